@@ -1,0 +1,70 @@
+// Ops on complex64, held as the real part in x and the imaginary part in y.
+
+float real_c64(vec2 z) { return z.x; }
+float imag_c64(vec2 z) { return z.y; }
+vec2 conj_c64(vec2 z) { return vec2(z.x, negative_f32(z.y)); }
+vec2 negative_c64(vec2 z) { return vec2(negative_f32(z.x), negative_f32(z.y)); }
+vec2 round_c64(vec2 z) { return vec2(round_f32(z.x), round_f32(z.y)); }
+
+bool equal_c64(vec2 a, vec2 b) { return equal_f32(a.x, b.x) && equal_f32(a.y, b.y); }
+bool not_equal_c64(vec2 a, vec2 b) { return !equal_c64(a, b); }
+bool isnan_c64(vec2 z) { return isnan_f32(z.x) || isnan_f32(z.y); }
+bool isinf_c64(vec2 z) { return isinf_f32(z.x) || isinf_f32(z.y); }
+bool isfinite_c64(vec2 z) { return isfinite_f32(z.x) && isfinite_f32(z.y); }
+
+vec2 add_c64(vec2 a, vec2 b) { return vec2(add_f32(a.x, b.x), add_f32(a.y, b.y)); }
+
+vec2 subtract_c64(vec2 a, vec2 b) {
+  return vec2(subtract_f32(a.x, b.x), subtract_f32(a.y, b.y));
+}
+
+vec2 multiply_by_real_c64(vec2 z, float factor) {
+  return vec2(multiply_f32(z.x, factor), multiply_f32(z.y, factor));
+}
+
+vec2 multiply_c64(vec2 a, vec2 b) {
+  return vec2(subtract_f32(multiply_f32(a.x, b.x), multiply_f32(a.y, b.y)),
+              add_f32(multiply_f32(a.x, b.y), multiply_f32(a.y, b.x)));
+}
+
+vec2 square_c64(vec2 z) { return multiply_c64(z, z); }
+
+// Smith's method, rounded as in NumPy: the divisor's parts are never squared.
+vec2 divide_c64(vec2 a, vec2 b) {
+  if (!cast_c64_bool(b)) {
+    return multiply_by_real_c64(a, infinity_f32());
+  }
+  if (magnitude_bits_f32(b.x) < magnitude_bits_f32(b.y)) {
+    a = conj_c64(a.yx);
+    b = conj_c64(b.yx);
+  }
+  // The reciprocal of a huge divisor would be subnormal.
+  float shrink = abs(b.x) > power_of_two_f32(124) ? 0.125 : 1.0;
+  a = multiply_by_real_c64(a, shrink);
+  b = multiply_by_real_c64(b, shrink);
+  float ratio = divide_f32(b.y, b.x);
+  vec2 numerator = add_c64(a, multiply_by_real_c64(conj_c64(a.yx), ratio));
+  float denominator = add_f32(b.x, multiply_f32(b.y, ratio));
+  return multiply_by_real_c64(numerator, divide_f32(1.0, denominator));
+}
+
+// The parts are scaled by a power of two so that their squares stay in range.
+float abs_c64(vec2 z) {
+  int exponent = int(max(magnitude_bits_f32(z.x), magnitude_bits_f32(z.y)) >> 23) - 127;
+  exponent = clamp(exponent, -126, 126);
+  vec2 scaled = multiply_by_real_c64(z, power_of_two_f32(-exponent));
+  float root = sqrt_f32(add_f32(square_f32(scaled.x), square_f32(scaled.y)));
+  return isinf_c64(z) ? infinity_f32() : multiply_f32(root, power_of_two_f32(exponent));
+}
+
+// z / |z|. A single infinite part gives the direction of its axis.
+vec2 sign_c64(vec2 z) {
+  if (isinf_f32(z.x) != isinf_f32(z.y)) {
+    return vec2(sign_f32(isinf_f32(z.x) ? z.x : 0.0), sign_f32(isinf_f32(z.y) ? z.y : 0.0));
+  }
+  // Halving keeps |z| finite.
+  z = multiply_by_real_c64(z, max(abs(z.x), abs(z.y)) > power_of_two_f32(126) ? 0.5 : 1.0);
+  float radius = abs_c64(z);
+  return is_zero_f32(radius) ? vec2(radius)
+                             : vec2(divide_f32(z.x, radius), divide_f32(z.y, radius));
+}

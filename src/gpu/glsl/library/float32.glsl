@@ -1,0 +1,112 @@
+// The float32 ops that need no rounding. They work on the bits, because drivers flush subnormals
+// in float instructions and optimise as if NaN did not exist.
+
+const uint F32_SIGN = 0x80000000u;
+const uint F32_FRACTION = 0x007fffffu;
+const uint F32_MIN_NORMAL = 0x00800000u;
+const uint F32_ONE = 0x3f800000u;
+const uint F32_INFINITY = 0x7f800000u;
+const uint F32_NAN = 0x7fc00000u;
+
+// The float with these bits, hidden from the optimiser. The zero is added because two XORs with it
+// would cancel.
+float opaque_bits_f32(uint bits) { return uintBitsToFloat(bits + u_zero); }
+
+// x, but no compiler can fold, regroup or contract across it.
+float opaque_f32(float x) { return opaque_bits_f32(floatBitsToUint(x)); }
+
+float nan_f32() { return opaque_bits_f32(F32_NAN); }
+float infinity_f32() { return opaque_bits_f32(F32_INFINITY); }
+
+// 2^n, for n from -126 to 127.
+float power_of_two_f32(int n) { return uintBitsToFloat(uint(n + 127) << 23); }
+
+uint magnitude_bits_f32(float x) { return floatBitsToUint(x) & ~F32_SIGN; }
+uint sign_bit_f32(float x) { return floatBitsToUint(x) & F32_SIGN; }
+
+bool is_zero_f32(float x) { return magnitude_bits_f32(x) == 0u; }
+bool is_negative_f32(float x) { return sign_bit_f32(x) != 0u; }
+bool isnan_f32(float x) { return magnitude_bits_f32(x) > F32_INFINITY; }
+bool isinf_f32(float x) { return magnitude_bits_f32(x) == F32_INFINITY; }
+bool isfinite_f32(float x) { return magnitude_bits_f32(x) < F32_INFINITY; }
+
+// Finite and not zero.
+bool is_regular_f32(float x) { return magnitude_bits_f32(x) - 1u < F32_INFINITY - 1u; }
+
+// The masks are hidden so that these do not become float instructions.
+float negative_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ (F32_SIGN | u_zero)); }
+float abs_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) & ~(F32_SIGN | u_zero)); }
+
+float copy_sign_f32(float x, float source) {
+  return uintBitsToFloat(magnitude_bits_f32(x) | sign_bit_f32(source));
+}
+
+float select_f32(bool condition, float a, float b) {
+  return uintBitsToFloat(condition ? floatBitsToUint(a) : floatBitsToUint(b));
+}
+
+float sign_f32(float x) {
+  uint unit = is_zero_f32(x) ? 0u : F32_ONE | sign_bit_f32(x);
+  return opaque_bits_f32(isnan_f32(x) ? F32_NAN : unit);
+}
+
+// An integer that orders as x does, and is the same for both zeros.
+int rank_f32(float x) {
+  int magnitude = int(magnitude_bits_f32(x));
+  return is_negative_f32(x) ? -magnitude : magnitude;
+}
+
+bool are_ordered_f32(float a, float b) { return !isnan_f32(a) && !isnan_f32(b); }
+
+bool equal_f32(float a, float b) { return !isnan_f32(a) && rank_f32(a) == rank_f32(b); }
+bool not_equal_f32(float a, float b) { return !equal_f32(a, b); }
+bool less_f32(float a, float b) { return are_ordered_f32(a, b) && rank_f32(a) < rank_f32(b); }
+bool greater_f32(float a, float b) { return less_f32(b, a); }
+
+bool less_equal_f32(float a, float b) {
+  return are_ordered_f32(a, b) && rank_f32(a) <= rank_f32(b);
+}
+
+bool greater_equal_f32(float a, float b) { return less_equal_f32(b, a); }
+
+float maximum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(b, a), a, b); }
+float minimum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(a, b), a, b); }
+
+// The rounding built-ins need not keep the sign of a zero.
+float trunc_f32(float x) { return copy_sign_f32(trunc(x), x); }
+float round_f32(float x) { return copy_sign_f32(roundEven(x), x); }
+
+float floor_f32(float x) {
+  bool negative_subnormal = floatBitsToUint(x) - (F32_SIGN + 1u) < F32_FRACTION;
+  return copy_sign_f32(negative_subnormal ? 1.0 : floor(x), x);
+}
+
+float ceil_f32(float x) {
+  bool positive_subnormal = floatBitsToUint(x) - 1u < F32_FRACTION;
+  return copy_sign_f32(positive_subnormal ? 1.0 : ceil(x), x);
+}
+
+// A magnitude as significand * 2^(exponent - 23), with the significand in [2^23, 2^24).
+struct Float32Parts {
+  uint significand;
+  int exponent;
+};
+
+// The parts of a regular x. Converting a subnormal's bits to float normalises them.
+Float32Parts split_f32(float x) {
+  uint magnitude = magnitude_bits_f32(x);
+  bool subnormal = magnitude < F32_MIN_NORMAL;
+  uint bits = subnormal ? floatBitsToUint(float(int(magnitude))) : magnitude;
+  int exponent = int(bits >> 23) - (subnormal ? 127 + 149 : 127);
+  return Float32Parts((bits & F32_FRACTION) | F32_MIN_NORMAL, exponent);
+}
+
+// The significand as a float in [1, 2).
+float significand_f32(Float32Parts parts) { return uintBitsToFloat(parts.significand | F32_ONE); }
+
+// |x| truncated to a 64-bit integer, for |x| below 2^64.
+uvec2 integer_part_f32(float x) {
+  uint magnitude = magnitude_bits_f32(x);
+  uvec2 aligned = uvec2(0u, (magnitude << 8) | F32_SIGN);
+  return magnitude < F32_ONE ? uvec2(0u) : shift_right_u64(aligned, 190u - (magnitude >> 23));
+}

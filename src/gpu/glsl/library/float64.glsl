@@ -1,0 +1,103 @@
+// The float64 ops that need no rounding. As for float32, they work on the bits.
+
+// These describe the high word.
+const uint F64_SIGN = 0x80000000u;
+const uint F64_FRACTION = 0x000fffffu;
+const uint F64_MIN_NORMAL = 0x00100000u;
+const uint F64_ONE = 0x3ff00000u;
+const uint F64_INFINITY = 0x7ff00000u;
+const uint F64_NAN = 0x7ff80000u;
+
+double opaque_bits_f64(uvec2 bits) { return packDouble2x32(uvec2(bits.x, bits.y + u_zero)); }
+
+// x, but no compiler can fold, regroup or contract across it.
+double opaque_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x)); }
+
+double nan_f64() { return opaque_bits_f64(uvec2(0u, F64_NAN)); }
+double infinity_f64() { return opaque_bits_f64(uvec2(0u, F64_INFINITY)); }
+
+// 2^n, for n from -1022 to 1023.
+double power_of_two_f64(int n) { return packDouble2x32(uvec2(0u, uint(n + 1023) << 20)); }
+
+uvec2 magnitude_bits_f64(double x) { return unpackDouble2x32(x) & uvec2(0xffffffffu, ~F64_SIGN); }
+uint sign_bit_f64(double x) { return unpackDouble2x32(x).y & F64_SIGN; }
+
+// The exponent field without its bias: -1023 for zeros and subnormals, 1024 for infinity and NaN.
+int exponent_f64(double x) { return int(magnitude_bits_f64(x).y >> 20) - 1023; }
+
+bool is_zero_f64(double x) { return magnitude_bits_f64(x) == uvec2(0u); }
+bool is_negative_f64(double x) { return sign_bit_f64(x) != 0u; }
+bool is_subnormal_f64(double x) { return exponent_f64(x) == -1023 && !is_zero_f64(x); }
+bool isnan_f64(double x) { return less_u64(uvec2(0u, F64_INFINITY), magnitude_bits_f64(x)); }
+bool isinf_f64(double x) { return magnitude_bits_f64(x) == uvec2(0u, F64_INFINITY); }
+bool isfinite_f64(double x) { return magnitude_bits_f64(x).y < F64_INFINITY; }
+
+double negative_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x) ^ uvec2(0u, F64_SIGN)); }
+double abs_f64(double x) { return packDouble2x32(magnitude_bits_f64(x)); }
+
+double copy_sign_f64(double x, double source) {
+  return packDouble2x32(magnitude_bits_f64(x) | uvec2(0u, sign_bit_f64(source)));
+}
+
+double sign_f64(double x) {
+  uint unit = is_zero_f64(x) ? 0u : F64_ONE | sign_bit_f64(x);
+  return opaque_bits_f64(uvec2(0u, isnan_f64(x) ? F64_NAN : unit));
+}
+
+// A signed 64-bit integer that orders as x does, and is the same for both zeros.
+uvec2 rank_f64(double x) { return negate_if_i64(is_negative_f64(x), magnitude_bits_f64(x)); }
+
+bool are_ordered_f64(double a, double b) { return !isnan_f64(a) && !isnan_f64(b); }
+
+bool equal_f64(double a, double b) { return !isnan_f64(a) && rank_f64(a) == rank_f64(b); }
+bool not_equal_f64(double a, double b) { return !equal_f64(a, b); }
+
+bool less_f64(double a, double b) {
+  return are_ordered_f64(a, b) && less_i64(rank_f64(a), rank_f64(b));
+}
+
+bool less_equal_f64(double a, double b) {
+  return are_ordered_f64(a, b) && less_equal_i64(rank_f64(a), rank_f64(b));
+}
+
+bool greater_f64(double a, double b) { return less_f64(b, a); }
+bool greater_equal_f64(double a, double b) { return less_equal_f64(b, a); }
+
+double maximum_f64(double a, double b) { return isnan_f64(a) || less_f64(b, a) ? a : b; }
+double minimum_f64(double a, double b) { return isnan_f64(a) || less_f64(a, b) ? a : b; }
+
+// The rounding built-ins need not keep the sign of a zero.
+double trunc_f64(double x) { return copy_sign_f64(trunc(x), x); }
+
+// llvmpipe's roundEven moves odd integers above 2^52.
+double round_f64(double x) { return exponent_f64(x) < 52 ? copy_sign_f64(roundEven(x), x) : x; }
+
+double floor_f64(double x) {
+  return copy_sign_f64(is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x), x);
+}
+
+double ceil_f64(double x) {
+  return copy_sign_f64(is_subnormal_f64(x) && !is_negative_f64(x) ? 1.0lf : ceil(x), x);
+}
+
+// A magnitude as significand * 2^(exponent - 52), with the significand in [2^52, 2^53).
+struct Float64Parts {
+  uvec2 significand;
+  int exponent;
+};
+
+// The parts of a finite, non-zero x. Converting a subnormal's bits to double normalises them.
+Float64Parts split_f64(double x) {
+  bool subnormal = is_subnormal_f64(x);
+  double normalised = subnormal ? cast_u64_f64(magnitude_bits_f64(x)) : x;
+  uvec2 bits = unpackDouble2x32(normalised);
+  uvec2 significand = uvec2(bits.x, (bits.y & F64_FRACTION) | F64_MIN_NORMAL);
+  return Float64Parts(significand, exponent_f64(normalised) - (subnormal ? 1074 : 0));
+}
+
+// |x| truncated to a 64-bit integer, for |x| below 2^64.
+uvec2 integer_part_f64(double x) {
+  uvec2 aligned = shift_left_u64(unpackDouble2x32(x), 11u) | uvec2(0u, F64_SIGN);
+  int exponent = exponent_f64(x);
+  return exponent < 0 ? uvec2(0u) : shift_right_u64(aligned, uint(63 - exponent));
+}

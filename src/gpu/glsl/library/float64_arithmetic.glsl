@@ -1,0 +1,85 @@
+// Correctly rounded float64 arithmetic. Each op rounds once and on its own, whatever surrounds it.
+// Subnormal operands and results may be flushed to zero.
+
+double add_f64(double a, double b) { return opaque_f64(a + b); }
+double multiply_f64(double a, double b) { return opaque_f64(a * b); }
+double square_f64(double x) { return multiply_f64(x, x); }
+
+// Hiding one operand keeps x - x from becoming 0.
+double subtract_f64(double a, double b) { return opaque_f64(a - opaque_f64(b)); }
+
+// Far enough from both ends of the range for a residual to be exact.
+bool is_moderate_f64(double x) { return abs(exponent_f64(x)) < 900; }
+
+// GLSL promises no more of double division and roots than of float ones, so where the exact
+// residual is at hand it corrects the last bit.
+double divide_f64(double a, double b) {
+  double quotient = opaque_f64(a / opaque_f64(b));
+#if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
+  precise double residual = fma(-b, quotient, a);
+  if (is_moderate_f64(a) && is_moderate_f64(quotient)) {
+    quotient = add_f64(quotient, residual / b);
+  }
+#endif
+  return quotient;
+}
+
+double sqrt_f64(double x) {
+  double root = opaque_f64(sqrt(x));
+#if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
+  precise double residual = fma(-root, root, x);
+  if (is_moderate_f64(x)) {
+    root = add_f64(root, residual / (2.0lf * root));
+  }
+#endif
+  root = is_zero_f64(x) || !isfinite_f64(x) ? x : root;
+  return is_negative_f64(x) && !is_zero_f64(x) ? nan_f64() : root;
+}
+
+// x * 2^n, for n from -2044 to 2046.
+double scale_f64(double x, int n) {
+  int first = n >> 1;
+  return multiply_f64(multiply_f64(x, power_of_two_f64(first)), power_of_two_f64(n - first));
+}
+
+// C's fmod, which is exact: long division of the significands, 48 bits a turn and 44 turns at most.
+// Each digit is an estimate rounded to nearest, which keeps |rest| below the divisor.
+double fmod_f64(double a, double b) {
+  if (!isfinite_f64(a) || isnan_f64(b) || is_zero_f64(b)) {
+    return nan_f64();
+  }
+  if (less_u64(magnitude_bits_f64(a), magnitude_bits_f64(b))) {
+    return a;
+  }
+  Float64Parts top = split_f64(a);
+  Float64Parts bottom = split_f64(b);
+  double reciprocal = 1.0lf / cast_u64_f64(bottom.significand);
+  uvec2 rest = top.significand;
+  int remaining = top.exponent - bottom.exponent;
+  do {
+    int count = min(remaining, 48);
+    double digit = roundEven(cast_i64_f64(rest) * reciprocal * power_of_two_f64(count));
+    uvec2 taken = multiply_u64(cast_f64_i64(digit), bottom.significand);
+    rest = subtract_u64(shift_left_u64(rest, uint(count)), taken);
+    remaining -= count;
+  } while (remaining > 0);
+  rest = is_negative_i64(rest) ? add_u64(rest, bottom.significand) : rest;
+  return copy_sign_f64(scale_f64(cast_u64_f64(rest), bottom.exponent - 52), a);
+}
+
+double remainder_f64(double a, double b) {
+  double rest = fmod_f64(a, b);
+  bool wraps = !is_zero_f64(rest) && is_negative_f64(a) != is_negative_f64(b);
+  return copy_sign_f64(wraps ? add_f64(rest, b) : rest, b);
+}
+
+// NumPy's steps, which keep the quotient consistent with the remainder.
+double floor_divide_f64(double a, double b) {
+  double rest = is_zero_f64(b) ? 0.0lf : fmod_f64(a, b);
+  bool opposite = is_negative_f64(a) != is_negative_f64(b);
+  double quotient = divide_f64(subtract_f64(a, rest), b);
+  quotient = add_f64(quotient, opposite && !is_zero_f64(rest) ? -1.0lf : 0.0lf);
+  double whole = floor(quotient);
+  whole += isfinite_f64(quotient) && quotient - whole > 0.5lf ? 1.0lf : 0.0lf;
+  return opaque_bits_f64(magnitude_bits_f64(whole) | uvec2(0u, opposite ? F64_SIGN : 0u));
+}
