@@ -43,7 +43,7 @@ float ordered_mad_f32(float a, float b, float c) {
 #endif
 }
 
-// x * 2^n for any n, where x is within a factor of 2^100 of 1.
+// x * 2^n for any n, where x is 0 or within a factor of 2^100 of 1.
 float scale_f32(float x, int n) {
   int bounded = clamp(n, -252, 254);
   int first = bounded >> 1;
@@ -53,6 +53,7 @@ float scale_f32(float x, int n) {
 // a / b where both magnitudes lie in [2^-63, 2^65), so that no residual underflows.
 float divide_moderate_f32(float a, float b) {
 #if HAS_FUSED_FMA
+  // Newton's step on the reciprocal, then one on the quotient with its exact residual.
   float reciprocal = 1.0 / b;
   reciprocal = mad_f32(mad_f32(-b, reciprocal, 1.0), reciprocal, reciprocal);
   float quotient = multiply_f32(a, reciprocal);
@@ -93,6 +94,10 @@ float divide_f32(float a, float b) {
   uint moderate = (floatBitsToUint(a) + 0x20000000u) & (floatBitsToUint(b) + 0x20000000u);
   if ((moderate & 0x40000000u) != 0u) {
     return divide_moderate_f32(a, b);
+  }
+  // Zeros are common in data, so they skip the long way.
+  if (is_zero_f32(a) && is_regular_f32(b)) {
+    return opaque_bits_f32(sign_bit_f32(a) ^ sign_bit_f32(b));
   }
   return divide_extreme_f32(a, b);
 #endif

@@ -47,7 +47,7 @@ float log_f32(float x) {
   float f = reduced.x;
   float n = reduced.y;
 
-  // (ln(1 + f) - f) / f^2.
+  // (ln(1 + f) - f) / f^2 for f from -0.293 to 0.414.
   float series = mad_f32(-0.076385185, f, 0.12764874);
   series = mad_f32(series, f, -0.1316015);
   series = mad_f32(series, f, 0.14201264);

@@ -8,8 +8,8 @@ double square_f64(double x) { return multiply_f64(x, x); }
 // Hiding one operand keeps x - x from becoming 0.
 double subtract_f64(double a, double b) { return opaque_f64(a - opaque_f64(b)); }
 
-// Far enough from both ends of the range for a residual to be exact.
-bool is_moderate_f64(double x) { return abs(exponent_f64(x)) < 900; }
+// Finite, and far enough from underflow for a residual to be exact.
+bool is_moderate_f64(double x) { return isfinite_f64(x) && exponent_f64(x) > -960; }
 
 // GLSL promises no more of double division and roots than of float ones, so where the exact
 // residual is at hand it corrects the last bit.
