@@ -11,6 +11,11 @@ double subtract_f64(double a, double b) { return opaque_f64(a - opaque_f64(b)); 
 // Finite, and far enough from underflow for a residual to be exact.
 bool is_moderate_f64(double x) { return isfinite_f64(x) && exponent_f64(x) > -960; }
 
+// The correction is shrunk by more than its own error, so that it never spoils a right estimate.
+double correct_f64(double estimate, double correction) {
+  return add_f64(estimate, correction * (1.0lf - power_of_two_f64(-49)));
+}
+
 // GLSL promises no more of double division and roots than of float ones, so where the exact
 // residual is at hand it corrects the last bit.
 double divide_f64(double a, double b) {
@@ -18,7 +23,7 @@ double divide_f64(double a, double b) {
 #if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
   precise double residual = fma(-b, quotient, a);
   if (is_moderate_f64(a) && is_moderate_f64(quotient)) {
-    quotient = add_f64(quotient, residual / b);
+    quotient = correct_f64(quotient, residual / b);
   }
 #endif
   return quotient;
@@ -29,7 +34,7 @@ double sqrt_f64(double x) {
 #if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
   precise double residual = fma(-root, root, x);
   if (is_moderate_f64(x)) {
-    root = add_f64(root, residual / (2.0lf * root));
+    root = correct_f64(root, residual / (2.0lf * root));
   }
 #endif
   root = is_zero_f64(x) || !isfinite_f64(x) ? x : root;
