@@ -1,0 +1,63 @@
+"""Builds the extension. The rest of the packaging is in pyproject.toml."""
+
+import os
+import runpy
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+FLAGS = [
+    "-std=c11",
+    "-O2",
+    "-fvisibility=hidden",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wconversion",
+    "-Wno-sign-conversion",
+    "-Wno-unused-parameter",
+    "-Wno-missing-field-initializers",
+    "-isystem",
+    numpy.get_include(),
+]
+
+
+def files(*patterns: str) -> list[str]:
+    return sorted(str(path) for pattern in patterns for path in Path("src").rglob(pattern))
+
+
+class BuildWithShaders(build_ext):
+    """Embeds the GLSL, then compiles the sources on every core."""
+
+    def build_extension(self, ext: Extension) -> None:
+        generated = Path(self.build_temp, "generated")
+        ext.sources.append(str(runpy.run_path("tools/embed_glsl.py")["embed"](generated)))
+        ext.include_dirs.append(str(generated))
+        compile_serially = self.compiler.compile
+
+        def compile_in_parallel(sources: list[str], **options: Any) -> list[str]:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                return list(pool.map(lambda one: compile_serially([one], **options)[0], sources))
+
+        self.compiler.compile = compile_in_parallel
+        super().build_extension(ext)
+
+
+setup(
+    cmdclass={"build_ext": BuildWithShaders},
+    ext_modules=[
+        Extension(
+            "tensorpy._core",
+            sources=files("*.c"),
+            depends=files("*.h", "*.glsl"),
+            include_dirs=["src"],
+            define_macros=[("_GNU_SOURCE", "1")],
+            libraries=["epoxy", "dl", "pthread"],
+            extra_compile_args=FLAGS,
+        )
+    ],
+)

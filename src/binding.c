@@ -1,0 +1,74 @@
+#include "binding.h"
+
+#include <string.h>
+
+/* How long Ctrl-C may have to wait. */
+enum { SIGNAL_CHECK_NS = 20000000 };
+
+Binding tp_binding;
+
+PyObject *tp_raise(void) {
+  PyObject *const types[] = {[TP_ERROR_VALUE] = PyExc_ValueError,
+                             [TP_ERROR_TYPE] = PyExc_TypeError,
+                             [TP_ERROR_MEMORY] = PyExc_MemoryError,
+                             [TP_ERROR_DEVICE] = tp_binding.device_error};
+  return PyErr_Format(types[tp_error_kind()], "%s", tp_error_message());
+}
+
+int tp_raise_status(void) {
+  tp_raise();
+  return -1;
+}
+
+void tp_raise_over(PyObject *type, const char *format, ...) {
+  PyObject *old_type = NULL, *old_value = NULL, *old_traceback = NULL;
+  PyErr_Fetch(&old_type, &old_value, &old_traceback);
+  va_list arguments;
+  va_start(arguments, format);
+  PyObject *message = PyUnicode_FromFormatV(format, arguments);
+  va_end(arguments);
+  if (message) PyErr_Format(type, "%U: %S", message, old_value);
+  Py_XDECREF(message);
+  Py_XDECREF(old_type);
+  Py_XDECREF(old_value);
+  Py_XDECREF(old_traceback);
+}
+
+int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds) {
+  int64_t started_ns = tp_now_ns();
+  while (!tp_future_is_done(future)) {
+    if (tp_gpu_is_inherited(gpu) && tp_gpu_check(gpu) < 0) return tp_raise_status();
+    double slice_ns = SIGNAL_CHECK_NS;
+    if (timeout_seconds >= 0) {
+      double left_ns = timeout_seconds * 1e9 - (double)(tp_now_ns() - started_ns);
+      if (left_ns <= 0) {
+        PyErr_SetString(PyExc_TimeoutError, "the values have not arrived yet");
+        return -1;
+      }
+      if (left_ns < slice_ns) slice_ns = left_ns;
+    }
+    PyThreadState *thread = PyEval_SaveThread();
+    tp_future_wait(future, (int64_t)slice_ns);
+    PyEval_RestoreThread(thread);
+    if (PyErr_CheckSignals() < 0) return -1;
+  }
+  return tp_future_status(future) < 0 ? tp_raise_status() : 0;
+}
+
+int tp_wait_and_release(const TpGpu *gpu, TpFuture *future) {
+  int status = future ? tp_wait(gpu, future, -1) : tp_raise_status();
+  tp_future_release(future);
+  return status;
+}
+
+PyTypeObject *tp_add_type(PyObject *module, PyType_Spec *spec) {
+  PyTypeObject *type = (PyTypeObject *)PyType_FromModuleAndSpec(module, spec, NULL);
+  if (type && PyModule_AddType(module, type) < 0) Py_CLEAR(type);
+  return type;
+}
+
+void tp_free_instance(PyObject *self) {
+  PyTypeObject *type = Py_TYPE(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}

@@ -1,0 +1,19 @@
+/* Copies, casts and fills: the ops that every other op is built with. */
+#ifndef TP_CAST_H
+#define TP_CAST_H
+
+#include "numpy_path.h"
+
+/* The value's elements, in order and in this dtype. */
+TpNode *tp_cast(const Call *call, const TpValue *value, TpDType dtype);
+/* Replaces the value with such a copy, unless it already has the dtype. */
+int tp_value_convert(const Call *call, TpValue *value, TpDType dtype);
+/* Gives the value the shape of `target`, with a copy if no strides can. */
+int tp_value_reshape(const Call *call, TpValue *value, const TpView *target);
+/* Warns, as NumPy does, if the cast would drop an imaginary part. */
+int tp_warn_of_lost_imaginary(TpDType from, TpDType to);
+
+TpNode *tp_fill(const Call *call, PyObject *scalar, TpDType dtype, int32_t count);
+TpNode *tp_fill_integer(const Call *call, long value, TpDType dtype, int32_t count);
+
+#endif

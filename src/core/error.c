@@ -1,0 +1,54 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Room for a shader compiler's log. */
+enum { MESSAGE_BYTES = 2048 };
+
+struct TpFailure {
+  TpErrorKind kind;
+  char message[MESSAGE_BYTES];
+};
+
+static _Thread_local TpFailure current;
+static TpFailure no_memory = {TP_ERROR_MEMORY, "out of host memory"};
+
+int tp_fail(TpErrorKind kind, const char *format, ...) {
+  /* Formatted aside, because an argument may be the message that this one replaces. */
+  TpFailure next = {.kind = kind};
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(next.message, sizeof next.message, format, arguments);
+  va_end(arguments);
+  return tp_fail_with(&next);
+}
+
+int tp_fail_no_memory(void) { return tp_fail_with(&no_memory); }
+
+int tp_fail_with(const TpFailure *failure) {
+  current = *failure;
+  return -1;
+}
+
+TpErrorKind tp_error_kind(void) { return current.kind; }
+
+const char *tp_error_message(void) { return current.message; }
+
+TpFailure *tp_failure_capture(void) {
+  TpFailure *copy = malloc(sizeof *copy);
+  if (!copy) return &no_memory;
+  *copy = current;
+  return copy;
+}
+
+void tp_failure_release(TpFailure *failure) {
+  if (failure != &no_memory) free(failure);
+}
+
+void *tp_allocate(size_t bytes) {
+  void *memory = calloc(1, bytes ? bytes : 1);
+  if (!memory) tp_fail_no_memory();
+  return memory;
+}

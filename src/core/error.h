@@ -1,0 +1,35 @@
+/* Errors below the binding. A function that fails records why on its thread and returns -1 or
+ * NULL; the binding turns the record into a Python exception. */
+#ifndef TP_CORE_ERROR_H
+#define TP_CORE_ERROR_H
+
+#include <stddef.h>
+
+typedef enum {
+  TP_ERROR_VALUE,
+  TP_ERROR_TYPE,
+  TP_ERROR_MEMORY,
+  TP_ERROR_DEVICE,
+} TpErrorKind;
+
+/* An error that outlives its moment, to cross from the GL thread to whoever reads the result.
+ */
+typedef struct TpFailure TpFailure;
+
+/* Records an error on this thread. Returns -1. */
+int tp_fail(TpErrorKind kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int tp_fail_no_memory(void);
+/* Records `failure` on this thread again. Returns -1. */
+int tp_fail_with(const TpFailure *failure);
+
+TpErrorKind tp_error_kind(void);
+const char *tp_error_message(void);
+
+/* A copy of this thread's error, which the caller releases. Never NULL. */
+TpFailure *tp_failure_capture(void);
+void tp_failure_release(TpFailure *failure);
+
+/* Zeroed memory for free(), or NULL with the error recorded. */
+void *tp_allocate(size_t bytes);
+
+#endif

@@ -1,0 +1,59 @@
+#include "core/ops.h"
+
+#include "core/error.h"
+
+const TpOpInfo tp_ops[TP_OP_COUNT] = {
+#define TP_OP_ROW(name, numpy_name, arity, rule, kinds, summary)                                   \
+  {#name, numpy_name, arity, TP_RULE_##rule, TP_KINDS_##kinds},
+    TP_OPS(TP_OP_ROW)
+#undef TP_OP_ROW
+};
+
+const TpReductionInfo tp_reductions[TP_REDUCE_COUNT] = {
+    [TP_REDUCE_SUM] = {"sum", TP_OP_add, .identity = 0},
+    [TP_REDUCE_PROD] = {"prod", TP_OP_multiply, .identity = 1},
+    [TP_REDUCE_MIN] = {"min", TP_OP_minimum, .needs_value = true},
+    [TP_REDUCE_MAX] = {"max", TP_OP_maximum, .needs_value = true},
+    [TP_REDUCE_ANY] = {"any", TP_OP_logical_or, .identity = 0},
+    [TP_REDUCE_ALL] = {"all", TP_OP_logical_and, .identity = 1},
+    [TP_REDUCE_ARGMIN] = {"argmin", TP_OP_less, .needs_value = true, .gives_index = true},
+    [TP_REDUCE_ARGMAX] = {"argmax", TP_OP_greater, .needs_value = true, .gives_index = true},
+};
+
+int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, TpSignature *signature) {
+  const TpOpInfo *info = &tp_ops[op];
+  if (!tp_dtype_is(promoted, info->kinds))
+    return tp_fail(TP_ERROR_TYPE, "%s: not defined for %s", info->name, tp_dtype_name(promoted));
+  TpDType operands = promoted;
+  if (info->rule == TP_RULE_NUMERIC && promoted == TP_BOOL) operands = TP_INT8;
+  if (info->rule == TP_RULE_FLOAT && tp_dtype_is(promoted, TP_KINDS_INTEGRAL))
+    operands = default_float;
+  if (info->rule == TP_RULE_LOGICAL) operands = TP_BOOL;
+  *signature = (TpSignature){operands, operands};
+  if (info->rule == TP_RULE_PREDICATE) signature->result = TP_BOOL;
+  if (info->rule == TP_RULE_COMPONENT) signature->result = tp_dtype_real(operands);
+  return 0;
+}
+
+bool tp_op_is_identity(TpOp op, TpDType dtype) {
+  switch (op) {
+  case TP_OP_positive: return true;
+  case TP_OP_real:
+  case TP_OP_conj: return !tp_dtype_is(dtype, TP_KIND_COMPLEX);
+  case TP_OP_abs: return tp_dtype_is(dtype, TP_KIND_BOOL | TP_KIND_UNSIGNED);
+  default: return tp_ops[op].rule == TP_RULE_ROUND && tp_dtype_is(dtype, TP_KINDS_INTEGRAL);
+  }
+}
+
+bool tp_op_is_constant(TpOp op, TpDType dtype, int *value) {
+  *value = op == TP_OP_isfinite;
+  if (op == TP_OP_imag) return !tp_dtype_is(dtype, TP_KIND_COMPLEX);
+  bool tests_special = op == TP_OP_isnan || op == TP_OP_isinf || op == TP_OP_isfinite;
+  return tests_special && tp_dtype_is(dtype, TP_KINDS_INTEGRAL);
+}
+
+int tp_op_cost(TpOp op) {
+  if (op >= TP_OP_COUNT) return 1;
+  bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
+  return divides || op == TP_OP_pow || tp_ops[op].rule == TP_RULE_FLOAT ? 4 : 1;
+}

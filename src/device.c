@@ -1,0 +1,350 @@
+#include "device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "flags.h"
+
+enum { BACKEND_CPU = TP_BACKEND_BUFFER + 1, BACKEND_COUNT };
+
+static const char *const backend_names[BACKEND_COUNT] = {"texture", "buffer", "cpu"};
+
+static TpLink all_devices = {&all_devices, &all_devices};
+static DeviceObject *default_device;
+
+static const char *setting(const char *variable) {
+  const char *value = getenv(variable);
+  return value && *value ? value : NULL;
+}
+
+/* The place of an argument, or else of an environment variable, among three names. */
+static int parse_choice(const char *given, const char *argument, const char *variable,
+                        const char *const names[3], int unset) {
+  const char *text = given ? given : setting(variable);
+  if (!text) return unset;
+  for (int i = 0; i < 3; i++)
+    if (strcmp(text, names[i]) == 0) return i;
+  PyErr_Format(PyExc_ValueError, "%s must be '%s', '%s' or '%s', not '%s'",
+               given ? argument : variable, names[0], names[1], names[2], text);
+  return -1;
+}
+
+static int list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
+  PyThreadState *thread = PyEval_SaveThread();
+  int count = tp_gpu_list_adapters(adapters);
+  PyEval_RestoreThread(thread);
+  return count < 0 ? tp_raise_status() : count;
+}
+
+static int find_adapter_by_name(const char *part, const char *source) {
+  TpAdapter adapters[TP_MAX_ADAPTERS];
+  int count = list_adapters(adapters);
+  char names[1024] = "";
+  for (int i = 0; i < count; i++) {
+    if (strcasestr(adapters[i].name, part)) return i;
+    size_t used = strlen(names);
+    PyOS_snprintf(names + used, sizeof names - used, "%s%d: %s", i ? ", " : "", i, adapters[i].name);
+  }
+  if (count >= 0)
+    PyErr_Format(PyExc_ValueError, "%s: no device has '%s' in its name; EGL offers %s", source, part,
+                 count ? names : "none");
+  return -1;
+}
+
+static int parse_adapter(PyObject *which, int *adapter) {
+  const char *text = NULL;
+  long index = 0;
+  *adapter = -1;
+  if (which == Py_None) {
+    text = setting("TENSORPY_DEVICE");
+    if (!text) return 0;
+    /* Models have numbers for names too, such as 4090. */
+    bool is_index = text[strspn(text, "0123456789")] == '\0' && strlen(text) <= 2;
+    if (is_index) index = strtol(text, NULL, 10);
+    if (is_index) text = NULL;
+  } else if (PyUnicode_Check(which)) {
+    text = PyUnicode_AsUTF8(which);
+    if (!text) return -1;
+  } else if ((index = PyLong_AsLong(which)) == -1 && PyErr_Occurred()) {
+    tp_raise_over(PyExc_TypeError, "Device: give an index or part of a name");
+    return -1;
+  }
+  if (index < 0 || index >= TP_MAX_ADAPTERS) {
+    PyErr_Format(PyExc_ValueError, "there is no device %ld; tensorpy.devices() lists them", index);
+    return -1;
+  }
+  *adapter = text ? find_adapter_by_name(text, which == Py_None ? "TENSORPY_DEVICE" : "Device")
+                  : (int)index;
+  return *adapter < 0 ? -1 : 0;
+}
+
+/* Takes over `gpu`, which is NULL for the cpu backend. */
+static DeviceObject *wrap_device(TpGpu *gpu) {
+  DeviceObject *self = (DeviceObject *)PyType_GenericAlloc(tp_binding.device_type, 0);
+  if (self) {
+    tp_graph_init(&self->graph, gpu);
+    tp_list_append(&all_devices, &self->link);
+  } else if (gpu) {
+    tp_gpu_close(gpu);
+    tp_gpu_release(gpu);
+  }
+  return self;
+}
+
+static int warn_of_software(const TpGpu *gpu) {
+  static bool warned;
+  if (warned || !tp_gpu_info(gpu)->adapter.software) return 0;
+  warned = true;
+  return PyErr_WarnFormat(
+      PyExc_RuntimeWarning, 1,
+      "tensorpy found no GPU and is running in software, on %s. If this machine has one, check its "
+      "EGL driver and the permissions of /dev/dri; TENSORPY_DEVICE=llvmpipe silences this",
+      tp_gpu_info(gpu)->adapter.name);
+}
+
+static DeviceObject *open_device(PyObject *which, const char *backend_name, const char *level_name) {
+  int backend = parse_choice(backend_name, "backend", "TENSORPY_BACKEND", backend_names, 0);
+  if (backend < 0) return NULL;
+  int level = parse_choice(level_name, "level", "TENSORPY_LEVEL", tp_level_names, TP_LEVEL_BEST);
+  if (level < 0) return NULL;
+  if (backend == BACKEND_CPU) return wrap_device(NULL);
+  TpGpuOptions options = {.backend = backend, .level = level,
+                          .min_limits = tp_flags_current().min_limits};
+  if (parse_adapter(which, &options.adapter) < 0) return NULL;
+  PyThreadState *thread = PyEval_SaveThread();
+  TpGpu *gpu = tp_gpu_open(&options);
+  PyEval_RestoreThread(thread);
+  if (!gpu) return (DeviceObject *)tp_raise();
+  DeviceObject *self = wrap_device(gpu);
+  if (self && options.adapter < 0 && warn_of_software(gpu) < 0) Py_CLEAR(self);
+  return self;
+}
+
+static PyObject *device_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+  static char *names[] = {"which", "backend", "level", NULL};
+  PyObject *which = Py_None;
+  const char *backend = NULL, *level = NULL;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$zz:Device", names, &which, &backend, &level))
+    return NULL;
+  return (PyObject *)open_device(which, backend, level);
+}
+
+static PyObject *device_close(DeviceObject *self, PyObject *unused) {
+  self->closed = true;
+  if (self->graph.gpu) {
+    PyThreadState *thread = PyEval_SaveThread();
+    tp_gpu_close(self->graph.gpu);
+    PyEval_RestoreThread(thread);
+  }
+  if (self == default_device) Py_CLEAR(default_device);
+  Py_RETURN_NONE;
+}
+
+static void device_dealloc(DeviceObject *self) {
+  tp_list_remove(&self->link);
+  Py_DECREF(device_close(self, NULL));
+  tp_gpu_release(self->graph.gpu);
+  tp_free_instance((PyObject *)self);
+}
+
+/* A driver's own exit handlers crash if a GL thread is still at work. */
+static void close_all_devices(void) {
+  for (TpLink *link = all_devices.next; link != &all_devices; link = link->next) {
+    TpGpu *gpu = TP_CONTAINER_OF(link, DeviceObject, link)->graph.gpu;
+    if (gpu) tp_gpu_close(gpu);
+  }
+}
+
+int tp_device_check(const DeviceObject *device) {
+  if (device->graph.gpu) return tp_gpu_check(device->graph.gpu) < 0 ? tp_raise_status() : 0;
+  if (device->closed) PyErr_SetString(tp_binding.device_error, "the device is closed");
+  return device->closed ? -1 : 0;
+}
+
+PyObject *tp_devices_in_use(void) {
+  PyObject *devices = PyList_New(0);
+  for (TpLink *link = all_devices.next; devices && link != &all_devices; link = link->next) {
+    DeviceObject *device = TP_CONTAINER_OF(link, DeviceObject, link);
+    if (!device->graph.gpu || tp_gpu_check(device->graph.gpu) < 0) continue;
+    if (PyList_Append(devices, (PyObject *)device) < 0) Py_CLEAR(devices);
+  }
+  return devices;
+}
+
+/* The context variable holds None, or the innermost block's device paired with the rest. */
+static PyObject *entered_devices(void) {
+  PyObject *entered = NULL;
+  PyContextVar_Get(tp_binding.current_device, Py_None, &entered);
+  return entered;
+}
+
+static int set_entered_devices(PyObject *entered) {
+  PyObject *token = entered ? PyContextVar_Set(tp_binding.current_device, entered) : NULL;
+  Py_XDECREF(token);
+  return token ? 0 : -1;
+}
+
+static PyObject *device_enter(DeviceObject *self, PyObject *unused) {
+  PyObject *entered = Py_BuildValue("ON", self, entered_devices());
+  int status = set_entered_devices(entered);
+  Py_XDECREF(entered);
+  return status < 0 ? NULL : Py_NewRef(self);
+}
+
+static PyObject *device_exit(DeviceObject *self, PyObject *args) {
+  PyObject *entered = entered_devices();
+  int status = entered == Py_None ? 0 : set_entered_devices(PyTuple_GET_ITEM(entered, 1));
+  Py_DECREF(entered);
+  return status < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+DeviceObject *tp_device_resolve(const char *op, PyObject *object) {
+  if (object && object != Py_None) {
+    if (Py_IS_TYPE(object, tp_binding.device_type)) return (DeviceObject *)Py_NewRef(object);
+    PyErr_Format(PyExc_TypeError, "%s: device must be a tensorpy.Device, not %R", op, object);
+    return NULL;
+  }
+  PyObject *entered = entered_devices();
+  PyObject *innermost = entered == Py_None ? NULL : Py_NewRef(PyTuple_GET_ITEM(entered, 0));
+  Py_DECREF(entered);
+  if (innermost) return (DeviceObject *)innermost;
+  if (!default_device) {
+    DeviceObject *opened = open_device(Py_None, NULL, NULL);
+    if (!opened) return NULL;
+    /* Opening lets other threads run, and one may have got there first. */
+    if (default_device)
+      Py_DECREF(opened);
+    else
+      default_device = opened;
+  }
+  return (DeviceObject *)Py_XNewRef(default_device);
+}
+
+static PyObject *device_name(DeviceObject *self, void *unused) {
+  return PyUnicode_FromString(self->graph.gpu ? tp_gpu_info(self->graph.gpu)->adapter.name : "NumPy");
+}
+
+static PyObject *device_backend(DeviceObject *self, void *unused) {
+  const TpGpu *gpu = self->graph.gpu;
+  return PyUnicode_FromString(backend_names[gpu ? (int)tp_gpu_info(gpu)->backend : BACKEND_CPU]);
+}
+
+static PyObject *device_level(DeviceObject *self, void *unused) {
+  const TpGpu *gpu = self->graph.gpu;
+  return Py_BuildValue("z", gpu ? tp_level_names[tp_gpu_info(gpu)->adapter.level] : NULL);
+}
+
+static PyObject *device_software(DeviceObject *self, void *unused) {
+  return PyBool_FromLong(!self->graph.gpu || tp_gpu_info(self->graph.gpu)->adapter.software);
+}
+
+static PyObject *device_max_bytes(DeviceObject *self, void *unused) {
+  const TpGpu *gpu = self->graph.gpu;
+  return PyLong_FromLongLong(gpu ? tp_gpu_info(gpu)->max_bytes
+                                 : (int64_t)TP_MAX_ELEMENTS * TP_MAX_ITEM_BYTES);
+}
+
+static PyObject *device_repr(DeviceObject *self) {
+  const char *state = self->closed ? ", closed" : "";
+  if (!self->graph.gpu) return PyUnicode_FromFormat("<Device NumPy: cpu%s>", state);
+  const TpGpuInfo *info = tp_gpu_info(self->graph.gpu);
+  return PyUnicode_FromFormat("<Device %s: %s, %s%s>", info->adapter.name,
+                              backend_names[info->backend], tp_level_names[info->adapter.level],
+                              state);
+}
+
+static PyGetSetDef device_properties[] = {
+    {"name", (getter)device_name, NULL, "The name that the driver gives the GPU."},
+    {"backend", (getter)device_backend, NULL, "'texture', 'buffer' or 'cpu'."},
+    {"level", (getter)device_level, NULL, "'gl', 'es31' or 'es30'; None on the cpu backend."},
+    {"software", (getter)device_software, NULL, "Whether the work is done by the CPU."},
+    {"max_bytes", (getter)device_max_bytes, NULL, "The size of the largest tensor."},
+    {0},
+};
+
+static PyMethodDef device_methods[] = {
+    {"close", TP_METHOD(device_close), METH_NOARGS,
+     "close($self, /)\n--\n\nFinish the queued work and free the device's memory. Values that "
+     "are already on the host stay readable."},
+    {"__enter__", TP_METHOD(device_enter), METH_NOARGS},
+    {"__exit__", TP_METHOD(device_exit), METH_VARARGS},
+    {0},
+};
+
+static PyType_Slot device_slots[] = {
+    {Py_tp_new, device_new},
+    {Py_tp_dealloc, device_dealloc},
+    {Py_tp_repr, device_repr},
+    {Py_tp_getset, device_properties},
+    {Py_tp_methods, device_methods},
+    {Py_tp_doc, "Device(which=None, *, backend=None, level=None)\n--\n\nA place where tensors live."
+                " `which` is an index into devices(), or part of a name. In a `with` block it is "
+                "the default device."},
+    {0},
+};
+
+static PyType_Spec device_spec = {"tensorpy.Device", sizeof(DeviceObject), .slots = device_slots};
+
+static PyObject *describe_adapter(int index, const TpAdapter *adapter) {
+  return PyObject_CallFunction((PyObject *)tp_binding.adapter_type, "((isssO))", index,
+                               adapter->name, adapter->driver, tp_level_names[adapter->level],
+                               adapter->software ? Py_True : Py_False);
+}
+
+static PyObject *devices(PyObject *module, PyObject *unused) {
+  TpAdapter adapters[TP_MAX_ADAPTERS];
+  int count = list_adapters(adapters);
+  PyObject *list = count < 0 ? NULL : PyList_New(count);
+  for (int i = 0; list && i < count; i++) {
+    PyObject *described = describe_adapter(i, &adapters[i]);
+    if (described)
+      PyList_SET_ITEM(list, i, described);
+    else
+      Py_CLEAR(list);
+  }
+  return list;
+}
+
+static PyObject *set_default_device(PyObject *module, PyObject *object) {
+  DeviceObject *device = object == Py_None ? NULL : tp_device_resolve("set_default_device", object);
+  if (!device && object != Py_None) return NULL;
+  Py_XSETREF(default_device, device);
+  Py_RETURN_NONE;
+}
+
+static PyObject *get_default_device(PyObject *module, PyObject *unused) {
+  return (PyObject *)tp_device_resolve("default_device", NULL);
+}
+
+static PyMethodDef functions[] = {
+    {"devices", devices, METH_NOARGS,
+     "devices()\n--\n\nDescribe the devices that EGL offers and that work, hardware first."},
+    {"default_device", get_default_device, METH_NOARGS,
+     "default_device()\n--\n\nThe device on which new tensors are made. Opens it if need be."},
+    {"set_default_device", set_default_device, METH_O,
+     "set_default_device(device, /)\n--\n\nMake new tensors on this device, outside any `with "
+     "device` block. None goes back to the automatic choice."},
+    {0},
+};
+
+static PyStructSequence_Field adapter_fields[] = {
+    {"position", "What to give Device() for this one."},
+    {"name", "The name that the driver gives it."},
+    {"driver", "The driver's version."},
+    {"level", "The best level that it offers."},
+    {"software", "Whether the work is done by the CPU."},
+    {0},
+};
+
+int tp_device_setup(PyObject *module) {
+  static PyStructSequence_Desc adapter = {"tensorpy.DeviceInfo", "A device that EGL offers.",
+                                          adapter_fields, TP_COUNT_OF(adapter_fields) - 1};
+  tp_binding.adapter_type = PyStructSequence_NewType(&adapter);
+  if (!tp_binding.adapter_type || PyModule_AddType(module, tp_binding.adapter_type) < 0) return -1;
+  tp_binding.device_type = tp_add_type(module, &device_spec);
+  if (!tp_binding.device_type) return -1;
+  tp_binding.current_device = PyContextVar_New("tensorpy.device", NULL);
+  if (!tp_binding.current_device) return -1;
+  Py_AtExit(close_all_devices);
+  return PyModule_AddFunctions(module, functions);
+}

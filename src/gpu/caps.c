@@ -1,0 +1,92 @@
+#include "gpu/caps.h"
+
+#include <epoxy/gl.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
+  bool prefer_fragment, shared_memory, fused_fma, ieee_divide;
+  int log2_work_per_submission;
+} Tuning;
+
+/* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
+static const Tuning tunings[] = {
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .log2_work_per_submission = 37},
+    {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .log2_work_per_submission = 31},
+    {"", .shared_memory = true, .log2_work_per_submission = 30},
+};
+
+static const Tuning *find_tuning(const char *renderer) {
+  /* The tests set this to run, on llvmpipe, the kernels that hardware runs. */
+  if (getenv("_TENSORPY_GENERIC_TUNING")) return &tunings[TP_COUNT_OF(tunings) - 1];
+  const char *vendor = (const char *)glGetString(GL_VENDOR);
+  const Tuning *tuning = tunings;
+  while (!strstr(vendor, tuning->vendor) && !strstr(renderer, tuning->vendor)) tuning++;
+  return tuning;
+}
+
+typedef struct {
+  int64_t texture_side, invocations, storage_blocks, block_bytes, shared_bytes;
+} Limits;
+
+/* What each level's specification guarantees. */
+static const Limits guaranteed[TP_LEVEL_BEST] = {
+    [TP_LEVEL_ES30] = {.texture_side = 2048},
+    [TP_LEVEL_ES31] = {2048, 128, 4, 128 * TP_MIB, 16 * TP_KIB},
+    [TP_LEVEL_GL] = {16384, 1024, 8, 16 * TP_MIB, 32 * TP_KIB},
+};
+
+static int64_t get_integer(GLenum name) {
+  GLint64 value = 0;
+  glGetInteger64v(name, &value);
+  return value;
+}
+
+static Limits query_limits(bool compute) {
+  Limits limits = {.texture_side = get_integer(GL_MAX_TEXTURE_SIZE)};
+  if (!compute) return limits;
+  limits.invocations = get_integer(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+  limits.storage_blocks = get_integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
+  limits.block_bytes = get_integer(GL_MAX_SHADER_STORAGE_BLOCK_SIZE);
+  limits.shared_bytes = get_integer(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+  return limits;
+}
+
+int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
+  TpLevel level = info->adapter.level;
+  bool buffers = info->backend == TP_BACKEND_BUFFER;
+  bool compute = level != TP_LEVEL_ES30;
+  if (buffers && !compute)
+    return tp_fail(TP_ERROR_VALUE, "the buffer backend needs compute shaders, which level 'es30' "
+                                   "lacks; use the texture backend");
+  const Tuning *tuning = find_tuning(info->adapter.name);
+  Limits limits = min_limits ? guaranteed[level] : query_limits(compute);
+  bool es = !epoxy_is_desktop_gl();
+  *caps = (TpCaps){
+      .es = es,
+      .gl_version = epoxy_gl_version(),
+      .compute = compute,
+      .prefer_fragment = !compute || (tuning->prefer_fragment && !buffers),
+      .shared_memory = compute && tuning->shared_memory,
+      .shared_matmul = tuning->shared_memory && limits.invocations >= 256 &&
+                       limits.shared_bytes >= 32 * TP_KIB,
+      .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
+      .ieee_divide = tuning->ieee_divide,
+      .persistent_mapping =
+          !min_limits &&
+          epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage"),
+      .timer_queries = !es && !info->adapter.software,
+      .group_size = limits.invocations >= 256 ? 256 : 128,
+      .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
+  };
+  /* Storage textures have power-of-two widths. */
+  int64_t width = (int64_t)1 << (tp_log2_up(limits.texture_side + 1) - 1);
+  info->max_texture_side = (int)limits.texture_side;
+  info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
+                            : width * limits.texture_side * TP_MAX_ITEM_BYTES;
+  /* One storage block is the output. */
+  info->max_sources =
+      buffers ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES) : TP_MAX_SOURCES;
+  return 0;
+}

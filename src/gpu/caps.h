@@ -1,0 +1,26 @@
+/* What the current context can do, and which forms of the kernels suit its driver. */
+#ifndef TP_GPU_CAPS_H
+#define TP_GPU_CAPS_H
+
+#include "gpu/gpu.h"
+
+typedef struct {
+  bool es;                 /* the context's API, which decides the GLSL dialect */
+  int gl_version;          /* 43 for 4.3 */
+  bool compute;            /* compute shaders may be used */
+  bool prefer_fragment;    /* portable kernels run as fragment shaders */
+  bool shared_memory;      /* kernels that work together in shared memory pay off */
+  bool shared_matmul;      /* and there is room for the largest of them */
+  bool fused_fma;          /* fma() rounds once */
+  bool ieee_divide;        /* division and sqrt are correctly rounded */
+  bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
+  bool timer_queries;
+  int group_size; /* invocations in a workgroup */
+  /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
+  int64_t work_per_submission;
+} TpCaps;
+
+/* `info->adapter` and `info->backend` are given; the limits in it are filled in. */
+int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);
+
+#endif

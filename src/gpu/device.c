@@ -1,0 +1,201 @@
+#include "gpu/device.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+  /* Commands in the queue. Each holds about a kilobyte. */
+  MAX_BACKLOG = 1024,
+  /* How long a wait for the device may delay a new command. */
+  FENCE_SLICE_NS = 100000,
+};
+
+static atomic_int fork_count;
+static _Thread_local const TpGpu *served; /* by this thread */
+
+static void count_fork(void) { fork_count++; }
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
+  sigset_t blocked, previous;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGSEGV);
+  sigdelset(&blocked, SIGBUS);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  int error = pthread_create(thread, NULL, run, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  if (error) return tp_fail(TP_ERROR_DEVICE, "could not start a thread");
+  pthread_setname_np(*thread, name);
+  return 0;
+}
+
+void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
+  if (!(gpu->needed_barriers & access)) return;
+  glMemoryBarrier(access);
+  gpu->needed_barriers &= ~access;
+}
+
+int tp_gl_check(const char *doing) {
+  GLenum error = glGetError();
+  if (error == GL_NO_ERROR) return 0;
+  /* A driver may keep one flag for each kind of error. */
+  for (int more = 0; more < 8 && glGetError() != GL_NO_ERROR; more++) continue;
+  if (error == GL_OUT_OF_MEMORY) return tp_fail(TP_ERROR_MEMORY, "out of GPU memory in %s", doing);
+  return tp_fail(TP_ERROR_DEVICE, "GL error 0x%x in %s", error, doing);
+}
+
+static int start_gl(TpGpu *gpu, const TpGpuOptions *options) {
+  if (tp_context_open(options->adapter, options->level, &gpu->context, &gpu->info.adapter) < 0)
+    return -1;
+  gpu->info.backend = options->backend;
+  if (tp_caps_query(options->min_limits, &gpu->info, &gpu->caps) < 0) {
+    tp_context_close(&gpu->context);
+    return -1;
+  }
+  /* These stay bound for the life of the context. */
+  glGenFramebuffers(1, &gpu->framebuffer);
+  glBindFramebuffer(GL_FRAMEBUFFER, gpu->framebuffer);
+  glGenVertexArrays(1, &gpu->vertex_array);
+  glBindVertexArray(gpu->vertex_array);
+  glGenQueries(1, &gpu->timer);
+  glDisable(GL_DITHER);
+  glPixelStorei(GL_PACK_ALIGNMENT, 1);
+  glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  return 0;
+}
+
+static void stop_gl(TpGpu *gpu) {
+  tp_staging_stop(gpu);
+  tp_programs_clear(&gpu->programs);
+  tp_pool_clear(gpu);
+  glFinish();
+  tp_context_close(&gpu->context);
+}
+
+bool tp_gpu_on_thread(const TpGpu *gpu) { return served == gpu; }
+
+static void serve(TpGpu *gpu) {
+  served = gpu;
+  for (;;) {
+    bool worked = false;
+    for (TpCommand *command; (command = tp_queue_pop(&gpu->queue)); worked = true) {
+      command->run(gpu, command);
+      tp_fences_poll(gpu, 0);
+    }
+    if (worked) glFlush();
+    if (!tp_list_is_empty(&gpu->fences))
+      tp_fences_poll(gpu, FENCE_SLICE_NS);
+    else if (!tp_queue_wait(&gpu->queue))
+      return;
+  }
+}
+
+typedef struct {
+  TpGpu *gpu;
+  const TpGpuOptions *options;
+  TpFuture *started;
+} Start;
+
+static void *run_gl_thread(void *argument) {
+  Start start = *(Start *)argument;
+  int status = start_gl(start.gpu, start.options);
+  tp_future_finish(start.started, status);
+  tp_future_release(start.started);
+  if (status == 0) {
+    serve(start.gpu);
+    stop_gl(start.gpu);
+  }
+  return NULL;
+}
+
+static TpGpu *create_gpu(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_forks);
+  TpGpu *gpu = tp_allocate(sizeof *gpu);
+  if (!gpu) return NULL;
+  atomic_init(&gpu->refs, 1);
+  gpu->fork_count = fork_count;
+  tp_queue_init(&gpu->queue);
+  tp_staging_init(&gpu->staging);
+  tp_pool_init(&gpu->pool);
+  tp_programs_init(&gpu->programs);
+  tp_list_init(&gpu->fences);
+  tp_list_init(&gpu->downloads);
+  gpu->stopped = tp_future_create(NULL);
+  if (gpu->stopped) return gpu;
+  tp_gpu_release(gpu);
+  return NULL;
+}
+
+TpGpu *tp_gpu_open(const TpGpuOptions *options) {
+  Start start = {create_gpu(), options, tp_future_create(NULL)};
+  int status = start.gpu && start.started ? 0 : -1;
+  if (status == 0) {
+    tp_future_retain(start.started);
+    status = tp_thread_start(&start.gpu->thread, "tensorpy-gl", run_gl_thread, &start);
+    if (status < 0)
+      tp_future_release(start.started);
+    else if ((status = tp_future_join(start.started)) < 0)
+      pthread_join(start.gpu->thread, NULL);
+  }
+  tp_future_release(start.started);
+  if (status == 0) return start.gpu;
+  tp_gpu_release(start.gpu);
+  return NULL;
+}
+
+void tp_gpu_close(TpGpu *gpu) {
+  if (tp_gpu_is_inherited(gpu)) return;
+  if (tp_queue_begin_close(&gpu->queue)) {
+    pthread_join(gpu->thread, NULL);
+    tp_future_finish(gpu->stopped, 0);
+  }
+  tp_future_join(gpu->stopped);
+}
+
+void tp_gpu_release(TpGpu *gpu) {
+  /* A forked child has none of the threads, which may have held the locks. */
+  if (!gpu || !tp_refs_drop(&gpu->refs) || tp_gpu_is_inherited(gpu)) return;
+  tp_queue_destroy(&gpu->queue);
+  tp_staging_destroy(&gpu->staging);
+  tp_future_release(gpu->stopped);
+  free(gpu);
+}
+
+const TpGpuInfo *tp_gpu_info(const TpGpu *gpu) { return &gpu->info; }
+
+bool tp_gpu_is_inherited(const TpGpu *gpu) { return gpu->fork_count != fork_count; }
+
+int tp_gpu_check(const TpGpu *gpu) {
+  if (tp_gpu_is_inherited(gpu))
+    return tp_fail(TP_ERROR_DEVICE, "a device cannot be used after a fork; start processes with "
+                                    "multiprocessing's 'spawn' method");
+  if (gpu->queue.state != TP_QUEUE_OPEN) return tp_fail(TP_ERROR_DEVICE, "the device is closed");
+  return 0;
+}
+
+bool tp_gpu_is_backlogged(const TpGpu *gpu) { return gpu->queue.length > MAX_BACKLOG; }
+
+typedef struct {
+  TpCommand command;
+  int (*function)(TpGpu *gpu, void *argument);
+  void *argument;
+  TpFuture *future;
+} Call;
+
+static void run_call(TpGpu *gpu, TpCommand *command) {
+  /* The call lives on its caller's stack, which may unwind as soon as the future is done. */
+  Call call = *(Call *)command;
+  tp_future_retain(call.future);
+  tp_future_finish(call.future, call.function(gpu, call.argument));
+  tp_future_release(call.future);
+}
+
+int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
+  Call call = {{.run = run_call}, function, argument, tp_future_create(NULL)};
+  if (!call.future) return -1;
+  int status = tp_queue_push(&gpu->queue, &call.command);
+  if (status == 0) status = tp_future_join(call.future);
+  tp_future_release(call.future);
+  return status;
+}

@@ -1,0 +1,147 @@
+/* Device to host. A download goes on in the background of the GL thread: each chunk is requested
+ * when a slot is free, copied out when its fence is reached, and its slot used again. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/device.h"
+#include "gpu/storage.h"
+
+/* Below this, copying costs the GL thread less than handing the chunk to a copier. */
+#define INLINE_COPY_BYTES (256 * TP_KIB)
+
+typedef struct {
+  TpCommand command;
+  TpLink link;
+  TpStorage *storage;
+  TpFuture *future;
+  int64_t requested_bytes;
+  int chunks_in_flight;
+  TpFailure *failure;
+} Download;
+
+static void free_download(Download *download) {
+  tp_storage_release(download->storage);
+  tp_future_release(download->future);
+  tp_failure_release(download->failure);
+  free(download);
+}
+
+static bool all_requested(const Download *download) {
+  return download->requested_bytes == download->storage->bytes;
+}
+
+static void abandon(Download *download) {
+  if (!download->failure) download->failure = tp_failure_capture();
+  download->requested_bytes = download->storage->bytes;
+  tp_list_remove(&download->link);
+}
+
+static void finish_if_complete(TpGpu *gpu, Download *download) {
+  if (download->chunks_in_flight > 0 || !all_requested(download)) return;
+  tp_future_finish(download->future, download->failure ? tp_fail_with(download->failure) : 0);
+  free_download(download);
+  tp_queue_let_go(&gpu->queue);
+}
+
+static void request_chunks(TpGpu *gpu);
+
+static void retire_chunk(TpGpu *gpu, TpCommand *command) {
+  TpSlot *slot = (TpSlot *)command;
+  Download *download = slot->transfer;
+  if (!gpu->caps.persistent_mapping && slot->memory) {
+    glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
+    glUnmapBuffer(GL_COPY_READ_BUFFER);
+    slot->memory = NULL;
+  }
+  tp_list_append(&gpu->staging.down.free, &slot->link);
+  download->chunks_in_flight--;
+  finish_if_complete(gpu, download);
+  request_chunks(gpu);
+}
+
+static void copy_out(const TpSlot *slot) {
+  const Download *download = slot->transfer;
+  memcpy(tp_future_values(download->future)->data + slot->offset, slot->memory, (size_t)slot->bytes);
+}
+
+static void copy_out_and_return(TpSlot *slot) {
+  copy_out(slot);
+  slot->command.run = retire_chunk;
+  tp_queue_continue(&slot->gpu->queue, &slot->command, true);
+}
+
+static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
+  TpSlot *slot = TP_CONTAINER_OF(fence, TpSlot, fence);
+  if (status == 0 && !gpu->caps.persistent_mapping) {
+    glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
+    slot->memory = glMapBufferRange(GL_COPY_READ_BUFFER, 0, slot->bytes, GL_MAP_READ_BIT);
+    status = tp_gl_check("mapping a download");
+  }
+  if (status == 0 && slot->bytes > INLINE_COPY_BYTES) {
+    slot->copy = copy_out_and_return;
+    tp_staging_copy(slot);
+    return;
+  }
+  if (status == 0)
+    copy_out(slot);
+  else
+    abandon(slot->transfer);
+  retire_chunk(gpu, &slot->command);
+}
+
+static int request_chunk(TpGpu *gpu, Download *download) {
+  TpRing *ring = &gpu->staging.down;
+  TpSlot *slot = tp_list_is_empty(&ring->free)
+                     ? tp_staging_add_slot(gpu, ring)
+                     : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
+  if (!slot) return -1;
+  slot->transfer = download;
+  slot->offset = download->requested_bytes;
+  slot->bytes = tp_min(TP_CHUNK_BYTES, download->storage->bytes - slot->offset);
+  if (tp_storage_read(download->storage, slot->offset, slot->bytes, slot->buffer) < 0) {
+    tp_list_append(&ring->free, &slot->link);
+    return -1;
+  }
+  download->requested_bytes += slot->bytes;
+  download->chunks_in_flight++;
+  if (all_requested(download)) tp_list_remove(&download->link);
+  slot->fence.reached = chunk_arrived;
+  tp_fence_insert(gpu, &slot->fence);
+  return 0;
+}
+
+static void request_chunks(TpGpu *gpu) {
+  const TpRing *ring = &gpu->staging.down;
+  while (!tp_list_is_empty(&gpu->downloads) &&
+         (!tp_list_is_empty(&ring->free) || ring->created < TP_RING_SLOTS)) {
+    Download *download = TP_CONTAINER_OF(gpu->downloads.next, Download, link);
+    if (request_chunk(gpu, download) == 0) continue;
+    abandon(download);
+    finish_if_complete(gpu, download);
+  }
+}
+
+static void begin_download(TpGpu *gpu, TpCommand *command) {
+  tp_list_append(&gpu->downloads, &((Download *)command)->link);
+  request_chunks(gpu);
+}
+
+TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile) {
+  TpQueue *queue = &storage->gpu->queue;
+  if (tp_gpu_check(storage->gpu) < 0) return NULL;
+  TpHost *values = tp_host_create(storage->bytes);
+  TpFuture *future = values ? tp_future_create(values) : NULL;
+  Download *download = future ? tp_allocate(sizeof *download) : NULL;
+  tp_host_release(values);
+  if (!download || tp_queue_hold(queue) < 0) {
+    free(download);
+    tp_future_release(future);
+    return NULL;
+  }
+  download->command.run = begin_download;
+  download->storage = tp_storage_retain(storage);
+  download->future = tp_future_retain(future);
+  tp_profile_count(profile, TP_COUNTER_DOWNLOADED_BYTES, storage->bytes);
+  tp_queue_continue(queue, &download->command, true);
+  return future;
+}

@@ -1,0 +1,80 @@
+#include "gpu/fence.h"
+
+#include <stdlib.h>
+
+#include "gpu/device.h"
+#include "gpu/storage.h"
+
+void tp_fence_insert(TpGpu *gpu, TpFence *fence) {
+  fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  glFlush();
+  tp_list_append(&gpu->fences, &fence->link);
+}
+
+void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
+  for (; !tp_list_is_empty(&gpu->fences); timeout_ns = 0) {
+    TpFence *fence = TP_CONTAINER_OF(gpu->fences.next, TpFence, link);
+    GLenum outcome = glClientWaitSync(fence->sync, 0, (GLuint64)timeout_ns);
+    if (outcome == GL_TIMEOUT_EXPIRED) return;
+    tp_list_remove(&fence->link);
+    glDeleteSync(fence->sync);
+    int status = 0;
+    if (outcome == GL_WAIT_FAILED)
+      status = tp_fail(TP_ERROR_DEVICE, "waiting for the device failed (GL error 0x%x)", glGetError());
+    fence->reached(gpu, fence, status);
+  }
+}
+
+/* A future that is done when the GL thread, or the device, reaches a place in the queue. */
+typedef struct {
+  TpCommand command;
+  TpFence fence;
+  TpFuture *future;
+  TpStorage *storage; /* whose error it reports, or NULL */
+} Marker;
+
+static void free_marker(Marker *marker) {
+  tp_future_release(marker->future);
+  tp_storage_release(marker->storage);
+  free(marker);
+}
+
+static void finish_marker(TpGpu *gpu, TpFence *fence, int status) {
+  Marker *marker = TP_CONTAINER_OF(fence, Marker, fence);
+  if (status == 0 && marker->storage) status = tp_storage_status(marker->storage);
+  tp_future_finish(marker->future, status);
+  free_marker(marker);
+}
+
+static void finish_now(TpGpu *gpu, TpCommand *command) {
+  finish_marker(gpu, &((Marker *)command)->fence, 0);
+}
+
+static void finish_with_device(TpGpu *gpu, TpCommand *command) {
+  tp_fence_insert(gpu, &((Marker *)command)->fence);
+}
+
+static TpFuture *queue_marker(TpGpu *gpu, void (*run)(TpGpu *, TpCommand *), TpStorage *storage) {
+  Marker *marker = tp_allocate(sizeof *marker);
+  TpFuture *future = marker ? tp_future_create(NULL) : NULL;
+  if (!future) {
+    free(marker);
+    return NULL;
+  }
+  marker->command.run = run;
+  marker->fence.reached = finish_marker;
+  marker->future = tp_future_retain(future);
+  marker->storage = storage ? tp_storage_retain(storage) : NULL;
+  if (tp_queue_push(&gpu->queue, &marker->command) == 0) return future;
+  free_marker(marker);
+  tp_future_release(future);
+  return NULL;
+}
+
+TpFuture *tp_gpu_drain(TpGpu *gpu) { return queue_marker(gpu, finish_now, NULL); }
+
+TpFuture *tp_gpu_finish(TpGpu *gpu) { return queue_marker(gpu, finish_with_device, NULL); }
+
+TpFuture *tp_gpu_finish_storage(TpStorage *storage) {
+  return queue_marker(storage->gpu, finish_with_device, storage);
+}

@@ -1,0 +1,18 @@
+// Runs a portable kernel, `uvec4 texel_at(int texel)`, for the output's texels from u_first_texel
+// up to u_end_texel.
+
+void main() {
+#if IS_FRAGMENT
+  ivec2 position = ivec2(gl_FragCoord.xy);
+  int texel = (position.y << u_output_shift) + position.x;
+  if (texel < u_first_texel || texel >= u_end_texel) discard;
+  output_texel = texel_at(texel);
+#else
+  // A group covers a tile that is 1 << u_tile_shift wide.
+  ivec2 tile = ivec2(1 << u_tile_shift, GROUP_SIZE >> u_tile_shift);
+  ivec2 position = ivec2(gl_WorkGroupID.xy) * tile +
+                   texel_position(int(gl_LocalInvocationID.x), u_tile_shift);
+  int texel = (((u_first_texel >> u_output_shift) + position.y) << u_output_shift) + position.x;
+  if (texel >= u_first_texel && texel < u_end_texel) store(texel, texel_at(texel));
+#endif
+}

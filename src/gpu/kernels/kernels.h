@@ -1,0 +1,35 @@
+/* What the kernel families share: the way from the queue to the GL thread, and the kernels that
+ * others are built from. */
+#ifndef TP_GPU_KERNELS_H
+#define TP_GPU_KERNELS_H
+
+#include "glsl_sources.h"
+#include "gpu/device.h"
+#include "gpu/launch.h"
+#include "gpu/library.h"
+
+typedef struct TpJob {
+  /* Runs on the GL thread, with the output prepared and every input sound. */
+  int (*run)(const struct TpJob *job);
+  TpStorage *output;
+  const TpExpr *expr; /* or NULL */
+  const void *arguments;
+  size_t argument_bytes;
+  /* Inputs other than the expression's. */
+  TpStorage *const *inputs;
+  int input_count;
+} TpJob;
+
+/* Queues a deep copy of the job. */
+int tp_job_submit(const TpJob *job, TpProfile *profile);
+
+/* The rest is for the GL thread. */
+
+/* Roughly, the operations for each element. */
+int64_t tp_expr_work(const TpExpr *expr);
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr);
+/* A new storage with the elements of a view, in order. */
+TpStorage *tp_map_copy(TpStorage *storage, TpDType dtype, const TpView *view);
+int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce);
+
+#endif

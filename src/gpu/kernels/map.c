@@ -1,0 +1,111 @@
+/* The map family: a fused expression into a new storage, or into a window of an old one. */
+#include <string.h>
+
+#include "gpu/kernels/kernels.h"
+
+int64_t tp_expr_work(const TpExpr *expr) {
+  int64_t work = 0;
+  for (int s = 0; s < expr->step_count; s++) work += tp_op_cost(expr->steps[s].op);
+  return work;
+}
+
+static int64_t work_per_texel(const TpExpr *expr) {
+  return tp_expr_work(expr) * tp_packing(tp_expr_dtype(expr))->lanes;
+}
+
+static void set_up_map(TpLaunch *launch, const char *name, TpStorage *output, const TpExpr *expr) {
+  TpDType dtype = tp_expr_dtype(expr);
+  tp_launch_init(launch, name, output, dtype);
+  /* Wider would only make longer shaders: the kernel loops over a texel of narrow elements. */
+  tp_launch_expression(launch, expr, (int)tp_min(tp_packing(dtype)->lanes, 4));
+  tp_launch_part(launch, tp_glsl_map);
+}
+
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
+  TpLaunch launch;
+  set_up_map(&launch, name, output, expr);
+  return tp_launch_all(&launch, work_per_texel(expr));
+}
+
+TpStorage *tp_map_copy(TpStorage *storage, TpDType dtype, const TpView *view) {
+  TpStorage *copy =
+      tp_storage_scratch(storage->gpu, (int64_t)tp_view_count(view) * tp_dtype_size(dtype));
+  if (!copy) return NULL;
+  TpExpr expr;
+  tp_expr_init_read(&expr, storage, dtype, view);
+  if (tp_map_run("copy", copy, &expr) == 0) return copy;
+  tp_storage_release(copy);
+  return NULL;
+}
+
+static int run_map(const TpJob *job) {
+  const TpExpr *expr = job->expr;
+  const char *name = expr->windowed ? "write" : expr->step_count == 1 ? "copy" : "map";
+  return tp_map_run(name, job->output, expr);
+}
+
+int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_map, output, expr}, profile);
+}
+
+/* A fragment shader may not read the texture that it draws to, so it reads a copy of the texels. */
+static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first, int64_t end) {
+  TpDType dtype = tp_expr_dtype(expr);
+  int64_t lanes = tp_packing(dtype)->lanes;
+  int64_t count = tp_min(end * lanes, target->bytes / tp_dtype_size(dtype)) - first * lanes;
+  TpView range = tp_view_flat((int32_t)count);
+  range.offset = (int32_t)(first * lanes);
+  TpStorage *old = tp_map_copy(target, dtype, &range);
+  if (!old) return -1;
+  TpExpr redirected;
+  memcpy(&redirected, expr, tp_expr_bytes(expr));
+  for (int i = 0; i < expr->input_count; i++) {
+    if (expr->inputs[i].storage != target) continue;
+    redirected.inputs[i].storage = old;
+    redirected.inputs[i].offset = -range.offset;
+  }
+  TpLaunch launch;
+  set_up_map(&launch, "write", target, &redirected);
+  int status = tp_launch_texels(&launch, first, end, work_per_texel(expr));
+  tp_storage_release(old);
+  return status;
+}
+
+static int write_sparsely(TpLaunch *launch, const TpExpr *expr) {
+  const TpView *window = &expr->space;
+  int32_t axes[TP_MAX_RANK][4] = {{0}};
+  for (int axis = 0; axis < window->rank; axis++) {
+    axes[axis][0] = window->shape[axis];
+    axes[axis][1] = window->strides[axis];
+  }
+  int group_size = launch->gpu->caps.group_size;
+  tp_launch_define(launch, "WINDOW_RANK", window->rank);
+  tp_launch_table(launch, "u_window_axes", axes, window->rank);
+  tp_launch_param(launch, "u_window_count", tp_view_count(window));
+  tp_launch_part(launch, tp_glsl_write_sparse);
+  return tp_launch_groups(launch, tp_divide_up(tp_view_count(window), group_size),
+                          work_per_texel(expr) * group_size);
+}
+
+static int run_write(const TpJob *job) {
+  const TpExpr *expr = job->expr;
+  const TpView *window = &expr->space;
+  int64_t last = window->offset;
+  for (int axis = 0; axis < window->rank; axis++)
+    last += (int64_t)(window->shape[axis] - 1) * window->strides[axis];
+  int lanes = tp_packing(tp_expr_dtype(expr))->lanes;
+  int64_t first = window->offset / lanes;
+  int64_t end = last / lanes + 1;
+  if (!job->output->gpu->caps.compute) return write_from_copy(job->output, expr, first, end);
+
+  /* Each texel is read and then stored by one invocation, so a compute shader needs no copy. */
+  TpLaunch launch;
+  set_up_map(&launch, "write", job->output, expr);
+  launch.in_place = true;
+  if (tp_view_count(window) < end - first) return write_sparsely(&launch, expr);
+  return tp_launch_texels(&launch, first, end, work_per_texel(expr));
+}
+
+int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_write, target, expr}, profile);
+}

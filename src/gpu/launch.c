@@ -1,0 +1,257 @@
+#include "gpu/launch.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "glsl_sources.h"
+#include "gpu/device.h"
+#include "gpu/library.h"
+#include "gpu/shader.h"
+
+enum {
+  /* The words of the parameters that tp_launch_init() adds. prelude.glsl knows the first. */
+  WORD_ZERO,
+  WORD_OUTPUT_SHIFT,
+  WORD_FIRST_TEXEL,
+  WORD_END_TEXEL,
+  WORD_TILE_SHIFT,
+  WORD_FIRST_GROUP,
+  /* Every level guarantees this many groups along an axis. */
+  MAX_GROUPS = 65535,
+  /* Square tiles move memory 1.6 times as fast as flat ones on an H100. */
+  TILE_SHIFT = 4,
+};
+
+static void add_param(TpLaunch *launch, const char *name, int first, int second, int64_t value) {
+  assert(launch->word_count < TP_MAX_PARAM_WORDS);
+  launch->params[launch->param_count++] =
+      (TpParam){name, (int8_t)first, (int8_t)second, .word = (int16_t)launch->word_count};
+  launch->words[launch->word_count++] = (int32_t)value;
+}
+
+void tp_launch_param(TpLaunch *launch, const char *name, int64_t value) {
+  add_param(launch, name, -1, -1, value);
+}
+
+static void finish_vector(TpLaunch *launch) {
+  while (launch->word_count % 4) launch->words[launch->word_count++] = 0;
+}
+
+static void add_table(TpLaunch *launch, const char *name, const void *words, int word_count) {
+  finish_vector(launch);
+  assert(launch->word_count + word_count <= TP_MAX_PARAM_WORDS);
+  launch->params[launch->param_count++] = (TpParam){name, -1, -1, true, (int16_t)launch->word_count};
+  memcpy(&launch->words[launch->word_count], words, sizeof(int32_t) * (size_t)word_count);
+  launch->word_count += word_count;
+}
+
+void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int row_count) {
+  add_table(launch, name, rows, 4 * row_count);
+}
+
+void tp_launch_define(TpLaunch *launch, const char *name, int number) {
+  assert(launch->define_count < TP_MAX_DEFINES);
+  launch->defines[launch->define_count++] = (TpDefine){name, NULL, number};
+}
+
+void tp_launch_alias(TpLaunch *launch, const char *name, const char *text) {
+  assert(text);
+  tp_launch_define(launch, name, 0);
+  launch->defines[launch->define_count - 1].text = text;
+}
+
+void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDType dtype) {
+  memset(launch, 0, offsetof(TpLaunch, sources));
+  launch->gpu = output->gpu;
+  launch->name = name;
+  launch->output = output;
+  launch->words[launch->word_count++] = 0;
+  tp_launch_param(launch, "u_output_shift", output->object->shift);
+  tp_launch_param(launch, "u_first_texel", 0);
+  tp_launch_param(launch, "u_end_texel", 0);
+  tp_launch_param(launch, "u_tile_shift", 0);
+  tp_launch_param(launch, "u_first_group", 0);
+  tp_launch_define(launch, "LANES", tp_packing(dtype)->lanes);
+  tp_launch_alias(launch, "PLACE", tp_packing(dtype)->place);
+}
+
+void tp_launch_part(TpLaunch *launch, const char *glsl) {
+  assert(launch->part_count < TP_MAX_PARTS);
+  launch->parts[launch->part_count++] = glsl;
+}
+
+void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype) {
+  tp_launch_alias(launch, "VALUE", tp_glsl_type(dtype));
+  tp_launch_alias(launch, "FROM_BITS", tp_library_find("from_bits", dtype));
+  tp_launch_alias(launch, "TO_BITS", tp_library_find("to_bits", dtype));
+  tp_launch_alias(launch, "PICK", tp_packing(dtype)->pick);
+}
+
+void tp_launch_source(TpLaunch *launch, TpStorage *storage) {
+  assert(launch->source_count < launch->gpu->info.max_sources);
+  const TpObject *object = storage->object;
+  /* A texture's width, or the last texel that a read of a buffer may reach. */
+  add_param(launch, "u_extent", launch->source_count, -1,
+            object->is_buffer ? (storage->bytes - 1) / TP_TEXEL_BYTES : object->shift);
+  launch->sources[launch->source_count++] = storage;
+}
+
+static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *storage) {
+  int source = first_shared;
+  while (source < launch->source_count && launch->sources[source] != storage) source++;
+  if (source == launch->source_count) tp_launch_source(launch, storage);
+  return source;
+}
+
+void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
+  launch->expr = expr;
+  launch->width = width;
+  tp_launch_define(launch, "WIDTH", width);
+  tp_launch_alias(launch, "BITS", tp_packing(tp_expr_dtype(expr))->bits);
+  if (expr->word_count) add_table(launch, "u_values", expr->words, expr->word_count);
+  int rank = tp_shader_rank(expr);
+  for (int axis = 0; axis < rank; axis++) {
+    add_param(launch, "u_shape", axis, -1, expr->space.shape[axis]);
+    if (expr->windowed) add_param(launch, "u_window_stride", axis, -1, expr->space.strides[axis]);
+  }
+  if (expr->windowed) tp_launch_param(launch, "u_window_offset", expr->space.offset);
+  int own_sources = launch->source_count;
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *input = &expr->inputs[i];
+    if (input->storage)
+      launch->input_sources[i] = (uint8_t)source_for_input(launch, own_sources, input->storage);
+    if (input->flat)
+      add_param(launch, "u_offset", i, -1, input->offset / tp_packing(input->dtype)->lanes);
+    if (!tp_input_is_strided(input)) continue;
+    add_param(launch, "u_offset", i, -1, input->offset);
+    for (int axis = 0; axis < rank; axis++)
+      add_param(launch, "u_stride", i, axis, input->strides[axis]);
+  }
+}
+
+static void bind_buffer(GLuint binding, const TpStorage *storage) {
+  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, storage->object->name, 0,
+                    tp_round_up(storage->bytes, TP_TEXEL_BYTES));
+}
+
+static void bind_storages(const TpLaunch *launch) {
+  GLuint binding = 1;
+  for (int i = 0; i < launch->source_count; i++) {
+    const TpStorage *source = launch->sources[i];
+    if (source->object->is_buffer) {
+      bind_buffer(binding++, source);
+    } else {
+      glActiveTexture(GL_TEXTURE0 + (GLenum)i);
+      glBindTexture(GL_TEXTURE_2D, source->object->name);
+    }
+  }
+  const TpObject *output = launch->output->object;
+  if (output->is_buffer)
+    bind_buffer(0, launch->output);
+  else if (launch->fragment)
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, output->name, 0);
+  else
+    glBindImageTexture(0, output->name, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
+}
+
+/* A profiled kernel runs alone, so that the time is its own. */
+static int64_t start_timing(TpGpu *gpu) {
+  if (!gpu->profile) return 0;
+  if (gpu->caps.timer_queries)
+    glBeginQuery(GL_TIME_ELAPSED, gpu->timer);
+  else
+    glFinish();
+  return tp_now_ns();
+}
+
+static int stop_timing(TpGpu *gpu, const char *name, int64_t started_ns) {
+  if (!gpu->profile) return 0;
+  GLint64 elapsed_ns = 0;
+  if (gpu->caps.timer_queries) {
+    glEndQuery(GL_TIME_ELAPSED);
+    glGetQueryObjecti64v(gpu->timer, GL_QUERY_RESULT, &elapsed_ns);
+  } else {
+    glFinish();
+    elapsed_ns = tp_now_ns() - started_ns;
+  }
+  return tp_profile_add_kernel(gpu->profile, (TpKernelTime){name, (double)elapsed_ns / 1e6});
+}
+
+/* Issues the part [first, end) of a launch, in its own units. */
+typedef void Issue(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end);
+
+/* Issues [first, end) in submissions that end at multiples of `step`. */
+static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64_t step) {
+  TpGpu *gpu = launch->gpu;
+  finish_vector(launch);
+  const TpProgram *program = tp_shader_program(launch);
+  if (!program) return -1;
+  glUseProgram(program->name);
+  bind_storages(launch);
+  tp_gl_barrier(gpu, launch->fragment ? GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT
+                                      : TP_SHADER_BARRIERS);
+  int64_t started_ns = start_timing(gpu);
+  while (first < end) {
+    int64_t stop = tp_min(end, (first / step + 1) * step);
+    issue(launch, program, first, stop);
+    first = stop;
+    if (first < end) glFlush();
+  }
+  /* After a draw, only an image store, which GL does not order, could overtake its reads. */
+  gpu->needed_barriers |=
+      launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
+  if (stop_timing(gpu, launch->name, started_ns) < 0) return -1;
+  return tp_gl_check(launch->name);
+}
+
+static void send_params(const TpLaunch *launch, const TpProgram *program) {
+  glUniform4iv(program->params, launch->word_count / 4, launch->words);
+}
+
+static void issue_texels(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
+  const TpObject *output = launch->output->object;
+  int group_size = launch->gpu->caps.group_size;
+  int first_row = (int)(first >> output->shift);
+  int rows = (int)((end - 1) >> output->shift) - first_row + 1;
+  int columns = rows > 1 ? 1 << output->shift : (int)(end - ((int64_t)first_row << output->shift));
+  bool square = !output->is_buffer && rows >= group_size >> TILE_SHIFT;
+  int tile_shift = square ? TILE_SHIFT : (int)tp_min(output->shift, tp_log2_up(group_size));
+  launch->words[WORD_FIRST_TEXEL] = (int32_t)first;
+  launch->words[WORD_END_TEXEL] = (int32_t)end;
+  launch->words[WORD_TILE_SHIFT] = tile_shift;
+  send_params(launch, program);
+  if (launch->fragment) {
+    glViewport(0, first_row, columns, rows);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+  } else {
+    glDispatchCompute((GLuint)tp_divide_up(columns, (int64_t)1 << tile_shift),
+                      (GLuint)tp_divide_up(rows, group_size >> tile_shift), 1);
+  }
+}
+
+static int64_t units_per_submission(const TpLaunch *launch, int64_t work) {
+  return tp_max(1, launch->gpu->caps.work_per_submission / tp_max(work, 1));
+}
+
+int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work) {
+  launch->fragment = launch->gpu->caps.prefer_fragment && !launch->in_place;
+  for (int i = 0; i < launch->source_count; i++)
+    launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
+  tp_launch_part(launch, tp_glsl_each_texel);
+  int64_t row = (int64_t)1 << launch->output->object->shift;
+  return run(launch, issue_texels, first, end, tp_round_up(units_per_submission(launch, work), row));
+}
+
+int tp_launch_all(TpLaunch *launch, int64_t work) {
+  return tp_launch_texels(launch, 0, tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES), work);
+}
+
+static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
+  launch->words[WORD_FIRST_GROUP] = (int32_t)first;
+  send_params(launch, program);
+  glDispatchCompute((GLuint)(end - first), 1, 1);
+}
+
+int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work) {
+  return run(launch, issue_groups, 0, groups, tp_min(units_per_submission(launch, work), MAX_GROUPS));
+}

@@ -1,0 +1,74 @@
+/* One run of one shader. A kernel fills in a launch: its structure (parts, defines, the shape of
+ * the expression) is the key of the program, and its values are parameters. For the GL thread. */
+#ifndef TP_GPU_LAUNCH_H
+#define TP_GPU_LAUNCH_H
+
+#include "gpu/storage.h"
+
+enum {
+  TP_MAX_PARTS = 4,
+  TP_MAX_DEFINES = 24,
+  /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below it. */
+  TP_MAX_PARAM_WORDS = 896,
+};
+
+typedef struct {
+  const char *name;
+  const char *text; /* or NULL, and the number stands */
+  int number;
+} TpDefine;
+
+/* Shaders know a parameter as `<name>`, `<name><first>` or `<name><first>_<second>`. */
+typedef struct {
+  const char *name;
+  int8_t first, second; /* or -1 */
+  bool is_table;        /* then the name is an index into `params`, not a value */
+  int16_t word;
+} TpParam;
+
+/* Every string is static, so its address stands for it in the key. */
+typedef struct {
+  TpGpu *gpu;
+  const char *name; /* in profiles */
+  TpStorage *output;
+  const char *parts[TP_MAX_PARTS]; /* GLSL files */
+  int part_count;
+  bool fragment;
+  bool in_place;         /* the output is also a source */
+  bool picks_sources;    /* the kernel calls `fetch_from(source, texel)` */
+  const TpExpr *expr;    /* or NULL */
+  int width;             /* of `expression(first, values)`, in elements */
+  uint8_t input_sources[TP_MAX_INPUTS];
+  int source_count, define_count, param_count, word_count;
+  TpStorage *sources[TP_MAX_SOURCES];
+  TpDefine defines[TP_MAX_DEFINES];
+  TpParam params[TP_MAX_PARAM_WORDS];
+  int32_t words[TP_MAX_PARAM_WORDS];
+} TpLaunch;
+
+/* `output` is prepared. Defines LANES and PLACE for its dtype. */
+void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDType dtype);
+void tp_launch_part(TpLaunch *launch, const char *glsl);
+void tp_launch_define(TpLaunch *launch, const char *name, int number);
+void tp_launch_alias(TpLaunch *launch, const char *name, const char *text);
+/* Defines VALUE, FROM_BITS, TO_BITS and PICK for arithmetic in this dtype. */
+void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype);
+void tp_launch_param(TpLaunch *launch, const char *name, int64_t value);
+/* The shader reads row i as `params[name + i]`. */
+void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int row_count);
+/* The next source: the shader reads it with `fetch0(texel)`, `fetch1(texel)`... */
+void tp_launch_source(TpLaunch *launch, TpStorage *storage);
+/* Gives the shader `expression(first, values)`, and BITS and WIDTH. `first` must be a multiple of
+ * the width. Comes after the kernel's own sources. */
+void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
+
+/* `work` is the element operations for each texel or group, by which long runs are split. */
+
+/* Runs a portable kernel, whose parts define `texel_at`, for texels [first, end) of the output. */
+int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work);
+/* The same for the whole output. */
+int tp_launch_all(TpLaunch *launch, int64_t work);
+/* Runs a compute kernel with a `main` of its own. */
+int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);
+
+#endif

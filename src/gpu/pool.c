@@ -1,0 +1,153 @@
+#include "gpu/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "gpu/device.h"
+
+/* Idle objects may hold as much as the program has had in use at once, within these bounds. */
+#define MIN_IDLE_BYTES (64 * TP_MIB)
+#define MAX_IDLE_BYTES (2 * TP_GIB)
+
+enum {
+  /* Drivers round small objects up to a page or more, so their count is bounded too. */
+  MAX_IDLE_OBJECTS = 2048,
+  /* A workgroup covers a tile 16 texels wide. */
+  MIN_SHIFT = 4,
+  /* Size classes between powers of two: at most a sixteenth of an object is unused. */
+  CLASS_BITS = 4,
+};
+
+void tp_pool_init(TpPool *pool) {
+  tp_list_init(&pool->live);
+  tp_list_init(&pool->idle);
+  for (int i = 0; i < TP_POOL_BUCKETS; i++) tp_list_init(&pool->buckets[i]);
+}
+
+int64_t tp_object_bytes(const TpObject *object) {
+  return ((int64_t)object->rows << object->shift) * TP_TEXEL_BYTES;
+}
+
+/* Near-square, because GPUs tile textures and neighbouring rows of a matrix then share tiles. */
+static TpObject choose_class(const TpGpu *gpu, int64_t bytes) {
+  int64_t texels = tp_divide_up(bytes, TP_TEXEL_BYTES);
+  int shift = (int)tp_max(MIN_SHIFT, (tp_log2_up(texels) + 1) / 2);
+  bool is_buffer = gpu->info.backend == TP_BACKEND_BUFFER;
+  if (!is_buffer) shift = (int)tp_min(shift, tp_log2_up(gpu->info.max_texture_side + 1L) - 1);
+  int64_t rows = tp_divide_up(texels, (int64_t)1 << shift);
+  rows = tp_round_up(rows, (int64_t)1 << tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS));
+  if (!is_buffer) {
+    /* llvmpipe compiles a shader again for each mix of power-of-two and other heights. */
+    if ((rows & (rows - 1)) == 0) rows = tp_max(rows + 1, 3);
+    rows = tp_min(rows, gpu->info.max_texture_side);
+  }
+  return (TpObject){.is_buffer = is_buffer, .shift = shift, .rows = (int)rows};
+}
+
+static TpLink *bucket_of(TpPool *pool, const TpObject *object) {
+  uint32_t hash = ((uint32_t)object->rows * 32 + (uint32_t)object->shift) * 2654435761U;
+  return &pool->buckets[(hash >> 16) % TP_POOL_BUCKETS];
+}
+
+static void delete_object(TpObject *object) {
+  if (object->is_buffer)
+    glDeleteBuffers(1, &object->name);
+  else
+    glDeleteTextures(1, &object->name);
+  free(object);
+}
+
+static void leave_idle(TpPool *pool, TpObject *object) {
+  tp_list_remove(&object->bucket);
+  pool->idle_bytes -= tp_object_bytes(object);
+  pool->idle_count--;
+}
+
+static void trim(TpPool *pool, int64_t bytes) {
+  while (pool->idle_bytes > bytes || pool->idle_count > MAX_IDLE_OBJECTS) {
+    TpObject *oldest = TP_CONTAINER_OF(tp_list_take_first(&pool->idle), TpObject, age);
+    leave_idle(pool, oldest);
+    delete_object(oldest);
+  }
+}
+
+static TpObject *reuse(TpPool *pool, const TpObject *wanted) {
+  TpLink *bucket = bucket_of(pool, wanted);
+  for (TpLink *link = bucket->previous; link != bucket; link = link->previous) {
+    TpObject *object = TP_CONTAINER_OF(link, TpObject, bucket);
+    if (object->shift != wanted->shift || object->rows != wanted->rows) continue;
+    tp_list_remove(&object->age);
+    leave_idle(pool, object);
+    return object;
+  }
+  return NULL;
+}
+
+static TpObject *create(const TpObject *wanted) {
+  TpObject *object = tp_allocate(sizeof *object);
+  if (!object) return NULL;
+  *object = *wanted;
+  if (object->is_buffer) {
+    glGenBuffers(1, &object->name);
+    glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
+    glBufferData(GL_COPY_WRITE_BUFFER, tp_object_bytes(object), NULL, GL_DYNAMIC_COPY);
+  } else {
+    glGenTextures(1, &object->name);
+    glBindTexture(GL_TEXTURE_2D, object->name);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32UI, 1 << object->shift, object->rows);
+  }
+  if (glGetError() == GL_NO_ERROR) return object;
+  tp_fail(TP_ERROR_MEMORY, "out of GPU memory: %" PRId64 " bytes were needed",
+          tp_object_bytes(object));
+  delete_object(object);
+  return NULL;
+}
+
+TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes) {
+  TpPool *pool = &gpu->pool;
+  TpObject wanted = choose_class(gpu, bytes);
+  TpObject *object = reuse(pool, &wanted);
+  if (!object) object = create(&wanted);
+  if (!object && pool->idle_count > 0) {
+    trim(pool, 0);
+    glFinish();
+    object = create(&wanted);
+  }
+  if (!object) return NULL;
+  tp_list_append(&pool->live, &object->age);
+  pool->live_bytes += tp_object_bytes(object);
+  pool->peak_bytes = tp_max(pool->peak_bytes, pool->live_bytes);
+  return object;
+}
+
+void tp_pool_give(TpGpu *gpu, TpObject *object) {
+  TpPool *pool = &gpu->pool;
+  tp_list_remove(&object->age);
+  pool->live_bytes -= tp_object_bytes(object);
+  tp_list_append(&pool->idle, &object->age);
+  tp_list_append(bucket_of(pool, object), &object->bucket);
+  pool->idle_bytes += tp_object_bytes(object);
+  pool->idle_count++;
+  trim(pool, tp_min(tp_max(pool->peak_bytes, MIN_IDLE_BYTES), MAX_IDLE_BYTES));
+}
+
+void tp_pool_clear(TpGpu *gpu) {
+  TpPool *pool = &gpu->pool;
+  trim(pool, 0);
+  while (!tp_list_is_empty(&pool->live))
+    delete_object(TP_CONTAINER_OF(tp_list_take_first(&pool->live), TpObject, age));
+  pool->live_bytes = 0;
+}
+
+static int empty_pool(TpGpu *gpu, void *unused) {
+  trim(&gpu->pool, 0);
+  return 0;
+}
+
+int tp_gpu_empty_pool(TpGpu *gpu) { return tp_gpu_call(gpu, empty_pool, NULL); }
+
+TpMemory tp_gpu_memory(const TpGpu *gpu) {
+  return (TpMemory){gpu->pool.live_bytes, gpu->pool.idle_bytes, gpu->pool.peak_bytes};
+}

@@ -1,0 +1,36 @@
+/* The GL objects behind storages, and their reuse. For the GL thread. */
+#ifndef TP_GPU_POOL_H
+#define TP_GPU_POOL_H
+
+#include <epoxy/gl.h>
+
+#include "gpu/gpu.h"
+
+enum { TP_TEXEL_BYTES = 16, TP_POOL_BUCKETS = 256 };
+
+/* An RGBA32UI texture of `1 << shift` by `rows` texels, or a buffer with the same bytes. */
+typedef struct {
+  GLuint name;
+  bool is_buffer;
+  int shift, rows;
+  TpLink age;    /* in `live` or `idle` */
+  TpLink bucket; /* while idle */
+} TpObject;
+
+typedef struct {
+  TpLink live, idle; /* oldest first */
+  TpLink buckets[TP_POOL_BUCKETS];
+  int idle_count;
+  _Atomic int64_t live_bytes, idle_bytes, peak_bytes; /* any thread may read these */
+} TpPool;
+
+void tp_pool_init(TpPool *pool);
+/* An object of at least this many bytes, whose contents are undefined. */
+TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes);
+void tp_pool_give(TpGpu *gpu, TpObject *object);
+/* Deletes every object, live ones too. */
+void tp_pool_clear(TpGpu *gpu);
+
+int64_t tp_object_bytes(const TpObject *object);
+
+#endif

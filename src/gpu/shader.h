@@ -1,0 +1,16 @@
+/* From a launch to its program: the cache key and, on a miss, the text. For the GL thread. */
+#ifndef TP_GPU_SHADER_H
+#define TP_GPU_SHADER_H
+
+#include "gpu/launch.h"
+#include "gpu/program.h"
+#include "gpu/text.h"
+
+const TpProgram *tp_shader_program(const TpLaunch *launch);
+
+/* The coordinates that the expression's shader works out: none, if no input needs them. */
+int tp_shader_rank(const TpExpr *expr);
+/* Writes `expression(first, values)` for the launch. */
+void tp_shader_add_expression(TpText *text, const TpLaunch *launch);
+
+#endif

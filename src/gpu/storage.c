@@ -1,0 +1,148 @@
+#include "gpu/storage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "gpu/device.h"
+
+/* Giving back this much is worth waking the GL thread for. */
+#define URGENT_RELEASE_BYTES TP_MIB
+
+int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {
+  if (bytes <= gpu->info.max_bytes) return 0;
+  return tp_fail(TP_ERROR_MEMORY,
+                 "a tensor of %" PRId64 " bytes is over this device's limit of %" PRId64, bytes,
+                 gpu->info.max_bytes);
+}
+
+TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes) {
+  if (!tp_gpu_on_thread(gpu) && tp_gpu_check(gpu) < 0) return NULL;
+  if (tp_gpu_check_bytes(gpu, bytes) < 0) return NULL;
+  TpStorage *storage = tp_allocate(sizeof *storage);
+  if (!storage) return NULL;
+  atomic_init(&storage->refs, 1);
+  tp_refs_add(&gpu->refs);
+  storage->gpu = gpu;
+  storage->bytes = bytes;
+  return storage;
+}
+
+TpStorage *tp_storage_retain(TpStorage *storage) {
+  tp_refs_add(&storage->refs);
+  return storage;
+}
+
+static void free_storage(TpStorage *storage) {
+  tp_failure_release(storage->failure);
+  tp_gpu_release(storage->gpu);
+  free(storage);
+}
+
+static void recycle(TpGpu *gpu, TpCommand *command) {
+  TpStorage *storage = (TpStorage *)command;
+  if (storage->object) tp_pool_give(gpu, storage->object);
+  free_storage(storage);
+}
+
+void tp_storage_release(TpStorage *storage) {
+  if (!storage || !tp_refs_drop(&storage->refs)) return;
+  TpGpu *gpu = storage->gpu;
+  storage->release.run = recycle;
+  if (tp_gpu_is_inherited(gpu)) {
+    free_storage(storage);
+  } else if (tp_gpu_on_thread(gpu)) {
+    recycle(gpu, &storage->release);
+  } else if (!tp_queue_continue(&gpu->queue, &storage->release,
+                                storage->bytes >= URGENT_RELEASE_BYTES)) {
+    /* Closing the device deleted the object. */
+    free_storage(storage);
+  }
+}
+
+int tp_storage_status(const TpStorage *storage) {
+  return storage->failure ? tp_fail_with(storage->failure) : 0;
+}
+
+void tp_storage_settle(TpStorage *storage, int status) {
+  if (status < 0 && !storage->failure) storage->failure = tp_failure_capture();
+}
+
+int tp_storage_prepare(TpStorage *storage) {
+  if (tp_storage_status(storage) < 0) return -1;
+  if (!storage->object) storage->object = tp_pool_take(storage->gpu, storage->bytes);
+  return storage->object ? 0 : -1;
+}
+
+TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes) {
+  TpStorage *storage = tp_storage_create(gpu, bytes);
+  if (!storage || tp_storage_prepare(storage) == 0) return storage;
+  tp_storage_release(storage);
+  return NULL;
+}
+
+/* A run of texels is some whole rows and then part of one. */
+typedef struct {
+  int row, width, height;
+  int64_t offset; /* from the start of the run, in bytes */
+} Rectangle;
+
+static int split_run(const TpObject *object, int64_t offset, int64_t bytes, Rectangle parts[2]) {
+  int width = 1 << object->shift;
+  int row = (int)(offset / TP_TEXEL_BYTES >> object->shift);
+  int64_t texels = bytes / TP_TEXEL_BYTES;
+  int rows = (int)(texels >> object->shift);
+  int rest = (int)(texels & (width - 1));
+  int count = 0;
+  if (rows) parts[count++] = (Rectangle){row, width, rows, 0};
+  if (rest) parts[count++] = (Rectangle){row + rows, rest, 1, (texels - rest) * TP_TEXEL_BYTES};
+  return count;
+}
+
+/* GL takes an offset into a bound buffer in place of a pointer. */
+static void *advance(const void *address, int64_t bytes) {
+  return (void *)((uintptr_t)address + (uintptr_t)bytes); // NOLINT(performance-no-int-to-ptr)
+}
+
+int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
+  if (tp_storage_prepare(storage) < 0) return -1;
+  const TpObject *object = storage->object;
+  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
+  tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
+  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
+  if (object->is_buffer) {
+    glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
+    if (from.buffer)
+      glCopyBufferSubData(GL_PIXEL_UNPACK_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from.address,
+                          offset, bytes);
+    else
+      glBufferSubData(GL_COPY_WRITE_BUFFER, offset, bytes, from.address);
+  } else {
+    Rectangle parts[2];
+    glBindTexture(GL_TEXTURE_2D, object->name);
+    for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
+      glTexSubImage2D(GL_TEXTURE_2D, 0, 0, parts[i].row, parts[i].width, parts[i].height,
+                      GL_RGBA_INTEGER, GL_UNSIGNED_INT, advance(from.address, parts[i].offset));
+  }
+  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+  return tp_gl_check("an upload");
+}
+
+int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, GLuint to_buffer) {
+  if (tp_storage_status(storage) < 0) return -1;
+  const TpObject *object = storage->object;
+  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
+  tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
+  glBindBuffer(GL_PIXEL_PACK_BUFFER, to_buffer);
+  if (object->is_buffer) {
+    glBindBuffer(GL_COPY_READ_BUFFER, object->name);
+    glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_PIXEL_PACK_BUFFER, offset, 0, bytes);
+  } else {
+    Rectangle parts[2];
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, object->name, 0);
+    for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
+      glReadPixels(0, parts[i].row, parts[i].width, parts[i].height, GL_RGBA_INTEGER,
+                   GL_UNSIGNED_INT, advance(NULL, parts[i].offset));
+  }
+  glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
+  return tp_gl_check("a download");
+}

@@ -1,0 +1,36 @@
+/* A storage from the inside, and moving its bytes. The functions are for the GL thread. */
+#ifndef TP_GPU_STORAGE_H
+#define TP_GPU_STORAGE_H
+
+#include "gpu/pool.h"
+#include "gpu/queue.h"
+
+struct TpStorage {
+  TpCommand release;
+  TpRefs refs;
+  TpGpu *gpu;
+  int64_t bytes;
+  /* Only the GL thread touches the rest. */
+  TpObject *object; /* NULL until written */
+  TpFailure *failure;
+};
+
+/* Gives the storage its object, if it has none yet. Fails if the storage has failed. */
+int tp_storage_prepare(TpStorage *storage);
+/* A prepared storage for intermediate results. */
+TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
+int tp_storage_status(const TpStorage *storage);
+/* Keeps this thread's error in the storage if the status is negative. */
+void tp_storage_settle(TpStorage *storage, int status);
+
+/* One side of a copy: an offset into a GL buffer or, with buffer 0, host memory. */
+typedef struct {
+  GLuint buffer;
+  void *address;
+} TpBytes;
+
+/* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. */
+int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);
+int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, GLuint to_buffer);
+
+#endif

@@ -1,0 +1,65 @@
+/* From lazy nodes to queued kernels, and from ready nodes back to the host. */
+#include <stdlib.h>
+
+#include "graph/fuse.h"
+#include "graph/graph.h"
+
+static TpOperand operand_of(const TpEdge *edge) {
+  return (TpOperand){edge->value.node->storage, edge->value.view};
+}
+
+static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
+  TpView space = node->kind == TP_NODE_MAP ? tp_view_dense(&node->operands[0].value.view)
+                                           : tp_view_flat(node->count);
+  TpFused *fused = tp_fuse(call, &(TpFuseRequest){{node, space}, node->dtype, .computes_root = true});
+  if (!fused) return -1;
+  const TpNode *product = fused->product;
+  int status = 0;
+  if (product) {
+    TpMatmul matmul = {product->dtype, operand_of(&product->operands[0]),
+                       operand_of(&product->operands[1])};
+    status = tp_gpu_matmul(output, &fused->expr, &matmul, call->profile);
+  } else {
+    status = tp_gpu_map(output, &fused->expr, call->profile);
+  }
+  free(fused);
+  return status;
+}
+
+int tp_graph_evaluate(const TpCall *call, TpNode *node) {
+  if (node->storage || node->count == 0) return 0;
+  TpStorage *output = tp_storage_create(call->graph->gpu, tp_node_bytes(node));
+  if (!output) return -1;
+  int status = node->values ? tp_gpu_upload(output, node->values, call->profile)
+                            : compute(call, node, output);
+  if (status == 0)
+    tp_node_set_storage(node, output);
+  else
+    tp_storage_release(output);
+  return status;
+}
+
+int tp_graph_evaluate_all(const TpCall *call) {
+  /* Evaluating a node takes others out of the list, so each is moved aside before its turn. */
+  TpLink *lazy = &call->graph->lazy;
+  TpLink seen;
+  tp_list_init(&seen);
+  int status = 0;
+  while (!tp_list_is_empty(lazy)) {
+    TpNode *node = TP_CONTAINER_OF(tp_list_take_first(lazy), TpNode, lazy);
+    tp_list_append(&seen, &node->lazy);
+    if (status == 0 && node->cells > 0) status = tp_graph_evaluate(call, node);
+  }
+  while (!tp_list_is_empty(&seen)) tp_list_append(lazy, tp_list_take_first(&seen));
+  return status;
+}
+
+TpFuture *tp_graph_read(const TpCall *call, TpNode *node) {
+  if (!node->download && node->values) {
+    node->download = tp_future_create(node->values);
+    if (node->download) tp_future_finish(node->download, 0);
+  } else if (!node->download && tp_graph_evaluate(call, node) == 0) {
+    node->download = tp_gpu_download(node->storage, call->profile);
+  }
+  return node->download ? tp_future_retain(node->download) : NULL;
+}

@@ -1,0 +1,284 @@
+#include "graph/fuse.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "graph/graph.h"
+
+/* A lazy node may keep this much alive that no tensor shows any more, or three times its largest
+ * input if that is more. */
+#define MAX_ORPHAN_BYTES (64 * TP_MIB)
+/* An input this large is not kept alive for the sake of a small part of it. */
+#define MIN_SPARSE_BYTES TP_MIB
+
+enum {
+  /* The cost of one kernel's ops. By then memory traffic no longer matters, and compile time,
+   * which grows faster than the text, does. It also bounds every recursion over lazy nodes. */
+  MAX_COST = 64,
+  /* Leaves the two inputs that a write adds. */
+  MAX_LEAVES = TP_MAX_INPUTS - 2,
+  SPARSE_RATIO = 16,
+  /* Work that several kernels share is stored once it has been done this many times. */
+  MAX_REPEATS = 2,
+  MAX_INLINED = 2 * MAX_COST,
+};
+
+/* The bounds, checked as each node is made */
+
+typedef struct {
+  int cost, leaves, sources;
+  int64_t orphan_bytes;
+  const TpNode *largest; /* leaf */
+} Extent;
+
+static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
+  node->visit = visit;
+  extent->cost += node->kind == TP_NODE_MAP ? tp_op_cost(node->op) : 1;
+  for (int i = 0; i < node->operand_count; i++) {
+    TpNode *operand = node->operands[i].value.node;
+    bool lazy = tp_node_is_lazy(operand);
+    extent->leaves += !lazy;
+    if (node->operands[i].uniform || operand->visit == visit) continue;
+    if (lazy) {
+      measure_into(extent, operand, visit);
+      continue;
+    }
+    operand->visit = visit;
+    extent->sources++;
+    if (operand->cells == 0) extent->orphan_bytes += tp_node_bytes(operand);
+    if (!extent->largest || tp_node_bytes(operand) > tp_node_bytes(extent->largest))
+      extent->largest = operand;
+  }
+}
+
+static Extent measure(const TpCall *call, TpNode *node) {
+  Extent extent = {0};
+  measure_into(&extent, node, ++call->graph->visit);
+  return extent;
+}
+
+static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
+  TpNode *costliest = NULL;
+  int highest = 0;
+  for (int i = 0; i < node->operand_count; i++) {
+    TpNode *operand = node->operands[i].value.node;
+    int cost = tp_node_is_lazy(operand) ? measure(call, operand).cost : 0;
+    if (cost > highest) costliest = operand;
+    highest = (int)tp_max(highest, cost);
+  }
+  return costliest;
+}
+
+static int max_sources(const TpCall *call) { return tp_gpu_info(call->graph->gpu)->max_sources; }
+
+int tp_fuse_bound(const TpCall *call, TpNode *node) {
+  for (;;) {
+    Extent extent = measure(call, node);
+    int64_t largest_bytes = extent.largest ? tp_node_bytes(extent.largest) : 0;
+    bool too_large = extent.cost > MAX_COST || extent.leaves > MAX_LEAVES ||
+                     extent.sources > max_sources(call) ||
+                     extent.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
+    TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
+    if (!cut) {
+      bool sparse = extent.largest && largest_bytes > MIN_SPARSE_BYTES &&
+                    extent.largest->count / SPARSE_RATIO > node->count;
+      return sparse ? tp_graph_evaluate(call, node) : 0;
+    }
+    if (tp_graph_evaluate(call, cut) < 0) return -1;
+  }
+}
+
+/* Building the expression */
+
+typedef struct {
+  TpValue value;
+  int step;
+  int readers; /* within this expression */
+  bool reads_product;
+} Inlined;
+
+typedef struct {
+  TpFused fused;
+  const TpCall *call;
+  const TpFuseRequest *request;
+  /* An attempt ends at the first of these: an error, a node to evaluate first, or no more room. */
+  bool failed;
+  TpNode *blocker;
+  int product_reads;
+  int inlined_count;
+  Inlined inlined[MAX_INLINED];
+} Fuser;
+
+static int add_value(Fuser *fuser, const TpValue *value, bool uniform);
+
+static int block_on(Fuser *fuser, TpNode *node) {
+  fuser->blocker = node;
+  return -1;
+}
+
+static bool is_output(const Fuser *fuser, const TpNode *node) {
+  return fuser->request->computes_root && node == fuser->request->root.node;
+}
+
+/* Whether doing the node's work again costs no more than reading its result would. */
+static bool is_trivial(const TpNode *node) {
+  int sources = 0;
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpEdge *edge = &node->operands[i];
+    if (edge->value.node->kind == TP_NODE_COUNTER) continue;
+    if (tp_node_is_lazy(edge->value.node)) return false;
+    sources += !edge->uniform;
+  }
+  return sources <= 1 && tp_op_cost(node->op) == 1;
+}
+
+static bool would_repeat_work(const Fuser *fuser, const TpValue *value, bool has_other_view) {
+  const TpFuseRequest *request = fuser->request;
+  /* Nodes that only the output reads have been fused exactly as often as it has. */
+  int repeats = value->node->fusions - (request->computes_root ? request->root.node->fusions : 0);
+  return (repeats >= MAX_REPEATS || has_other_view || tp_view_repeats(&value->view)) &&
+         !is_trivial(value->node);
+}
+
+static int add_cast(Fuser *fuser, int step, TpDType dtype) {
+  if (step < 0 || fuser->fused.expr.steps[step].dtype == dtype) return step;
+  return tp_expr_add_step(&fuser->fused.expr, TP_OP_CAST, dtype, &step);
+}
+
+static int add_map(Fuser *fuser, const TpValue *value) {
+  TpNode *node = value->node;
+  int operands[TP_MAX_ARITY] = {0};
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpEdge *edge = &node->operands[i];
+    TpValue seen = {.node = edge->value.node};
+    if (!tp_view_compose(&value->view, &edge->value.view, &seen.view)) return block_on(fuser, node);
+    TpDType dtype = node->op == TP_OP_WHERE && i == 0 ? TP_BOOL : node->operand_dtype;
+    operands[i] = add_cast(fuser, add_value(fuser, &seen, edge->uniform), dtype);
+    if (operands[i] < 0) return -1;
+  }
+  if (node->op == TP_OP_CAST) return operands[0];
+  return tp_expr_add_step(&fuser->fused.expr, node->op, node->dtype, operands);
+}
+
+static int add_product(Fuser *fuser, const TpValue *value) {
+  TpNode *node = value->node;
+  if (!fuser->request->computes_root || fuser->fused.product ||
+      !tp_view_is_whole(&value->view, node->count))
+    return block_on(fuser, node);
+  fuser->fused.product = node;
+  fuser->product_reads++;
+  return tp_expr_add_input(&fuser->fused.expr, (TpInput){TP_INPUT_PRODUCT, node->dtype}, NULL);
+}
+
+static int add_lazy(Fuser *fuser, const TpValue *value) {
+  TpNode *node = value->node;
+  bool has_other_view = false;
+  for (int i = 0; i < fuser->inlined_count; i++) {
+    Inlined *inlined = &fuser->inlined[i];
+    if (inlined->value.node != node) continue;
+    has_other_view = true;
+    if (!tp_view_equal(&inlined->value.view, &value->view)) continue;
+    inlined->readers++;
+    fuser->product_reads += inlined->reads_product;
+    return inlined->step;
+  }
+  bool is_map = node->kind == TP_NODE_MAP;
+  if (is_map && !is_output(fuser, node) && would_repeat_work(fuser, value, has_other_view))
+    return block_on(fuser, node);
+  int earlier_reads = fuser->product_reads;
+  int step = is_map ? add_map(fuser, value) : add_product(fuser, value);
+  if (step < 0 || fuser->inlined_count == MAX_INLINED) return -1;
+  fuser->inlined[fuser->inlined_count++] =
+      (Inlined){*value, step, .readers = 1, .reads_product = fuser->product_reads > earlier_reads};
+  return step;
+}
+
+static int add_value(Fuser *fuser, const TpValue *value, bool uniform) {
+  TpNode *node = value->node;
+  TpExpr *expr = &fuser->fused.expr;
+  if (node->kind == TP_NODE_COUNTER)
+    return tp_expr_add_input(expr, (TpInput){TP_INPUT_ADDRESS, node->dtype}, &value->view);
+  if (tp_node_is_lazy(node)) return add_lazy(fuser, value);
+  if (uniform && node->values) {
+    int step = tp_expr_add_values(expr, node->dtype, node->values->data, node->count, &value->view);
+    if (step >= 0) return step;
+  }
+  fuser->failed = tp_graph_evaluate(fuser->call, node) < 0;
+  if (fuser->failed) return -1;
+  return tp_expr_add_input(expr, (TpInput){TP_INPUT_STORAGE, node->dtype, node->storage},
+                           &value->view);
+}
+
+static int add_window(Fuser *fuser, int step) {
+  TpExpr *expr = &fuser->fused.expr;
+  const TpNode *background = fuser->request->background;
+  expr->space = *fuser->request->window;
+  expr->windowed = true;
+  TpInput old = {TP_INPUT_STORAGE, background->dtype, background->storage, .flat = true};
+  int inside = tp_expr_add_input(expr, (TpInput){TP_INPUT_INSIDE, TP_BOOL}, NULL);
+  int operands[] = {inside, step, tp_expr_add_input(expr, old, NULL)};
+  return tp_expr_add_step(expr, TP_OP_WHERE, background->dtype, operands);
+}
+
+/* A matmul is too dear to do twice, so nothing outside the expression may still need it. */
+static TpNode *find_shared_product(const Fuser *fuser) {
+  for (int i = 0; i < fuser->inlined_count; i++) {
+    const Inlined *inlined = &fuser->inlined[i];
+    TpNode *node = inlined->value.node;
+    if (inlined->reads_product && !is_output(fuser, node) && node->refs > inlined->readers)
+      return node;
+  }
+  return NULL;
+}
+
+static bool attempt(Fuser *fuser) {
+  const TpFuseRequest *request = fuser->request;
+  const TpNode *root = request->root.node;
+  fuser->fused.product = fuser->blocker = NULL;
+  fuser->inlined_count = fuser->product_reads = 0;
+  tp_expr_init(&fuser->fused.expr, &request->root.view);
+  bool uniform = tp_node_is_on_host(root) && root->count <= fuser->call->uniform_size;
+  int step = add_cast(fuser, add_value(fuser, &request->root, uniform), request->dtype);
+  if (step >= 0 && request->window) step = add_window(fuser, step);
+  if (step < 0) return false;
+  TpNode *product = fuser->fused.product;
+  int sources = tp_expr_storage_count(&fuser->fused.expr) + request->kernel_sources;
+  fuser->blocker = product && sources + 2 > max_sources(fuser->call) ? product
+                                                                     : find_shared_product(fuser);
+  return !fuser->blocker && sources <= max_sources(fuser->call);
+}
+
+/* Each failed attempt makes one more node ready, and an op on ready nodes always fits. */
+static int clear_the_way(Fuser *fuser) {
+  TpNode *root = fuser->request->root.node;
+  TpNode *cut = fuser->blocker;
+  if (fuser->failed) return -1;
+  if (!cut) cut = is_output(fuser, root) ? costliest_operand(fuser->call, root) : root;
+  assert(cut && tp_node_is_lazy(cut) && !is_output(fuser, cut));
+  return tp_graph_evaluate(fuser->call, cut);
+}
+
+TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request) {
+  /* On the heap, since evaluating a blocker recurses. */
+  Fuser *fuser = malloc(sizeof *fuser);
+  if (!fuser) {
+    tp_fail_no_memory();
+    return NULL;
+  }
+  fuser->call = call;
+  fuser->request = request;
+  fuser->failed = false;
+  while (!attempt(fuser)) {
+    if (clear_the_way(fuser) == 0) continue;
+    free(fuser);
+    return NULL;
+  }
+  uint64_t visit = ++call->graph->visit;
+  for (int i = 0; i < fuser->inlined_count; i++) {
+    TpNode *node = fuser->inlined[i].value.node;
+    node->fusions += node->visit != visit;
+    node->visit = visit;
+  }
+  tp_expr_simplify(&fuser->fused.expr);
+  return &fuser->fused;
+}

@@ -1,0 +1,28 @@
+/* Turning lazy nodes into one expression. Every reason to stop fusing is in fuse.c. */
+#ifndef TP_GRAPH_FUSE_H
+#define TP_GRAPH_FUSE_H
+
+#include "graph/node.h"
+
+typedef struct {
+  TpValue root;
+  TpDType dtype;        /* that the root is cast to */
+  bool computes_root;   /* the kernel's output is the root's node, so it may be a matmul's epilogue */
+  int kernel_sources;   /* that the kernel needs for itself */
+  const TpView *window; /* for a write: where the root goes... */
+  TpNode *background;   /* ...and the ready node that fills the rest */
+} TpFuseRequest;
+
+typedef struct {
+  TpNode *product; /* the matmul that the expression is the epilogue of, or NULL; borrowed */
+  TpExpr expr;
+} TpFused;
+
+/* Evaluates whatever cannot be fused, and describes the rest. The result is for free(), and
+ * borrows its storages from the nodes. */
+TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request);
+
+/* Evaluates a new lazy node, or its operands, as far as the bounds on laziness require. */
+int tp_fuse_bound(const TpCall *call, TpNode *node);
+
+#endif

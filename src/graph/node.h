@@ -1,0 +1,98 @@
+/* Nodes and cells. A node is an immutable flat array, computed or still lazy. A tensor is a view
+ * of a cell, and a write puts a new node in the cell.
+ *
+ * Nothing in this layer locks or blocks: its callers take turns. */
+#ifndef TP_GRAPH_NODE_H
+#define TP_GRAPH_NODE_H
+
+#include "gpu/gpu.h"
+
+typedef struct TpNode TpNode;
+
+/* Some elements of a node, which is borrowed. */
+typedef struct {
+  TpNode *node;
+  TpView view;
+} TpValue;
+
+typedef struct {
+  TpValue value; /* holds a reference */
+  bool uniform;  /* host values may travel as uniforms, by the flags when the op was called */
+} TpEdge;
+
+typedef enum {
+  TP_NODE_READY,   /* on the host, on the device, or both */
+  TP_NODE_MAP,     /* an elementwise op on operands of one shape */
+  TP_NODE_MATMUL,  /* a product of ready operands, waiting to see if it gets an epilogue */
+  TP_NODE_COUNTER, /* 0, 1, 2... as int32 */
+} TpNodeKind;
+
+struct TpNode {
+  int refs;
+  int cells; /* of those references: nonzero while a tensor shows this node */
+  TpNodeKind kind;
+  TpDType dtype;
+  int32_t count;
+  /* When ready. Either may be NULL. */
+  TpHost *values;
+  TpStorage *storage;
+  TpFuture *download; /* the one read that all readers share, or NULL */
+  /* While lazy. */
+  TpLink lazy;
+  TpOp op;
+  TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
+  int fusions;           /* kernels that have computed this node on the way to something else */
+  uint64_t visit;        /* the last walk that saw it */
+  int operand_count;
+  TpEdge operands[];
+};
+
+/* The lazy nodes of one device. */
+typedef struct {
+  TpGpu *gpu;
+  TpLink lazy; /* oldest first */
+  uint64_t visit;
+} TpGraph;
+
+/* What an op takes from the moment of its call. */
+typedef struct {
+  TpGraph *graph;
+  TpProfile *profile; /* or NULL */
+  int uniform_size;   /* host inputs of up to this many elements travel as uniforms */
+} TpCall;
+
+typedef struct {
+  int refs;
+  TpNode *node;
+  uint64_t version; /* counts writes */
+} TpCell;
+
+void tp_graph_init(TpGraph *graph, TpGpu *gpu);
+
+/* These take over the caller's reference, and return NULL if given NULL. */
+TpNode *tp_node_from_host(TpDType dtype, int32_t count, TpHost *values);
+TpNode *tp_node_from_storage(TpDType dtype, int32_t count, TpStorage *storage);
+TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int32_t count,
+                            const TpValue *operands, int operand_count);
+TpNode *tp_node_retain(TpNode *node);
+void tp_node_release(TpNode *node);
+
+static inline bool tp_node_is_lazy(const TpNode *node) { return node->kind != TP_NODE_READY; }
+static inline bool tp_node_is_on_host(const TpNode *node) { return node->values && !node->storage; }
+static inline int64_t tp_node_bytes(const TpNode *node) {
+  return (int64_t)node->count * tp_dtype_size(node->dtype);
+}
+/* Makes a lazy node ready, and lets go of its operands. Takes over the reference. */
+void tp_node_set_storage(TpNode *node, TpStorage *storage);
+/* Whether its one holder may change the node's bytes: nothing else will read the old ones. */
+bool tp_node_is_exclusive(const TpNode *node);
+
+/* These take over the caller's reference to the node. */
+TpCell *tp_cell_create(TpNode *node);
+void tp_cell_set(TpCell *cell, TpNode *node);
+/* Records that the cell's exclusive node has been changed in place. */
+void tp_cell_touch(TpCell *cell);
+TpCell *tp_cell_retain(TpCell *cell);
+void tp_cell_release(TpCell *cell);
+
+#endif

@@ -1,0 +1,163 @@
+#include "numpy_path.h"
+
+/* NumPy keeps its floating-point error settings in a context variable. */
+static PyObject *quiet_context;
+static PyObject *announced_fallbacks;
+
+static PyObject *enter_quiet(void) {
+  /* A context can be entered by one thread at a time. */
+  PyObject *context = PyContext_Copy(quiet_context);
+  if (context && PyContext_Enter(context) < 0) Py_CLEAR(context);
+  return context;
+}
+
+static void leave_quiet(PyObject *context) {
+  if (context) PyContext_Exit(context);
+  Py_XDECREF(context);
+}
+
+int tp_numpy_path_setup(PyObject *module) {
+  announced_fallbacks = PySet_New(NULL);
+  quiet_context = PyContext_New();
+  if (!announced_fallbacks || !quiet_context || PyContext_Enter(quiet_context) < 0) return -1;
+  PyObject *previous = PyObject_CallMethod(tp_binding.numpy, "seterr", "s", "ignore");
+  PyContext_Exit(quiet_context);
+  Py_XDECREF(previous);
+  return previous ? 0 : -1;
+}
+
+static int announce_fallback(const Call *call, TpDType lacking) {
+  if (call->flags.host_fallback == TP_FALLBACK_ALLOW) return 0;
+  PyObject *cause = PyUnicode_FromFormat("%s: %R cannot run this for %s", call->op, call->device,
+                                         tp_dtype_name(lacking));
+  if (!cause) return -1;
+  int status = -1;
+  if (call->flags.host_fallback == TP_FALLBACK_RAISE) {
+    PyErr_Format(PyExc_NotImplementedError, "%U, and host_fallback is 'raise'", cause);
+  } else {
+    int announced = PySet_Contains(announced_fallbacks, cause);
+    if (announced > 0)
+      status = 0;
+    else if (announced == 0 && PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
+                                                "%U, so it runs in NumPy on the host", cause) == 0)
+      status = PySet_Add(announced_fallbacks, cause);
+  }
+  Py_DECREF(cause);
+  return status;
+}
+
+TpRoute tp_route(const Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking) {
+  bool forwards = true;
+  for (Py_ssize_t i = 0; i < count && call->device->graph.gpu; i++)
+    forwards = forwards && tp_node_is_on_host(inputs[i].node) &&
+               tp_view_count(&inputs[i].view) < call->flags.cpu_forward_threshold;
+  if (!forwards && lacking == TP_NO_DTYPE) return TP_ROUTE_DEVICE;
+  if (!forwards && announce_fallback(call, lacking) < 0) return TP_ROUTE_FAILED;
+  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
+  return TP_ROUTE_NUMPY;
+}
+
+TpDType tp_lacking_for_cast(const Call *call, TpDType from, TpDType to) {
+  const TpGpu *gpu = call->device->graph.gpu;
+  if (!gpu || from == to) return TP_NO_DTYPE;
+  return !tp_gpu_computes(gpu, from) ? from : !tp_gpu_computes(gpu, to) ? to : TP_NO_DTYPE;
+}
+
+TpDType tp_lacking_for_op(const Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
+                          Py_ssize_t count) {
+  const TpGpu *gpu = call->device->graph.gpu;
+  TpDType lacking = gpu && op < TP_OP_COUNT && !tp_gpu_supports(gpu, op, dtype) ? dtype : TP_NO_DTYPE;
+  for (Py_ssize_t i = 0; i < count && lacking == TP_NO_DTYPE; i++)
+    lacking = tp_lacking_for_cast(call, tp_value_dtype(&inputs[i]), dtype);
+  return lacking;
+}
+
+static PyObject *download(const Call *call, const TpValue *value) {
+  TpDType dtype = tp_value_dtype(value);
+  TpNode *dense = tp_view_count(&value->view) ? tp_checked(tp_graph_cast(&call->engine, value, dtype))
+                                              : tp_node_empty(dtype);
+  if (!dense) return NULL;
+  TpFuture *future = tp_graph_read(&call->engine, dense);
+  tp_node_release(dense);
+  if (!future) return tp_raise();
+  TpView view = tp_view_dense(&value->view);
+  PyObject *array = tp_wait(call->device->graph.gpu, future, -1) == 0
+                        ? tp_array_from_host(tp_future_values(future), dtype, &view, false)
+                        : NULL;
+  tp_future_release(future);
+  return array;
+}
+
+PyObject *tp_numpy_input(const Call *call, const TpValue *value, TpDType dtype) {
+  TpDType own = tp_value_dtype(value);
+  PyObject *array = value->node->values
+                        ? tp_array_from_host(value->node->values, own, &value->view, false)
+                        : download(call, value);
+  if (!array || own == dtype) return array;
+  /* The caller has already warned that the imaginary part is lost. */
+  if (tp_dtype_is(own, TP_KIND_COMPLEX) && !tp_dtype_is(dtype, TP_KIND_COMPLEX | TP_KIND_BOOL))
+    Py_SETREF(array, PyObject_GetAttrString(array, "real"));
+  PyObject *context = array ? enter_quiet() : NULL;
+  Py_XSETREF(array, context ? PyObject_CallMethod(array, "astype", "O", tp_dtype_descr(dtype)) : NULL);
+  leave_quiet(context);
+  return array;
+}
+
+PyObject *tp_numpy_inputs(const Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype) {
+  PyObject *arrays = PyTuple_New(count);
+  for (Py_ssize_t i = 0; arrays && i < count; i++) {
+    PyObject *array = tp_numpy_input(call, &values[i], dtype);
+    if (array)
+      PyTuple_SET_ITEM(arrays, i, array);
+    else
+      Py_CLEAR(arrays);
+  }
+  return arrays;
+}
+
+TpNode *tp_numpy_run(const Call *call, const char *function, PyObject *args, PyObject *keywords,
+                     TpDType dtype) {
+  PyObject *callable = args ? PyObject_GetAttrString(tp_binding.numpy, function) : NULL;
+  PyObject *context = callable ? enter_quiet() : NULL;
+  PyObject *result = context ? PyObject_Call(callable, args, keywords) : NULL;
+  TpValue value = {0};
+  if (result) tp_value_from_array_like(call, result, dtype, &value);
+  leave_quiet(context);
+  Py_XDECREF(result);
+  Py_XDECREF(callable);
+  Py_XDECREF(args);
+  Py_XDECREF(keywords);
+  return value.node;
+}
+
+static int assign(TpHost *values, TpDType dtype, const TpView *target, PyObject *source) {
+  PyObject *destination = tp_array_from_host(values, dtype, target, true);
+  int status = destination ? PyArray_CopyInto((PyArrayObject *)destination, (PyArrayObject *)source) : -1;
+  Py_XDECREF(destination);
+  return status;
+}
+
+/* Gives the cell host values that nothing else can see. */
+static int unshare_on_host(const Call *call, TpCell *cell) {
+  TpNode *node = cell->node;
+  if (tp_node_is_on_host(node) && node->refs == 1) tp_cell_touch(cell);
+  if (tp_node_is_on_host(node) && node->refs == 1 && node->values->refs == 1) return 0;
+  TpValue whole = {tp_node_retain(node), tp_view_flat(node->count)};
+  PyObject *array = tp_numpy_input(call, &whole, node->dtype);
+  TpNode *copy = NULL;
+  if (array)
+    copy = tp_checked(tp_node_from_host(
+        node->dtype, node->count, tp_host_copy(PyArray_DATA((PyArrayObject *)array), tp_node_bytes(node))));
+  if (copy) tp_cell_set(cell, copy);
+  Py_XDECREF(array);
+  tp_value_clear(&whole);
+  return copy ? 0 : -1;
+}
+
+int tp_numpy_write(const Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
+  PyObject *source = tp_numpy_input(call, value, cell->node->dtype);
+  int status = source ? unshare_on_host(call, cell) : -1;
+  if (status == 0) status = assign(cell->node->values, cell->node->dtype, target, source);
+  Py_XDECREF(source);
+  return status;
+}

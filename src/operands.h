@@ -1,0 +1,28 @@
+/* Promotion among tensors, arrays and scalars. */
+#ifndef TP_OPERANDS_H
+#define TP_OPERANDS_H
+
+#include "cast.h"
+
+/* Gathers dtypes, then gives the one that they meet in. Starts as TP_PROMOTION_START. */
+typedef struct {
+  TpDType arrays;  /* or TP_NO_DTYPE */
+  TpKinds scalars; /* the highest kind, or 0 */
+} Promotion;
+
+#define TP_PROMOTION_START ((Promotion){TP_NO_DTYPE, 0})
+
+int tp_promotion_add(Promotion *promotion, const char *op, TpDType dtype);
+void tp_promotion_add_scalar(Promotion *promotion, TpKinds kind);
+TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float);
+
+/* Loads the objects that are not scalars, leaving the nodes of the others NULL until their dtype is
+ * known. The values start cleared, and the caller clears them. `promoted` may be NULL. */
+int tp_operands_load(const Call *call, PyObject *const *objects, int count, TpValue *values,
+                     TpDType *promoted);
+int tp_operands_load_scalars(PyObject *const *objects, int count, TpDType dtype, TpValue *values);
+/* The shape that the values broadcast to. */
+int tp_operands_shape(const char *op, const TpValue *values, int count, TpView *shape);
+void tp_operands_clear(TpValue *values, Py_ssize_t count);
+
+#endif

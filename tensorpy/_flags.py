@@ -1,0 +1,103 @@
+"""The flags: their defaults, their environment variables, and `with flags(...)`."""
+
+import operator
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+
+# One kernel has room for 256 words of uniform values.
+_MAX_UNIFORM_SIZE = 64
+_MAX_ELEMENTS = 2**31 - 1
+# In the order of the engine's enum.
+_FALLBACKS = ("warn", "allow", "raise")
+_SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
+
+
+class FlagValues(TypedDict, total=False):
+    cpu_forward_threshold: int
+    uniform_upload_size: int
+    default_float: DTypeLike
+    host_fallback: Literal["warn", "allow", "raise"]
+    min_limits: bool
+
+
+def _count_up_to(limit: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        count = int(value) if isinstance(value, str) else operator.index(value)
+        if not 0 <= count <= limit:
+            raise ValueError
+        return count
+
+    return parse
+
+
+def _float_dtype(value: Any) -> np.dtype[Any]:
+    if value is None or np.dtype(value) not in (_core.float32, _core.float64):
+        raise ValueError
+    dtype: np.dtype[Any] = np.dtype(value)
+    return dtype
+
+
+# name: (default, parser, what the parser accepts)
+_TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
+    "cpu_forward_threshold": (128, _count_up_to(_MAX_ELEMENTS), "a count of elements"),
+    "uniform_upload_size": (4, _count_up_to(_MAX_UNIFORM_SIZE), f"0 to {_MAX_UNIFORM_SIZE}"),
+    "default_float": ("float32", _float_dtype, "float32 or float64"),
+    "host_fallback": ("warn", _FALLBACKS.index, "'warn', 'allow' or 'raise'"),
+    "min_limits": (False, lambda value: _SWITCHES[str(value).lower()], "true or false"),
+}
+
+
+def _parse(name: str, value: object, source: str) -> object:
+    if name not in _TABLE:
+        raise TypeError(f"flags: there is no flag {name!r}; the flags are {', '.join(_TABLE)}")
+    _, parser, accepted = _TABLE[name]
+    try:
+        return parser(value)
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{source} must be {accepted}, not {value!r}") from None
+
+
+class _Flags(_core.Flags):
+    """The engine's flags, with the values that an inner block starts from."""
+
+    values: dict[str, Any]
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> Self:
+        self = cls(**values)
+        self.values = values
+        return self
+
+
+def _from_environment() -> _Flags:
+    values = {}
+    for name, (default, _, _) in _TABLE.items():
+        variable = f"TENSORPY_{name.upper()}"
+        values[name] = _parse(name, os.environ.get(variable) or default, variable)
+    return _Flags.of(values)
+
+
+_PROCESS_FLAGS = _from_environment()
+_PROCESS_FLAGS.make_default()
+
+
+@contextmanager
+def _changed(changes: dict[str, object]) -> Iterator[None]:
+    outer = _core.current_flags.get(_PROCESS_FLAGS)
+    token = _core.current_flags.set(_Flags.of(outer.values | changes))
+    try:
+        yield
+    finally:
+        _core.current_flags.reset(token)
+
+
+def flags(**changes: Unpack[FlagValues]) -> AbstractContextManager[None]:
+    """Change flags within a `with` block, for this thread or asyncio task alone."""
+    return _changed({name: _parse(name, value, name) for name, value in changes.items()})

@@ -1,0 +1,112 @@
+"""Waiting for a Readback without blocking: `await`, and callbacks.
+
+The GL thread never takes the GIL. It writes to an eventfd, which the event loop polls or, for
+callbacks, a thread reads.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Generator
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from ._core import Readback, Signal
+
+
+class _LoopWaiters:
+    """The tasks of one event loop that await reads. They share an eventfd while there are any."""
+
+    by_loop: ClassVar[dict[asyncio.AbstractEventLoop, "_LoopWaiters"]] = {}
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.loop = loop
+        self.signal = Signal()
+        self.waiting: dict[asyncio.Future[None], Readback] = {}
+        loop.add_reader(self.signal.fileno(), self.wake)
+        self.by_loop[loop] = self
+
+    def wake(self) -> None:
+        os.eventfd_read(self.signal.fileno())
+        for future, readback in self.waiting.items():
+            if readback.done() and not future.done():
+                future.set_result(None)
+
+    async def wait(self, readback: Readback) -> None:
+        future = self.loop.create_future()
+        self.waiting[future] = readback
+        try:
+            self.signal.watch(readback)
+            await future
+        finally:
+            del self.waiting[future]
+            if not self.waiting:
+                del self.by_loop[self.loop]
+                self.loop.remove_reader(self.signal.fileno())
+
+
+def await_readback(self: Readback) -> Generator[Any, None, NDArray[Any]]:
+    if not self.done():
+        loop = asyncio.get_running_loop()
+        waiters = _LoopWaiters.by_loop.get(loop) or _LoopWaiters(loop)
+        yield from waiters.wait(self).__await__()
+    return self.result()
+
+
+_Callback = Callable[[Readback], object]
+
+
+def _call(callback: _Callback, readback: Readback) -> None:
+    try:
+        callback(readback)
+    except Exception:
+        logging.getLogger("tensorpy").exception("exception in a callback of %r", readback)
+
+
+class _CallbackThread:
+    """Runs callbacks as their reads finish. The thread lives while any is pending."""
+
+    def __init__(self) -> None:
+        self.reset()
+        os.register_at_fork(after_in_child=self.reset)
+
+    def reset(self) -> None:
+        self.lock = threading.Lock()
+        self.pending: list[tuple[_Callback, Readback]] = []
+        self.signal: Signal | None = None
+
+    def add(self, callback: _Callback, readback: Readback) -> None:
+        with self.lock:
+            if self.signal is None:
+                signal = Signal()
+                threading.Thread(target=self.run, args=[signal], name="tensorpy-callbacks").start()
+                self.signal = signal
+            self.pending.append((callback, readback))
+            self.signal.watch(readback)
+
+    def run(self, signal: Signal) -> None:
+        while True:
+            os.eventfd_read(signal.fileno())
+            with self.lock:
+                states = [(entry, entry[1].done()) for entry in self.pending]
+                self.pending = [entry for entry, done in states if not done]
+            for entry, done in states:
+                if done:
+                    _call(*entry)
+            with self.lock:
+                if not self.pending:
+                    self.signal = None
+                    return
+
+
+_callback_thread = _CallbackThread()
+
+
+def add_done_callback(self: Readback, callback: _Callback, /) -> None:
+    """Call `callback(self)` when the read is done: now if it is, or else on another thread."""
+    if self.done():
+        _call(callback, self)
+    else:
+        _callback_thread.add(callback, self)
