@@ -42,8 +42,7 @@ static int find_devices(EGLDeviceEXT devices[TP_MAX_ADAPTERS]) {
   EGLDeviceEXT listed[TP_MAX_ADAPTERS];
   EGLint count = 0;
   if (lists_extension(client, "EGL_EXT_platform_device") &&
-      lists_extension(client, "EGL_EXT_device_enumeration") &&
-      lists_extension(client, "EGL_EXT_device_query"))
+      lists_extension(client, "EGL_EXT_device_base"))
     eglQueryDevicesEXT(TP_MAX_ADAPTERS, listed, &count);
   if (count == 0) return tp_fail(TP_ERROR_DEVICE, "no EGL driver was found: " INSTALL_HINT);
   int placed = 0;
