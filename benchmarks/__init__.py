@@ -1,0 +1,1 @@
+"""tensorpy beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,82 @@
+"""Times work on each library in the same way, and checks what it computed."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import libraries
+from .libraries import Library
+from .results import Measurement
+
+# An idle card lowers its clock, and takes up to half a second of work to recover.
+GPU_WARM_UP_SECONDS = 1.0
+GPU_SAMPLES = 15
+CPU_SAMPLES = 3
+# Runs queued back to back share one wait. Five results of 256 MiB fit tensorpy's reuse pool.
+GPU_BATCH = 5
+
+# Takes a library's module, then its arrays.
+Work = Callable[..., Any]
+
+
+class WrongResultError(Exception):
+    """A library's result is not NumPy's, so its time means nothing."""
+
+
+def check(library: str, actual: NDArray[Any], expected: NDArray[Any], tolerance: float) -> None:
+    """`tolerance` is a fraction of the largest expected magnitude."""
+    if actual.shape != expected.shape:
+        raise WrongResultError(f"{library} gave shape {actual.shape}, not {expected.shape}")
+    error = np.abs(actual - expected).max()
+    allowed = tolerance * np.abs(expected).max()
+    if not error <= allowed:
+        raise WrongResultError(f"{library} is {error:g} from NumPy; {allowed:g} is allowed")
+
+
+def measure(library: Library, sample_seconds: Callable[[], float]) -> Measurement:
+    """Warms the device with the same work that is then sampled."""
+    sample_seconds()
+    warm_at = time.perf_counter() + (GPU_WARM_UP_SECONDS if library.on_gpu else 0)
+    while time.perf_counter() < warm_at:
+        sample_seconds()
+    count = GPU_SAMPLES if library.on_gpu else CPU_SAMPLES
+    samples = [sample_seconds() * 1e3 for _ in range(count)]
+    return Measurement.of(library.name, library.device, "ms", samples)
+
+
+def _time_on(
+    library: Library,
+    work: Work,
+    inputs: Sequence[NDArray[Any]],
+    expected: NDArray[Any],
+    tolerance: float,
+) -> Measurement:
+    arrays = [library.upload(array) for array in inputs]
+    batch = GPU_BATCH if library.on_gpu else 1
+    results: list[Any] = []
+
+    def sample_seconds() -> float:
+        results.clear()
+        library.synchronize()
+        start = time.perf_counter()
+        # A lazy result is computed only if it is still held when the library synchronises.
+        results.extend(work(library.xp, *arrays) for _ in range(batch))
+        library.synchronize()
+        return (time.perf_counter() - start) / batch
+
+    measurement = measure(library, sample_seconds)
+    check(library.name, library.download(results[-1]), expected, tolerance)
+    return measurement
+
+
+def time_everywhere(
+    work: Work, *inputs: NDArray[Any], tolerance: float = 1e-5
+) -> list[Measurement]:
+    """Times `work` on inputs that are already on each library's device."""
+    expected = np.asarray(work(np, *inputs))
+    return [
+        _time_on(library, work, inputs, expected, tolerance) for library in libraries.installed()
+    ]

@@ -1,0 +1,66 @@
+"""What a row finds: measurements, and the targets that they are held to."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from .libraries import CUDA_PEERS, TENSORPY
+
+
+@dataclass(frozen=True)
+class Measurement:
+    library: str
+    device: str
+    unit: str
+    median: float
+    spread: tuple[float, float]  # the lowest and highest samples
+
+    @classmethod
+    def of(cls, library: str, device: str, unit: str, samples: Sequence[float]) -> Self:
+        return cls(library, device, unit, statistics.median(samples), (min(samples), max(samples)))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: str
+    found: str
+    met: bool | None  # None when there is nothing to compare with
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    measurements: list[Measurement] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+def _against_peers(
+    target: str, max_ratio: float, measurements: Sequence[Measurement], peers: Sequence[str]
+) -> Verdict:
+    medians = {measurement.library: measurement.median for measurement in measurements}
+    present = [peer for peer in peers if peer in medians]
+    if not present:
+        return Verdict(target, f"needs {' or '.join(peers)}", None)
+    fastest = min(present, key=medians.__getitem__)
+    ratio = medians[TENSORPY] / medians[fastest]
+    found = f"{1 / ratio:.2f}x faster than" if ratio < 1 else f"{ratio:.2f}x the time of"
+    return Verdict(target, f"{found} {fastest}", ratio <= max_ratio)
+
+
+def within(
+    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = CUDA_PEERS
+) -> Verdict:
+    """Whether tensorpy takes at most `factor` times as long as the fastest of `peers`."""
+    return _against_peers(f"within {factor:g}x", factor, measurements, peers)
+
+
+def faster(
+    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = CUDA_PEERS
+) -> Verdict:
+    """Whether tensorpy is at least `factor` times as fast as the fastest of `peers`."""
+    return _against_peers(f"{factor:g}x faster", 1 / factor, measurements, peers)
+
+
+def at_most(limit: int, counted: str, count: int) -> Verdict:
+    return Verdict(f"at most {limit} {counted}", str(count), count <= limit)

@@ -1,0 +1,139 @@
+"""The rows. To add one, write a function that returns a Result and mark it with `@row`."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tensorpy as tp
+
+from . import libraries
+from .harness import Work, check, measure, time_everywhere
+from .libraries import NUMPY, TENSORPY, Library
+from .results import Measurement, Result, at_most, faster, within
+
+Row = Callable[[], Result]
+ROWS: dict[str, Row] = {}
+MEGA = 2**20
+
+_random = np.random.default_rng(0)
+
+
+def row(function: Row) -> Row:
+    ROWS[function.__name__] = function
+    return function
+
+
+def _scaled(on_gpu: int, in_software: int) -> int:
+    return in_software if tp.default_device().software else on_gpu
+
+
+def _long_vector() -> NDArray[np.float32]:
+    return _random.random(_scaled(64 * MEGA, 4 * MEGA), np.float32)
+
+
+@row
+def add() -> Result:
+    x, y = _long_vector(), _long_vector()
+    times = time_everywhere(lambda xp, x, y: x + y, x, y, tolerance=0)
+    return Result(f"add, {x.size // MEGA}M float32", times, [within(1.1, times)])
+
+
+def _twelve_ops(xp: ModuleType, x: Any, y: Any) -> Any:
+    return xp.exp(-x * x) * xp.sin(y) + xp.sqrt(xp.abs(x * y)) / (1 + y * y)
+
+
+def _kernel_count(work: Work, *inputs: NDArray[Any]) -> int:
+    """Apart from any timing, because profiling runs each kernel alone."""
+    tensors = [tp.tensor(array) for array in inputs]
+    with tp.profile() as profile:
+        tp.synchronize(work(tp, *tensors))
+    return len(profile.kernels)
+
+
+@row
+def expression() -> Result:
+    x, y = _long_vector(), _long_vector()
+    times = time_everywhere(_twelve_ops, x, y)
+    verdicts = [at_most(1, "kernel", _kernel_count(_twelve_ops, x, y)), faster(6, times)]
+    return Result(f"twelve-op expression, {x.size // MEGA}M float32", times, verdicts)
+
+
+@row
+def sum_all() -> Result:
+    x = _long_vector()
+    times = time_everywhere(lambda xp, x: x.sum(), x)
+    return Result(f"sum, {x.size // MEGA}M float32", times, [within(1.3, times)])
+
+
+@row
+def matmul() -> Result:
+    side = _scaled(4096, 512)
+    a, b = _random.standard_normal((2, side, side), np.float32)
+    # TF32 would be more than ten times outside this tolerance.
+    times = time_everywhere(lambda xp, a, b: a @ b, a, b, tolerance=2e-5)
+    return Result(f"matmul, {side}x{side} float32, TF32 off", times, [within(1.3, times)])
+
+
+def _time_download(library: Library, values: NDArray[np.float32]) -> Measurement:
+    x = library.upload(values)
+
+    def sample_seconds() -> float:
+        fresh = x + x  # never read before, so no cache can serve it
+        library.synchronize()
+        start = time.perf_counter()
+        array = library.download(fresh)
+        seconds = time.perf_counter() - start
+        del array  # only now, so that freeing it is not timed
+        return seconds
+
+    measurement = measure(library, sample_seconds)
+    check(library.name, library.download(x + x), values + values, tolerance=0)
+    return measurement
+
+
+@row
+def download() -> Result:
+    values = _long_vector()
+    times = [_time_download(each, values) for each in libraries.installed() if each.name != NUMPY]
+    work = f"dataSync of {values.nbytes // MEGA} MiB, steady state"
+    return Result(work, times, [faster(3, times)])
+
+
+_MATRIX_OPS: dict[str, Work] = {
+    "x + x": lambda xp, x: x + x,
+    "x + x[0]": lambda xp, x: x + x[0],
+    "exp(x.T)": lambda xp, x: xp.exp(x.T),
+    "x.sum()": lambda xp, x: x.sum(),
+    "x.sum(axis=0)": lambda xp, x: x.sum(axis=0),
+    "x.max(axis=1)": lambda xp, x: x.max(axis=1),
+    "x @ x.T": lambda xp, x: x @ x.T,
+    "concat([x, x], axis=1)": lambda xp, x: xp.concat([x, x], axis=1),
+}
+
+
+def _compile_count(work: Work, matrices: list[NDArray[np.float32]]) -> int:
+    # A device of its own has an empty program cache, whatever ran before.
+    with closing(tp.Device()) as device, tp.flags(cpu_forward_threshold=0):
+        with tp.profile() as profile:
+            results = [work(tp, tp.tensor(matrix, device=device)) for matrix in matrices]
+            tp.synchronize(*results)
+        for result, matrix in zip(results, matrices, strict=True):
+            check(TENSORPY, result.dataSync(), np.asarray(work(np, matrix)), tolerance=1e-5)
+        return profile.compiles
+
+
+@row
+def new_shapes() -> Result:
+    lengths = np.arange(3, _scaled(600, 300))
+    shapes = zip(_random.permutation(lengths)[:200], _random.choice(lengths, 200), strict=True)
+    matrices = [_random.random(shape, np.float32) for shape in shapes]
+    verdicts = [
+        at_most(3, f"compiles for {name}", _compile_count(work, matrices))
+        for name, work in _MATRIX_OPS.items()
+    ]
+    return Result(f"one op on {len(matrices)} new shapes of rank 2", verdicts=verdicts)
