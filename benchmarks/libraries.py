@@ -18,6 +18,7 @@ TENSORPY = "tensorpy"
 NUMPY = "NumPy"
 PYTORCH = "PyTorch"
 CUPY = "CuPy"
+TFJS = "TF.js"
 CUDA_PEERS = (PYTORCH, CUPY)
 
 

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 import tensorpy as tp
 
 from . import libraries
+from .cold_concat.compare import time_first_concat
 from .harness import Work, check, measure, time_everywhere
-from .libraries import NUMPY, TENSORPY, Library
-from .results import Measurement, Result, at_most, faster, within
+from .libraries import NUMPY, TENSORPY, TFJS, Library
+from .processes import UnavailableError
+from .results import Measurement, Result, Verdict, at_most, faster, within
 
 Row = Callable[[], Result]
 ROWS: dict[str, Row] = {}
@@ -137,3 +139,13 @@ def new_shapes() -> Result:
         for name, work in _MATRIX_OPS.items()
     ]
     return Result(f"one op on {len(matrices)} new shapes of rank 2", verdicts=verdicts)
+
+
+@row
+def cold_concat() -> Result:
+    work = "concat of 1,500 GPU tensors of 16 values and read: first call, no shader cache"
+    try:
+        times = time_first_concat(_random.random((1500, 16), np.float32))
+    except UnavailableError as reason:
+        return Result(work, verdicts=[Verdict("4x faster", f"not available: {reason}", None)])
+    return Result(work, times, [faster(4, times, peers=[TFJS])])
