@@ -1,0 +1,80 @@
+# Each target installs what it needs, and builds into .venv if the sources have changed.
+#
+#   make demo       find the edges in a photograph     ARGS="photo.jpg -o out.png"
+#   make test       the suite, then its core on the other configurations     ARGS="-k matmul"
+#   make test-all   the whole suite on every configuration
+#   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
+#   make lint       check the Python and the C;  make format rewrites them
+#
+# PYTHON chooses the interpreter from which .venv is made.
+
+PYTHON ?= python3
+BIN := .venv/bin
+C_FILES := $(sort $(shell find src -name '*.[ch]'))
+# The directories too, since removing a file changes nothing else.
+BUILD_INPUTS := $(shell find src) setup.py tools/embed_glsl.py
+
+ifeq ($(CI),true)
+BUILT := build/built-strictly
+# CFLAGS would replace Python's own flags; CPPFLAGS adds to them.
+export CPPFLAGS += -Werror
+else
+BUILT := build/built
+endif
+
+.PHONY: demo test test-all bench build lint lint-python lint-c format clean system system-test
+.NOTPARALLEL:
+
+demo: system .venv/has-demo build
+	$(BIN)/python examples/photo.py $(ARGS)
+
+test: system-test .venv/has-test build
+	$(BIN)/python tools/run_tests.py $(ARGS)
+
+test-all: system-test .venv/has-test build
+	$(BIN)/python tools/run_tests.py --all $(ARGS)
+
+bench: build
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: lint-python lint-c
+
+lint-python: system .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lint-c: system .venv/has-lint
+	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)
+	$(BIN)/python tools/run_clang_tidy.py
+
+format: system .venv/has-lint
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	@$(BIN)/clang-format -i $(C_FILES)
+
+clean:
+	rm -rf build tensorpy/*.so
+
+build: system $(BUILT)
+
+$(BUILT): $(BUILD_INPUTS) .venv/has-base
+	$(BIN)/python setup.py --quiet build_ext --inplace --force
+	@touch $@
+
+system:
+	@tools/install_system_packages.sh build "$(or $(wildcard $(BIN)/python),$(PYTHON))"
+
+system-test:
+	@tools/install_system_packages.sh test "$(or $(wildcard $(BIN)/python),$(PYTHON))"
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml | $(BIN)/pip
+	$(BIN)/python tools/install_python_packages.py
+	@touch $@
+
+.venv/has-%: .venv/has-base
+	$(BIN)/python tools/install_python_packages.py $*
+	@touch $@
