@@ -1,0 +1,81 @@
+"""The suite's defaults, and the fixtures that its files share.
+
+The configuration under test comes from the environment: TENSORPY_BACKEND, TENSORPY_LEVEL,
+TENSORPY_MIN_LIMITS and _TENSORPY_GENERIC_TUNING.
+"""
+
+import os
+import zlib
+
+# Work that ran in NumPy would prove nothing. These are read when tensorpy is imported, and unlike
+# `with flags(...)` they also reach the threads and processes that tests start.
+os.environ["TENSORPY_CPU_FORWARD_THRESHOLD"] = "0"
+os.environ["TENSORPY_HOST_FALLBACK"] = "raise"
+
+import numpy as np
+import pytest
+
+import tensorpy as tp
+
+pytest.register_assert_rewrite("support")
+
+ON_CPU = os.environ.get("TENSORPY_BACKEND") == "cpu"
+DEFAULT_ROUTING = "uniforms"
+ROUTINGS = {
+    "uniforms": {"cpu_forward_threshold": 0, "uniform_upload_size": 4},
+    "uploads": {"cpu_forward_threshold": 0, "uniform_upload_size": 0},
+    "forwarding+uniforms": {"cpu_forward_threshold": 128, "uniform_upload_size": 4},
+    "forwarding+uploads": {"cpu_forward_threshold": 128, "uniform_upload_size": 0},
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore:tensorpy found no GPU:RuntimeWarning")
+
+
+def pytest_report_header():
+    settings = [f"{name}={value}" for name, value in os.environ.items() if "TENSORPY_" in name]
+    return "tensorpy: " + " ".join(sorted(settings))
+
+
+def is_spare_routing(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if parameters.get("routing", DEFAULT_ROUTING) == DEFAULT_ROUTING:
+        return False
+    return ON_CPU or not item.get_closest_marker("core")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    # Only here can the marks of single rows of a table be seen.
+    items[:] = [item for item in items if not is_spare_routing(item)]
+    if ON_CPU:
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
+        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+
+
+@pytest.fixture(params=ROUTINGS)
+def routing(request):
+    """Runs a core test with forwarding on and off, and with uniform upload on and off."""
+    with tp.flags(**ROUTINGS[request.param]):
+        yield
+
+
+@pytest.fixture
+def rng(request):
+    """Seeded by the test's name, so that its values do not depend on which other tests run."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture
+def device():
+    return tp.default_device()
+
+
+@pytest.fixture
+def fresh_device():
+    """The default device for one test: nothing is compiled, pooled or alive on it yet."""
+    opened = tp.Device()
+    with opened:
+        yield opened
+    opened.close()
