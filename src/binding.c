@@ -34,6 +34,15 @@ void tp_raise_over(PyObject *type, const char *format, ...) {
   Py_XDECREF(old_traceback);
 }
 
+static _Thread_local PyThreadState *blocked_thread;
+
+void tp_blocking_begin(void) { blocked_thread = PyEval_SaveThread(); }
+
+int tp_blocking_end(int status) {
+  PyEval_RestoreThread(blocked_thread);
+  return status < 0 ? tp_raise_status() : status;
+}
+
 int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds) {
   int64_t started_ns = tp_now_ns();
   while (!tp_future_is_done(future)) {

@@ -21,7 +21,7 @@ typedef struct {
   PyObject *numpy;
   PyObject *device_error;
   PyTypeObject *tensor_type, *readback_type, *signal_type, *flags_type, *counters_type;
-  PyTypeObject *device_type, *adapter_type, *memory_type;
+  PyTypeObject *device_type, *adapter_type, *memory_type, *export_type, *gpu_data_type;
   /* Context variables, so that each thread and each asyncio task has its own. */
   PyObject *current_flags, *current_device, *current_counters;
 } Binding;
@@ -35,6 +35,12 @@ PyObject *tp_raise(void);
 int tp_raise_status(void);
 /* Raises `type` with this message, followed by that of the exception that is set. */
 void tp_raise_over(PyObject *type, const char *format, ...);
+
+/* Runs an engine function that blocks and returns a status, without the GIL, and raises its error.
+ */
+#define TP_BLOCKING(engine_call) (tp_blocking_begin(), tp_blocking_end(engine_call))
+void tp_blocking_begin(void);
+int tp_blocking_end(int status);
 
 /* Waits without the GIL, and lets signal handlers run. A negative timeout means none. */
 int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds);
@@ -60,5 +66,6 @@ int tp_elementwise_setup(PyObject *module);
 int tp_manipulation_setup(PyObject *module);
 int tp_reductions_setup(PyObject *module);
 int tp_matmul_setup(PyObject *module);
+int tp_sharing_setup(PyObject *module);
 
 #endif

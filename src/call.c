@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "gpu/share/share.h"
+
 static int begin(Call *call, const char *op, DeviceObject *device) {
   *call = (Call){op, device, tp_flags_current()};
   if (!device) return -1;
@@ -27,12 +29,51 @@ int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssi
   return tp_call_begin_on(call, op, (PyObject *)device);
 }
 
+TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count) {
+  TpStorage *storage = tp_storage_create(gpu, (int64_t)count * tp_dtype_size(dtype));
+  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
+  if (!node || TP_BLOCKING(tp_gpu_import_buffer(storage, name, offset)) == 0) return node;
+  tp_node_release(node);
+  return NULL;
+}
+
+int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
+  if (tp_tensor_check(call->op, tensor) < 0) return -1;
+  TpNode *node = tensor->cell->node;
+  TpGpu *gpu = call->device->graph.gpu;
+  if (node->borrowed_buffer && !call->borrows) {
+    if (tp_gpu_follow_caller(gpu) < 0) return tp_raise_status();
+    call->borrows = true;
+  }
+  value->view = tensor->view;
+  value->node = node->borrowed_buffer && !node->storage
+                    ? tp_copy_buffer(gpu, node->borrowed_buffer, node->borrowed_offset, node->dtype,
+                                     node->count)
+                    : tp_node_retain(node);
+  return value->node ? 0 : -1;
+}
+
+int tp_finish_unless_fenced(TpGpu *gpu) {
+  return tp_gpu_shares_current(gpu) ? 0 : tp_wait_and_release(gpu, tp_gpu_finish(gpu));
+}
+
 PyObject *tp_call_end(Call *call, PyObject *result) {
   TpGpu *gpu = result && call->device ? call->device->graph.gpu : NULL;
+  if (gpu && call->borrows &&
+      (TP_BLOCKING(tp_gpu_precede_caller(gpu)) < 0 || tp_finish_unless_fenced(gpu) < 0)) {
+    Py_CLEAR(result);
+    gpu = NULL;
+  }
   if (gpu && tp_gpu_is_backlogged(gpu) && tp_wait_and_release(gpu, tp_gpu_drain(gpu)) < 0)
     Py_CLEAR(result);
   Py_CLEAR(call->device);
   return result;
+}
+
+int tp_call_end_status(Call *call, int status) {
+  PyObject *result = tp_call_end(call, status == 0 ? Py_NewRef(Py_None) : NULL);
+  Py_XDECREF(result);
+  return result ? 0 : -1;
 }
 
 TpNode *tp_checked(TpNode *node) {
@@ -40,7 +81,7 @@ TpNode *tp_checked(TpNode *node) {
   return node;
 }
 
-PyObject *tp_call_result(const Call *call, TpNode *node, const TpView *like) {
+PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like) {
   if (!node) return NULL;
   TpView view = tp_view_dense(like);
   return tp_tensor_from_node(call->device, node, &view);

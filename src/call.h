@@ -11,6 +11,7 @@ typedef struct {
   DeviceObject *device; /* owned */
   TpFlags flags;
   TpCall engine;
+  bool borrows; /* it reads a buffer of the caller's */
 } Call;
 
 /* Begins a call on the one device of those arguments that are tensors, or on the default device if
@@ -20,6 +21,8 @@ int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssi
 int tp_call_begin_on(Call *call, const char *op, PyObject *device);
 /* Keeps the device's queue bounded, and passes on `result`, which may be NULL. */
 PyObject *tp_call_end(Call *call, PyObject *result);
+/* The same for a call that gives no object: passes on its status. */
+int tp_call_end_status(Call *call, int status);
 
 /* Here a TpValue owns its node, so that no other thread's write or dispose can free it. */
 static inline void tp_value_clear(TpValue *value) {
@@ -27,11 +30,20 @@ static inline void tp_value_clear(TpValue *value) {
   value->node = NULL;
 }
 
+/* The tensor's values as they are now. */
+int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value);
+
 static inline TpDType tp_value_dtype(const TpValue *value) { return value->node->dtype; }
+
+/* After work on an object of the caller's: with no sharing context to hold a fence, waits for the
+ * device instead. */
+int tp_finish_unless_fenced(TpGpu *gpu);
+/* A copy of part of a caller's buffer. */
+TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count);
 
 /* Passes on a node from the graph, raising the engine's error if it is NULL. */
 TpNode *tp_checked(TpNode *node);
 /* A C-ordered tensor with the shape of `like`. Takes over the node, and accepts NULL. */
-PyObject *tp_call_result(const Call *call, TpNode *node, const TpView *like);
+PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-TpNode *tp_cast(const Call *call, const TpValue *value, TpDType dtype) {
+TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype) {
   TpDType from = tp_value_dtype(value);
   if (tp_view_count(&value->view) == 0) return tp_node_empty(dtype);
-  if (from == dtype && tp_view_is_whole(&value->view, value->node->count))
-    return tp_node_retain(value->node);
+  if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
   switch (tp_route(call, value, 1, tp_lacking_for_cast(call, from, dtype))) {
   case TP_ROUTE_DEVICE: return tp_checked(tp_graph_cast(&call->engine, value, dtype));
   case TP_ROUTE_NUMPY:
@@ -15,7 +14,7 @@ TpNode *tp_cast(const Call *call, const TpValue *value, TpDType dtype) {
   }
 }
 
-static int replace_with_copy(const Call *call, TpValue *value, TpDType dtype) {
+static int replace_with_copy(Call *call, TpValue *value, TpDType dtype) {
   TpNode *copy = tp_cast(call, value, dtype);
   if (!copy) return -1;
   tp_node_release(value->node);
@@ -23,11 +22,11 @@ static int replace_with_copy(const Call *call, TpValue *value, TpDType dtype) {
   return 0;
 }
 
-int tp_value_convert(const Call *call, TpValue *value, TpDType dtype) {
+int tp_value_convert(Call *call, TpValue *value, TpDType dtype) {
   return tp_value_dtype(value) == dtype ? 0 : replace_with_copy(call, value, dtype);
 }
 
-int tp_value_reshape(const Call *call, TpValue *value, const TpView *target) {
+int tp_value_reshape(Call *call, TpValue *value, const TpView *target) {
   if (tp_view_reshape(&value->view, target)) return 0;
   if (replace_with_copy(call, value, tp_value_dtype(value)) < 0) return -1;
   value->view = tp_view_dense(target);
@@ -35,12 +34,14 @@ int tp_value_reshape(const Call *call, TpValue *value, const TpView *target) {
 }
 
 int tp_warn_of_lost_imaginary(TpDType from, TpDType to) {
-  if (!tp_dtype_is(from, TP_KIND_COMPLEX) || tp_dtype_is(to, TP_KIND_COMPLEX | TP_KIND_BOOL)) return 0;
+  if (!tp_dtype_is(from, TP_KIND_COMPLEX) || tp_dtype_is(to, TP_KIND_COMPLEX | TP_KIND_BOOL))
+    return 0;
   PyObject *category = PyImport_ImportModule("numpy.exceptions");
   if (category) Py_SETREF(category, PyObject_GetAttrString(category, "ComplexWarning"));
-  int status = category ? PyErr_WarnFormat(category, 1, "a cast from %s to %s drops the imaginary part",
-                                           tp_dtype_name(from), tp_dtype_name(to))
-                        : -1;
+  int status = category
+                   ? PyErr_WarnFormat(category, 1, "a cast from %s to %s drops the imaginary part",
+                                      tp_dtype_name(from), tp_dtype_name(to))
+                   : -1;
   Py_XDECREF(category);
   return status;
 }
@@ -56,7 +57,7 @@ static TpNode *fill_on_host(const TpNode *element, int32_t count) {
   return tp_node_from_host(element->dtype, count, values);
 }
 
-TpNode *tp_fill(const Call *call, PyObject *scalar, TpDType dtype, int32_t count) {
+TpNode *tp_fill(Call *call, PyObject *scalar, TpDType dtype, int32_t count) {
   TpValue element;
   if (tp_value_from_scalar(scalar, dtype, &element) < 0) return NULL;
   TpView all = tp_view_flat(count);
@@ -67,7 +68,7 @@ TpNode *tp_fill(const Call *call, PyObject *scalar, TpDType dtype, int32_t count
   return tp_checked(node);
 }
 
-TpNode *tp_fill_integer(const Call *call, long value, TpDType dtype, int32_t count) {
+TpNode *tp_fill_integer(Call *call, long value, TpDType dtype, int32_t count) {
   PyObject *scalar = PyLong_FromLong(value);
   TpNode *node = scalar ? tp_fill(call, scalar, dtype, count) : NULL;
   Py_XDECREF(scalar);

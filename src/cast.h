@@ -5,15 +5,15 @@
 #include "numpy_path.h"
 
 /* The value's elements, in order and in this dtype. */
-TpNode *tp_cast(const Call *call, const TpValue *value, TpDType dtype);
+TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype);
 /* Replaces the value with such a copy, unless it already has the dtype. */
-int tp_value_convert(const Call *call, TpValue *value, TpDType dtype);
+int tp_value_convert(Call *call, TpValue *value, TpDType dtype);
 /* Gives the value the shape of `target`, with a copy if no strides can. */
-int tp_value_reshape(const Call *call, TpValue *value, const TpView *target);
+int tp_value_reshape(Call *call, TpValue *value, const TpView *target);
 /* Warns, as NumPy does, if the cast would drop an imaginary part. */
 int tp_warn_of_lost_imaginary(TpDType from, TpDType to);
 
-TpNode *tp_fill(const Call *call, PyObject *scalar, TpDType dtype, int32_t count);
-TpNode *tp_fill_integer(const Call *call, long value, TpDType dtype, int32_t count);
+TpNode *tp_fill(Call *call, PyObject *scalar, TpDType dtype, int32_t count);
+TpNode *tp_fill_integer(Call *call, long value, TpDType dtype, int32_t count);
 
 #endif

@@ -3,7 +3,7 @@
 /* Up to this size one more copy is quicker than the staging ring. */
 #define MAX_DIRECT_UPLOAD_BYTES (256 * TP_KIB)
 
-bool tp_stays_on_host(const Call *call, int32_t count) {
+bool tp_stays_on_host(Call *call, int32_t count) {
   return !call->device->graph.gpu || count < call->flags.cpu_forward_threshold ||
          count <= call->flags.uniform_upload_size;
 }
@@ -12,30 +12,25 @@ TpNode *tp_node_empty(TpDType dtype) {
   return tp_checked(tp_node_from_host(dtype, 0, tp_host_create(0)));
 }
 
-static int upload(const Call *call, TpStorage *storage, const void *data, int64_t bytes) {
-  int status = -1;
-  if (bytes <= MAX_DIRECT_UPLOAD_BYTES) {
-    TpHost *values = tp_host_copy(data, bytes);
-    if (values) status = tp_gpu_upload(storage, values, call->engine.profile);
-    tp_host_release(values);
-  } else {
-    PyThreadState *thread = PyEval_SaveThread();
-    status = tp_gpu_upload_staged(storage, data, call->engine.profile);
-    PyEval_RestoreThread(thread);
-  }
+static int upload(Call *call, TpStorage *storage, const void *data, int64_t bytes) {
+  if (bytes > MAX_DIRECT_UPLOAD_BYTES)
+    return TP_BLOCKING(tp_gpu_upload_staged(storage, data, call->engine.profile));
+  TpHost *values = tp_host_copy(data, bytes);
+  int status =
+      values && tp_gpu_upload(storage, values, call->engine.profile) == 0 ? 0 : tp_raise_status();
+  tp_host_release(values);
   return status;
 }
 
-static TpNode *node_from_bytes(const Call *call, TpDType dtype, int32_t count, const void *data) {
+static TpNode *node_from_bytes(Call *call, TpDType dtype, int32_t count, const void *data) {
   int64_t bytes = (int64_t)count * tp_dtype_size(dtype);
   if (tp_stays_on_host(call, count))
     return tp_checked(tp_node_from_host(dtype, count, tp_host_copy(data, bytes)));
   TpStorage *storage = tp_storage_create(call->device->graph.gpu, bytes);
-  if (storage && upload(call, storage, data, bytes) < 0) {
-    tp_storage_release(storage);
-    storage = NULL;
-  }
-  return tp_checked(tp_node_from_storage(dtype, count, storage));
+  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
+  if (!node || upload(call, storage, data, bytes) == 0) return node;
+  tp_node_release(node);
+  return NULL;
 }
 
 static bool is_sequence(PyObject *object) { return PyList_Check(object) || PyTuple_Check(object); }
@@ -74,7 +69,7 @@ static PyArrayObject *discover(const char *op, PyObject *object) {
   return array;
 }
 
-static int choose_dtype(const Call *call, PyObject *object, PyArrayObject *array, TpDType *dtype) {
+static int choose_dtype(Call *call, PyObject *object, PyArrayObject *array, TpDType *dtype) {
   if (*dtype != TP_NO_DTYPE) return 0;
   *dtype = tp_dtype_of_descr(PyArray_DESCR(array));
   if (*dtype == TP_NO_DTYPE) return tp_refuse_descr(call->op, PyArray_DESCR(array));
@@ -84,7 +79,7 @@ static int choose_dtype(const Call *call, PyObject *object, PyArrayObject *array
 }
 
 /* Refuses what is too large before anything is copied. */
-static int describe_array(const Call *call, PyArrayObject *array, TpDType dtype, TpView *view) {
+static int describe_array(Call *call, PyArrayObject *array, TpDType dtype, TpView *view) {
   int64_t shape[NPY_MAXDIMS];
   for (int axis = 0; axis < PyArray_NDIM(array); axis++) shape[axis] = PyArray_DIM(array, axis);
   const TpGpu *gpu = call->device->graph.gpu;
@@ -94,7 +89,7 @@ static int describe_array(const Call *call, PyArrayObject *array, TpDType dtype,
   return 0;
 }
 
-int tp_value_from_array_like(const Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
   value->node = NULL;
   PyArrayObject *array = discover(call->op, object);
   if (array && choose_dtype(call, object, array, &dtype) == 0 &&
@@ -113,9 +108,9 @@ int tp_value_from_array_like(const Call *call, PyObject *object, TpDType dtype, 
   return value->node ? 0 : -1;
 }
 
-int tp_value_from_object(const Call *call, PyObject *object, TpValue *value) {
+int tp_value_from_object(Call *call, PyObject *object, TpValue *value) {
   value->node = NULL;
-  if (tp_is_tensor(object)) return tp_tensor_value(call->op, (TensorObject *)object, value);
+  if (tp_is_tensor(object)) return tp_call_load(call, (TensorObject *)object, value);
   return tp_value_from_array_like(call, object, TP_NO_DTYPE, value);
 }
 
@@ -126,7 +121,8 @@ int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value) {
   PyObject *number = PyArray_IsScalar(scalar, Integer) ? PyNumber_Index(scalar) : Py_NewRef(scalar);
   _Alignas(TP_MAX_ITEM_BYTES) char bytes[TP_MAX_ITEM_BYTES];
   if (number && PyArray_Pack(tp_dtype_descr(dtype), bytes, number) == 0)
-    value->node = tp_checked(tp_node_from_host(dtype, 1, tp_host_copy(bytes, tp_dtype_size(dtype))));
+    value->node =
+        tp_checked(tp_node_from_host(dtype, 1, tp_host_copy(bytes, tp_dtype_size(dtype))));
   Py_XDECREF(number);
   return value->node ? 0 : -1;
 }
@@ -148,9 +144,9 @@ PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, 
   if (!owner) return NULL;
   tp_host_retain(values);
   char *data = values->data + (tp_view_count(view) ? view->offset * size : 0);
-  PyObject *array =
-      PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)),
-                           view->rank, shape, strides, data, writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
+  PyObject *array = PyArray_NewFromDescr(
+      &PyArray_Type, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), view->rank, shape, strides,
+      data, writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
   if (!array)
     Py_DECREF(owner);
   else if (PyArray_SetBaseObject((PyArrayObject *)array, owner) < 0)

@@ -5,14 +5,14 @@
 #include "call.h"
 
 /* A tensor's values, or a snapshot of an array-like on the call's device. */
-int tp_value_from_object(const Call *call, PyObject *object, TpValue *value);
+int tp_value_from_object(Call *call, PyObject *object, TpValue *value);
 /* A snapshot of an array-like that is no tensor. `dtype` may be TP_NO_DTYPE. */
-int tp_value_from_array_like(const Call *call, PyObject *object, TpDType dtype, TpValue *value);
+int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value);
 /* A 0-d value on the host. An integer that the dtype cannot hold raises OverflowError. */
 int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value);
 
 /* Whether a new node of this many elements is kept on the host. */
-bool tp_stays_on_host(const Call *call, int32_t count);
+bool tp_stays_on_host(Call *call, int32_t count);
 TpNode *tp_node_empty(TpDType dtype);
 
 /* A view of host values, which keeps them alive. Its base is no array, so that a read-only one

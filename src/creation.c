@@ -2,20 +2,23 @@
 #include "cast.h"
 
 /* A tensor's values on the call's device, by way of the host if that is another one. */
-static int take_tensor(const Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
+static int take_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
   if (dtype == TP_NO_DTYPE) dtype = tensor->dtype;
   if (tp_warn_of_lost_imaginary(tensor->dtype, dtype) < 0) return -1;
   if (tensor->device == call->device) {
-    if (tp_tensor_value(call->op, tensor, value) < 0) return -1;
+    if (tp_call_load(call, tensor, value) < 0) return -1;
   } else if (tp_value_from_array_like(call, (PyObject *)tensor, TP_NO_DTYPE, value) < 0) {
     return -1;
   }
   return tp_value_convert(call, value, dtype);
 }
 
-static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape, PyObject *dtype_object,
-                             PyObject *device) {
-  if (device == Py_None && tp_is_tensor(values)) device = (PyObject *)((TensorObject *)values)->device;
+static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape,
+                             PyObject *dtype_object, PyObject *device) {
+  if (PyObject_TypeCheck(values, tp_binding.gpu_data_type))
+    return PyObject_CallMethod(values, "_to_tensor", "OOO", shape, dtype_object, device);
+  if (device == Py_None && tp_is_tensor(values))
+    device = (PyObject *)((TensorObject *)values)->device;
   Call call;
   TpValue value = {0};
   TpDType dtype = TP_NO_DTYPE;
@@ -94,7 +97,8 @@ static PyObject *ones(PyObject *module, PyObject *args, PyObject *keywords) {
   return make_constant("O|O$O:ones", Py_True, args, keywords);
 }
 
-static PyObject *full_of_array(PyObject *shape, PyObject *values, PyObject *dtype, PyObject *device) {
+static PyObject *full_of_array(PyObject *shape, PyObject *values, PyObject *dtype,
+                               PyObject *device) {
   TpView view;
   if (tp_parse_shape("full", shape, &view) < 0) return NULL;
   TensorObject *fill = (TensorObject *)make_tensor("full", values, Py_None, dtype, device);
@@ -132,10 +136,11 @@ static PyObject *counter(PyObject *module, PyObject *args) {
   Call call;
   TpView view;
   PyObject *result = NULL;
-  if (tp_call_begin_on(&call, "arange", device) == 0 && tp_parse_shape("arange", length, &view) == 0) {
+  if (tp_call_begin_on(&call, "arange", device) == 0 &&
+      tp_parse_shape("arange", length, &view) == 0) {
     int32_t count = tp_view_count(&view);
-    TpNode *node =
-        tp_stays_on_host(&call, count) ? count_on_host(count) : tp_graph_counter(&call.engine, count);
+    TpNode *node = tp_stays_on_host(&call, count) ? count_on_host(count)
+                                                  : tp_graph_counter(&call.engine, count);
     result = tp_call_result(&call, tp_checked(node), &view);
   }
   return tp_call_end(&call, result);
@@ -153,7 +158,8 @@ static PyMethodDef functions[] = {
     {"ones", TP_METHOD(ones), METH_VARARGS | METH_KEYWORDS,
      "ones(shape, dtype=None, *, device=None)\n--\n\nMake a tensor of ones."},
     {"full", TP_METHOD(full), METH_VARARGS | METH_KEYWORDS,
-     "full(shape, fill_value, dtype=None, *, device=None)\n--\n\nMake a tensor filled with a value."},
+     "full(shape, fill_value, dtype=None, *, device=None)\n--\n\nMake a tensor filled with a "
+     "value."},
     {"counter", counter, METH_VARARGS,
      "counter(length, device, /)\n--\n\nMake the int32 tensor 0, 1, 2..."},
     {0},

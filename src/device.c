@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "flags.h"
+#include "gpu/share/share.h"
 
 enum { BACKEND_CPU = TP_BACKEND_BUFFER + 1, BACKEND_COUNT };
 
@@ -29,25 +30,19 @@ static int parse_choice(const char *given, const char *argument, const char *var
   return -1;
 }
 
-static int list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
-  PyThreadState *thread = PyEval_SaveThread();
-  int count = tp_gpu_list_adapters(adapters);
-  PyEval_RestoreThread(thread);
-  return count < 0 ? tp_raise_status() : count;
-}
-
 static int find_adapter_by_name(const char *part, const char *source) {
   TpAdapter adapters[TP_MAX_ADAPTERS];
-  int count = list_adapters(adapters);
+  int count = TP_BLOCKING(tp_gpu_list_adapters(adapters));
   char names[1024] = "";
   for (int i = 0; i < count; i++) {
     if (strcasestr(adapters[i].name, part)) return i;
     size_t used = strlen(names);
-    PyOS_snprintf(names + used, sizeof names - used, "%s%d: %s", i ? ", " : "", i, adapters[i].name);
+    PyOS_snprintf(names + used, sizeof names - used, "%s%d: %s", i ? ", " : "", i,
+                  adapters[i].name);
   }
   if (count >= 0)
-    PyErr_Format(PyExc_ValueError, "%s: no device has '%s' in its name; EGL offers %s", source, part,
-                 count ? names : "none");
+    PyErr_Format(PyExc_ValueError, "%s: no device has '%s' in its name; EGL offers %s", source,
+                 part, count ? names : "none");
   return -1;
 }
 
@@ -102,14 +97,22 @@ static int warn_of_software(const TpGpu *gpu) {
       tp_gpu_info(gpu)->adapter.name);
 }
 
-static DeviceObject *open_device(PyObject *which, const char *backend_name, const char *level_name) {
+/* Returns the backend, which may be the cpu one. */
+static int parse_options(const char *backend_name, const char *level_name, TpGpuOptions *options) {
   int backend = parse_choice(backend_name, "backend", "TENSORPY_BACKEND", backend_names, 0);
-  if (backend < 0) return NULL;
+  if (backend < 0) return -1;
   int level = parse_choice(level_name, "level", "TENSORPY_LEVEL", tp_level_names, TP_LEVEL_BEST);
-  if (level < 0) return NULL;
+  *options = (TpGpuOptions){
+      .backend = backend, .level = level, .min_limits = tp_flags_current().min_limits};
+  return level < 0 ? -1 : backend;
+}
+
+static DeviceObject *open_device(PyObject *which, const char *backend_name,
+                                 const char *level_name) {
+  TpGpuOptions options;
+  int backend = parse_options(backend_name, level_name, &options);
+  if (backend < 0) return NULL;
   if (backend == BACKEND_CPU) return wrap_device(NULL);
-  TpGpuOptions options = {.backend = backend, .level = level,
-                          .min_limits = tp_flags_current().min_limits};
   if (parse_adapter(which, &options.adapter) < 0) return NULL;
   PyThreadState *thread = PyEval_SaveThread();
   TpGpu *gpu = tp_gpu_open(&options);
@@ -129,6 +132,37 @@ static PyObject *device_new(PyTypeObject *type, PyObject *args, PyObject *keywor
   return (PyObject *)open_device(which, backend, level);
 }
 
+static DeviceObject *find_sharing_device(TpBackend backend) {
+  for (TpLink *link = all_devices.next; link != &all_devices; link = link->next) {
+    DeviceObject *device = TP_CONTAINER_OF(link, DeviceObject, link);
+    const TpGpu *gpu = device->graph.gpu;
+    if (gpu && tp_gpu_info(gpu)->backend == backend && tp_gpu_shares_current(gpu)) return device;
+  }
+  return NULL;
+}
+
+static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
+                                             PyObject *keywords) {
+  static char *names[] = {"backend", NULL};
+  const char *backend_name = NULL;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$z:from_current_context", names,
+                                   &backend_name))
+    return NULL;
+  TpGpuOptions options;
+  int backend = parse_options(backend_name, NULL, &options);
+  if (backend < 0) return NULL;
+  if (backend == BACKEND_CPU)
+    return PyErr_Format(PyExc_ValueError, "the cpu backend cannot share with a GL context");
+  DeviceObject *self = find_sharing_device(options.backend);
+  if (self) return Py_NewRef(self);
+  PyThreadState *thread = PyEval_SaveThread();
+  TpGpu *gpu = tp_gpu_open_shared(&options);
+  PyEval_RestoreThread(thread);
+  self = gpu ? wrap_device(gpu) : (DeviceObject *)tp_raise();
+  if (self) self->kept = Py_NewRef(self);
+  return (PyObject *)self;
+}
+
 static PyObject *device_close(DeviceObject *self, PyObject *unused) {
   self->closed = true;
   if (self->graph.gpu) {
@@ -137,6 +171,7 @@ static PyObject *device_close(DeviceObject *self, PyObject *unused) {
     PyEval_RestoreThread(thread);
   }
   if (self == default_device) Py_CLEAR(default_device);
+  Py_CLEAR(self->kept);
   Py_RETURN_NONE;
 }
 
@@ -221,7 +256,8 @@ DeviceObject *tp_device_resolve(const char *op, PyObject *object) {
 }
 
 static PyObject *device_name(DeviceObject *self, void *unused) {
-  return PyUnicode_FromString(self->graph.gpu ? tp_gpu_info(self->graph.gpu)->adapter.name : "NumPy");
+  return PyUnicode_FromString(self->graph.gpu ? tp_gpu_info(self->graph.gpu)->adapter.name
+                                              : "NumPy");
 }
 
 static PyObject *device_backend(DeviceObject *self, void *unused) {
@@ -245,7 +281,7 @@ static PyObject *device_max_bytes(DeviceObject *self, void *unused) {
 }
 
 static PyObject *device_repr(DeviceObject *self) {
-  const char *state = self->closed ? ", closed" : "";
+  const char *state = self->closed ? ", closed" : self->kept ? ", shared" : "";
   if (!self->graph.gpu) return PyUnicode_FromFormat("<Device NumPy: cpu%s>", state);
   const TpGpuInfo *info = tp_gpu_info(self->graph.gpu);
   return PyUnicode_FromFormat("<Device %s: %s, %s%s>", info->adapter.name,
@@ -263,6 +299,10 @@ static PyGetSetDef device_properties[] = {
 };
 
 static PyMethodDef device_methods[] = {
+    {"from_current_context", TP_METHOD(device_from_current_context),
+     METH_CLASS | METH_VARARGS | METH_KEYWORDS,
+     "from_current_context($type, /, *, backend=None)\n--\n\nThe device that shares objects with "
+     "the EGL or GLX context that is current on this thread. It lasts until it is closed."},
     {"close", TP_METHOD(device_close), METH_NOARGS,
      "close($self, /)\n--\n\nFinish the queued work and free the device's memory. Values that "
      "are already on the host stay readable."},
@@ -293,7 +333,7 @@ static PyObject *describe_adapter(int index, const TpAdapter *adapter) {
 
 static PyObject *devices(PyObject *module, PyObject *unused) {
   TpAdapter adapters[TP_MAX_ADAPTERS];
-  int count = list_adapters(adapters);
+  int count = TP_BLOCKING(tp_gpu_list_adapters(adapters));
   PyObject *list = count < 0 ? NULL : PyList_New(count);
   for (int i = 0; list && i < count; i++) {
     PyObject *described = describe_adapter(i, &adapters[i]);

@@ -10,6 +10,8 @@ typedef struct {
   TpLink link;   /* among all devices */
   bool closed;
   Py_ssize_t tensor_count;
+  /* Itself, until closed, if it shares with a host: code may ask for it afresh in every frame. */
+  PyObject *kept;
 } DeviceObject;
 
 /* A new reference to the device that a `device=` argument names: the default for NULL or None. */

@@ -3,8 +3,8 @@
 
 #include "operands.h"
 
-static TpNode *map_on_device(const Call *call, TpOp op, TpSignature signature, TpValue *values,
-                             int count, const TpView *shape) {
+static TpNode *map_on_device(Call *call, TpOp op, TpSignature signature, TpValue *values, int count,
+                             const TpView *shape) {
   for (int i = 0; i < count; i++) tp_view_broadcast(&values[i].view, shape);
   return tp_checked(tp_graph_map(&call->engine, op, signature, values, count));
 }
@@ -15,14 +15,15 @@ static bool is_comparison(TpOp op) {
 
 /* As in NumPy, comparing with an integer that the dtype cannot hold has an answer: every element
  * lies on the same side of it as zero does. */
-static TpNode *compare_out_of_range(const Call *call, TpOp op, PyObject *const *objects,
+static TpNode *compare_out_of_range(Call *call, TpOp op, PyObject *const *objects,
                                     const TpValue *values, const TpView *shape) {
-  static const int python_ops[] = {
-      [TP_OP_equal] = Py_EQ,      [TP_OP_not_equal] = Py_NE, [TP_OP_less] = Py_LT,
-      [TP_OP_less_equal] = Py_LE, [TP_OP_greater] = Py_GT,   [TP_OP_greater_equal] = Py_GE};
+  static const int python_ops[] = {[TP_OP_equal] = Py_EQ,   [TP_OP_not_equal] = Py_NE,
+                                   [TP_OP_less] = Py_LT,    [TP_OP_less_equal] = Py_LE,
+                                   [TP_OP_greater] = Py_GT, [TP_OP_greater_equal] = Py_GE};
   PyErr_Clear();
   PyObject *sides[2];
-  for (int i = 0; i < 2; i++) sides[i] = values[i].node && !tp_scalar_kind(objects[i]) ? Py_False : objects[i];
+  for (int i = 0; i < 2; i++)
+    sides[i] = values[i].node && !tp_scalar_kind(objects[i]) ? Py_False : objects[i];
   int truth = PyObject_RichCompareBool(sides[0], sides[1], python_ops[op]);
   return truth < 0 ? NULL : tp_fill_integer(call, truth, TP_BOOL, tp_view_count(shape));
 }
@@ -40,7 +41,7 @@ static int simplify_power(TpOp *op, PyObject *exponent, TpDType dtype) {
   return -1;
 }
 
-static TpNode *apply(const Call *call, TpOp op, PyObject *const *objects, TpValue *values,
+static TpNode *apply(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
                      TpView *shape) {
   TpDType promoted = TP_BOOL;
   TpSignature signature;
@@ -63,7 +64,8 @@ static TpNode *apply(const Call *call, TpOp op, PyObject *const *objects, TpValu
   if (tp_op_is_identity(op, signature.operands)) return tp_cast(call, values, signature.result);
   if (tp_op_is_constant(op, signature.operands, &constant))
     return tp_fill_integer(call, constant, signature.result, tp_view_count(shape));
-  switch (tp_route(call, values, arity, tp_lacking_for_op(call, op, signature.operands, values, arity))) {
+  switch (tp_route(call, values, arity,
+                   tp_lacking_for_op(call, op, signature.operands, values, arity))) {
   case TP_ROUTE_DEVICE: return map_on_device(call, op, signature, values, arity, shape);
   case TP_ROUTE_NUMPY:
     return tp_numpy_run(call, tp_ops[op].numpy_name,
@@ -98,7 +100,7 @@ static bool has_arguments(const char *op, Py_ssize_t given, int needed) {
   }
 TP_OPS(TP_OP_FUNCTION)
 
-static PyObject *select_inputs(const Call *call, const TpValue values[3], TpDType dtype) {
+static PyObject *select_inputs(Call *call, const TpValue values[3], TpDType dtype) {
   PyObject *condition = tp_numpy_inputs(call, values, 1, TP_BOOL);
   PyObject *choices = condition ? tp_numpy_inputs(call, values + 1, 2, dtype) : NULL;
   PyObject *inputs = choices ? PySequence_Concat(condition, choices) : NULL;
@@ -107,7 +109,7 @@ static PyObject *select_inputs(const Call *call, const TpValue values[3], TpDTyp
   return inputs;
 }
 
-static TpNode *select_values(const Call *call, PyObject *const *objects, TpValue values[3],
+static TpNode *select_values(Call *call, PyObject *const *objects, TpValue values[3],
                              TpView *shape) {
   TpDType dtype = TP_BOOL;
   if (tp_value_from_object(call, objects[0], values) < 0 ||
@@ -121,7 +123,8 @@ static TpNode *select_values(const Call *call, PyObject *const *objects, TpValue
   switch (tp_route(call, values, 3, lacking)) {
   case TP_ROUTE_DEVICE:
     return map_on_device(call, TP_OP_WHERE, (TpSignature){dtype, dtype}, values, 3, shape);
-  case TP_ROUTE_NUMPY: return tp_numpy_run(call, "where", select_inputs(call, values, dtype), NULL, dtype);
+  case TP_ROUTE_NUMPY:
+    return tp_numpy_run(call, "where", select_inputs(call, values, dtype), NULL, dtype);
   default: return NULL;
   }
 }
@@ -146,7 +149,8 @@ static PyObject *result_type(PyObject *module, PyObject *const *args, Py_ssize_t
     TpKinds kind = tp_scalar_kind(object);
     TpDType dtype = tp_is_tensor(object) ? ((TensorObject *)object)->dtype : TP_NO_DTYPE;
     if (PyArray_Check(object)) object = (PyObject *)PyArray_DESCR((PyArrayObject *)object);
-    if (!kind && dtype == TP_NO_DTYPE && tp_parse_dtype("result_type", object, default_float, &dtype) < 0)
+    if (!kind && dtype == TP_NO_DTYPE &&
+        tp_parse_dtype("result_type", object, default_float, &dtype) < 0)
       return NULL;
     tp_promotion_add_scalar(&promotion, kind);
     if (dtype != TP_NO_DTYPE && tp_promotion_add(&promotion, "result_type", dtype) < 0) return NULL;

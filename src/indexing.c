@@ -27,8 +27,8 @@ static int take_integer(const TpView *source, int axis, PyObject *item, TpView *
   if (index == -1 && PyErr_Occurred()) return -1;
   int32_t length = source->shape[axis];
   if (index < -length || index >= length) {
-    PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d of shape %s", index, axis,
-                 tp_view_text(source).text);
+    PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d of shape %s", index,
+                 axis, tp_view_text(source).text);
     return -1;
   }
   view->offset += (int32_t)(index < 0 ? index + length : index) * source->strides[axis];
@@ -94,7 +94,8 @@ static int select_view(const TpView *source, PyObject *key, Selection *selection
     else if (items[i] == Py_None)
       status = append_axis(view, 1, 0);
     else
-      status = (PySlice_Check(items[i]) ? take_slice : take_integer)(source, axis++, items[i], view);
+      status =
+          (PySlice_Check(items[i]) ? take_slice : take_integer)(source, axis++, items[i], view);
   }
   if (status == 0) status = take_whole_axes(source, &axis, source->rank - axis, view);
   selection->is_element = view->rank == 0 && !has_ellipsis;
@@ -106,7 +107,7 @@ static PyObject *snapshot(TensorObject *self, const TpView *view) {
   TpValue value = {0};
   PyObject *result = NULL;
   if (tp_call_begin_on(&call, "indexing", (PyObject *)self->device) == 0 &&
-      tp_tensor_value(call.op, self, &value) == 0) {
+      tp_call_load(&call, self, &value) == 0) {
     value.view = *view;
     result = tp_call_result(&call, tp_cast(&call, &value, self->dtype), view);
   }
@@ -127,12 +128,12 @@ PyObject *tp_tensor_item(TensorObject *self, Py_ssize_t index) {
   return item;
 }
 
-static int load_source(const Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+static int load_source(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
   if (!tp_is_tensor(object))
     return tp_scalar_kind(object) ? tp_value_from_scalar(object, dtype, value)
                                   : tp_value_from_array_like(call, object, dtype, value);
   if (tp_warn_of_lost_imaginary(((TensorObject *)object)->dtype, dtype) < 0 ||
-      tp_tensor_value(call->op, (TensorObject *)object, value) < 0)
+      tp_call_load(call, (TensorObject *)object, value) < 0)
     return -1;
   /* The write itself only moves bits, so a cast that the device lacks is all that falls back. */
   bool lacks_cast = tp_lacking_for_cast(call, tp_value_dtype(value), dtype) != TP_NO_DTYPE;
@@ -148,7 +149,7 @@ static int broadcast_source(const char *op, TpView *source, const TpView *target
   return -1;
 }
 
-static int write_value(const Call *call, TensorObject *self, const TpView *target, TpValue *value) {
+static int write_value(Call *call, TensorObject *self, const TpView *target, TpValue *value) {
   if (broadcast_source(call->op, &value->view, target) < 0 || tp_tensor_check(call->op, self) < 0)
     return -1;
   if (tp_view_count(target) == 0) return 0;
@@ -174,9 +175,7 @@ int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, P
                  load_source(&call, object, self->dtype, &value) == 0 &&
                  write_value(&call, self, target, &value) == 0;
   tp_value_clear(&value);
-  PyObject *result = tp_call_end(&call, written ? Py_NewRef(Py_None) : NULL);
-  Py_XDECREF(result);
-  return result ? 0 : -1;
+  return tp_call_end_status(&call, written ? 0 : -1);
 }
 
 int tp_tensor_assign_subscript(TensorObject *self, PyObject *key, PyObject *value) {

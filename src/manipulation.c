@@ -17,7 +17,7 @@ static PyObject *reshaped_copy(TensorObject *tensor, const TpView *shape) {
   TpValue value = {0};
   PyObject *result = NULL;
   if (tp_call_begin_on(&call, "reshape", (PyObject *)tensor->device) == 0 &&
-      tp_tensor_value(call.op, tensor, &value) == 0)
+      tp_call_load(&call, tensor, &value) == 0)
     result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), shape);
   tp_value_clear(&value);
   return tp_call_end(&call, result);
@@ -27,7 +27,8 @@ static PyObject *reshape_tensor(TensorObject *tensor, PyObject *shape, PyObject 
   TpView target, view = tensor->view;
   int must_copy = PyObject_IsTrue(copy);
   if (must_copy < 0 || tp_parse_reshape("reshape", shape, &view, &target) < 0) return NULL;
-  if (!must_copy && tp_view_reshape(&view, &target)) return tp_tensor_view("reshape", tensor, &view);
+  if (!must_copy && tp_view_reshape(&view, &target))
+    return tp_tensor_view("reshape", tensor, &view);
   if (must_copy || copy == Py_None) return reshaped_copy(tensor, &target);
   return PyErr_Format(PyExc_ValueError, "reshape: this view of shape %s needs a copy to become %s",
                       tp_view_text(&view).text, tp_view_text(&target).text);
@@ -107,7 +108,7 @@ static PyObject *broadcast_to(PyObject *module, PyObject *args, PyObject *keywor
   return result;
 }
 
-static int load_pieces(const Call *call, PyObject *pieces, bool flatten, TpValue *values,
+static int load_pieces(Call *call, PyObject *pieces, bool flatten, TpValue *values,
                        TpDType *dtype) {
   Promotion promotion = TP_PROMOTION_START;
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pieces); i++) {
@@ -138,17 +139,19 @@ static int joined_shape(const TpValue *values, Py_ssize_t count, int axis, TpVie
   return tp_view_init(joined, "concat", first->rank, shape) < 0 ? tp_raise_status() : 0;
 }
 
-static TpNode *join(const Call *call, const TpValue *values, int count, int axis, TpDType dtype,
+static TpNode *join(Call *call, const TpValue *values, int count, int axis, TpDType dtype,
                     const TpView *shape) {
   if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
   for (int i = 0; i < count; i++)
     if (tp_view_same_shape(&values[i].view, shape)) return tp_cast(call, &values[i], dtype);
-  switch (tp_route(call, values, count, tp_lacking_for_op(call, TP_OP_CAST, dtype, values, count))) {
-  case TP_ROUTE_DEVICE: return tp_checked(tp_graph_concat(&call->engine, values, count, axis, dtype));
+  switch (
+      tp_route(call, values, count, tp_lacking_for_op(call, TP_OP_CAST, dtype, values, count))) {
+  case TP_ROUTE_DEVICE:
+    return tp_checked(tp_graph_concat(&call->engine, values, count, axis, dtype));
   case TP_ROUTE_NUMPY:
     return tp_numpy_run(call, "concatenate",
-                        Py_BuildValue("Ni", tp_numpy_inputs(call, values, count, dtype), axis), NULL,
-                        dtype);
+                        Py_BuildValue("Ni", tp_numpy_inputs(call, values, count, dtype), axis),
+                        NULL, dtype);
   default: return NULL;
   }
 }
@@ -180,7 +183,8 @@ static PyObject *concat_pieces(PyObject *pieces, PyObject *axis_object) {
 static PyObject *concat(PyObject *module, PyObject *args, PyObject *keywords) {
   static char *names[] = {"", "axis", NULL};
   PyObject *sequence = NULL, *axis = NULL;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:concat", names, &sequence, &axis)) return NULL;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:concat", names, &sequence, &axis))
+    return NULL;
   PyObject *pieces = PySequence_Tuple(sequence);
   PyObject *result = pieces ? concat_pieces(pieces, axis) : NULL;
   Py_XDECREF(pieces);

@@ -33,11 +33,12 @@ static int find_shapes(const TpValue *values, Shapes *shapes) {
   if (tp_view_broadcast_shapes(&a, &b, "matmul") < 0)
     return fail_shapes(values, "the batch shapes do not broadcast");
   *shapes = (Shapes){with_matrix(&a, m, k), with_matrix(&a, k, n), with_matrix(&a, m, n)};
-  tp_view_remove_axes(&shapes->result, (TpAxes)a_is_vector << a.rank | (TpAxes)b_is_vector << (a.rank + 1));
+  tp_view_remove_axes(&shapes->result,
+                      (TpAxes)a_is_vector << a.rank | (TpAxes)b_is_vector << (a.rank + 1));
   return tp_view_pack(&shapes->result, "matmul") < 0 ? tp_raise_status() : 0;
 }
 
-static TpNode *multiply_on_device(const Call *call, TpValue *values, const Shapes *shapes,
+static TpNode *multiply_on_device(Call *call, TpValue *values, const Shapes *shapes,
                                   TpDType dtype) {
   /* Float16 runs out of digits after 2048 additions, so it accumulates in float32. */
   TpDType accumulator = dtype == TP_FLOAT16 ? TP_FLOAT32 : dtype;
@@ -53,7 +54,7 @@ static TpNode *multiply_on_device(const Call *call, TpValue *values, const Shape
   return result;
 }
 
-static TpNode *multiply(const Call *call, PyObject *const *objects, TpValue *values, Shapes *shapes) {
+static TpNode *multiply(Call *call, PyObject *const *objects, TpValue *values, Shapes *shapes) {
   TpDType dtype = TP_NO_DTYPE;
   if (tp_operands_load(call, objects, 2, values, &dtype) < 0 ||
       tp_operands_load_scalars(objects, 2, dtype, values) < 0 || find_shapes(values, shapes) < 0)

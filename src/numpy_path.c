@@ -26,7 +26,7 @@ int tp_numpy_path_setup(PyObject *module) {
   return previous ? 0 : -1;
 }
 
-static int announce_fallback(const Call *call, TpDType lacking) {
+static int announce_fallback(Call *call, TpDType lacking) {
   if (call->flags.host_fallback == TP_FALLBACK_ALLOW) return 0;
   PyObject *cause = PyUnicode_FromFormat("%s: %R cannot run this for %s", call->op, call->device,
                                          tp_dtype_name(lacking));
@@ -46,7 +46,7 @@ static int announce_fallback(const Call *call, TpDType lacking) {
   return status;
 }
 
-TpRoute tp_route(const Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking) {
+TpRoute tp_route(Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking) {
   bool forwards = true;
   for (Py_ssize_t i = 0; i < count && call->device->graph.gpu; i++)
     forwards = forwards && tp_node_is_on_host(inputs[i].node) &&
@@ -57,25 +57,27 @@ TpRoute tp_route(const Call *call, const TpValue *inputs, Py_ssize_t count, TpDT
   return TP_ROUTE_NUMPY;
 }
 
-TpDType tp_lacking_for_cast(const Call *call, TpDType from, TpDType to) {
+TpDType tp_lacking_for_cast(Call *call, TpDType from, TpDType to) {
   const TpGpu *gpu = call->device->graph.gpu;
   if (!gpu || from == to) return TP_NO_DTYPE;
   return !tp_gpu_computes(gpu, from) ? from : !tp_gpu_computes(gpu, to) ? to : TP_NO_DTYPE;
 }
 
-TpDType tp_lacking_for_op(const Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
+TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
                           Py_ssize_t count) {
   const TpGpu *gpu = call->device->graph.gpu;
-  TpDType lacking = gpu && op < TP_OP_COUNT && !tp_gpu_supports(gpu, op, dtype) ? dtype : TP_NO_DTYPE;
+  TpDType lacking =
+      gpu && op < TP_OP_COUNT && !tp_gpu_supports(gpu, op, dtype) ? dtype : TP_NO_DTYPE;
   for (Py_ssize_t i = 0; i < count && lacking == TP_NO_DTYPE; i++)
     lacking = tp_lacking_for_cast(call, tp_value_dtype(&inputs[i]), dtype);
   return lacking;
 }
 
-static PyObject *download(const Call *call, const TpValue *value) {
+static PyObject *download(Call *call, const TpValue *value) {
   TpDType dtype = tp_value_dtype(value);
-  TpNode *dense = tp_view_count(&value->view) ? tp_checked(tp_graph_cast(&call->engine, value, dtype))
-                                              : tp_node_empty(dtype);
+  TpNode *dense = tp_view_count(&value->view)
+                      ? tp_checked(tp_graph_cast(&call->engine, value, dtype))
+                      : tp_node_empty(dtype);
   if (!dense) return NULL;
   TpFuture *future = tp_graph_read(&call->engine, dense);
   tp_node_release(dense);
@@ -88,7 +90,7 @@ static PyObject *download(const Call *call, const TpValue *value) {
   return array;
 }
 
-PyObject *tp_numpy_input(const Call *call, const TpValue *value, TpDType dtype) {
+PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
   TpDType own = tp_value_dtype(value);
   PyObject *array = value->node->values
                         ? tp_array_from_host(value->node->values, own, &value->view, false)
@@ -98,12 +100,13 @@ PyObject *tp_numpy_input(const Call *call, const TpValue *value, TpDType dtype) 
   if (tp_dtype_is(own, TP_KIND_COMPLEX) && !tp_dtype_is(dtype, TP_KIND_COMPLEX | TP_KIND_BOOL))
     Py_SETREF(array, PyObject_GetAttrString(array, "real"));
   PyObject *context = array ? enter_quiet() : NULL;
-  Py_XSETREF(array, context ? PyObject_CallMethod(array, "astype", "O", tp_dtype_descr(dtype)) : NULL);
+  Py_XSETREF(array,
+             context ? PyObject_CallMethod(array, "astype", "O", tp_dtype_descr(dtype)) : NULL);
   leave_quiet(context);
   return array;
 }
 
-PyObject *tp_numpy_inputs(const Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype) {
+PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype) {
   PyObject *arrays = PyTuple_New(count);
   for (Py_ssize_t i = 0; arrays && i < count; i++) {
     PyObject *array = tp_numpy_input(call, &values[i], dtype);
@@ -115,7 +118,7 @@ PyObject *tp_numpy_inputs(const Call *call, const TpValue *values, Py_ssize_t co
   return arrays;
 }
 
-TpNode *tp_numpy_run(const Call *call, const char *function, PyObject *args, PyObject *keywords,
+TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
                      TpDType dtype) {
   PyObject *callable = args ? PyObject_GetAttrString(tp_binding.numpy, function) : NULL;
   PyObject *context = callable ? enter_quiet() : NULL;
@@ -132,13 +135,14 @@ TpNode *tp_numpy_run(const Call *call, const char *function, PyObject *args, PyO
 
 static int assign(TpHost *values, TpDType dtype, const TpView *target, PyObject *source) {
   PyObject *destination = tp_array_from_host(values, dtype, target, true);
-  int status = destination ? PyArray_CopyInto((PyArrayObject *)destination, (PyArrayObject *)source) : -1;
+  int status =
+      destination ? PyArray_CopyInto((PyArrayObject *)destination, (PyArrayObject *)source) : -1;
   Py_XDECREF(destination);
   return status;
 }
 
 /* Gives the cell host values that nothing else can see. */
-static int unshare_on_host(const Call *call, TpCell *cell) {
+static int unshare_on_host(Call *call, TpCell *cell) {
   TpNode *node = cell->node;
   if (tp_node_is_on_host(node) && node->refs == 1) tp_cell_touch(cell);
   if (tp_node_is_on_host(node) && node->refs == 1 && node->values->refs == 1) return 0;
@@ -146,15 +150,16 @@ static int unshare_on_host(const Call *call, TpCell *cell) {
   PyObject *array = tp_numpy_input(call, &whole, node->dtype);
   TpNode *copy = NULL;
   if (array)
-    copy = tp_checked(tp_node_from_host(
-        node->dtype, node->count, tp_host_copy(PyArray_DATA((PyArrayObject *)array), tp_node_bytes(node))));
+    copy = tp_checked(
+        tp_node_from_host(node->dtype, node->count,
+                          tp_host_copy(PyArray_DATA((PyArrayObject *)array), tp_node_bytes(node))));
   if (copy) tp_cell_set(cell, copy);
   Py_XDECREF(array);
   tp_value_clear(&whole);
   return copy ? 0 : -1;
 }
 
-int tp_numpy_write(const Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
+int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
   PyObject *source = tp_numpy_input(call, value, cell->node->dtype);
   int status = source ? unshare_on_host(call, cell) : -1;
   if (status == 0) status = assign(cell->node->values, cell->node->dtype, target, source);

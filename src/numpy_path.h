@@ -9,21 +9,21 @@ typedef enum { TP_ROUTE_FAILED = -1, TP_ROUTE_DEVICE, TP_ROUTE_NUMPY } TpRoute;
 
 /* Decides where an op runs, and counts and announces it if that is NumPy. `lacking` is the dtype
  * for which the device cannot run it, or TP_NO_DTYPE. */
-TpRoute tp_route(const Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking);
+TpRoute tp_route(Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking);
 /* The `lacking` of a cast, and of an op whose inputs are first cast to `dtype`. */
-TpDType tp_lacking_for_cast(const Call *call, TpDType from, TpDType to);
-TpDType tp_lacking_for_op(const Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
+TpDType tp_lacking_for_cast(Call *call, TpDType from, TpDType to);
+TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
                           Py_ssize_t count);
 
 /* A read-only array of the value in this dtype, downloaded if need be. */
-PyObject *tp_numpy_input(const Call *call, const TpValue *value, TpDType dtype);
+PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype);
 /* A tuple of such arrays. */
-PyObject *tp_numpy_inputs(const Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype);
+PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype);
 /* Calls `numpy.<function>`, with no floating-point warnings since shaders give none, and makes a
  * node of the result. Takes over `args` and `keywords`; NULL `args` stand for an error. */
-TpNode *tp_numpy_run(const Call *call, const char *function, PyObject *args, PyObject *keywords,
+TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
                      TpDType dtype);
 /* Assigns in NumPy to a view of a cell. */
-int tp_numpy_write(const Call *call, TpCell *cell, const TpView *target, const TpValue *value);
+int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value);
 
 #endif

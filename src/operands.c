@@ -2,7 +2,8 @@
 
 int tp_promotion_add(Promotion *promotion, const char *op, TpDType dtype) {
   if (promotion->arrays == TP_NO_DTYPE) promotion->arrays = dtype;
-  return tp_dtype_promote(op, promotion->arrays, dtype, &promotion->arrays) < 0 ? tp_raise_status() : 0;
+  return tp_dtype_promote(op, promotion->arrays, dtype, &promotion->arrays) < 0 ? tp_raise_status()
+                                                                                : 0;
 }
 
 void tp_promotion_add_scalar(Promotion *promotion, TpKinds kind) {
@@ -14,7 +15,7 @@ TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float) {
   return tp_dtype_promote_scalar(promotion->arrays, promotion->scalars, default_float);
 }
 
-int tp_operands_load(const Call *call, PyObject *const *objects, int count, TpValue *values,
+int tp_operands_load(Call *call, PyObject *const *objects, int count, TpValue *values,
                      TpDType *promoted) {
   bool any_array = false;
   for (int i = 0; i < count; i++)

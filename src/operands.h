@@ -18,7 +18,7 @@ TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float);
 
 /* Loads the objects that are not scalars, leaving the nodes of the others NULL until their dtype is
  * known. The values start cleared, and the caller clears them. `promoted` may be NULL. */
-int tp_operands_load(const Call *call, PyObject *const *objects, int count, TpValue *values,
+int tp_operands_load(Call *call, PyObject *const *objects, int count, TpValue *values,
                      TpDType *promoted);
 int tp_operands_load_scalars(PyObject *const *objects, int count, TpDType dtype, TpValue *values);
 /* The shape that the values broadcast to. */

@@ -96,7 +96,8 @@ static PyObject *operator_compare(PyObject *a, PyObject *b, int comparison) {
   return binary(ops[comparison], a, b);
 }
 
-#define BINARY_SLOTS(slot, op) {Py_nb_##slot, operator_##slot}, {Py_nb_inplace_##slot, in_place_##slot},
+#define BINARY_SLOTS(slot, op)                                                                     \
+  {Py_nb_##slot, operator_##slot}, {Py_nb_inplace_##slot, in_place_##slot},
 #define UNARY_SLOT(slot, op) {Py_nb_##slot, operator_##slot},
 
 // clang-format off

@@ -54,15 +54,16 @@ static TpFuture *start_read(const char *op, TensorObject *tensor) {
   Call call;
   TpValue value = {0};
   if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
-      tp_tensor_value(op, tensor, &value) == 0) {
+      tp_call_load(&call, tensor, &value) == 0) {
     /* This is the decode: a view is made dense on the device. */
     TpNode *dense = tp_cast(&call, &value, tensor->dtype);
     if (dense && !(future = tp_graph_read(&call.engine, dense))) tp_raise();
     tp_node_release(dense);
   }
   tp_value_clear(&value);
-  tp_call_end(&call, NULL);
-  return future;
+  if (tp_call_end_status(&call, future ? 0 : -1) == 0) return future;
+  tp_future_release(future);
+  return NULL;
 }
 
 static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
@@ -73,6 +74,7 @@ static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
   /* Stale values go first, so that the new ones can have their pages. */
   Py_CLEAR(tensor->readback);
   if (tp_tensor_check(op, tensor) < 0) return NULL;
+  bool caches = !tensor->cell->node->borrowed_buffer;
   TpFuture *future = start_read(op, tensor);
   ReadbackObject *self =
       future ? (ReadbackObject *)PyType_GenericAlloc(tp_binding.readback_type, 0) : NULL;
@@ -85,7 +87,7 @@ static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
   self->dtype = tensor->dtype;
   self->view = tp_view_dense(&tensor->view);
   tensor->readback_version = version;
-  Py_XSETREF(tensor->readback, Py_NewRef(self));
+  if (caches && tensor->cell) Py_XSETREF(tensor->readback, Py_NewRef(self));
   return self;
 }
 

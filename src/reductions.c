@@ -12,7 +12,7 @@ static bool accumulates(TpReduction reduction) {
 }
 
 /* The dtype that the elements are cast to. */
-static int element_dtype(const Call *call, const Request *request, TpDType given, TpDType *dtype) {
+static int element_dtype(Call *call, const Request *request, TpDType given, TpDType *dtype) {
   const TpReductionInfo *info = &tp_reductions[request->reduction];
   if (tp_parse_dtype(call->op, request->dtype, call->flags.default_float, dtype) < 0) return -1;
   if (*dtype != TP_NO_DTYPE) return tp_warn_of_lost_imaginary(given, *dtype);
@@ -30,7 +30,8 @@ static int parse_reduced_axes(const char *op, const Request *request, int rank, 
   *axes = (TpAxes)(((uint64_t)1 << rank) - 1);
   if (request->axis == Py_None) return 0;
   if (tp_reductions[request->reduction].gives_index && PyTuple_Check(request->axis)) {
-    PyErr_Format(PyExc_TypeError, "%s: axis must be one integer or None, not %R", op, request->axis);
+    PyErr_Format(PyExc_TypeError, "%s: axis must be one integer or None, not %R", op,
+                 request->axis);
     return -1;
   }
   return tp_parse_axes(op, request->axis, rank, order, axes) < 0 ? -1 : 0;
@@ -41,12 +42,13 @@ static PyObject *axes_for_numpy(const Request *request, TpAxes axes) {
   int count = 0;
   for (int axis = 0; axis < TP_MAX_RANK; axis++)
     if (tp_axes_have(axes, axis)) listed[count++] = axis;
-  if (!tp_reductions[request->reduction].gives_index) return PyArray_IntTupleFromIntp(count, listed);
+  if (!tp_reductions[request->reduction].gives_index)
+    return PyArray_IntTupleFromIntp(count, listed);
   return request->axis == Py_None ? Py_NewRef(Py_None) : PyLong_FromSsize_t(listed[0]);
 }
 
-static TpNode *reduce_value(const Call *call, const Request *request, const TpValue *value,
-                            TpDType dtype, TpAxes axes) {
+static TpNode *reduce_value(Call *call, const Request *request, const TpValue *value, TpDType dtype,
+                            TpAxes axes) {
   const TpReductionInfo *info = &tp_reductions[request->reduction];
   switch (tp_route(call, value, 1, tp_lacking_for_op(call, info->combine, dtype, value, 1))) {
   case TP_ROUTE_DEVICE:
@@ -61,7 +63,7 @@ static TpNode *reduce_value(const Call *call, const Request *request, const TpVa
 }
 
 /* Float16 runs out of digits after 2048 additions, so it accumulates in float32. */
-static TpNode *reduce_halves(const Call *call, const Request *request, TpValue *value, TpAxes axes) {
+static TpNode *reduce_halves(Call *call, const Request *request, TpValue *value, TpAxes axes) {
   if (tp_value_convert(call, value, TP_FLOAT16) < 0) return NULL;
   TpValue wide = {reduce_value(call, request, value, TP_FLOAT32, axes)};
   if (!wide.node) return NULL;
@@ -71,8 +73,7 @@ static TpNode *reduce_halves(const Call *call, const Request *request, TpValue *
   return narrow;
 }
 
-static TpNode *reduce_to_node(const Call *call, const Request *request, TpValue *value,
-                              TpView *shape) {
+static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value, TpView *shape) {
   const TpReductionInfo *info = &tp_reductions[request->reduction];
   TpDType dtype = TP_NO_DTYPE;
   TpAxes axes = 0;

@@ -75,10 +75,7 @@ static PyObject *memory(PyObject *module, PyObject *args, PyObject *keywords) {
 }
 
 static int empty_device_pool(DeviceObject *device) {
-  PyThreadState *thread = PyEval_SaveThread();
-  int status = tp_gpu_empty_pool(device->graph.gpu);
-  PyEval_RestoreThread(thread);
-  return status < 0 ? tp_raise_status() : 0;
+  return TP_BLOCKING(tp_gpu_empty_pool(device->graph.gpu));
 }
 
 static PyObject *empty_cache(PyObject *module, PyObject *unused) {

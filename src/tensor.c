@@ -16,7 +16,8 @@ static PyObject *create(DeviceObject *device, TpCell *cell, const TpView *view, 
   self->cell = cell;
   self->dtype = cell->node->dtype;
   self->read_only = read_only;
-  self->readback = self->weak_references = NULL;
+  self->readback = self->exported = self->weak_references = NULL;
+  self->ends_exported = false;
   self->view = *view;
   device->tensor_count++;
   return (PyObject *)self;
@@ -35,26 +36,29 @@ int tp_tensor_check(const char *op, const TensorObject *tensor) {
 
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view) {
   if (tp_tensor_check(op, base) < 0) return NULL;
-  return create(base->device, tp_cell_retain(base->cell), view, base->read_only);
+  PyObject *result = create(base->device, tp_cell_retain(base->cell), view, base->read_only);
+  if (result && !base->ends_exported)
+    ((TensorObject *)result)->exported = Py_XNewRef(base->exported);
+  return result;
 }
 
-int tp_tensor_value(const char *op, const TensorObject *tensor, TpValue *value) {
-  if (tp_tensor_check(op, tensor) < 0) return -1;
-  *value = (TpValue){tp_node_retain(tensor->cell->node), tensor->view};
-  return 0;
-}
-
-static PyObject *tensor_dispose(TensorObject *self, PyObject *unused) {
+static void let_go(TensorObject *self) {
   if (self->cell) self->device->tensor_count--;
   tp_cell_release(self->cell);
   self->cell = NULL;
   Py_CLEAR(self->readback);
+  Py_CLEAR(self->exported);
+}
+
+static PyObject *tensor_dispose(TensorObject *self, PyObject *unused) {
+  if (self->exported && self->ends_exported) tp_export_delete(self->exported);
+  let_go(self);
   Py_RETURN_NONE;
 }
 
 static void tensor_dealloc(TensorObject *self) {
   if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
-  Py_DECREF(tensor_dispose(self, NULL));
+  let_go(self);
   Py_DECREF(self->device);
   tp_free_instance((PyObject *)self);
 }
@@ -119,7 +123,9 @@ static PyObject *tensor_iterate(TensorObject *self) {
   return tensor_length(self) < 0 ? NULL : PySeqIter_New((PyObject *)self);
 }
 
-static PyObject *tensor_shape(TensorObject *self, void *unused) { return tp_shape_tuple(&self->view); }
+static PyObject *tensor_shape(TensorObject *self, void *unused) {
+  return tp_shape_tuple(&self->view);
+}
 
 static PyObject *tensor_dtype(TensorObject *self, void *unused) {
   return Py_NewRef(tp_dtype_descr(self->dtype));
@@ -160,7 +166,8 @@ static PyMethodDef methods[] = {
      "dataSync($self, /)\n--\n\nWait for the values and return them as a read-only array, which "
      "is cached until the tensor is written."},
     {"data", TP_METHOD(tp_tensor_data), METH_NOARGS,
-     "data($self, /)\n--\n\nStart reading the values as they are now, and return a Readback at once."},
+     "data($self, /)\n--\n\nStart reading the values as they are now, and return a Readback at "
+     "once."},
     {"numpy", TP_METHOD(tensor_numpy), METH_NOARGS,
      "numpy($self, /)\n--\n\nReturn the values as a new, writable array."},
     {"item", TP_METHOD(tensor_item_method), METH_NOARGS,

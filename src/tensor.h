@@ -12,6 +12,8 @@ typedef struct {
   bool read_only;
   PyObject *readback; /* of the values at `readback_version` of the cell, or NULL */
   uint64_t readback_version;
+  PyObject *exported; /* an exported GL object that it keeps alive, or NULL */
+  bool ends_exported; /* dispose() deletes that */
   PyObject *weak_references;
   TpView view;
 } TensorObject;
@@ -26,8 +28,6 @@ PyObject *tp_tensor_from_node(DeviceObject *device, TpNode *node, const TpView *
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view);
 /* Fails if the tensor is disposed. */
 int tp_tensor_check(const char *op, const TensorObject *tensor);
-/* The tensor's values as they are now. The value owns its node. */
-int tp_tensor_value(const char *op, const TensorObject *tensor, TpValue *value);
 
 /* The slots and methods that other files provide. */
 
@@ -45,6 +45,9 @@ PyObject *tp_cached_array_protocol(PyObject *array, PyObject *args, PyObject *ke
 
 PyObject *tp_tensor_transpose(TensorObject *self, void *unused);
 PyObject *tp_tensor_matrix_transpose(TensorObject *self, void *unused);
+
+/* Deletes the GL object of an Export now. */
+void tp_export_delete(PyObject *exported);
 
 extern const PyType_Slot tp_operator_slots[];
 

@@ -1,4 +1,4 @@
-"""The methods of Tensor and Readback that are written in Python, and their installation."""
+"""The methods of the engine's types that are written in Python, and their installation."""
 
 import functools
 from collections.abc import Callable
@@ -8,6 +8,8 @@ import numpy as np
 
 from . import _composed, _core, _printing, _waiting
 from ._core import Device, Readback, Tensor
+from ._interop import exporting, importing, objects
+from ._interop.gpudata import GPUData
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:
@@ -80,7 +82,7 @@ def install() -> None:
         *(_core.argmin, _core.argmax, _core.any, _core.all),
     ]
     methods: list[Callable[..., Any]] = [
-        *(reshape, transpose, copy, tolist, to_device, _composed.astype),
+        *(reshape, transpose, copy, tolist, to_device, _composed.astype, exporting.dataToGPU),
         *map(_reduction_method, reductions),
     ]
     members: dict[type, dict[str, Any]] = {
@@ -91,6 +93,8 @@ def install() -> None:
             "__format__": _printing.tensor_format,
             "__array_ufunc__": _array_ufunc,
         },
+        Device: {"gl_context": objects.gl_context},
+        GPUData: {"_to_tensor": importing.to_tensor},
         Readback: {
             "__await__": _waiting.await_readback,
             "add_done_callback": _waiting.add_done_callback,

@@ -32,7 +32,9 @@ TpDType tp_dtype_real(TpDType dtype) {
   return dtype == TP_COMPLEX64 ? TP_FLOAT32 : TP_FLOAT64;
 }
 
-static TpDType complex_of(TpDType real) { return real == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64; }
+static TpDType complex_of(TpDType real) {
+  return real == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64;
+}
 
 TpDType tp_dtype_default(TpKinds kind, TpDType default_float) {
   switch (kind) {
@@ -44,7 +46,9 @@ TpDType tp_dtype_default(TpKinds kind, TpDType default_float) {
 }
 
 /* bool < integer < float < complex */
-static unsigned kind_level(TpKinds kind) { return kind == TP_KIND_UNSIGNED ? TP_KIND_SIGNED : kind; }
+static unsigned kind_level(TpKinds kind) {
+  return kind == TP_KIND_UNSIGNED ? TP_KIND_SIGNED : kind;
+}
 
 int tp_dtype_promote(const char *op, TpDType a, TpDType b, TpDType *result) {
   /* The enum runs in order of kind, then size. */

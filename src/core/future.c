@@ -73,7 +73,8 @@ bool tp_future_wait(TpFuture *future, int64_t timeout_ns) {
   atomic_compare_exchange_strong(&future->state, &state, RUNNING_WITH_SLEEPERS);
   if (state != DONE && timeout_ns > SPIN_NS) {
     struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
-    syscall(SYS_futex, &future->state, FUTEX_WAIT_PRIVATE, RUNNING_WITH_SLEEPERS, &timeout, NULL, 0);
+    syscall(SYS_futex, &future->state, FUTEX_WAIT_PRIVATE, RUNNING_WITH_SLEEPERS, &timeout, NULL,
+            0);
   }
   return tp_future_is_done(future);
 }

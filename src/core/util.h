@@ -9,7 +9,8 @@
 #include <time.h>
 
 #define TP_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define TP_CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define TP_CONTAINER_OF(pointer, type, member)                                                     \
+  ((type *)((char *)(pointer) - offsetof(type, member)))
 
 #define TP_KIB ((int64_t)1 << 10)
 #define TP_MIB ((int64_t)1 << 20)

@@ -61,7 +61,8 @@ void tp_view_insert_axis(TpView *view, int axis);
 void tp_view_flip(TpView *view, int axis);
 /* Drops axes of length 1 and joins neighbours that step as one. */
 void tp_view_merge(TpView *view);
-/* The same elements in the shape of `target`. False, with the view unchanged, if that needs a copy. */
+/* The same elements in the shape of `target`. False, with the view unchanged, if that needs a copy.
+ */
 bool tp_view_reshape(TpView *view, const TpView *target);
 
 /* `outer` looks at an array whose elements, in C order, are those of `inner`. Sets `result` to the

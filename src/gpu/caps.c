@@ -63,20 +63,23 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   const Tuning *tuning = find_tuning(info->adapter.name);
   Limits limits = min_limits ? guaranteed[level] : query_limits(compute);
   bool es = !epoxy_is_desktop_gl();
+  if (!es && epoxy_gl_version() < 42 && !epoxy_has_gl_extension("GL_ARB_texture_storage"))
+    return tp_fail(TP_ERROR_DEVICE, "the driver is too old: it lacks GL_ARB_texture_storage");
   *caps = (TpCaps){
       .es = es,
       .gl_version = epoxy_gl_version(),
       .compute = compute,
       .prefer_fragment = !compute || (tuning->prefer_fragment && !buffers),
       .shared_memory = compute && tuning->shared_memory,
-      .shared_matmul = tuning->shared_memory && limits.invocations >= 256 &&
-                       limits.shared_bytes >= 32 * TP_KIB,
+      .shared_matmul =
+          tuning->shared_memory && limits.invocations >= 256 && limits.shared_bytes >= 16 * TP_KIB,
       .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
       .ieee_divide = tuning->ieee_divide,
-      .persistent_mapping =
-          !min_limits &&
-          epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage"),
+      .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
+                                                                     : "GL_ARB_buffer_storage"),
       .timer_queries = !es && !info->adapter.software,
+      .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
+      .max_block_bytes = limits.block_bytes,
       .group_size = limits.invocations >= 256 ? 256 : 128,
       .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
   };

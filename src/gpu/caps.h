@@ -15,7 +15,9 @@ typedef struct {
   bool ieee_divide;        /* division and sqrt are correctly rounded */
   bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
   bool timer_queries;
-  int group_size; /* invocations in a workgroup */
+  bool copy_image;
+  int64_t max_block_bytes; /* of a buffer that a shader reads */
+  int group_size;          /* invocations in a workgroup */
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
 } TpCaps;

@@ -3,175 +3,138 @@
 #include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <epoxy/gl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-#define INSTALL_HINT                                                                               \
-  "install your GPU's driver, or Mesa for software rendering (Debian and Ubuntu: "                 \
-  "apt install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 libgles2)"
+#include "gpu/glx.h"
 
-const char *const tp_level_names[TP_LEVEL_BEST] = {"es30", "es31", "gl"};
+bool tp_library_loads(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
 
-typedef struct {
-  int count;
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
-  TpAdapter adapters[TP_MAX_ADAPTERS];
-} AdapterList;
-
-static bool lists_extension(const char *extensions, const char *name) {
-  size_t length = strlen(name);
-  for (const char *at = extensions; at && (at = strstr(at, name)); at += length)
-    if (at[length] == ' ' || at[length] == '\0') return true;
-  return false;
+static bool api_loads(const TpContext *context) {
+  if (context->es && !context->glx) return tp_library_loads("libGLESv2.so.2");
+  return tp_library_loads("libOpenGL.so.0") || tp_library_loads("libGL.so.1");
 }
 
-/* libepoxy aborts when a library will not load, so each is tried first. It stays loaded. */
-static bool library_loads(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
-
-static bool api_loads(bool es) {
-  return es ? library_loads("libGLESv2.so.2")
-            : library_loads("libOpenGL.so.0") || library_loads("libGL.so.1");
+static bool egl_is_current(void) {
+  return epoxy_has_egl() && eglGetCurrentContext() != EGL_NO_CONTEXT;
 }
 
-/* Every device that EGL lists, whether or not it works, with Mesa's software device last. */
-static int find_devices(EGLDeviceEXT devices[TP_MAX_ADAPTERS]) {
-  if (!library_loads("libEGL.so.1") || !epoxy_has_egl())
-    return tp_fail(TP_ERROR_DEVICE, "libEGL.so.1 could not be loaded: " INSTALL_HINT);
-  const char *client = eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
-  EGLDeviceEXT listed[TP_MAX_ADAPTERS];
-  EGLint count = 0;
-  if (lists_extension(client, "EGL_EXT_platform_device") &&
-      lists_extension(client, "EGL_EXT_device_base"))
-    eglQueryDevicesEXT(TP_MAX_ADAPTERS, listed, &count);
-  if (count == 0) return tp_fail(TP_ERROR_DEVICE, "no EGL driver was found: " INSTALL_HINT);
-  int placed = 0;
-  for (int software = 0; software < 2; software++)
-    for (int i = 0; i < count; i++)
-      if (lists_extension(eglQueryDeviceStringEXT(listed[i], EGL_EXTENSIONS),
-                          "EGL_MESA_device_software") == software)
-        devices[placed++] = listed[i];
-  return placed;
+bool tp_context_is_current(void) { return egl_is_current() || tp_glx_is_current(); }
+
+TpBinding tp_context_current(void) {
+  TpBinding binding = {0};
+  if (!egl_is_current()) return tp_glx_is_current() ? tp_glx_current() : binding;
+  TpContext *context = &binding.context;
+  EGLint api = 0, config_id = 0, found = 0;
+  context->display = eglGetCurrentDisplay();
+  context->handle = eglGetCurrentContext();
+  eglQueryContext(context->display, context->handle, EGL_CONTEXT_CLIENT_TYPE, &api);
+  eglQueryContext(context->display, context->handle, EGL_CONFIG_ID, &config_id);
+  context->es = api == EGL_OPENGL_ES_API;
+  if (!epoxy_has_egl_extension(context->display, "EGL_KHR_no_config_context"))
+    eglChooseConfig(context->display, (EGLint[]){EGL_CONFIG_ID, config_id, EGL_NONE},
+                    &context->config, 1, &found);
+  binding.draw = (uintptr_t)eglGetCurrentSurface(EGL_DRAW);
+  binding.read = (uintptr_t)eglGetCurrentSurface(EGL_READ);
+  return binding;
 }
 
-static bool create_context(EGLDisplay display, TpLevel level, TpContext *context) {
-  bool es = level != TP_LEVEL_GL;
-  const EGLint desktop[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
-  const EGLint embedded[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION,
-                             level == TP_LEVEL_ES31, EGL_NONE};
-  if (!api_loads(es) || !eglBindAPI(es ? EGL_OPENGL_ES_API : EGL_OPENGL_API)) return false;
-  EGLContext handle =
-      eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, es ? embedded : desktop);
-  if (handle == EGL_NO_CONTEXT) return false;
-  if (!eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, handle)) {
-    eglDestroyContext(display, handle);
+static void release_current(void) {
+  if (egl_is_current())
+    eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  else if (tp_glx_is_current())
+    tp_glx_release();
+}
+
+bool tp_context_bind(const TpBinding *binding) {
+  const TpContext *context = &binding->context;
+  /* libglvnd refuses to go straight from one window system to the other. */
+  release_current();
+  if (!context->handle) return true;
+  if (context->glx) return tp_glx_bind(binding);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the surfaces came from EGL as pointers.
+  EGLSurface draw = (EGLSurface)binding->draw, read = (EGLSurface)binding->read;
+  return eglBindAPI(context->es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) &&
+         eglMakeCurrent(context->display, draw, read, context->handle);
+}
+
+static void *create_egl(const TpContext *context, void *share) {
+  EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION,
+                         context->version / 10,
+                         EGL_CONTEXT_MINOR_VERSION,
+                         context->version % 10,
+                         EGL_NONE,
+                         EGL_LOSE_CONTEXT_ON_RESET,
+                         EGL_NONE};
+  if (context->lose_on_reset)
+    attributes[4] = context->es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
+                                : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR;
+  EGLenum api = eglQueryAPI();
+  void *handle = eglBindAPI(context->es ? EGL_OPENGL_ES_API : EGL_OPENGL_API)
+                     ? eglCreateContext(context->display, context->config, share, attributes)
+                     : NULL;
+  eglBindAPI(api);
+  return handle;
+}
+
+bool tp_context_create(TpContext *context, void *share) {
+  context->handle = !api_loads(context) ? NULL
+                    : context->glx      ? tp_glx_create(context, share)
+                                        : create_egl(context, share);
+  return context->handle != NULL;
+}
+
+void tp_context_destroy(const TpContext *context) {
+  if (context->glx)
+    tp_glx_destroy(context);
+  else
+    eglDestroyContext(context->display, context->handle);
+}
+
+void tp_context_close(const TpContext *context) {
+  release_current();
+  tp_context_destroy(context);
+  if (!context->glx) eglReleaseThread();
+}
+
+bool tp_context_try(TpContext *context, void *share, TpLevel level, TpAdapter *described) {
+  if (!tp_context_create(context, share)) return false;
+  if (!tp_context_bind(&(TpBinding){*context})) {
+    tp_context_destroy(context);
     return false;
   }
-  *context = (TpContext){display, handle, es};
+  *described = (TpAdapter){.level = level};
+  snprintf(described->name, sizeof described->name, "%s", (const char *)glGetString(GL_RENDERER));
+  snprintf(described->driver, sizeof described->driver, "%s",
+           (const char *)glGetString(GL_VERSION));
+  described->software = strstr(described->name, "llvmpipe") || strstr(described->name, "softpipe");
   return true;
 }
 
-static void describe_current(TpLevel level, TpAdapter *adapter) {
-  *adapter = (TpAdapter){.level = level};
-  snprintf(adapter->name, sizeof adapter->name, "%s", (const char *)glGetString(GL_RENDERER));
-  snprintf(adapter->driver, sizeof adapter->driver, "%s", (const char *)glGetString(GL_VERSION));
-  adapter->software = strstr(adapter->name, "llvmpipe") || strstr(adapter->name, "softpipe");
-}
-
-static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
-                        TpAdapter *adapter) {
-  /* All users of a device share its display, so it is never terminated. */
-  EGLDisplay display = eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device, NULL);
-  if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL)) return false;
-  for (int level = TP_LEVEL_GL; level >= TP_LEVEL_ES30; level--) {
-    if (wanted != TP_LEVEL_BEST && (TpLevel)level != wanted) continue;
-    if (!create_context(display, level, context)) continue;
-    describe_current(level, adapter);
-    return true;
-  }
-  return false;
-}
-
-void tp_context_close(TpContext *context) {
-  eglMakeCurrent(context->display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
-  eglDestroyContext(context->display, context->handle);
-  eglReleaseThread();
-}
-
-/* Uses this thread's current context. */
-static int probe_adapters(AdapterList *list) {
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
-  int count = find_devices(devices);
-  int hardware = 0;
-  list->count = 0;
-  for (int i = 0; i < count; i++) {
-    TpContext context;
-    TpAdapter adapter;
-    if (!open_device(devices[i], TP_LEVEL_BEST, &context, &adapter)) continue;
-    tp_context_close(&context);
-    /* Mesa renders in software on a card that it has no driver for, so the order can change. */
-    int place = adapter.software ? list->count : hardware++;
-    for (int moved = list->count++; moved > place; moved--) {
-      list->devices[moved] = list->devices[moved - 1];
-      list->adapters[moved] = list->adapters[moved - 1];
+int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *context,
+                           TpAdapter *described) {
+  /* NVIDIA shares only within an API. Desktop 3.3 has all that level es30 uses. */
+  static const struct {
+    bool es;
+    int version;
+    TpLevel level;
+  } choices[] = {{false, 43, TP_LEVEL_GL},
+                 {false, 33, TP_LEVEL_ES30},
+                 {true, 31, TP_LEVEL_ES31},
+                 {true, 30, TP_LEVEL_ES30}};
+  for (int i = 0; i < TP_COUNT_OF(choices); i++) {
+    /* Asking the host for its reset strategy could leave an error in its context. */
+    for (int lose_on_reset = 0; lose_on_reset < 2 && choices[i].es == host->es; lose_on_reset++) {
+      *context = *host;
+      context->version = choices[i].version;
+      context->lose_on_reset = lose_on_reset;
+      if (tp_context_try(context, host->handle, tp_min(level, choices[i].level), described))
+        return 0;
     }
-    list->devices[place] = devices[i];
-    list->adapters[place] = adapter;
   }
-  return count < 0 ? -1 : 0;
-}
-
-static void *probe_on_thread(void *list) {
-  return probe_adapters(list) < 0 ? tp_failure_capture() : NULL;
-}
-
-int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
-  /* A thread of its own leaves the caller's current context alone. */
-  AdapterList list;
-  pthread_t thread;
-  void *failure = NULL;
-  if (pthread_create(&thread, NULL, probe_on_thread, &list) != 0)
-    return tp_fail(TP_ERROR_DEVICE, "could not start a thread");
-  pthread_join(thread, &failure);
-  if (failure) {
-    tp_fail_with(failure);
-    tp_failure_release(failure);
-    return -1;
-  }
-  memcpy(adapters, list.adapters, sizeof *adapters * (size_t)list.count);
-  return list.count;
-}
-
-static int open_listed(int index, TpLevel level, TpContext *context, TpAdapter *adapter) {
-  AdapterList list;
-  if (probe_adapters(&list) < 0) return -1;
-  if (index >= list.count)
-    return tp_fail(TP_ERROR_VALUE, "there is no device %d: EGL offers %d", index, list.count);
-  if (open_device(list.devices[index], level, context, adapter)) return 0;
-  return tp_fail(TP_ERROR_DEVICE, "%s (%s) does not offer level '%s'", list.adapters[index].name,
-                 list.adapters[index].driver,
-                 tp_level_names[level == TP_LEVEL_BEST ? TP_LEVEL_ES30 : level]);
-}
-
-static int open_first(TpLevel level, TpContext *context, TpAdapter *adapter) {
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
-  int count = find_devices(devices);
-  if (count < 0) return -1;
-  int software = -1;
-  for (int i = 0; i < count; i++) {
-    if (!open_device(devices[i], level, context, adapter)) continue;
-    if (!adapter->software || i == count - 1) return 0;
-    tp_context_close(context);
-    software = i;
-  }
-  if (software >= 0 && open_device(devices[software], level, context, adapter)) return 0;
-  const char *const needs[] = {"OpenGL ES 3.0", "OpenGL ES 3.1", "OpenGL 4.3",
-                               "OpenGL 4.3 or OpenGL ES 3.0"};
-  return tp_fail(TP_ERROR_DEVICE, "none of the %d EGL devices gave an %s context: " INSTALL_HINT,
-                 count, needs[level]);
-}
-
-int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described) {
-  return adapter < 0 ? open_first(level, context, described)
-                     : open_listed(adapter, level, context, described);
+  return tp_fail(
+      TP_ERROR_DEVICE,
+      "the driver would not make an %s context that shares with the current one; it must "
+      "offer that version, and the current context must not be a no-error one",
+      host->es ? "OpenGL ES 3.0" : "OpenGL 3.3");
 }

@@ -1,18 +1,43 @@
-/* GL contexts: finding the adapters, and making contexts on them without letting libepoxy abort. */
+/* GL contexts, under EGL or GLX, made and switched without letting libepoxy abort. */
 #ifndef TP_GPU_CONTEXT_H
 #define TP_GPU_CONTEXT_H
 
 #include "gpu/gpu.h"
 
+/* A context, and what it takes to make another like it. */
 typedef struct {
-  void *display;
-  void *handle;
-  bool es;
+  bool glx, es;
+  void *display, *config, *handle;
+  int version;        /* 43 for 4.3 */
+  bool lose_on_reset; /* contexts share only if they agree on this */
 } TpContext;
 
-/* Makes a context current on this thread, and describes it. */
+/* What is current on a thread. With no context, `context.handle` is NULL. */
+typedef struct {
+  TpContext context;
+  uintptr_t draw, read; /* surfaces, or 0 */
+} TpBinding;
+
+/* Whether the library loads. libepoxy aborts if one that it needs does not, so each is tried
+ * first, and stays loaded. */
+bool tp_library_loads(const char *name);
+
+/* Whether this thread has any context. Quicker than tp_context_current(). */
+bool tp_context_is_current(void);
+TpBinding tp_context_current(void);
+bool tp_context_bind(const TpBinding *binding);
+/* Fills in `context->handle`; the other fields say what to make. `share` may be NULL. */
+bool tp_context_create(TpContext *context, void *share);
+void tp_context_destroy(const TpContext *context);
+/* Releases the thread's context, which is this one, and destroys it. */
+void tp_context_close(const TpContext *context);
+
+/* These make a context current on this thread, and describe it. */
 int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described);
-/* The context must be current on this thread. */
-void tp_context_close(TpContext *context);
+/* `level` is only a ceiling, since the API must be the host's. */
+int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *context,
+                           TpAdapter *described);
+/* Makes the context that the fields describe, if the driver can. */
+bool tp_context_try(TpContext *context, void *share, TpLevel level, TpAdapter *described);
 
 #endif

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "gpu/glx.h"
+
 enum {
   /* Commands in the queue. Each holds about a kilobyte. */
   MAX_BACKLOG = 1024,
@@ -44,8 +46,17 @@ int tp_gl_check(const char *doing) {
   return tp_fail(TP_ERROR_DEVICE, "GL error 0x%x in %s", error, doing);
 }
 
-static int start_gl(TpGpu *gpu, const TpGpuOptions *options) {
-  if (tp_context_open(options->adapter, options->level, &gpu->context, &gpu->info.adapter) < 0)
+typedef struct {
+  TpGpu *gpu;
+  const TpGpuOptions *options;
+  const TpContext *host; /* to share with, or NULL */
+  TpFuture *started;
+} Start;
+
+static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *host) {
+  TpAdapter *adapter = &gpu->info.adapter;
+  if ((host ? tp_context_open_shared(host, options->level, &gpu->context, adapter)
+            : tp_context_open(options->adapter, options->level, &gpu->context, adapter)) < 0)
     return -1;
   gpu->info.backend = options->backend;
   if (tp_caps_query(options->min_limits, &gpu->info, &gpu->caps) < 0) {
@@ -61,11 +72,13 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options) {
   glDisable(GL_DITHER);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  tp_sharing_start(gpu);
   return 0;
 }
 
 static void stop_gl(TpGpu *gpu) {
   tp_staging_stop(gpu);
+  tp_sharing_stop(gpu);
   tp_programs_clear(&gpu->programs);
   tp_pool_clear(gpu);
   glFinish();
@@ -90,15 +103,9 @@ static void serve(TpGpu *gpu) {
   }
 }
 
-typedef struct {
-  TpGpu *gpu;
-  const TpGpuOptions *options;
-  TpFuture *started;
-} Start;
-
 static void *run_gl_thread(void *argument) {
   Start start = *(Start *)argument;
-  int status = start_gl(start.gpu, start.options);
+  int status = start_gl(start.gpu, start.options, start.host);
   tp_future_finish(start.started, status);
   tp_future_release(start.started);
   if (status == 0) {
@@ -117,6 +124,7 @@ static TpGpu *create_gpu(void) {
   gpu->fork_count = fork_count;
   tp_queue_init(&gpu->queue);
   tp_staging_init(&gpu->staging);
+  pthread_mutex_init(&gpu->sharing.guests_lock, NULL);
   tp_pool_init(&gpu->pool);
   tp_programs_init(&gpu->programs);
   tp_list_init(&gpu->fences);
@@ -127,8 +135,8 @@ static TpGpu *create_gpu(void) {
   return NULL;
 }
 
-TpGpu *tp_gpu_open(const TpGpuOptions *options) {
-  Start start = {create_gpu(), options, tp_future_create(NULL)};
+static TpGpu *open_gpu(const TpGpuOptions *options, const TpContext *host) {
+  Start start = {create_gpu(), options, host, tp_future_create(NULL)};
   int status = start.gpu && start.started ? 0 : -1;
   if (status == 0) {
     tp_future_retain(start.started);
@@ -144,11 +152,28 @@ TpGpu *tp_gpu_open(const TpGpuOptions *options) {
   return NULL;
 }
 
+TpGpu *tp_gpu_open(const TpGpuOptions *options) { return open_gpu(options, NULL); }
+
+TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
+  TpContext host = tp_context_current().context;
+  if (!host.handle) {
+    tp_fail(TP_ERROR_DEVICE,
+            "no EGL or GLX context is current on this thread; make one current first");
+    return NULL;
+  }
+  TpGpu *gpu = open_gpu(options, &host);
+  if (!gpu || !host.glx || tp_glx_close_with_display(gpu, host.display) == 0) return gpu;
+  tp_gpu_close(gpu);
+  tp_gpu_release(gpu);
+  return NULL;
+}
+
 void tp_gpu_close(TpGpu *gpu) {
   if (tp_gpu_is_inherited(gpu)) return;
   if (tp_queue_begin_close(&gpu->queue)) {
     pthread_join(gpu->thread, NULL);
     tp_future_finish(gpu->stopped, 0);
+    tp_glx_forget(gpu);
   }
   tp_future_join(gpu->stopped);
 }
@@ -158,6 +183,7 @@ void tp_gpu_release(TpGpu *gpu) {
   if (!gpu || !tp_refs_drop(&gpu->refs) || tp_gpu_is_inherited(gpu)) return;
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(&gpu->staging);
+  pthread_mutex_destroy(&gpu->sharing.guests_lock);
   tp_future_release(gpu->stopped);
   free(gpu);
 }

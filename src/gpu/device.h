@@ -10,6 +10,7 @@
 #include "gpu/pool.h"
 #include "gpu/program.h"
 #include "gpu/queue.h"
+#include "gpu/share/state.h"
 #include "gpu/staging.h"
 
 struct TpGpu {
@@ -20,10 +21,11 @@ struct TpGpu {
   TpQueue queue;
   pthread_t thread;
   TpFuture *stopped;
+  TpContext context;
   TpStaging staging;
+  TpSharing sharing;
 
   /* Only the GL thread touches the rest. */
-  TpContext context;
   TpPool pool;
   TpPrograms programs;
   TpLink fences;    /* oldest first */
@@ -44,7 +46,8 @@ bool tp_gpu_on_thread(const TpGpu *gpu);
 /* The rest is for the GL thread. */
 
 #define TP_SHADER_BARRIERS                                                                         \
-  (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT)
+  (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT |                             \
+   GL_SHADER_STORAGE_BARRIER_BIT)
 #define TP_TRANSFER_BARRIERS                                                                       \
   (GL_FRAMEBUFFER_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT |      \
    GL_BUFFER_UPDATE_BARRIER_BIT)

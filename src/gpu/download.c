@@ -61,7 +61,8 @@ static void retire_chunk(TpGpu *gpu, TpCommand *command) {
 
 static void copy_out(const TpSlot *slot) {
   const Download *download = slot->transfer;
-  memcpy(tp_future_values(download->future)->data + slot->offset, slot->memory, (size_t)slot->bytes);
+  memcpy(tp_future_values(download->future)->data + slot->offset, slot->memory,
+         (size_t)slot->bytes);
 }
 
 static void copy_out_and_return(TpSlot *slot) {

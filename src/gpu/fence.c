@@ -20,7 +20,8 @@ void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
     glDeleteSync(fence->sync);
     int status = 0;
     if (outcome == GL_WAIT_FAILED)
-      status = tp_fail(TP_ERROR_DEVICE, "waiting for the device failed (GL error 0x%x)", glGetError());
+      status =
+          tp_fail(TP_ERROR_DEVICE, "waiting for the device failed (GL error 0x%x)", glGetError());
     fence->reached(gpu, fence, status);
   }
 }

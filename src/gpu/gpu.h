@@ -124,7 +124,8 @@ int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile);
 /* Stores a windowed expression in `target`, in place. Its flat input must read `target`. */
 int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile);
 /* An argmin or argmax needs one source more than its expression. */
-int tp_gpu_reduce(TpStorage *output, const TpExpr *expr, const TpReduce *reduce, TpProfile *profile);
+int tp_gpu_reduce(TpStorage *output, const TpExpr *expr, const TpReduce *reduce,
+                  TpProfile *profile);
 /* `epilogue` reads the product through TP_INPUT_PRODUCT, and leaves two sources free. */
 int tp_gpu_matmul(TpStorage *output, const TpExpr *epilogue, const TpMatmul *matmul,
                   TpProfile *profile);

@@ -40,7 +40,8 @@ static void finish_vector(TpLaunch *launch) {
 static void add_table(TpLaunch *launch, const char *name, const void *words, int word_count) {
   finish_vector(launch);
   assert(launch->word_count + word_count <= TP_MAX_PARAM_WORDS);
-  launch->params[launch->param_count++] = (TpParam){name, -1, -1, true, (int16_t)launch->word_count};
+  launch->params[launch->param_count++] =
+      (TpParam){name, -1, -1, true, (int16_t)launch->word_count};
   memcpy(&launch->words[launch->word_count], words, sizeof(int32_t) * (size_t)word_count);
   launch->word_count += word_count;
 }
@@ -90,9 +91,12 @@ void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype) {
 void tp_launch_source(TpLaunch *launch, TpStorage *storage) {
   assert(launch->source_count < launch->gpu->info.max_sources);
   const TpObject *object = storage->object;
-  /* A texture's width, or the last texel that a read of a buffer may reach. */
-  add_param(launch, "u_extent", launch->source_count, -1,
-            object->is_buffer ? (storage->bytes - 1) / TP_TEXEL_BYTES : object->shift);
+  /* A texture's width, or the last texel, or word if borrowed, that a read of a buffer may reach.
+   */
+  int64_t last = (object->offset + storage->bytes - 1) / (object->is_borrowed ? 4 : TP_TEXEL_BYTES);
+  add_param(launch, "u_extent", launch->source_count, -1, object->is_buffer ? last : object->shift);
+  if (object->is_borrowed)
+    add_param(launch, "u_start", launch->source_count, -1, object->offset / 4);
   launch->sources[launch->source_count++] = storage;
 }
 
@@ -130,8 +134,10 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
 }
 
 static void bind_buffer(GLuint binding, const TpStorage *storage) {
-  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, storage->object->name, 0,
-                    tp_round_up(storage->bytes, TP_TEXEL_BYTES));
+  const TpObject *object = storage->object;
+  int64_t unit = object->is_borrowed ? 4 : TP_TEXEL_BYTES;
+  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, object->name, 0,
+                    tp_round_up(object->offset + storage->bytes, unit));
 }
 
 static void bind_storages(const TpLaunch *launch) {
@@ -198,8 +204,8 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
     if (first < end) glFlush();
   }
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
-  gpu->needed_barriers |=
-      launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
+  gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
+                                           : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
   if (stop_timing(gpu, launch->name, started_ns) < 0) return -1;
   return tp_gl_check(launch->name);
 }
@@ -239,7 +245,8 @@ int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work)
     launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
   tp_launch_part(launch, tp_glsl_each_texel);
   int64_t row = (int64_t)1 << launch->output->object->shift;
-  return run(launch, issue_texels, first, end, tp_round_up(units_per_submission(launch, work), row));
+  return run(launch, issue_texels, first, end,
+             tp_round_up(units_per_submission(launch, work), row));
 }
 
 int tp_launch_all(TpLaunch *launch, int64_t work) {
@@ -253,5 +260,6 @@ static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t fir
 }
 
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work) {
-  return run(launch, issue_groups, 0, groups, tp_min(units_per_submission(launch, work), MAX_GROUPS));
+  return run(launch, issue_groups, 0, groups,
+             tp_min(units_per_submission(launch, work), MAX_GROUPS));
 }

@@ -34,10 +34,10 @@ typedef struct {
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
   bool fragment;
-  bool in_place;         /* the output is also a source */
-  bool picks_sources;    /* the kernel calls `fetch_from(source, texel)` */
-  const TpExpr *expr;    /* or NULL */
-  int width;             /* of `expression(first, values)`, in elements */
+  bool in_place;      /* the output is also a source */
+  bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
+  const TpExpr *expr; /* or NULL */
+  int width;          /* of `expression(first, values)`, in elements */
   uint8_t input_sources[TP_MAX_INPUTS];
   int source_count, define_count, param_count, word_count;
   TpStorage *sources[TP_MAX_SOURCES];

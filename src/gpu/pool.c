@@ -24,15 +24,14 @@ void tp_pool_init(TpPool *pool) {
   for (int i = 0; i < TP_POOL_BUCKETS; i++) tp_list_init(&pool->buckets[i]);
 }
 
-int64_t tp_object_bytes(const TpObject *object) {
+static int64_t object_bytes(const TpObject *object) {
   return ((int64_t)object->rows << object->shift) * TP_TEXEL_BYTES;
 }
 
 /* Near-square, because GPUs tile textures and neighbouring rows of a matrix then share tiles. */
-static TpObject choose_class(const TpGpu *gpu, int64_t bytes) {
-  int64_t texels = tp_divide_up(bytes, TP_TEXEL_BYTES);
+static TpObject choose_class(const TpGpu *gpu, int64_t bytes, bool is_buffer) {
+  int64_t texels = tp_divide_up(tp_max(bytes, 1), TP_TEXEL_BYTES);
   int shift = (int)tp_max(MIN_SHIFT, (tp_log2_up(texels) + 1) / 2);
-  bool is_buffer = gpu->info.backend == TP_BACKEND_BUFFER;
   if (!is_buffer) shift = (int)tp_min(shift, tp_log2_up(gpu->info.max_texture_side + 1L) - 1);
   int64_t rows = tp_divide_up(texels, (int64_t)1 << shift);
   rows = tp_round_up(rows, (int64_t)1 << tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS));
@@ -59,7 +58,7 @@ static void delete_object(TpObject *object) {
 
 static void leave_idle(TpPool *pool, TpObject *object) {
   tp_list_remove(&object->bucket);
-  pool->idle_bytes -= tp_object_bytes(object);
+  pool->idle_bytes -= object_bytes(object);
   pool->idle_count--;
 }
 
@@ -75,12 +74,26 @@ static TpObject *reuse(TpPool *pool, const TpObject *wanted) {
   TpLink *bucket = bucket_of(pool, wanted);
   for (TpLink *link = bucket->previous; link != bucket; link = link->previous) {
     TpObject *object = TP_CONTAINER_OF(link, TpObject, bucket);
-    if (object->shift != wanted->shift || object->rows != wanted->rows) continue;
+    if (object->shift != wanted->shift || object->rows != wanted->rows ||
+        object->is_buffer != wanted->is_buffer)
+      continue;
     tp_list_remove(&object->age);
     leave_idle(pool, object);
     return object;
   }
   return NULL;
+}
+
+GLuint tp_texture_create(GLenum internal_format, int rows, int columns) {
+  GLuint name = 0;
+  glGenTextures(1, &name);
+  glBindTexture(GL_TEXTURE_2D, name);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+  glTexStorage2D(GL_TEXTURE_2D, 1, internal_format, columns, rows);
+  return name;
 }
 
 static TpObject *create(const TpObject *wanted) {
@@ -90,24 +103,20 @@ static TpObject *create(const TpObject *wanted) {
   if (object->is_buffer) {
     glGenBuffers(1, &object->name);
     glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
-    glBufferData(GL_COPY_WRITE_BUFFER, tp_object_bytes(object), NULL, GL_DYNAMIC_COPY);
+    glBufferData(GL_COPY_WRITE_BUFFER, object_bytes(object), NULL, GL_DYNAMIC_COPY);
   } else {
-    glGenTextures(1, &object->name);
-    glBindTexture(GL_TEXTURE_2D, object->name);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32UI, 1 << object->shift, object->rows);
+    object->name = tp_texture_create(GL_RGBA32UI, object->rows, 1 << object->shift);
   }
   if (glGetError() == GL_NO_ERROR) return object;
   tp_fail(TP_ERROR_MEMORY, "out of GPU memory: %" PRId64 " bytes were needed",
-          tp_object_bytes(object));
+          object_bytes(object));
   delete_object(object);
   return NULL;
 }
 
-TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes) {
+TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
   TpPool *pool = &gpu->pool;
-  TpObject wanted = choose_class(gpu, bytes);
+  TpObject wanted = choose_class(gpu, bytes, is_buffer);
   TpObject *object = reuse(pool, &wanted);
   if (!object) object = create(&wanted);
   if (!object && pool->idle_count > 0) {
@@ -117,7 +126,7 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes) {
   }
   if (!object) return NULL;
   tp_list_append(&pool->live, &object->age);
-  pool->live_bytes += tp_object_bytes(object);
+  pool->live_bytes += object_bytes(object);
   pool->peak_bytes = tp_max(pool->peak_bytes, pool->live_bytes);
   return object;
 }
@@ -125,10 +134,10 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes) {
 void tp_pool_give(TpGpu *gpu, TpObject *object) {
   TpPool *pool = &gpu->pool;
   tp_list_remove(&object->age);
-  pool->live_bytes -= tp_object_bytes(object);
+  pool->live_bytes -= object_bytes(object);
   tp_list_append(&pool->idle, &object->age);
   tp_list_append(bucket_of(pool, object), &object->bucket);
-  pool->idle_bytes += tp_object_bytes(object);
+  pool->idle_bytes += object_bytes(object);
   pool->idle_count++;
   trim(pool, tp_min(tp_max(pool->peak_bytes, MIN_IDLE_BYTES), MAX_IDLE_BYTES));
 }

@@ -13,8 +13,10 @@ typedef struct {
   GLuint name;
   bool is_buffer;
   int shift, rows;
-  TpLink age;    /* in `live` or `idle` */
-  TpLink bucket; /* while idle */
+  bool is_borrowed; /* a caller's buffer, in no pool... */
+  int64_t offset;   /* ...with the values from here on */
+  TpLink age;       /* in `live` or `idle` */
+  TpLink bucket;    /* while idle */
 } TpObject;
 
 typedef struct {
@@ -26,11 +28,12 @@ typedef struct {
 
 void tp_pool_init(TpPool *pool);
 /* An object of at least this many bytes, whose contents are undefined. */
-TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes);
+TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer);
 void tp_pool_give(TpGpu *gpu, TpObject *object);
 /* Deletes every object, live ones too. */
 void tp_pool_clear(TpGpu *gpu);
 
-int64_t tp_object_bytes(const TpObject *object);
+/* A new texture with one level, nearest filtering and clamped edges, left bound. */
+GLuint tp_texture_create(GLenum internal_format, int rows, int columns);
 
 #endif

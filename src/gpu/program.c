@@ -52,7 +52,8 @@ const TpProgram *tp_programs_find(TpPrograms *programs, const void *key, size_t 
 static int fail_to_compile(const char *log, const char *source) {
   long line = log[0] && log[1] ? strtol(log + 2, NULL, 10) : 0;
   const char *text = line > 0 ? source : "";
-  for (long passed = 1; passed < line && strchr(text, '\n'); passed++) text = strchr(text, '\n') + 1;
+  for (long passed = 1; passed < line && strchr(text, '\n'); passed++)
+    text = strchr(text, '\n') + 1;
   return tp_fail(TP_ERROR_DEVICE, "the driver rejected a shader:\n%s\nline %ld: %.*s", log, line,
                  (int)strcspn(text, "\n"), text);
 }
@@ -74,7 +75,8 @@ static int attach(GLuint program, GLenum stage, const char *source) {
 
 static int link_program(GLuint program, const char *vertex_source, const char *source) {
   if (vertex_source && attach(program, GL_VERTEX_SHADER, vertex_source) < 0) return -1;
-  if (attach(program, vertex_source ? GL_FRAGMENT_SHADER : GL_COMPUTE_SHADER, source) < 0) return -1;
+  if (attach(program, vertex_source ? GL_FRAGMENT_SHADER : GL_COMPUTE_SHADER, source) < 0)
+    return -1;
   GLint linked = GL_FALSE;
   glLinkProgram(program);
   glGetProgramiv(program, GL_LINK_STATUS, &linked);

@@ -46,7 +46,8 @@ static void build_key(Key *key, const TpLaunch *launch) {
   key_add_number(key, launch->word_count);
   key_add_number(key, launch->source_count);
   for (int i = 0; i < launch->source_count; i++)
-    key_add_number(key, launch->sources[i]->object->is_buffer);
+    key_add_number(key,
+                   launch->sources[i]->object->is_buffer + launch->sources[i]->object->is_borrowed);
   key_add_number(key, launch->define_count);
   for (int i = 0; i < launch->define_count; i++) {
     const TpDefine *define = &launch->defines[i];
@@ -103,11 +104,21 @@ static void add_names(TpText *text, const TpLaunch *launch) {
 static void add_sources(TpText *text, const TpLaunch *launch) {
   int binding = 1;
   for (int i = 0; i < launch->source_count; i++) {
-    if (launch->sources[i]->object->is_buffer)
-      tp_text_add(text,
-                  "layout(std430, binding = %d) readonly buffer Source%d { uvec4 texels%d[]; };\n"
-                  "uvec4 fetch%d(int texel) { return texels%d[min(uint(texel), uint(u_extent%d))]; }\n",
-                  binding++, i, i, i, i, i);
+    if (launch->sources[i]->object->is_borrowed)
+      tp_text_add(
+          text,
+          "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
+          "uvec4 fetch%d(int texel) {\n"
+          "  uvec4 at = min(uint(u_start%d + 4 * texel) + uvec4(0u, 1u, 2u, 3u), "
+          "uint(u_extent%d));\n"
+          "  return uvec4(words%d[at.x], words%d[at.y], words%d[at.z], words%d[at.w]);\n}\n",
+          binding++, i, i, i, i, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_buffer)
+      tp_text_add(
+          text,
+          "layout(std430, binding = %d) readonly buffer Source%d { uvec4 texels%d[]; };\n"
+          "uvec4 fetch%d(int texel) { return texels%d[min(uint(texel), uint(u_extent%d))]; }\n",
+          binding++, i, i, i, i, i);
     else
       tp_text_add(text,
                   "uniform usampler2D source%d;\n"

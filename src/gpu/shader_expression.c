@@ -33,7 +33,8 @@ static void add_locate(TpText *text, int rank) {
     tp_text_add(text, "    c%d = index_peel(index, u_shape%d);\n", axis, axis);
   tp_text_add(text, "    c0 = index;\n  } else {\n    c%d++;\n", rank - 1);
   for (int axis = rank - 1; axis > 0; axis--)
-    tp_text_add(text, "    if (c%d == u_shape%d) { c%d = 0; c%d++; }\n", axis, axis, axis, axis - 1);
+    tp_text_add(text, "    if (c%d == u_shape%d) { c%d = 0; c%d++; }\n", axis, axis, axis,
+                axis - 1);
   tp_text_add(text, "  }\n}\n");
 }
 
@@ -61,10 +62,11 @@ static void add_fetch(TpText *text, const TpLaunch *launch, int i, int rank) {
     tp_text_add(text, " + c%d * u_stride%d_%d", axis, i, axis);
   tp_text_add(text, ";\n");
   if (input->storage)
-    tp_text_add(text,
-                "  if (lane == 0 || address%d >> %d != held%d) texel%d = fetch%d(address%d >> %d);\n"
-                "  held%d = address%d >> %d;\n",
-                i, packing->shift, i, i, source, i, packing->shift, i, i, packing->shift);
+    tp_text_add(
+        text,
+        "  if (lane == 0 || address%d >> %d != held%d) texel%d = fetch%d(address%d >> %d);\n"
+        "  held%d = address%d >> %d;\n",
+        i, packing->shift, i, i, source, i, packing->shift, i, i, packing->shift);
 }
 
 static void add_read(TpText *text, const TpLaunch *launch, int i) {
@@ -114,15 +116,19 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank) {
   tp_text_add(text, "  return inputs;\n}\n");
 }
 
-/* Inputs and selections stay raw bits, so that moving a value never changes a NaN or a subnormal. */
-static bool is_raw(const TpStep *step) { return step->op == TP_OP_INPUT || step->op == TP_OP_WHERE; }
+/* Inputs and selections stay raw bits, so that moving a value never changes a NaN or a subnormal.
+ */
+static bool is_raw(const TpStep *step) {
+  return step->op == TP_OP_INPUT || step->op == TP_OP_WHERE;
+}
 
 static void add_operand(TpText *text, const TpExpr *expr, int number, bool raw) {
   const TpStep *step = &expr->steps[number];
   if (is_raw(step) == raw)
     tp_text_add(text, "v%d", number);
   else
-    tp_text_add(text, "%s(v%d)", tp_library_find(raw ? "to_bits" : "from_bits", step->dtype), number);
+    tp_text_add(text, "%s(v%d)", tp_library_find(raw ? "to_bits" : "from_bits", step->dtype),
+                number);
 }
 
 /* Opens a call if there is a function. Returns the parentheses to close. */

@@ -27,6 +27,14 @@ TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes) {
   return storage;
 }
 
+TpStorage *tp_storage_borrow(TpGpu *gpu, uint32_t name, int64_t offset, int64_t bytes) {
+  TpStorage *storage = tp_storage_create(gpu, bytes);
+  if (!storage) return NULL;
+  storage->borrowed = (TpObject){name, .is_buffer = true, .is_borrowed = true, .offset = offset};
+  storage->object = &storage->borrowed;
+  return storage;
+}
+
 TpStorage *tp_storage_retain(TpStorage *storage) {
   tp_refs_add(&storage->refs);
   return storage;
@@ -40,7 +48,7 @@ static void free_storage(TpStorage *storage) {
 
 static void recycle(TpGpu *gpu, TpCommand *command) {
   TpStorage *storage = (TpStorage *)command;
-  if (storage->object) tp_pool_give(gpu, storage->object);
+  if (storage->object && !storage->object->is_borrowed) tp_pool_give(gpu, storage->object);
   free_storage(storage);
 }
 
@@ -60,6 +68,10 @@ void tp_storage_release(TpStorage *storage) {
 }
 
 int tp_storage_status(const TpStorage *storage) {
+  const TpObject *borrowed = &storage->borrowed;
+  /* The caller may have deleted or shrunk it. */
+  if (borrowed->name)
+    return tp_buffer_check(borrowed->name, borrowed->offset, tp_round_up(storage->bytes, 4), NULL);
   return storage->failure ? tp_fail_with(storage->failure) : 0;
 }
 
@@ -69,7 +81,9 @@ void tp_storage_settle(TpStorage *storage, int status) {
 
 int tp_storage_prepare(TpStorage *storage) {
   if (tp_storage_status(storage) < 0) return -1;
-  if (!storage->object) storage->object = tp_pool_take(storage->gpu, storage->bytes);
+  if (!storage->object)
+    storage->object =
+        tp_pool_take(storage->gpu, storage->bytes, storage->gpu->info.backend == TP_BACKEND_BUFFER);
   return storage->object ? 0 : -1;
 }
 
@@ -103,27 +117,34 @@ static void *advance(const void *address, int64_t bytes) {
   return (void *)((uintptr_t)address + (uintptr_t)bytes); // NOLINT(performance-no-int-to-ptr)
 }
 
+void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes) {
+  glBindBuffer(GL_COPY_READ_BUFFER, from);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, to);
+  glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from_offset, to_offset, bytes);
+  /* A bound buffer outlives its deletion. */
+  glBindBuffer(GL_COPY_READ_BUFFER, 0);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
+}
+
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
   if (tp_storage_prepare(storage) < 0) return -1;
   const TpObject *object = storage->object;
   bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
-  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
-  if (object->is_buffer) {
+  if (object->is_buffer && from.buffer) {
+    tp_buffer_copy(from.buffer, 0, object->name, offset, bytes);
+  } else if (object->is_buffer) {
     glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
-    if (from.buffer)
-      glCopyBufferSubData(GL_PIXEL_UNPACK_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from.address,
-                          offset, bytes);
-    else
-      glBufferSubData(GL_COPY_WRITE_BUFFER, offset, bytes, from.address);
+    glBufferSubData(GL_COPY_WRITE_BUFFER, offset, bytes, from.address);
   } else {
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
     Rectangle parts[2];
     glBindTexture(GL_TEXTURE_2D, object->name);
     for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
       glTexSubImage2D(GL_TEXTURE_2D, 0, 0, parts[i].row, parts[i].width, parts[i].height,
                       GL_RGBA_INTEGER, GL_UNSIGNED_INT, advance(from.address, parts[i].offset));
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
   }
-  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
   return tp_gl_check("an upload");
 }
 
@@ -132,17 +153,16 @@ int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, GLuint to
   const TpObject *object = storage->object;
   bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
-  glBindBuffer(GL_PIXEL_PACK_BUFFER, to_buffer);
   if (object->is_buffer) {
-    glBindBuffer(GL_COPY_READ_BUFFER, object->name);
-    glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_PIXEL_PACK_BUFFER, offset, 0, bytes);
+    tp_buffer_copy(object->name, offset, to_buffer, 0, bytes);
   } else {
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, to_buffer);
     Rectangle parts[2];
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, object->name, 0);
     for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
       glReadPixels(0, parts[i].row, parts[i].width, parts[i].height, GL_RGBA_INTEGER,
                    GL_UNSIGNED_INT, advance(NULL, parts[i].offset));
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
   }
-  glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
   return tp_gl_check("a download");
 }

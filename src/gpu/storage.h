@@ -13,6 +13,7 @@ struct TpStorage {
   /* Only the GL thread touches the rest. */
   TpObject *object; /* NULL until written */
   TpFailure *failure;
+  TpObject borrowed; /* what `object` points to, if the bytes are the caller's */
 };
 
 /* Gives the storage its object, if it has none yet. Fails if the storage has failed. */
@@ -23,7 +24,9 @@ int tp_storage_status(const TpStorage *storage);
 /* Keeps this thread's error in the storage if the status is negative. */
 void tp_storage_settle(TpStorage *storage, int status);
 
-/* One side of a copy: an offset into a GL buffer or, with buffer 0, host memory. */
+void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes);
+
+/* The start of a GL buffer or, with buffer 0, host memory. */
 typedef struct {
   GLuint buffer;
   void *address;

@@ -20,7 +20,8 @@ static void free_upload(Upload *upload) {
 static void run_upload(TpGpu *gpu, TpCommand *command) {
   Upload *upload = (Upload *)command;
   TpBytes from = {.address = upload->values->data};
-  tp_storage_settle(upload->output, tp_storage_write(upload->output, 0, upload->output->bytes, from));
+  tp_storage_settle(upload->output,
+                    tp_storage_write(upload->output, 0, upload->output->bytes, from));
   free_upload(upload);
 }
 

@@ -11,7 +11,8 @@ static TpOperand operand_of(const TpEdge *edge) {
 static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   TpView space = node->kind == TP_NODE_MAP ? tp_view_dense(&node->operands[0].value.view)
                                            : tp_view_flat(node->count);
-  TpFused *fused = tp_fuse(call, &(TpFuseRequest){{node, space}, node->dtype, .computes_root = true});
+  TpFused *fused =
+      tp_fuse(call, &(TpFuseRequest){{node, space}, node->dtype, .computes_root = true});
   if (!fused) return -1;
   const TpNode *product = fused->product;
   int status = 0;

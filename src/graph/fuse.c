@@ -28,6 +28,7 @@ enum {
 typedef struct {
   int cost, leaves, sources;
   int64_t orphan_bytes;
+  bool borrows;
   const TpNode *largest; /* leaf */
 } Extent;
 
@@ -45,6 +46,7 @@ static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
     }
     operand->visit = visit;
     extent->sources++;
+    extent->borrows = extent->borrows || operand->borrowed_buffer;
     if (operand->cells == 0) extent->orphan_bytes += tp_node_bytes(operand);
     if (!extent->largest || tp_node_bytes(operand) > tp_node_bytes(extent->largest))
       extent->largest = operand;
@@ -82,7 +84,7 @@ int tp_fuse_bound(const TpCall *call, TpNode *node) {
     if (!cut) {
       bool sparse = extent.largest && largest_bytes > MIN_SPARSE_BYTES &&
                     extent.largest->count / SPARSE_RATIO > node->count;
-      return sparse ? tp_graph_evaluate(call, node) : 0;
+      return sparse || extent.borrows ? tp_graph_evaluate(call, node) : 0;
     }
     if (tp_graph_evaluate(call, cut) < 0) return -1;
   }
@@ -243,8 +245,8 @@ static bool attempt(Fuser *fuser) {
   if (step < 0) return false;
   TpNode *product = fuser->fused.product;
   int sources = tp_expr_storage_count(&fuser->fused.expr) + request->kernel_sources;
-  fuser->blocker = product && sources + 2 > max_sources(fuser->call) ? product
-                                                                     : find_shared_product(fuser);
+  fuser->blocker =
+      product && sources + 2 > max_sources(fuser->call) ? product : find_shared_product(fuser);
   return !fuser->blocker && sources <= max_sources(fuser->call);
 }
 

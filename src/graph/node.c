@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gpu/share/share.h"
+
 void tp_graph_init(TpGraph *graph, TpGpu *gpu) {
   *graph = (TpGraph){.gpu = gpu};
   tp_list_init(&graph->lazy);
@@ -33,6 +35,19 @@ TpNode *tp_node_from_storage(TpDType dtype, int32_t count, TpStorage *storage) {
     node->storage = storage;
   else
     tp_storage_release(storage);
+  return node;
+}
+
+TpNode *tp_node_borrow(TpGpu *gpu, TpDType dtype, int32_t count, uint32_t buffer, int64_t offset,
+                       int64_t buffer_bytes) {
+  int64_t bytes = (int64_t)count * tp_dtype_size(dtype);
+  TpNode *node =
+      tp_gpu_can_borrow(gpu, offset, bytes, buffer_bytes)
+          ? tp_node_from_storage(dtype, count, tp_storage_borrow(gpu, buffer, offset, bytes))
+          : create(TP_NODE_READY, dtype, count, 0);
+  if (!node) return NULL;
+  node->borrowed_buffer = buffer;
+  node->borrowed_offset = offset;
   return node;
 }
 

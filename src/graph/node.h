@@ -36,6 +36,10 @@ struct TpNode {
   /* When ready. Either may be NULL. */
   TpHost *values;
   TpStorage *storage;
+  /* A caller's buffer that holds the values, or 0. It can change at any time, so whatever reads it
+   * is computed at once. There is a storage only if shaders can read the buffer in place. */
+  uint32_t borrowed_buffer;
+  int64_t borrowed_offset;
   TpFuture *download; /* the one read that all readers share, or NULL */
   /* While lazy. */
   TpLink lazy;
@@ -72,6 +76,9 @@ void tp_graph_init(TpGraph *graph, TpGpu *gpu);
 /* These take over the caller's reference, and return NULL if given NULL. */
 TpNode *tp_node_from_host(TpDType dtype, int32_t count, TpHost *values);
 TpNode *tp_node_from_storage(TpDType dtype, int32_t count, TpStorage *storage);
+/* `buffer_bytes` is the size of the whole buffer. */
+TpNode *tp_node_borrow(TpGpu *gpu, TpDType dtype, int32_t count, uint32_t buffer, int64_t offset,
+                       int64_t buffer_bytes);
 TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int32_t count,
                             const TpValue *operands, int operand_count);
 TpNode *tp_node_retain(TpNode *node);
@@ -81,6 +88,12 @@ static inline bool tp_node_is_lazy(const TpNode *node) { return node->kind != TP
 static inline bool tp_node_is_on_host(const TpNode *node) { return node->values && !node->storage; }
 static inline int64_t tp_node_bytes(const TpNode *node) {
   return (int64_t)node->count * tp_dtype_size(node->dtype);
+}
+/* Whether the node itself can stand for a copy of the value. */
+static inline bool tp_value_is_node(const TpValue *value, TpDType dtype) {
+  const TpNode *node = value->node;
+  return node->dtype == dtype && !node->borrowed_buffer &&
+         tp_view_is_whole(&value->view, node->count);
 }
 /* Makes a lazy node ready, and lets go of its operands. Takes over the reference. */
 void tp_node_set_storage(TpNode *node, TpStorage *storage);

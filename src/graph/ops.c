@@ -26,8 +26,7 @@ TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const T
 }
 
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype) {
-  if (value->node->dtype == dtype && tp_view_is_whole(&value->view, value->node->count))
-    return tp_node_retain(value->node);
+  if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
   return tp_graph_map(call, TP_OP_CAST, (TpSignature){dtype, dtype}, value, 1);
 }
 
@@ -132,8 +131,8 @@ TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b) 
       count * k <= tp_min(max_count, TP_MAX_ELEMENTS))
     return reduce_products(call, operands);
   if (tp_graph_evaluate(call, a->node) < 0 || tp_graph_evaluate(call, b->node) < 0) return NULL;
-  return within_bounds(call,
-                       tp_node_create_lazy(call, TP_NODE_MATMUL, dtype, (int32_t)count, operands, 2));
+  return within_bounds(
+      call, tp_node_create_lazy(call, TP_NODE_MATMUL, dtype, (int32_t)count, operands, 2));
 }
 
 /* Describes the view as rows over the axes before `axis`. False if two strides cannot. */
@@ -154,7 +153,9 @@ static bool as_rows(const TpView *view, int axis, TpPiece *piece) {
 static int make_piece(const TpCall *call, const TpValue *value, int axis, TpDType dtype,
                       TpPiece *piece) {
   TpNode *node = NULL;
-  if (value->node->dtype == dtype && as_rows(&value->view, axis, piece)) {
+  /* A shader can read few buffers, so a borrowed one is copied. */
+  if (value->node->dtype == dtype && !value->node->borrowed_buffer &&
+      as_rows(&value->view, axis, piece)) {
     node = tp_node_retain(value->node);
   } else {
     TpView dense = tp_view_dense(&value->view);

@@ -61,7 +61,8 @@ static int write_detached(const TpCall *call, TpCell *cell, const TpView *window
   else
     tp_node_retain(detached.node);
   int status = detached.node ? 0 : -1;
-  if (status == 0 && tp_node_is_lazy(detached.node)) status = tp_graph_evaluate(call, detached.node);
+  if (status == 0 && tp_node_is_lazy(detached.node))
+    status = tp_graph_evaluate(call, detached.node);
   if (status == 0) status = write_window(call, cell, window, &detached);
   tp_node_release(detached.node);
   return status;

@@ -50,7 +50,8 @@ static int join_groups(const Concat *concat, TpPiece *pieces, int count, int slo
     int members = (int)tp_min(slots, count - first);
     int32_t length = total_length(&pieces[first], members);
     int64_t bytes = (int64_t)concat->rows * length * tp_dtype_size(concat->dtype);
-    TpStorage *storage = *status == 0 ? tp_storage_scratch(pieces[first].storage->gpu, bytes) : NULL;
+    TpStorage *storage =
+        *status == 0 ? tp_storage_scratch(pieces[first].storage->gpu, bytes) : NULL;
     *status = storage ? join(storage, concat->dtype, &pieces[first], members, slots) : -1;
     for (int i = first; i < first + members; i++) tp_storage_release(pieces[i].storage);
     pieces[joined++] = (TpPiece){storage, length, 0, length, 1};
@@ -92,7 +93,8 @@ int tp_gpu_concat(TpStorage *output, TpDType dtype, int32_t rows, const TpPiece 
       concat->pieces[i] = pieces[i];
       inputs[i] = pieces[i].storage;
     }
-    status = tp_job_submit(&(TpJob){run_concat, output, NULL, concat, bytes, inputs, count}, profile);
+    status =
+        tp_job_submit(&(TpJob){run_concat, output, NULL, concat, bytes, inputs, count}, profile);
   }
   free(concat);
   free(inputs);

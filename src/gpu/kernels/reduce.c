@@ -27,12 +27,10 @@ typedef struct {
 } Pass;
 
 static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
-  static const uint64_t ones[TP_DTYPE_COUNT] = {[TP_FLOAT16] = 0x3c00,
-                                                [TP_FLOAT32] = 0x3f800000,
-                                                [TP_FLOAT64] = 0x3ff0000000000000};
-  static const uint64_t infinities[TP_DTYPE_COUNT] = {[TP_FLOAT16] = 0x7c00,
-                                                      [TP_FLOAT32] = 0x7f800000,
-                                                      [TP_FLOAT64] = 0x7ff0000000000000};
+  static const uint64_t ones[TP_DTYPE_COUNT] = {
+      [TP_FLOAT16] = 0x3c00, [TP_FLOAT32] = 0x3f800000, [TP_FLOAT64] = 0x3ff0000000000000};
+  static const uint64_t infinities[TP_DTYPE_COUNT] = {
+      [TP_FLOAT16] = 0x7c00, [TP_FLOAT32] = 0x7f800000, [TP_FLOAT64] = 0x7ff0000000000000};
   TpDType real = tp_dtype_real(dtype);
   uint64_t sign = (uint64_t)1 << (8 * tp_dtype_size(real) - 1);
   bool wants_largest = reduction == TP_REDUCE_MIN || reduction == TP_REDUCE_ARGMIN;
@@ -88,7 +86,8 @@ static void set_band(TpLaunch *launch, const Pass *pass) {
 static int column_width(const Pass *pass, int lanes) {
   int64_t elements = (int64_t)pass->reduce->outer * pass->steps * pass->reduce->inner;
   int width = (int)tp_min(lanes, 4);
-  bool wide = !pass->candidates && pass->reduce->inner % width == 0 && elements >= MIN_WIDE_ELEMENTS;
+  bool wide =
+      !pass->candidates && pass->reduce->inner % width == 0 && elements >= MIN_WIDE_ELEMENTS;
   return wide ? width : 1;
 }
 

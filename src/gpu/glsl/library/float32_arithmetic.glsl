@@ -141,17 +141,10 @@ float sqrt_f32(float x) {
 #endif
 }
 
-// C's fmod, which is exact: long division of the significands, 18 bits a turn and 16 turns at most.
-// Each digit is a float estimate rounded to nearest, which keeps |rest| below the divisor.
-float fmod_f32(float a, float b) {
-  if (!isfinite_f32(a) || isnan_f32(b) || is_zero_f32(b)) {
-    return nan_f32();
-  }
-  if (magnitude_bits_f32(a) < magnitude_bits_f32(b)) {
-    return a;
-  }
-  Float32Parts top = split_f32(a);
-  Float32Parts bottom = split_f32(b);
+// |a| mod |b| for |a| >= |b|, in units of b's last place. It is exact: long division of the
+// significands, 18 bits a turn and 16 turns at most. Each digit is a float estimate rounded to
+// nearest, which keeps |rest| below the divisor.
+uint significand_mod_f32(Float32Parts top, Float32Parts bottom) {
   float reciprocal = 1.0 / float(bottom.significand);
   uint rest = top.significand;
   int remaining = top.exponent - bottom.exponent;
@@ -161,19 +154,34 @@ float fmod_f32(float a, float b) {
     rest = (rest << count) - uint(digit) * bottom.significand;
     remaining -= count;
   } while (remaining > 0);
-  rest += int(rest) < 0 ? bottom.significand : 0u;
-  return copy_sign_f32(scale_f32(float(rest), bottom.exponent - 23), a);
+  return rest + (int(rest) < 0 ? bottom.significand : 0u);
+}
+
+// The magnitude of C's fmod or, with `complement`, of what it lacks to |b|. The complement is taken
+// on the significands, because the fmod of normal numbers can be subnormal.
+float magnitude_mod_f32(float a, float b, bool complement) {
+  if (!isfinite_f32(a) || isnan_f32(b) || is_zero_f32(b)) {
+    return nan_f32();
+  }
+  if (magnitude_bits_f32(a) < magnitude_bits_f32(b)) {
+    return abs_f32(select_f32(complement && !is_zero_f32(a), add_f32(a, b), a));
+  }
+  Float32Parts bottom = split_f32(b);
+  uint rest = significand_mod_f32(split_f32(a), bottom);
+  rest = complement && rest != 0u ? bottom.significand - rest : rest;
+  // A result that was flushed must still count as nonzero.
+  uint bits = floatBitsToUint(scale_f32(float(rest), bottom.exponent - 23));
+  return uintBitsToFloat(max(bits, min(rest, 1u)));
 }
 
 float remainder_f32(float a, float b) {
-  float rest = fmod_f32(a, b);
-  bool wraps = !is_zero_f32(rest) && is_negative_f32(a) != is_negative_f32(b);
-  return copy_sign_f32(select_f32(wraps, add_f32(rest, b), rest), b);
+  float rest = magnitude_mod_f32(a, b, is_negative_f32(a) != is_negative_f32(b));
+  return copy_sign_f32(multiply_f32(rest, opaque_f32(1.0)), b);
 }
 
 // NumPy's steps, which keep the quotient consistent with the remainder.
 float floor_divide_f32(float a, float b) {
-  float rest = is_zero_f32(b) ? 0.0 : fmod_f32(a, b);
+  float rest = is_zero_f32(b) ? 0.0 : copy_sign_f32(magnitude_mod_f32(a, b, false), a);
   bool opposite = is_negative_f32(a) != is_negative_f32(b);
   float quotient = divide_f32(subtract_f32(a, rest), b);
   quotient = add_f32(quotient, opposite && !is_zero_f32(rest) ? -1.0 : 0.0);

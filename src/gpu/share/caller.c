@@ -1,0 +1,186 @@
+/* The caller's side of sharing: recognising its context, lending it one, and the fences. These are
+ * the only GL calls on a thread other than a device's own. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/device.h"
+
+struct TpGuest {
+  TpGuest *next;
+  TpGpu *gpu; /* held while the guest is in use */
+  TpContext context;
+  TpBinding displaced;
+  int depth; /* of nested entries on its thread */
+};
+
+static _Thread_local TpGuest *entered_guests; /* innermost first */
+
+bool tp_gpu_shares_current(const TpGpu *gpu) {
+  const TpSharing *sharing = &gpu->sharing;
+  if (tp_gpu_check(gpu) < 0 || !tp_context_is_current() || !glIsShader(sharing->marker))
+    return false;
+  char text[sizeof sharing->marker_text] = "";
+  glGetShaderSource(sharing->marker, sizeof text, NULL, text);
+  return strcmp(text, sharing->marker_text) == 0;
+}
+
+void tp_sharing_start(TpGpu *gpu) {
+  TpSharing *sharing = &gpu->sharing;
+  const char *text = sharing->marker_text;
+  snprintf(sharing->marker_text, sizeof sharing->marker_text, "// tensorpy %p %lld", (void *)gpu,
+           (long long)tp_now_ns());
+  sharing->marker = glCreateShader(GL_VERTEX_SHADER);
+  glShaderSource(sharing->marker, 1, &text, NULL);
+  /* libepoxy looks a function up at its first call, and would abort if that came in a caller's
+   * context that is too old to have it. */
+  glIsShader(sharing->marker);
+  /* This overrides the filters of a caller's texture, which could leave it incomplete. */
+  glGenSamplers(1, &sharing->sampler);
+  glSamplerParameteri(sharing->sampler, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  glSamplerParameteri(sharing->sampler, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  glGenFramebuffers(2, sharing->framebuffers);
+  glFinish();
+}
+
+static void destroy_guest(TpGuest *guest) {
+  tp_context_destroy(&guest->context);
+  free(guest);
+}
+
+void tp_sharing_stop(TpGpu *gpu) {
+  TpSharing *sharing = &gpu->sharing;
+  glDeleteShader(sharing->marker);
+  glDeleteSamplers(1, &sharing->sampler);
+  for (int i = 0; i < TP_MAX_STAND_INS; i++) glDeleteTextures(1, &sharing->stand_ins[i].name);
+  pthread_mutex_lock(&sharing->guests_lock);
+  while (sharing->idle_guests) {
+    TpGuest *guest = sharing->idle_guests;
+    sharing->idle_guests = guest->next;
+    destroy_guest(guest);
+  }
+  pthread_mutex_unlock(&sharing->guests_lock);
+}
+
+/* A context is current on one thread at most, so each thread needs its own. The one used last comes
+ * first, so that a single thread finds its framebuffers and vertex arrays again. */
+static TpGuest *take_guest(TpGpu *gpu) {
+  pthread_mutex_lock(&gpu->sharing.guests_lock);
+  TpGuest *guest = gpu->sharing.idle_guests;
+  if (guest) gpu->sharing.idle_guests = guest->next;
+  pthread_mutex_unlock(&gpu->sharing.guests_lock);
+  if (guest || !(guest = tp_allocate(sizeof *guest))) return guest;
+  guest->context = gpu->context;
+  if (tp_context_create(&guest->context, gpu->context.handle)) return guest;
+  free(guest);
+  tp_fail(TP_ERROR_DEVICE, "the driver would not make a context that shares with the device");
+  return NULL;
+}
+
+static void return_guest(TpGpu *gpu, TpGuest *guest) {
+  pthread_mutex_lock(&gpu->sharing.guests_lock);
+  if (gpu->queue.state == TP_QUEUE_OPEN) {
+    guest->next = gpu->sharing.idle_guests;
+    gpu->sharing.idle_guests = guest;
+  } else {
+    destroy_guest(guest);
+  }
+  pthread_mutex_unlock(&gpu->sharing.guests_lock);
+}
+
+TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
+  if (tp_gpu_check(gpu) < 0) return NULL;
+  TpBinding displaced = tp_context_current();
+  if (entered_guests && entered_guests->gpu == gpu &&
+      entered_guests->context.handle == displaced.context.handle) {
+    entered_guests->depth++;
+    return entered_guests;
+  }
+  TpGuest *guest = take_guest(gpu);
+  if (!guest) return NULL;
+  if (!tp_context_bind(&(TpBinding){guest->context})) {
+    tp_context_bind(&displaced);
+    return_guest(gpu, guest);
+    tp_fail(TP_ERROR_DEVICE, "the driver would not make the device's context current");
+    return NULL;
+  }
+  tp_refs_add(&gpu->refs);
+  *guest = (TpGuest){entered_guests, gpu, guest->context, displaced, .depth = 1};
+  entered_guests = guest;
+  return guest;
+}
+
+int tp_gpu_leave_guest(TpGuest *guest) {
+  TpGuest **place = &entered_guests;
+  while (*place && *place != guest) place = &(*place)->next;
+  if (!*place)
+    return tp_fail(TP_ERROR_DEVICE, "gl_context() must be left on the thread that entered it");
+  if (--guest->depth > 0) return 0;
+  *place = guest->next;
+  TpGpu *gpu = guest->gpu;
+  if (tp_gpu_is_inherited(gpu)) return 0;
+  /* No fence can be placed in this context once it has been left. */
+  tp_gpu_follow_caller(gpu);
+  tp_context_bind(&guest->displaced);
+  return_guest(gpu, guest);
+  tp_gpu_release(gpu);
+  return 0;
+}
+
+static GLsync place_fence(void) {
+  GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  /* Another context would wait for ever for a fence that is not on its way. */
+  glFlush();
+  return fence;
+}
+
+/* The GPU waits; this thread does not. */
+static void follow_fence(GLsync fence) {
+  if (!fence) return;
+  glWaitSync(fence, 0, GL_TIMEOUT_IGNORED);
+  glDeleteSync(fence);
+}
+
+typedef struct {
+  TpCommand command;
+  GLsync fence;
+} Follow;
+
+static void run_follow(TpGpu *gpu, TpCommand *command) {
+  follow_fence(((Follow *)command)->fence);
+  free(command);
+}
+
+int tp_gpu_follow_caller(TpGpu *gpu) {
+  if (!tp_gpu_shares_current(gpu)) return 0;
+  Follow *follow = tp_allocate(sizeof *follow);
+  if (!follow) return -1;
+  *follow = (Follow){{.run = run_follow}, place_fence()};
+  if (tp_queue_push(&gpu->queue, &follow->command) == 0) return 0;
+  glDeleteSync(follow->fence);
+  free(follow);
+  return -1;
+}
+
+typedef struct {
+  int (*function)(TpGpu *gpu, void *argument);
+  void *argument;
+  bool wants_fence;
+  GLsync fence;
+} FencedCall;
+
+static int run_fenced(TpGpu *gpu, void *argument) {
+  FencedCall *call = argument;
+  int status = call->function ? call->function(gpu, call->argument) : 0;
+  if (call->wants_fence) call->fence = place_fence();
+  return status;
+}
+
+int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
+  FencedCall call = {function, argument, tp_gpu_shares_current(gpu)};
+  int status = tp_gpu_call(gpu, run_fenced, &call);
+  follow_fence(call.fence);
+  return status;
+}
+
+int tp_gpu_precede_caller(TpGpu *gpu) { return tp_share_call(gpu, NULL, NULL); }

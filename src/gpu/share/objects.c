@@ -1,0 +1,262 @@
+/* Finding out what a caller's GL object is, and getting at the pixels of any kind of image. */
+#include <inttypes.h>
+
+#include "gpu/device.h"
+
+static int fail_name(TpShared object) {
+  static const char *const kinds[] = {"2D texture", "renderbuffer", "buffer"};
+  return tp_fail(TP_ERROR_VALUE,
+                 "%u is not the name of a %s with storage in the device's share group; check that "
+                 "it is this kind of object, is not deleted, and was made in a context that shares "
+                 "with the device",
+                 object.name, kinds[object.kind]);
+}
+
+int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size) {
+  if (!glIsBuffer(name)) return fail_name((TpShared){TP_SHARED_BUFFER, name});
+  GLint64 length = 0;
+  GLint mapped = 0, access = 0;
+  glBindBuffer(GL_COPY_READ_BUFFER, name);
+  glGetBufferParameteri64v(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &length);
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_MAPPED, &mapped);
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_ACCESS_FLAGS, &access);
+  glBindBuffer(GL_COPY_READ_BUFFER, 0);
+  if (size) *size = length;
+  if (mapped && !(access & GL_MAP_PERSISTENT_BIT))
+    return tp_fail(TP_ERROR_VALUE, "buffer %u is mapped; unmap it first", name);
+  if (offset + bytes <= length) return 0;
+  return tp_fail(TP_ERROR_VALUE,
+                 "%" PRId64 " bytes at offset %" PRId64 " do not fit buffer %u, which has %" PRId64,
+                 bytes, offset, name, (int64_t)length);
+}
+
+static bool can_query_textures(const TpCaps *caps) { return !caps->es || caps->gl_version >= 31; }
+
+static int inspect_texture(const TpGpu *gpu, TpImage *image) {
+  if (!glIsTexture(image->object.name)) return fail_name(image->object);
+  /* A name does not tell its target, but binding it to another fails. */
+  image->target = GL_TEXTURE_2D;
+  glBindTexture(image->target, image->object.name);
+  if (glGetError() != GL_NO_ERROR) {
+    image->target = GL_TEXTURE_2D_MULTISAMPLE;
+    image->info.multisampled = true;
+    glBindTexture(image->target, image->object.name);
+    if (glGetError() != GL_NO_ERROR) return fail_name(image->object);
+  } else {
+    glGetTexParameteriv(image->target, GL_TEXTURE_BASE_LEVEL, &image->level);
+  }
+  GLint format = 0;
+  if (can_query_textures(&gpu->caps)) {
+    glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_HEIGHT, &image->info.rows);
+    glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_WIDTH, &image->info.columns);
+    glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_INTERNAL_FORMAT, &format);
+  }
+  glBindTexture(image->target, 0);
+  image->internal_format = (GLenum)format;
+  return can_query_textures(&gpu->caps) && image->info.rows == 0 ? fail_name(image->object) : 0;
+}
+
+static int inspect_renderbuffer(TpImage *image) {
+  if (!glIsRenderbuffer(image->object.name)) return fail_name(image->object);
+  GLint format = 0, samples = 0;
+  image->target = GL_RENDERBUFFER;
+  glBindRenderbuffer(GL_RENDERBUFFER, image->object.name);
+  glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_HEIGHT, &image->info.rows);
+  glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_WIDTH, &image->info.columns);
+  glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_INTERNAL_FORMAT, &format);
+  glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_SAMPLES, &samples);
+  glBindRenderbuffer(GL_RENDERBUFFER, 0);
+  image->internal_format = (GLenum)format;
+  image->info.multisampled = samples > 0;
+  return image->info.rows == 0 ? fail_name(image->object) : 0;
+}
+
+static void attach(GLenum framebuffer, const TpImage *image) {
+  if (image->target == GL_RENDERBUFFER)
+    glFramebufferRenderbuffer(framebuffer, image->attachment, GL_RENDERBUFFER, image->object.name);
+  else
+    glFramebufferTexture2D(framebuffer, image->attachment, image->target, image->object.name,
+                           image->level);
+}
+
+/* An attached object outlives its deletion. */
+static void detach(GLenum framebuffer, GLenum attachment) {
+  glFramebufferRenderbuffer(framebuffer, attachment, GL_RENDERBUFFER, 0);
+}
+
+static int query_attachment(const TpImage *image, GLenum property) {
+  GLint value = 0;
+  glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, image->attachment, property, &value);
+  return value;
+}
+
+static TpChannelType channel_type(int component_type) {
+  switch (component_type) {
+  case GL_SIGNED_NORMALIZED: return TP_CHANNEL_SNORM;
+  case GL_FLOAT: return TP_CHANNEL_FLOAT;
+  case GL_INT: return TP_CHANNEL_INT;
+  case GL_UNSIGNED_INT: return TP_CHANNEL_UINT;
+  default: return TP_CHANNEL_UNORM;
+  }
+}
+
+/* A framebuffer describes its attachments at every level, and whatever the format is called. */
+static void read_format(TpImage *image, GLenum attachment) {
+  TpSharedInfo *info = &image->info;
+  info->depth = attachment == GL_DEPTH_ATTACHMENT;
+  image->attachment = attachment;
+  attach(GL_READ_FRAMEBUFFER, image);
+  GLenum first =
+      info->depth ? GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE : GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE;
+  for (int channel = 0; channel < (info->depth ? 1 : 4); channel++) {
+    int bits = query_attachment(image, first + (GLenum)channel);
+    if (bits == 0) break;
+    info->uneven = info->uneven || (channel > 0 && bits != info->bits);
+    info->bits = (int)tp_max(info->bits, bits);
+    info->channels++;
+  }
+  if (info->channels > 0) {
+    info->type = channel_type(query_attachment(image, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE));
+    info->srgb = !info->depth &&
+                 query_attachment(image, GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) == GL_SRGB;
+  }
+  detach(GL_READ_FRAMEBUFFER, attachment);
+}
+
+int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image) {
+  *image = (TpImage){object};
+  if ((object.kind == TP_SHARED_TEXTURE ? inspect_texture(gpu, image)
+                                        : inspect_renderbuffer(image)) < 0)
+    return -1;
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
+  read_format(image, GL_COLOR_ATTACHMENT0);
+  if (image->info.channels == 0) read_format(image, GL_DEPTH_ATTACHMENT);
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->framebuffer);
+  if (tp_gl_check("describing an image") == 0 && image->info.channels > 0) return 0;
+  return tp_fail(TP_ERROR_VALUE,
+                 "object %u has no red or depth channel (format 0x%x); use an R, RG, RGB, RGBA or "
+                 "depth format",
+                 object.name, image->internal_format);
+}
+
+/* ES 3.0 will not tell a texture's size, but it rejects an empty upload that lies outside it. */
+static bool reaches_corner(const TpImage *image, const TpRegion *region) {
+  const TpSharedInfo *info = &image->info;
+  TpKinds kind = info->type == TP_CHANNEL_FLOAT ? TP_KIND_FLOAT
+                 : info->type == TP_CHANNEL_INT || info->type == TP_CHANNEL_SNORM
+                     ? TP_KIND_SIGNED
+                     : TP_KIND_UNSIGNED;
+  TpDType dtype = tp_dtype_find(kind, 1 << tp_log2_up(tp_divide_up(info->bits, 8)));
+  TpPixelFormat pixels = tp_pixel_format(dtype, info->channels, info->type < TP_CHANNEL_FLOAT);
+  glBindTexture(GL_TEXTURE_2D, image->object.name);
+  glTexSubImage2D(GL_TEXTURE_2D, image->level, region->columns, region->rows, 0, 0,
+                  info->depth ? GL_DEPTH_COMPONENT : pixels.format, pixels.type, NULL);
+  glBindTexture(GL_TEXTURE_2D, 0);
+  return glGetError() != GL_INVALID_VALUE;
+}
+
+int tp_image_check_size(const TpImage *image, const TpRegion *region) {
+  const TpSharedInfo *info = &image->info;
+  if (info->rows ? region->rows <= info->rows && region->columns <= info->columns
+                 : reaches_corner(image, region))
+    return 0;
+  return tp_fail(TP_ERROR_VALUE,
+                 "texShape (%d, %d) is larger than object %u; it is (rows, columns)", region->rows,
+                 region->columns, image->object.name);
+}
+
+TpPixelFormat tp_pixel_format(TpDType dtype, int channels, bool normalized) {
+  /* The internal formats have 1, 2 and 4 channels. */
+  static const struct {
+    GLenum type, plain[3], normalized[3];
+  } formats[TP_DTYPE_COUNT + 1] = {
+      [TP_INT8] = {GL_BYTE, {GL_R8I, GL_RG8I, GL_RGBA8I}},
+      [TP_INT16] = {GL_SHORT, {GL_R16I, GL_RG16I, GL_RGBA16I}},
+      [TP_INT32] = {GL_INT, {GL_R32I, GL_RG32I, GL_RGBA32I}},
+      [TP_UINT8] = {GL_UNSIGNED_BYTE, {GL_R8UI, GL_RG8UI, GL_RGBA8UI}, {GL_R8, GL_RG8, GL_RGBA8}},
+      [TP_UINT16] = {GL_UNSIGNED_SHORT,
+                     {GL_R16UI, GL_RG16UI, GL_RGBA16UI},
+                     {GL_R16, GL_RG16, GL_RGBA16}},
+      [TP_UINT32] = {GL_UNSIGNED_INT, {GL_R32UI, GL_RG32UI, GL_RGBA32UI}},
+      [TP_FLOAT16] = {GL_HALF_FLOAT, {GL_R16F, GL_RG16F, GL_RGBA16F}},
+      [TP_FLOAT32] = {GL_FLOAT, {GL_R32F, GL_RG32F, GL_RGBA32F}},
+  };
+  static const GLenum sampled[] = {GL_RED, GL_RG, GL_RGB, GL_RGBA};
+  static const GLenum integer[] = {GL_RED_INTEGER, GL_RG_INTEGER, GL_RGB_INTEGER, GL_RGBA_INTEGER};
+  bool is_integer = !normalized && dtype != TP_FLOAT16 && dtype != TP_FLOAT32;
+  return (TpPixelFormat){
+      (normalized ? formats[dtype].normalized : formats[dtype].plain)[tp_log2_up(channels)],
+      (is_integer ? integer : sampled)[channels - 1], formats[dtype].type};
+}
+
+GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region) {
+  TpSharing *sharing = &gpu->sharing;
+  for (int i = 0; i < TP_MAX_STAND_INS; i++) {
+    const TpStandIn *kept = &sharing->stand_ins[i];
+    if (kept->format == format && kept->rows == region->rows && kept->columns == region->columns)
+      return kept->name;
+  }
+  TpStandIn *oldest = &sharing->stand_ins[sharing->next_stand_in];
+  sharing->next_stand_in = (sharing->next_stand_in + 1) % TP_MAX_STAND_INS;
+  glDeleteTextures(1, &oldest->name);
+  *oldest = (TpStandIn){tp_texture_create(format, region->rows, region->columns), format,
+                        region->rows, region->columns};
+  if (tp_gl_check("making a texture like the caller's") == 0) return oldest->name;
+  glDeleteTextures(1, &oldest->name);
+  *oldest = (TpStandIn){0};
+  return 0;
+}
+
+GLenum tp_image_sized_format(const TpImage *image) {
+  int bits = image->info.bits;
+  switch (image->internal_format) {
+  case GL_RED: return GL_R8;
+  case GL_RG: return GL_RG8;
+  case GL_RGB: return GL_RGB8;
+  case GL_RGBA: return GL_RGBA8;
+  case GL_SRGB: return GL_SRGB8;
+  case GL_SRGB_ALPHA: return GL_SRGB8_ALPHA8;
+  case GL_DEPTH_STENCIL: return GL_DEPTH24_STENCIL8;
+  case GL_DEPTH_COMPONENT:
+    return bits == 16   ? GL_DEPTH_COMPONENT16
+           : bits == 24 ? GL_DEPTH_COMPONENT24
+                        : GL_DEPTH_COMPONENT32;
+  default: return image->internal_format;
+  }
+}
+
+int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegion *region,
+                  bool to_image) {
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
+  glBindFramebuffer(GL_DRAW_FRAMEBUFFER, gpu->sharing.framebuffers[1]);
+  attach(to_image ? GL_DRAW_FRAMEBUFFER : GL_READ_FRAMEBUFFER, image);
+  glFramebufferTexture2D(to_image ? GL_READ_FRAMEBUFFER : GL_DRAW_FRAMEBUFFER, image->attachment,
+                         GL_TEXTURE_2D, texture, 0);
+  glBlitFramebuffer(0, 0, region->columns, region->rows, 0, 0, region->columns, region->rows,
+                    image->info.depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
+  detach(GL_READ_FRAMEBUFFER, image->attachment);
+  detach(GL_DRAW_FRAMEBUFFER, image->attachment);
+  glBindFramebuffer(GL_FRAMEBUFFER, gpu->framebuffer);
+  return tp_gl_check("copying a renderbuffer or multisampled texture");
+}
+
+typedef struct {
+  TpShared object;
+  TpSharedInfo *info;
+} Question;
+
+static int describe(TpGpu *gpu, void *argument) {
+  const Question *question = argument;
+  *question->info = (TpSharedInfo){0};
+  if (question->object.kind == TP_SHARED_BUFFER)
+    return tp_buffer_check(question->object.name, 0, 0, &question->info->bytes);
+  TpImage image;
+  if (tp_image_inspect(gpu, question->object, &image) < 0) return -1;
+  *question->info = image.info;
+  return 0;
+}
+
+int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info) {
+  if (tp_gpu_follow_caller(gpu) < 0) return -1;
+  return tp_gpu_call(gpu, describe, &(Question){object, info});
+}

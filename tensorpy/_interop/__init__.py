@@ -1,0 +1,1 @@
+"""Tensors to and from GL objects. The engine moves bytes; layouts and formats are composed here."""

@@ -1,0 +1,231 @@
+"""`Tensor.dataToGPU()`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._composed import clip
+from .._core import Tensor
+from . import layouts, objects
+from .gpudata import GPUData, check_layout, check_tex_shape
+from .layouts import Layout, TexShape
+from .objects import ChannelType, Description, Kind, Name, Region
+
+_OP = "dataToGPU"
+
+
+def _image_shape(x: Tensor) -> tuple[int, int, int]:
+    if x.ndim not in (2, 3) or x.size == 0 or x.shape[2:] > (4,):
+        raise ValueError(
+            f"{_OP}: an image has shape (H, W) or (H, W, 1 to 4) and is not empty, unlike {x.shape}"
+        )
+    return x.shape[0], x.shape[1], math.prod(x.shape[2:])
+
+
+def _natural_shape(x: Tensor, layout: Layout) -> tuple[int, TexShape]:
+    """The texels that the layout needs, and their arrangement where limits allow."""
+    if layout == "image":
+        rows, columns, _ = _image_shape(x)
+    elif layout == "dense":
+        texels = -(-x.nbytes // (4 * layouts.channel_dtype(x.dtype).itemsize))
+        return texels, layouts.near_square(texels)
+    else:
+        arrange = layouts.block_grid if layout == "packed" else layouts.as_matrices
+        batch, rows, columns = arrange(x.shape)
+        rows *= batch
+    return rows * columns, (rows, columns)
+
+
+def _choose_shape(x: Tensor, layout: Layout, given: TexShape | None, what: str) -> TexShape:
+    texels, natural = _natural_shape(x, layout)
+    limit = _core.max_texture_side(x.device)
+    if given is None:
+        fits = layout == "image" or (texels > 0 and max(natural) <= limit)
+        given, what = (natural if fits else layouts.near_square(texels)), "a texture of"
+    if layout == "image" and given != natural:
+        raise ValueError(
+            f"{_OP}: {what} {given} differs from the image's {natural}; both are (rows, columns)"
+        )
+    if math.prod(given) < texels:
+        raise ValueError(
+            f"{_OP}: {what} {given} is too small: shape {x.shape} needs {texels} texels in the "
+            f"{layout} layout, such as {layouts.near_square(texels)}"
+        )
+    if max(given) > limit:
+        raise ValueError(
+            f"{_OP}: {what} {given} is over this device's limit of {limit} texels a side; "
+            "export in parts, or with layout='buffer'"
+        )
+    return given
+
+
+def _opaque(dtype: np.dtype[Any], normalised: bool) -> int:
+    return int(np.iinfo(dtype).max) if normalised else 1
+
+
+def _spread_channels(image: Tensor, places: Sequence[int], count: int, normalised: bool) -> Tensor:
+    """Puts channel i of an image at places[i] of `count`. The others are 0, or opaque for alpha."""
+    if list(places) == list(range(count)):
+        return image
+    rows, columns, given = _image_shape(image)
+    image = image.reshape(rows, columns, given)
+    missing = [0, 0, 0, _opaque(image.dtype, normalised)][:count]
+    spread = _core.tensor(missing, dtype=image.dtype, device=image.device)
+    for source, place in enumerate(places):
+        is_place = [channel == place for channel in range(count)]
+        spread = _core.where(is_place, image[:, :, source : source + 1], spread)
+    return spread
+
+
+def _arrange(x: Tensor, layout: Layout) -> Tensor:
+    return layouts.pack_blocks(x) if layout == "packed" else x
+
+
+def _to_new_texture(x: Tensor, layout: Layout, custom: TexShape | None) -> GPUData:
+    rows, columns = _choose_shape(x, layout, custom, "customTexShape")
+    stored = layouts.channel_dtype(x.dtype)
+    given = _image_shape(x)[2] if layout == "image" else 1 if layout == "unpacked" else 4
+    # Many GPUs have no three-channel formats.
+    count = 4 if given == 3 else given
+    normalised = layout == "image" and stored in (_core.uint8, _core.uint16)
+    values = _arrange(x, layout)
+    if normalised and x.dtype == _core.bool:
+        values = values.astype(stored) * 255
+    values = _spread_channels(values, range(given), count, normalised)
+    region = Region(Kind.texture, 0, rows, columns, count, stored)
+    export = _core.export_pixels(values, region, normalised)
+    assert export is not None
+    return GPUData(
+        texture=Name.of(export),
+        texShape=(rows, columns),
+        channels=objects.CHANNELS[:given],
+        layout=layout,
+    )
+
+
+def _convert_for(x: Tensor, image: Description) -> Tensor:
+    """The values as the image's channels store them."""
+    stored = image.dtype
+    if image.is_packed or image.multisampled:
+        cause = "multisampled" if image.multisampled else f"{image}, a depth or packed format"
+        raise ValueError(f"{_OP}: out is {cause}; use a plain colour format, such as RGBA8")
+    normalised = image.type in (ChannelType.UNORM, ChannelType.SNORM)
+    if normalised and x.dtype.kind in "bf":
+        scale = np.iinfo(stored).max
+        fractions = clip(x.astype(_core.float32), -1 if stored.kind == "i" else 0, 1)
+        return _core.round(_core.where(_core.isnan(fractions), 0, fractions) * scale).astype(stored)
+    if x.dtype.kind == stored.kind == "f" and x.dtype.itemsize <= 4:
+        return x.astype(stored, copy=False)
+    if layouts.channel_dtype(x.dtype) == stored and not (normalised and layouts.is_wide(x.dtype)):
+        return x
+    if image.is_integer and x.dtype.kind in "biu" and np.can_cast(x.dtype, stored):
+        return x.astype(stored)
+    raise TypeError(
+        f"{_OP}: the format of out, {image}, does not hold {x.dtype}; cast the tensor to {stored}, "
+        "or use another format"
+    )
+
+
+def _to_callers_image(x: Tensor, layout: Layout, custom: TexShape | None, out: GPUData) -> GPUData:
+    image = objects.describe(x.device, out._kind, out._name)
+    corner = out._corner(_OP, image)
+    if custom not in (None, corner):
+        raise ValueError(f"{_OP}: customTexShape {custom} differs from the {corner} of out")
+    rows, columns = _choose_shape(x, layout, corner, "out, with texShape")
+    places = out._channel_numbers(_OP, image)
+    given = _image_shape(x)[2] if layout == "image" else 1 if layout == "unpacked" else 4
+    if layout == "image" and out.channels is None:
+        places = places[:given]
+    if len(places) != given or (layout != "image" and places != list(range(image.channels))):
+        raise ValueError(
+            f"{_OP}: shape {x.shape} in the {layout} layout has {given} channels, which out, "
+            f"{image} with channels={out.channels!r}, does not take; change the layout or the format"
+        )
+    normalised = image.type in (ChannelType.UNORM, ChannelType.SNORM)
+    values = _convert_for(_arrange(x, layout), image)
+    values = _spread_channels(values, places, image.channels, normalised)
+    region = Region(out._kind, out._name, rows, columns, image.channels, image.dtype)
+    _core.export_pixels(values, region, normalised)
+    return GPUData(
+        texture=out.texture,
+        renderbuffer=out.renderbuffer,
+        texShape=corner,
+        channels="".join(objects.CHANNELS[place] for place in places),
+        layout=layout,
+    )
+
+
+def _to_buffer(x: Tensor, out: GPUData | None) -> GPUData:
+    if out is None:
+        export = _core.export_buffer(x, 0, 0)
+        assert export is not None
+        return GPUData(buffer=Name.of(export), bufSize=x.nbytes)
+    available = out._available_bytes(_OP, objects.describe(x.device, Kind.buffer, out._name))
+    if available < x.nbytes:
+        raise ValueError(
+            f"{_OP}: out is too small: {x.dtype} of shape {x.shape} needs {x.nbytes} bytes, and "
+            f"buffer {out._name} has {available} from offset {out.offset}"
+        )
+    _core.export_buffer(x, out._name, out.offset)
+    return GPUData(buffer=out._name, bufSize=x.nbytes, offset=out.offset)
+
+
+def _choose_layout(x: Tensor, layout: Layout | None, out: GPUData | None) -> Layout:
+    if layout is None:
+        default: Layout = "buffer" if x.device.backend == "buffer" else "dense"
+        layout = default if out is None else out.layout
+    check_layout(layout)
+    if out is not None and (layout == "buffer") != (out._kind is Kind.buffer):
+        raise ValueError(f"{_OP}: the {layout} layout cannot go into a {out._kind.name}")
+    if layouts.is_wide(x.dtype) and layout not in ("dense", "buffer"):
+        raise TypeError(
+            f"{_OP}: no texture format holds {x.dtype}; use the dense or buffer layout, or cast "
+            "to a dtype of 32 bits"
+        )
+    return layout
+
+
+def _check_out(x: Tensor, out: GPUData) -> None:
+    if not isinstance(out, GPUData):
+        raise TypeError(f"{_OP}: out must be a GPUData, such as GPUData(texture=name), not {out!r}")
+    owner = objects.owner_of(out._name)
+    if owner is not None and owner is not x.device:
+        raise ValueError(
+            f"{_OP}: out belongs to {owner!r} and the tensor to {x.device!r}; use to_device() first"
+        )
+    objects.require_sharing(_OP, x.device)
+
+
+def dataToGPU(
+    self: Tensor,
+    customTexShape: Sequence[int] | None = None,
+    *,
+    layout: Layout | None = None,
+    out: GPUData | None = None,
+) -> GPUData:
+    """Copy the values, on the GPU, into a new texture or buffer or into the caller's `out`."""
+    if self.disposed:
+        raise ValueError(f"{_OP}: the tensor has been disposed")
+    if out is not None:
+        _check_out(self, out)
+    layout = _choose_layout(self, layout, out)
+    custom = None if customTexShape is None else check_tex_shape("customTexShape", customTexShape)
+    if layout == "buffer" and custom is not None:
+        raise ValueError(
+            f"{_OP}: a buffer has no customTexShape; for a texture, pass layout='dense'"
+        )
+    snapshot = self.copy()
+    if layout == "buffer":
+        result = _to_buffer(snapshot, out)
+    elif out is None:
+        result = _to_new_texture(snapshot, layout, custom)
+    else:
+        result = _to_callers_image(snapshot, layout, custom, out)
+    name = result._name
+    _core.make_reference(snapshot, name.export if out is None and isinstance(name, Name) else None)
+    result.tensorRef, result.shape, result.dtype = snapshot, self.shape, self.dtype
+    result._is_new_export = out is None
+    return result

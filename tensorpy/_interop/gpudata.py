@@ -1,0 +1,166 @@
+"""GPUData: one structure for GL objects, out and in."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, get_args
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .. import _core
+from .._core import Tensor
+from .layouts import Layout, TexShape
+from .objects import CHANNELS, Description, Kind, Name
+
+_MAX_NAME = 2**32 - 1
+_MAX_SIDE = 2**31 - 1
+_MAX_BYTES = 2**62
+
+
+def _integer(what: str, value: SupportsIndex, lowest: int, highest: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{what} must be an integer, not {value!r}") from None
+    if not lowest <= number <= highest:
+        raise ValueError(f"{what} must be from {lowest} to {highest}, not {number}")
+    return number
+
+
+def check_tex_shape(what: str, value: Sequence[SupportsIndex]) -> TexShape:
+    try:
+        rows, columns = value
+    except (TypeError, ValueError):
+        raise ValueError(f"{what} must be (rows, columns), not {value!r}") from None
+    return (
+        _integer(f"the rows of {what}", rows, 1, _MAX_SIDE),
+        _integer(f"the columns of {what}", columns, 1, _MAX_SIDE),
+    )
+
+
+def check_layout(layout: Layout) -> Layout:
+    if layout not in get_args(Layout):
+        raise ValueError(f"layout must be one of {', '.join(get_args(Layout))}, not {layout!r}")
+    return layout
+
+
+def _check_channels(channels: str) -> str:
+    if not isinstance(channels, str):
+        raise TypeError(f"channels must be a string such as 'BGR', not {channels!r}")
+    if not channels or len(set(channels) & set(CHANNELS)) != len(channels):
+        raise ValueError(
+            f"channels must use each of R, G, B and A at most once, as in 'BGR', not {channels!r}"
+        )
+    return channels
+
+
+class GPUData(_core.GPUDataBase):
+    """A GL object and how values lie in it.
+
+    `dataToGPU()` returns one, and `tensor()` and `out=` take one. Exactly one of `texture`,
+    `renderbuffer` and `buffer` is a GL name. `texShape` is (rows, columns).
+    """
+
+    tensorRef: Tensor | None = None
+    """A read-only tensor with the exported values. Disposing it deletes the GL object."""
+    shape: tuple[int, ...] | None = None
+    dtype: np.dtype[Any] | None = None
+
+    def __init__(
+        self,
+        *,
+        texture: SupportsIndex | None = None,
+        renderbuffer: SupportsIndex | None = None,
+        buffer: SupportsIndex | None = None,
+        texShape: Sequence[SupportsIndex] | None = None,
+        channels: str | None = None,
+        layout: Layout = "dense",
+        bufSize: SupportsIndex | None = None,
+        offset: SupportsIndex = 0,
+        zeroCopy: bool = False,
+    ) -> None:
+        names = zip(Kind, (texture, renderbuffer, buffer), strict=True)
+        given = [(kind, name) for kind, name in names if name is not None]
+        if len(given) != 1:
+            raise ValueError("GPUData: give exactly one of texture, renderbuffer and buffer")
+        [(self._kind, name)] = given
+        what = f"{self._kind.name}, a GL name,"
+        self._name = name if isinstance(name, Name) else _integer(what, name, 1, _MAX_NAME)
+        self._is_new_export = False
+        self.texShape = None if texShape is None else check_tex_shape("texShape", texShape)
+        self.channels = None if channels is None else _check_channels(channels)
+        self.layout = check_layout(layout)
+        self.bufSize = None if bufSize is None else _integer("bufSize", bufSize, 0, _MAX_BYTES)
+        self.offset = _integer("offset", offset, 0, _MAX_BYTES)
+        self.zeroCopy = bool(zeroCopy)
+        if self._kind is Kind.buffer:
+            if texShape is not None or channels is not None or layout not in ("dense", "buffer"):
+                raise ValueError(
+                    "GPUData: a buffer is flat; it has no texShape, channels or layout"
+                )
+            self.layout = "buffer"
+        elif bufSize is not None or self.offset or zeroCopy or layout == "buffer":
+            raise ValueError(
+                "GPUData: bufSize, offset, zeroCopy and the buffer layout are for buffers; "
+                f"a {self._kind.name} is copied on the GPU"
+            )
+
+    def _name_if(self, kind: Kind) -> int | None:
+        return self._name if self._kind is kind else None
+
+    @property
+    def texture(self) -> int | None:
+        return self._name_if(Kind.texture)
+
+    @property
+    def renderbuffer(self) -> int | None:
+        return self._name_if(Kind.renderbuffer)
+
+    @property
+    def buffer(self) -> int | None:
+        return self._name_if(Kind.buffer)
+
+    def _corner(self, op: str, image: Description) -> TexShape:
+        """The part of the image that is meant."""
+        if self.texShape is None and not image.rows:
+            raise ValueError(
+                f"{op}: OpenGL ES 3.0 cannot tell a texture's size; give texShape=(rows, columns)"
+            )
+        rows, columns = check_tex_shape("texShape", self.texShape or (image.rows, image.columns))
+        if image.rows and (rows > image.rows or columns > image.columns):
+            raise ValueError(
+                f"{op}: texShape {rows, columns} is larger than {self._kind.name} {self._name}, "
+                f"which has {image.rows} rows and {image.columns} columns"
+            )
+        return rows, columns
+
+    def _channel_numbers(self, op: str, image: Description) -> list[int]:
+        """The image's channels that are meant, in order."""
+        present = CHANNELS[: image.channels]
+        channels = _check_channels(self.channels or present)
+        if not set(channels) <= set(present):
+            raise ValueError(
+                f"{op}: channels {channels!r} are not all in the format, {image}; "
+                f"choose among {present!r}"
+            )
+        return [present.index(channel) for channel in channels]
+
+    def _available_bytes(self, op: str, buffer: Description) -> int:
+        """The bytes of the buffer that are meant."""
+        if self.offset + (self.bufSize or 0) > buffer.nbytes:
+            raise ValueError(
+                f"{op}: offset {self.offset} and bufSize {self.bufSize} reach past the end of "
+                f"buffer {self._name}, which has {buffer.nbytes} bytes"
+            )
+        return buffer.nbytes - self.offset if self.bufSize is None else self.bufSize
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        values = _core.tensor(self) if self.tensorRef is None else self.tensorRef
+        return values.__array__(dtype, copy)
+
+    def __repr__(self) -> str:
+        names = ("texShape", "channels", "layout", "bufSize", "offset", "zeroCopy")
+        shown = [f"{name}={getattr(self, name)!r}" for name in names if getattr(self, name)]
+        if self.tensorRef is not None:
+            shown += [f"shape={self.shape}", f"dtype={self.dtype}"]
+        return f"GPUData({self._kind.name}={self._name}, {', '.join(shown)})"

@@ -1,0 +1,126 @@
+"""GL objects as a device sees them."""
+
+import enum
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .. import _core
+from .._core import Device, DeviceError
+
+CHANNELS = "RGBA"
+
+
+class Kind(enum.IntEnum):
+    """In the order of the engine's enum."""
+
+    texture = 0
+    renderbuffer = 1
+    buffer = 2
+
+
+class ChannelType(enum.IntEnum):
+    """In the order of the engine's enum."""
+
+    UNORM = 0
+    SNORM = 1
+    FLOAT = 2
+    INT = 3
+    UINT = 4
+
+
+class Name(int):
+    """The GL name of an exported object, which it keeps alive."""
+
+    export: _core.Export
+
+    @classmethod
+    def of(cls, export: _core.Export) -> Self:
+        self = cls(export.name)
+        self.export = export
+        return self
+
+    def __reduce__(self) -> tuple[type[int], tuple[int]]:
+        return int, (int(self),)
+
+
+class Region(NamedTuple):
+    """The corner of an image that a transfer covers. Name 0 asks for a new texture."""
+
+    kind: Kind
+    name: int
+    rows: int
+    columns: int
+    channels: int
+    dtype: np.dtype[Any]
+
+
+class Description(NamedTuple):
+    """What the driver says of an object. Rows and columns are 0 where it cannot say."""
+
+    nbytes: int
+    rows: int
+    columns: int
+    channels: int
+    bits: int
+    type: int
+    uneven: int
+    depth: int
+    multisampled: int
+
+    @property
+    def is_integer(self) -> bool:
+        return self.type in (ChannelType.INT, ChannelType.UINT)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the channels are not whole numbers of some dtype."""
+        return bool(self.uneven or self.depth) or self.bits not in (8, 16, 32)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype that holds a channel as it is stored."""
+        if self.is_packed and not self.is_integer:
+            return _core.float32
+        size = 1 << (-(-self.bits // 8) - 1).bit_length()
+        return np.dtype(f"{'uifiu'[self.type]}{size}")
+
+    def __str__(self) -> str:
+        kind = ("normalised", "signed normalised", "float", "integer", "unsigned integer")
+        channels = "depth" if self.depth else CHANNELS[: self.channels]
+        return f"{self.bits}-bit {kind[self.type]} {channels}"
+
+
+def owner_of(name: int) -> Device | None:
+    """The device that exported the object, if the name says. Raises if it has been deleted."""
+    if not isinstance(name, Name):
+        return None
+    if not name.export.name:
+        raise ValueError(f"GL object {name} was deleted when its tensorRef was disposed")
+    return name.export.device
+
+
+def require_sharing(op: str, device: Device) -> None:
+    if not _core.shares_current(device):
+        raise DeviceError(
+            f"{op}: a GL name needs a current context that shares with {device!r}. Make your "
+            "context current and use Device.from_current_context(), or work inside "
+            "`with device.gl_context():`"
+        )
+
+
+def describe(device: Device, kind: Kind, name: int) -> Description:
+    """Also orders the device's later work after what the current context has done so far."""
+    return Description(*_core.describe(device, kind, name))
+
+
+@contextmanager
+def gl_context(self: Device, /) -> Iterator[None]:
+    """Within the block, a context that shares this device's objects is current on this thread."""
+    guest = _core.enter_guest(self)
+    try:
+        yield
+    finally:
+        _core.leave_guest(guest)
