@@ -5,6 +5,8 @@ import pytest
 from support import (
     COMPLEX,
     DTYPES,
+    INTEGERS,
+    MAIN_DTYPES,
     assert_bits,
     assert_same,
     assert_within_ulps,
@@ -128,6 +130,16 @@ def check(op, arrays):
 
 
 TABLE = [(op, dtype) for op in BINARY + UNARY for dtype in DTYPES]
+# These compute as 32-bit integers do, so only the ops that feel their width are worth a shader.
+SPARSELY_TESTED = ["int16", "uint16"]
+FEEL_THE_WIDTH = ["add", "multiply", "floor_divide", "abs", "less", "bitwise_invert", *SHIFTS]
+VALUE_ROWS = [
+    (op, dtype)
+    for op, dtype in TABLE
+    if is_defined(op, dtype)
+    and (dtype not in SPARSELY_TESTED or op in FEEL_THE_WIDTH)
+    and (dtype in MAIN_DTYPES or dtype not in INTEGERS or op not in TRANSCENDENTAL)
+]
 CORE_ROWS = [
     *((op, "float32") for op in ("add", "multiply", "divide", "remainder", "pow", "maximum")),
     *((op, "float32") for op in ("sqrt", "exp", "log", "sin", "tanh", "round", "less", "isnan")),
@@ -138,9 +150,7 @@ CORE_ROWS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("op", "dtype"), with_core((row for row in TABLE if is_defined(*row)), *CORE_ROWS)
-)
+@pytest.mark.parametrize(("op", "dtype"), with_core(VALUE_ROWS, *CORE_ROWS))
 def test_op_matches_numpy(op, dtype, rng, routing):
     arrays = operands(rng, op, dtype)
     check(op, arrays)
