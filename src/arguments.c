@@ -115,6 +115,12 @@ int tp_parse_reshape(const char *op, PyObject *object, const TpView *old, TpView
   if (rank < 0) return -1;
   int unknown = 0;
   while (unknown < rank && shape[unknown] != -1) unknown++;
+  for (int axis = 0; axis < rank; axis++) {
+    if (shape[axis] >= 0 || axis == unknown) continue;
+    PyErr_Format(PyExc_ValueError, "%s: shape %S may have one -1, and no other negative length", op,
+                 object);
+    return -1;
+  }
   if (unknown < rank) shape[unknown] = 1;
   if (tp_view_init(view, op, rank, shape) < 0) return tp_raise_status();
   int32_t count = tp_view_count(old), known = tp_view_count(view);

@@ -29,7 +29,7 @@ def _range_length(start: Any, stop: Any, step: Any) -> int:
     length = (stop - start) / step
     if not math.isfinite(length):
         raise ValueError(f"arange: the length from {start} to {stop} by {step} is not finite")
-    return max(0, int(math.ceil(length)))
+    return max(0, math.ceil(length))
 
 
 def _real_number(bound: Any) -> int | float:

@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Longer than a tiny op and its read take on a GPU, which saves that case two context switches. */
-enum { SPIN_NS = 60000 };
+#include "core/cores.h"
+
 enum { RUNNING, RUNNING_WITH_SLEEPERS, DONE };
 
 typedef struct Watch {
@@ -67,11 +67,11 @@ void tp_future_finish(TpFuture *future, int status) {
 bool tp_future_is_done(const TpFuture *future) { return atomic_load(&future->state) == DONE; }
 
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns) {
-  int64_t spin_end = tp_now_ns() + tp_min(timeout_ns, SPIN_NS);
+  int64_t spin_end = tp_now_ns() + tp_min(timeout_ns, tp_spin_ns());
   while (!tp_future_is_done(future) && tp_now_ns() < spin_end) tp_spin_pause();
   int state = RUNNING;
   atomic_compare_exchange_strong(&future->state, &state, RUNNING_WITH_SLEEPERS);
-  if (state != DONE && timeout_ns > SPIN_NS) {
+  if (state != DONE && timeout_ns > tp_spin_ns()) {
     struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
     syscall(SYS_futex, &future->state, FUTEX_WAIT_PRIVATE, RUNNING_WITH_SLEEPERS, &timeout, NULL,
             0);

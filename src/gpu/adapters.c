@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gpu/context.h"
+#include "gpu/fork.h"
 
 #define INSTALL_HINT                                                                               \
   "install your GPU's driver, or Mesa for software rendering (Debian and Ubuntu: "                 \
@@ -91,6 +92,7 @@ int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
   AdapterList list;
   pthread_t thread;
   void *failure = NULL;
+  if (tp_fork_guard() < 0) return -1;
   if (pthread_create(&thread, NULL, probe_on_thread, &list) != 0)
     return tp_fail(TP_ERROR_DEVICE, "could not start a thread");
   pthread_join(thread, &failure);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "gpu/fork.h"
 #include "gpu/glx.h"
 
 enum {
@@ -12,11 +13,7 @@ enum {
   FENCE_SLICE_NS = 100000,
 };
 
-static atomic_int fork_count;
 static _Thread_local const TpGpu *served; /* by this thread */
-
-static void count_fork(void) { fork_count++; }
-static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
 
 int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
   sigset_t blocked, previous;
@@ -116,12 +113,9 @@ static void *run_gl_thread(void *argument) {
 }
 
 static TpGpu *create_gpu(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_forks);
-  TpGpu *gpu = tp_allocate(sizeof *gpu);
+  TpGpu *gpu = tp_fork_guard() == 0 ? tp_allocate(sizeof *gpu) : NULL;
   if (!gpu) return NULL;
   atomic_init(&gpu->refs, 1);
-  gpu->fork_count = fork_count;
   tp_queue_init(&gpu->queue);
   tp_staging_init(&gpu->staging);
   pthread_mutex_init(&gpu->sharing.guests_lock, NULL);
@@ -190,12 +184,10 @@ void tp_gpu_release(TpGpu *gpu) {
 
 const TpGpuInfo *tp_gpu_info(const TpGpu *gpu) { return &gpu->info; }
 
-bool tp_gpu_is_inherited(const TpGpu *gpu) { return gpu->fork_count != fork_count; }
+bool tp_gpu_is_inherited(const TpGpu *gpu) { return tp_fork_happened(); }
 
 int tp_gpu_check(const TpGpu *gpu) {
-  if (tp_gpu_is_inherited(gpu))
-    return tp_fail(TP_ERROR_DEVICE, "a device cannot be used after a fork; start processes with "
-                                    "multiprocessing's 'spawn' method");
+  if (tp_fork_guard() < 0) return -1;
   if (gpu->queue.state != TP_QUEUE_OPEN) return tp_fail(TP_ERROR_DEVICE, "the device is closed");
   return 0;
 }

@@ -15,7 +15,6 @@
 
 struct TpGpu {
   TpRefs refs; /* its owner, and each storage */
-  int fork_count;
   TpGpuInfo info;
   TpCaps caps;
   TpQueue queue;

@@ -1,11 +1,9 @@
 #include "gpu/queue.h"
 
-enum {
-  /* Python issues ops a few microseconds apart, and waking a thread costs it about five. */
-  SPIN_NS = 50000,
-  /* Commands that may wait for a sleeping thread. */
-  MAX_UNANNOUNCED = 64,
-};
+#include "core/cores.h"
+
+/* Commands that may wait for a sleeping thread. */
+enum { MAX_UNANNOUNCED = 64 };
 
 void tp_queue_init(TpQueue *queue) {
   pthread_mutex_init(&queue->lock, NULL);
@@ -82,7 +80,8 @@ TpCommand *tp_queue_pop(TpQueue *queue) {
 }
 
 bool tp_queue_wait(TpQueue *queue) {
-  for (int64_t end = tp_now_ns() + SPIN_NS; tp_now_ns() < end; tp_spin_pause())
+  /* Python issues ops a few microseconds apart, and waking this thread would cost it as much. */
+  for (int64_t end = tp_now_ns() + tp_spin_ns(); tp_now_ns() < end; tp_spin_pause())
     if (queue->length > 0) return true;
   pthread_mutex_lock(&queue->lock);
   while (!queue->first && (queue->state == TP_QUEUE_OPEN || queue->holds > 0))

@@ -1,8 +1,8 @@
 #include "gpu/staging.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
+#include "core/cores.h"
 #include "gpu/device.h"
 
 void tp_staging_init(TpStaging *staging) {
@@ -38,9 +38,7 @@ static void *run_copier(void *argument) {
 }
 
 static void start_copiers(TpStaging *staging) {
-  cpu_set_t allowed;
-  int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  while (staging->copier_count < tp_min(cores, TP_MAX_COPIERS) &&
+  while (staging->copier_count < tp_min(tp_core_count(), TP_MAX_COPIERS) &&
          tp_thread_start(&staging->copiers[staging->copier_count], "tensorpy-copy", run_copier,
                          staging) == 0)
     staging->copier_count++;

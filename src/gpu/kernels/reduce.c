@@ -67,7 +67,9 @@ static void plan(const TpGpu *gpu, Pass *pass) {
   }
   pass->chunks = tp_divide_up(steps, pass->window);
   pass->results = pass->chunks;
-  if (pass->form == FORM_SHARED) pass->results *= tp_packing(output_dtype(pass))->lanes;
+  /* Each group stores a whole texel, which is the output itself only if there is one group. */
+  if (pass->form == FORM_SHARED && reduce->outer * pass->chunks > 1)
+    pass->results *= tp_packing(output_dtype(pass))->lanes;
 }
 
 /* Lets a group walk down as many rows of the first dense source as its chunk covers. */

@@ -2,64 +2,51 @@
 // and fetches the next slab while it multiplies this one. Each invocation owns four 4x4 blocks, 64
 // rows and columns apart, so that its reads of shared memory are whole, conflict-free vectors.
 
-// Two slabs, each 16 lines of A's 32 row quads and then 16 lines of B's 32 column quads.
+// A slab is 16 lines of A's 32 row quads, then 16 lines of B's 32 column quads.
 #define LINE 32
 #define B_START (16 * LINE)
-#define SLAB (32 * LINE)
-shared vec4 slabs[2 * SLAB];
+shared vec4 slab[32 * LINE];
 
 mat4 top_left, top_right, bottom_left, bottom_right;
 
 // Half of the group fetches A and half B, a 4x4 block each.
-mat4 fetch_block(Layer layer, int id, int first_row, int first_quad, int slab_k) {
+struct Cursor {
+  bool is_a;
+  int texel;
+  int line_step, slab_step; // in texels
+};
+
+mat4 fetch_block(inout Cursor cursor) {
   mat4 block;
-  if (id < 128) {
-    int row = first_row + (id >> 2) * 4;
-    int k = slab_k + (id & 3) * 4;
-    for (int i = 0; i < 4; i++) block[i] = fetch_a(layer, row + i, k);
-    if (slab_k + 16 > layer.k_end)
-      for (int i = 0; i < 4; i++) block[i] = clip_a(layer, k, block[i]);
+  if (cursor.is_a) {
+    for (int i = 0; i < 4; i++)
+      block[i] = uintBitsToFloat(fetch0(cursor.texel + i * cursor.line_step));
   } else {
-    int quad = first_quad + (id & 31);
-    int k = slab_k + (id >> 5 & 3) * 4;
-    for (int i = 0; i < 4; i++) block[i] = fetch_b(layer, k + i, quad);
-    if (slab_k + 16 > layer.k_end)
-      for (int i = 0; i < 4; i++) block[i] = clip_b(layer, k + i, block[i]);
+    for (int i = 0; i < 4; i++)
+      block[i] = uintBitsToFloat(fetch1(cursor.texel + i * cursor.line_step));
   }
+  cursor.texel += cursor.slab_step;
   return block;
 }
 
-// A is transposed on the way, and its place in the line is XORed to spread the stores over banks.
-void share_block(int slab, int id, mat4 block) {
-  if (id < 128) {
-    int at = slab + (id & 3) * 4 * LINE + ((id >> 2) ^ (id & 3) * 2);
-    mat4 transposed = transpose(block);
-    for (int i = 0; i < 4; i++) slabs[at + i * LINE] = transposed[i];
-  } else {
-    int at = slab + B_START + (id >> 5 & 3) * 4 * LINE + (id & 31);
-    for (int i = 0; i < 4; i++) slabs[at + i * LINE] = block[i];
+// Going along whole rows of the 8x8 lets NVIDIA's compiler reuse operands, which is 8% faster.
+void multiply_line(int a, int b) {
+  vec4 top = slab[a], bottom = slab[a + 16];
+  vec4 left = slab[b], right = slab[b + 16];
+  for (int i = 0; i < 4; i++) {
+    top_left[i] += top[i] * left;
+    top_right[i] += top[i] * right;
+  }
+  for (int i = 0; i < 4; i++) {
+    bottom_left[i] += bottom[i] * left;
+    bottom_right[i] += bottom[i] * right;
   }
 }
 
-void add_outer_product(inout mat4 block, vec4 rows, vec4 columns) {
-  block[0] += rows.x * columns;
-  block[1] += rows.y * columns;
-  block[2] += rows.z * columns;
-  block[3] += rows.w * columns;
-}
-
-void multiply_line(int a, int b) {
-  vec4 top = slabs[a], bottom = slabs[a + 16];
-  vec4 left = slabs[b], right = slabs[b + 16];
-  add_outer_product(top_left, top, left);
-  add_outer_product(top_right, top, right);
-  add_outer_product(bottom_left, bottom, left);
-  add_outer_product(bottom_right, bottom, right);
-}
-
-void multiply_four_lines(int slab, int x, int y, int quarter) {
-  int a = slab + quarter * 4 * LINE + (y ^ quarter * 2);
-  int b = slab + B_START + quarter * 4 * LINE + x;
+// A's place in its line is XORed, which spreads its transposed stores over the banks.
+void multiply_four_lines(int x, int y, int quarter) {
+  int a = quarter * 4 * LINE + (y ^ quarter * 2);
+  int b = B_START + quarter * 4 * LINE + x;
   multiply_line(a, b);
   multiply_line(a + LINE, b + LINE);
   multiply_line(a + 2 * LINE, b + 2 * LINE);
@@ -76,18 +63,30 @@ void main() {
   int first_row = index_peel(number, u_tile_rows) * 128;
   Layer layer = locate_layer(number);
 
+  bool is_a = id < 128;
+  int own_k = (is_a ? id & 3 : id >> 5 & 3) * 4;
+  int k = layer.k_begin + own_k;
+  int line_step = (is_a ? u_a_row_stride : u_b_row_stride) >> 2;
+  int texel = is_a ? ((layer.a + k) >> 2) + (first_row + (id >> 2) * 4) * line_step
+                   : (layer.b >> 2) + k * line_step + first_quad + (id & 31);
+  Cursor cursor = Cursor(is_a, texel, line_step, is_a ? 4 : 16 * line_step);
+  int place = own_k * LINE + (is_a ? (id >> 2) ^ (id & 3) * 2 : B_START + (id & 31));
+
   top_left = top_right = bottom_left = bottom_right = mat4(0.0);
-  mat4 block = fetch_block(layer, id, first_row, first_quad, layer.k_begin);
-  int slab = 0;
-  for (int k = layer.k_begin; k < layer.k_end; k += 16) {
-    share_block(slab, id, block);
+  mat4 block = fetch_block(cursor);
+  for (int left = layer.k_end - layer.k_begin; left > 0; left -= 16) {
+    // Touching the block any earlier would wait for its fetch.
+    if (is_a) block = transpose(block);
+    if (left < 16)
+      for (int i = 0; i < 4; i++) block[i] = own_k + i < left ? block[i] : vec4(0.0);
+    for (int i = 0; i < 4; i++) slab[place + i * LINE] = block[i];
     barrier();
-    if (k + 16 < layer.k_end) block = fetch_block(layer, id, first_row, first_quad, k + 16);
-    multiply_four_lines(slab, x, y, 0);
-    multiply_four_lines(slab, x, y, 1);
-    multiply_four_lines(slab, x, y, 2);
-    multiply_four_lines(slab, x, y, 3);
-    slab ^= SLAB;
+    if (left > 16) block = fetch_block(cursor);
+    multiply_four_lines(x, y, 0);
+    multiply_four_lines(x, y, 1);
+    multiply_four_lines(x, y, 2);
+    multiply_four_lines(x, y, 3);
+    barrier();
   }
 
   int row = first_row + y * 4;

@@ -176,6 +176,7 @@ float magnitude_mod_f32(float a, float b, bool complement) {
 
 float remainder_f32(float a, float b) {
   float rest = magnitude_mod_f32(a, b, is_negative_f32(a) != is_negative_f32(b));
+  // The product flushes that stand-in wherever the true result was flushed.
   return copy_sign_f32(multiply_f32(rest, opaque_f32(1.0)), b);
 }
 
