@@ -1,5 +1,7 @@
 """concat and stack: any axis, any count, and any mix of inputs."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.exceptions import AxisError
@@ -31,8 +33,13 @@ def test_each_axis(axis, rng):
 
 
 # A kernel joins 2, 4 or as many pieces as it has sources, from 3 to 16; more take rounds.
-@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 7, 8, 10, 16, 17, 33, 256, 257, 1500])
-@pytest.mark.parametrize("dtype", with_core(["float32", "uint8", "int64"], "float32"))
+COUNTS = [1, 2, 3, 4, 5, 7, 8, 10, 16, 17, 33, 256, 257, 1500]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count"),
+    with_core(itertools.product(["float32", "uint8", "int64"], COUNTS), ("float32", 257)),
+)
 def test_any_count(dtype, count, rng, routing):
     pieces = [random_bits(rng, (3, length), dtype) for length in rng.integers(1, 6, count)]
     assert_bits(tp.concat([tp.tensor(piece) for piece in pieces], 1), np.concatenate(pieces, 1))

@@ -9,8 +9,6 @@ from support import MIB, assert_bits, assert_same, numbered, output_of, random_b
 
 import tensorpy as tp
 
-pytestmark = pytest.mark.core
-
 
 @pytest.fixture(params=["cpu", pytest.param("texture", marks=pytest.mark.gpu)])
 def other_device(request):
@@ -19,6 +17,7 @@ def other_device(request):
     opened.close()
 
 
+@pytest.mark.core
 def test_the_environment_chose_the_configuration_under_test(device):
     assert device.backend == (os.environ.get("TENSORPY_BACKEND") or "texture")
     if device.backend == "cpu":
@@ -93,6 +92,7 @@ def test_a_bad_choice_is_named(which, options, error, message):
 
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_min_limits_applies_to_devices_opened_afterwards():
     with tp.flags(min_limits=True):
         least = tp.Device(backend="texture", level="es30")
@@ -147,6 +147,7 @@ def test_results_stay_on_the_device_of_their_inputs(other_device):
     assert_same(results[0], 2 * values)
 
 
+@pytest.mark.core
 def test_to_device_copies_every_bit(device, other_device, rng):
     values = random_bits(rng, (9, 7), "float64")
     x = tp.tensor(values)
@@ -174,6 +175,7 @@ def test_mixing_devices_names_both(mix, device, other_device):
     assert f"{device!r} and {other_device!r}" in str(raised.value)
 
 
+@pytest.mark.core
 def test_a_closed_device_refuses_work_and_leaves_the_others_alone(other_device):
     x, y = tp.tensor(numbered(9), device=other_device), tp.tensor(numbered(9))
     x.dataSync()

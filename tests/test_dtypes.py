@@ -49,10 +49,10 @@ def test_every_reader_gives_back_the_same_bits(dtype, rng):
             assert_bits(reader(tp.tensor(values)), values)
 
 
-EVERY_SIZE_IN_CORE = with_core(DTYPES, "bool", "float16", "float32", "float64", "complex128")
+NARROW_AND_WIDE_IN_CORE = with_core(DTYPES, "bool", "float64")
 
 
-@pytest.mark.parametrize("dtype", EVERY_SIZE_IN_CORE)
+@pytest.mark.parametrize("dtype", NARROW_AND_WIDE_IN_CORE)
 def test_views_keep_every_bit(dtype, rng, routing):
     for shape in [(7, 9), (37, 41)]:
         values = fragile_bits(rng, shape, dtype)
@@ -60,7 +60,7 @@ def test_views_keep_every_bit(dtype, rng, routing):
             assert_bits(reader(tp.tensor(values)[::-2, 1:].T), values[::-2, 1:].T)
 
 
-@pytest.mark.parametrize("dtype", with_core(DTYPES, "float16", "float64"))
+@pytest.mark.parametrize("dtype", with_core(DTYPES, "float16"))
 def test_writes_keep_every_bit(dtype, rng, routing):
     for size in (101, 1001):
         values, written = fragile_bits(rng, size, dtype), fragile_bits(rng, size // 3, dtype)
@@ -78,7 +78,7 @@ def test_where_keeps_every_bit(dtype, rng, routing):
         assert_bits(tp.where(*map(tp.tensor, (mask, a, b))), np.where(mask, a, b))
 
 
-@pytest.mark.parametrize("dtype", EVERY_SIZE_IN_CORE)
+@pytest.mark.parametrize("dtype", NARROW_AND_WIDE_IN_CORE)
 def test_concat_keeps_every_bit(dtype, rng, routing):
     for rows in (3, 50):
         pieces = [fragile_bits(rng, (rows, columns), dtype) for columns in (5, 18)]

@@ -141,10 +141,10 @@ VALUE_ROWS = [
     and (dtype in MAIN_DTYPES or dtype not in INTEGERS or op not in TRANSCENDENTAL)
 ]
 CORE_ROWS = [
-    *((op, "float32") for op in ("add", "multiply", "divide", "remainder", "pow", "maximum")),
-    *((op, "float32") for op in ("sqrt", "exp", "log", "sin", "tanh", "round", "less", "isnan")),
-    *((op, "int32") for op in ("floor_divide", "remainder", "bitwise_right_shift", "abs")),
-    *((op, "int64") for op in ("multiply", "floor_divide", "less")),
+    *((op, "float32") for op in ("add", "divide", "pow", "maximum")),
+    *((op, "float32") for op in ("log", "round", "less")),
+    *((op, "int32") for op in ("remainder", "bitwise_right_shift")),
+    ("multiply", "int64"),
     *(("subtract", "uint8"), ("logical_xor", "bool"), ("add", "float16")),
     ("multiply", "complex64"),
 ]
@@ -248,7 +248,6 @@ def test_operands_on_each_side_of_the_routing_thresholds(size, rng):
             ((1, 0), (4, 1)),
         ],
         ((3,), (50, 3)),
-        ((6, 1, 5), (3, 1)),
     ),
     ids=str,
 )

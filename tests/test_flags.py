@@ -30,7 +30,6 @@ SMALL_OPS = {
 
 
 @pytest.mark.gpu
-@pytest.mark.core
 @pytest.mark.parametrize("op", SMALL_OPS)
 def test_ops_below_the_threshold_are_forwarded(op):
     with tp.flags(cpu_forward_threshold=128):

@@ -31,7 +31,6 @@ FUSED = {
 }
 
 
-@pytest.mark.core
 @pytest.mark.parametrize("case", FUSED)
 def test_what_fuses_into_one_kernel(case):
     expression, kernels = FUSED[case]
@@ -65,7 +64,6 @@ def test_shared_work_is_stored_rather_than_repeated_without_limit(fresh_device):
     assert kernel_names(lambda: shared) == []
 
 
-@pytest.mark.core
 @pytest.mark.parametrize(
     ("op", "rank"),
     [
@@ -99,7 +97,6 @@ def test_new_scalars_and_offsets_compile_nothing(fresh_device):
     assert (profile.compiles, profile.uploaded_bytes) == (0, 0)
 
 
-@pytest.mark.core
 def test_a_long_chain_is_cut_into_few_kernels_of_few_kinds(fresh_device):
     steps = 20_000
     x = tp.tensor(numbered(100))
@@ -124,7 +121,6 @@ def test_a_chain_that_doubles_its_paths_stays_linear():
     assert len(profile.kernels) <= 50
 
 
-@pytest.mark.core
 def test_more_inputs_than_a_kernel_has_sources():
     arrays = [numbered(50) * index for index in range(100)]
     tensors = [tp.tensor(array) for array in arrays]

@@ -15,7 +15,7 @@ def fitting(count, dtype):
     return min(count, tp.default_device().max_bytes // np.dtype(dtype).itemsize)
 
 
-@pytest.mark.parametrize("count", with_core(BYTE_COUNTS, CHUNK + 1, 17 * CHUNK + 5))
+@pytest.mark.parametrize("count", with_core(BYTE_COUNTS, 3 * CHUNK + 17))
 def test_transfers_keep_every_byte_in_its_place(count, rng):
     values = random_bits(rng, fitting(count, "uint8"), "uint8")
     x = tp.tensor(values)

@@ -173,7 +173,7 @@ EPILOGUES = {
 }
 
 
-@pytest.mark.parametrize("epilogue", with_core(EPILOGUES, "bias and scale"))
+@pytest.mark.parametrize("epilogue", EPILOGUES)
 def test_epilogues(epilogue, rng):
     for m, k, n in [(5, 7, 6), (70, 64, 72), (70, 64, 71), (24, 1100, 24)]:
         check_shapes(rng, (m, k), (k, n), EPILOGUES[epilogue])

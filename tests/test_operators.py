@@ -19,7 +19,7 @@ def python_operator(name):
     return getattr(operator, f"__{name}__")
 
 
-@pytest.mark.parametrize("name", with_core(IN_PLACE + COMPARISONS, "sub", "lt"))
+@pytest.mark.parametrize("name", with_core(IN_PLACE + COMPARISONS, "sub"))
 def test_binary_operator_with_every_kind_of_operand(name, routing):
     apply = python_operator(name)
     x, y = tp.tensor(LEFT), tp.tensor(RIGHT)

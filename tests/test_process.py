@@ -5,7 +5,6 @@ from textwrap import dedent
 import pytest
 from support import output_of, run_python
 
-pytestmark = pytest.mark.core
 NO_DRIVER = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
 
 
@@ -33,6 +32,7 @@ def test_without_a_driver_the_error_says_so_and_the_cpu_backend_works():
 
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_a_forked_child_is_told_to_spawn_and_keeps_its_results():
     code = """
         import os, sys

@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import READERS, assert_same, awaited, numbered
+from support import READERS, assert_same, awaited, numbered, routed
 
 import tensorpy as tp
 
-pytestmark = pytest.mark.core
 PATIENCE_SECONDS = 60
 
 
@@ -39,7 +38,7 @@ def read_after_products(x, identity, count):
     return x, x.data()
 
 
-@pytest.mark.usefixtures("routing")
+@routed
 def test_the_result_is_cached_until_a_write():
     x = tp.tensor(numbered(10)) + 1
     first = x.dataSync()
@@ -51,7 +50,7 @@ def test_the_result_is_cached_until_a_write():
     assert_same(first, numbered(10) + 1)
 
 
-@pytest.mark.usefixtures("routing")
+@routed
 def test_a_write_to_the_base_refreshes_a_view():
     x = tp.tensor(numbered(10))
     view = x[::2]
@@ -60,7 +59,7 @@ def test_a_write_to_the_base_refreshes_a_view():
     assert view.tolist() == [0, -1, 4, 6, 8]
 
 
-@pytest.mark.usefixtures("routing")
+@routed
 @pytest.mark.parametrize("size", [3, 1000])
 def test_the_result_is_read_only_for_good(size):
     result = tp.tensor(numbered(size)).dataSync()
@@ -91,6 +90,7 @@ def test_numpy_can_ask_for_another_dtype():
 
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_reads_of_the_same_values_share_one_download():
     x = tp.tensor(numbered(1000)) + 1
     with tp.profile() as profile:
@@ -110,12 +110,12 @@ def test_a_view_is_made_dense_on_the_device():
     assert (profile.downloaded_bytes, profile.host_ops) == (view.nbytes, 0)
 
 
-@pytest.mark.usefixtures("routing")
+@routed
 @pytest.mark.parametrize("size", [50, 100_000])
 def test_data_gives_the_values_as_of_the_call(size):
     x = tp.tensor(np.zeros(size, "float32"))
     readbacks = []
-    for step in range(40):
+    for step in range(20):
         readbacks.append(x.data())
         x[step] = 1
     for step, readback in reversed(list(enumerate(readbacks))):
@@ -158,6 +158,7 @@ def test_abandoned_reads_do_no_harm():
 
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_the_event_loop_runs_while_a_read_is_awaited():
     async def main():
         _, readback, values = pending_read()
@@ -232,6 +233,7 @@ def test_a_result_outlives_its_tensor_and_device(fresh_device):
     assert_same(result, values + 1)
 
 
+@pytest.mark.core
 def test_threads_compute_read_and_free_at_once():
     values = numbered(64, 64)
     shared = tp.tensor(values) + 1

@@ -90,7 +90,7 @@ def test_many_wide_columns(name, dtype, rng):
         check(name, telling_values(rng, name, shape, dtype), 1)
 
 
-@pytest.mark.parametrize("name", with_core(["sum", "max"], "sum"))
+@pytest.mark.parametrize("name", ["sum", "max"])
 def test_every_set_of_axes(name, rng, routing):
     values = whole_numbers(rng, (2, 3, 4, 5), bound=1000)
     x = tp.tensor(values)

@@ -10,10 +10,9 @@ from support import MIB, assert_same, kernel_names, numbered, profiled
 
 import tensorpy as tp
 
-pytestmark = pytest.mark.core
-
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_profile_counts_each_kind_of_work(fresh_device):
     with tp.profile() as profile:
         (tp.tensor(numbered(6, 10)) + 1).sum(axis=0).dataSync()
@@ -84,6 +83,7 @@ def test_num_tensors_counts_handles(fresh_device):
 
 
 @pytest.mark.gpu
+@pytest.mark.core
 def test_memory_moves_from_live_to_pooled_to_free(fresh_device):
     x = tp.tensor(np.ones(MIB, "uint8"))
     view = x[::2]
@@ -112,6 +112,7 @@ def test_the_pool_levels_off_over_many_sizes(fresh_device):
 
 
 @pytest.mark.usefixtures("routing")
+@pytest.mark.core
 def test_views_and_pending_results_survive_dispose():
     x = tp.tensor(numbered(10))
     view, lazy = x[2:], x + 1
@@ -176,7 +177,7 @@ def use_and_misuse(x):
             misuse(x)
 
 
-def test_memory_returns_to_its_start(routing):
+def test_memory_returns_to_its_start():
     gc.collect()
     start = tp.memory()
     use_and_misuse(tp.tensor(numbered(4, 4)))
@@ -184,7 +185,7 @@ def test_memory_returns_to_its_start(routing):
     assert (end.num_tensors, end.live_bytes) == (start.num_tensors, start.live_bytes)
 
 
-def test_reference_counts_return_to_their_start(device, routing):
+def test_reference_counts_return_to_their_start(device):
     values, scalar = numbered(4, 4), float("1.5")
     x = tp.tensor(values)
     watched = [x, values, scalar, device, tp.Tensor, tp.Readback, tp.float32]

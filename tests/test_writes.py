@@ -186,7 +186,7 @@ OVERLAPS = [
 ]
 
 
-@pytest.mark.parametrize("write", with_core(OVERLAPS, add_transpose, small_overlap, stencil))
+@pytest.mark.parametrize("write", with_core(OVERLAPS, add_transpose, small_overlap))
 def test_overlap_acts_as_if_the_input_were_copied_first(write, routing):
     for side in (8, 300):
         values = numbered(side, side)
