@@ -36,12 +36,11 @@ static const char *describe_kind(char kind) {
   }
 }
 
-int tp_refuse_descr(const char *op, PyArray_Descr *descr) {
+void tp_refuse_descr(const char *op, PyArray_Descr *descr) {
   PyErr_Format(PyExc_TypeError,
                "%s: %s values (dtype %S) are not supported; a tensor holds bool, integers of up "
                "to 64 bits, float16/32/64 or complex64/128",
                op, describe_kind(descr->kind), descr);
-  return -1;
 }
 
 int tp_parse_dtype(const char *op, PyObject *object, TpDType default_float, TpDType *dtype) {
@@ -55,9 +54,9 @@ int tp_parse_dtype(const char *op, PyObject *object, TpDType default_float, TpDT
   PyArray_Descr *descr = NULL;
   if (!PyArray_DescrConverter(object, &descr)) return -1;
   *dtype = tp_dtype_of_descr(descr);
-  int status = *dtype == TP_NO_DTYPE ? tp_refuse_descr(op, descr) : 0;
+  if (*dtype == TP_NO_DTYPE) tp_refuse_descr(op, descr);
   Py_DECREF(descr);
-  return status;
+  return *dtype == TP_NO_DTYPE ? -1 : 0;
 }
 
 TpKinds tp_scalar_kind(PyObject *object) {

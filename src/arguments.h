@@ -11,8 +11,8 @@
 PyArray_Descr *tp_dtype_descr(TpDType dtype);
 /* TP_NO_DTYPE, with no error, if tensors cannot hold it. Byte order does not matter. */
 TpDType tp_dtype_of_descr(const PyArray_Descr *descr);
-/* Raises the error for a NumPy dtype that tensors cannot hold. Returns -1. */
-int tp_refuse_descr(const char *op, PyArray_Descr *descr);
+/* Raises the error for a NumPy dtype that tensors cannot hold. */
+void tp_refuse_descr(const char *op, PyArray_Descr *descr);
 /* `object` may be NULL or None. Python's own types give their defaults. */
 int tp_parse_dtype(const char *op, PyObject *object, TpDType default_float, TpDType *dtype);
 

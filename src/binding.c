@@ -7,17 +7,12 @@ enum { SIGNAL_CHECK_NS = 20000000 };
 
 Binding tp_binding;
 
-PyObject *tp_raise(void) {
+void tp_raise_recorded(void) {
   PyObject *const types[] = {[TP_ERROR_VALUE] = PyExc_ValueError,
                              [TP_ERROR_TYPE] = PyExc_TypeError,
                              [TP_ERROR_MEMORY] = PyExc_MemoryError,
                              [TP_ERROR_DEVICE] = tp_binding.device_error};
-  return PyErr_Format(types[tp_error_kind()], "%s", tp_error_message());
-}
-
-int tp_raise_status(void) {
-  tp_raise();
-  return -1;
+  PyErr_Format(types[tp_error_kind()], "%s", tp_error_message());
 }
 
 void tp_raise_over(PyObject *type, const char *format, ...) {

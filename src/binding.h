@@ -30,9 +30,19 @@ extern Binding tp_binding;
 
 #define TP_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
-/* Raises the error that the engine recorded on this thread. These return NULL and -1. */
-PyObject *tp_raise(void);
-int tp_raise_status(void);
+/* Raises the error that the engine recorded on this thread. */
+void tp_raise_recorded(void);
+
+static inline PyObject *tp_raise(void) {
+  tp_raise_recorded();
+  return NULL;
+}
+
+static inline int tp_raise_status(void) {
+  tp_raise_recorded();
+  return -1;
+}
+
 /* Raises `type` with this message, followed by that of the exception that is set. */
 void tp_raise_over(PyObject *type, const char *format, ...);
 
@@ -56,6 +66,7 @@ void tp_free_instance(PyObject *self);
 int tp_dtypes_setup(PyObject *module);
 int tp_flags_setup(PyObject *module);
 int tp_counters_setup(PyObject *module);
+int tp_device_choice_setup(PyObject *module);
 int tp_device_setup(PyObject *module);
 int tp_runtime_setup(PyObject *module);
 int tp_numpy_path_setup(PyObject *module);

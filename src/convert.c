@@ -72,7 +72,10 @@ static PyArrayObject *discover(const char *op, PyObject *object) {
 static int choose_dtype(Call *call, PyObject *object, PyArrayObject *array, TpDType *dtype) {
   if (*dtype != TP_NO_DTYPE) return 0;
   *dtype = tp_dtype_of_descr(PyArray_DESCR(array));
-  if (*dtype == TP_NO_DTYPE) return tp_refuse_descr(call->op, PyArray_DESCR(array));
+  if (*dtype >= TP_NO_DTYPE) {
+    tp_refuse_descr(call->op, PyArray_DESCR(array));
+    return -1;
+  }
   if (tp_dtype_is(*dtype, TP_KINDS_INEXACT) && is_plain_python(object))
     *dtype = tp_dtype_default(tp_dtypes[*dtype].kind, call->flags.default_float);
   return 0;

@@ -1,77 +1,10 @@
 #include "device.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "flags.h"
+#include "device_choice.h"
 #include "gpu/share/share.h"
-
-enum { BACKEND_CPU = TP_BACKEND_BUFFER + 1, BACKEND_COUNT };
-
-static const char *const backend_names[BACKEND_COUNT] = {"texture", "buffer", "cpu"};
 
 static TpLink all_devices = {&all_devices, &all_devices};
 static DeviceObject *default_device;
-
-static const char *setting(const char *variable) {
-  const char *value = getenv(variable);
-  return value && *value ? value : NULL;
-}
-
-/* The place of an argument, or else of an environment variable, among three names. */
-static int parse_choice(const char *given, const char *argument, const char *variable,
-                        const char *const names[3], int unset) {
-  const char *text = given ? given : setting(variable);
-  if (!text) return unset;
-  for (int i = 0; i < 3; i++)
-    if (strcmp(text, names[i]) == 0) return i;
-  PyErr_Format(PyExc_ValueError, "%s must be '%s', '%s' or '%s', not '%s'",
-               given ? argument : variable, names[0], names[1], names[2], text);
-  return -1;
-}
-
-static int find_adapter_by_name(const char *part, const char *source) {
-  TpAdapter adapters[TP_MAX_ADAPTERS];
-  int count = TP_BLOCKING(tp_gpu_list_adapters(adapters));
-  char names[1024] = "";
-  for (int i = 0; i < count; i++) {
-    if (strcasestr(adapters[i].name, part)) return i;
-    size_t used = strlen(names);
-    PyOS_snprintf(names + used, sizeof names - used, "%s%d: %s", i ? ", " : "", i,
-                  adapters[i].name);
-  }
-  if (count >= 0)
-    PyErr_Format(PyExc_ValueError, "%s: no device has '%s' in its name; EGL offers %s", source,
-                 part, count ? names : "none");
-  return -1;
-}
-
-static int parse_adapter(PyObject *which, int *adapter) {
-  const char *text = NULL;
-  long index = 0;
-  *adapter = -1;
-  if (which == Py_None) {
-    text = setting("TENSORPY_DEVICE");
-    if (!text) return 0;
-    /* Models have numbers for names too, such as 4090. */
-    bool is_index = text[strspn(text, "0123456789")] == '\0' && strlen(text) <= 2;
-    if (is_index) index = strtol(text, NULL, 10);
-    if (is_index) text = NULL;
-  } else if (PyUnicode_Check(which)) {
-    text = PyUnicode_AsUTF8(which);
-    if (!text) return -1;
-  } else if ((index = PyLong_AsLong(which)) == -1 && PyErr_Occurred()) {
-    tp_raise_over(PyExc_TypeError, "Device: give an index or part of a name");
-    return -1;
-  }
-  if (index < 0 || index >= TP_MAX_ADAPTERS) {
-    PyErr_Format(PyExc_ValueError, "there is no device %ld; tensorpy.devices() lists them", index);
-    return -1;
-  }
-  *adapter = text ? find_adapter_by_name(text, which == Py_None ? "TENSORPY_DEVICE" : "Device")
-                  : (int)index;
-  return *adapter < 0 ? -1 : 0;
-}
 
 /* Takes over `gpu`, which is NULL for the cpu backend. */
 static DeviceObject *wrap_device(TpGpu *gpu) {
@@ -97,23 +30,13 @@ static int warn_of_software(const TpGpu *gpu) {
       tp_gpu_info(gpu)->adapter.name);
 }
 
-/* Returns the backend, which may be the cpu one. */
-static int parse_options(const char *backend_name, const char *level_name, TpGpuOptions *options) {
-  int backend = parse_choice(backend_name, "backend", "TENSORPY_BACKEND", backend_names, 0);
-  if (backend < 0) return -1;
-  int level = parse_choice(level_name, "level", "TENSORPY_LEVEL", tp_level_names, TP_LEVEL_BEST);
-  *options = (TpGpuOptions){
-      .backend = backend, .level = level, .min_limits = tp_flags_current().min_limits};
-  return level < 0 ? -1 : backend;
-}
-
 static DeviceObject *open_device(PyObject *which, const char *backend_name,
                                  const char *level_name) {
   TpGpuOptions options;
-  int backend = parse_options(backend_name, level_name, &options);
+  int backend = tp_parse_device_options(backend_name, level_name, &options);
   if (backend < 0) return NULL;
-  if (backend == BACKEND_CPU) return wrap_device(NULL);
-  if (parse_adapter(which, &options.adapter) < 0) return NULL;
+  if (backend == TP_BACKEND_CPU) return wrap_device(NULL);
+  if (tp_parse_adapter(which, &options.adapter) < 0) return NULL;
   PyThreadState *thread = PyEval_SaveThread();
   TpGpu *gpu = tp_gpu_open(&options);
   PyEval_RestoreThread(thread);
@@ -149,9 +72,9 @@ static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
                                    &backend_name))
     return NULL;
   TpGpuOptions options;
-  int backend = parse_options(backend_name, NULL, &options);
+  int backend = tp_parse_device_options(backend_name, NULL, &options);
   if (backend < 0) return NULL;
-  if (backend == BACKEND_CPU)
+  if (backend == TP_BACKEND_CPU)
     return PyErr_Format(PyExc_ValueError, "the cpu backend cannot share with a GL context");
   DeviceObject *self = find_sharing_device(options.backend);
   if (self) return Py_NewRef(self);
@@ -262,7 +185,8 @@ static PyObject *device_name(DeviceObject *self, void *unused) {
 
 static PyObject *device_backend(DeviceObject *self, void *unused) {
   const TpGpu *gpu = self->graph.gpu;
-  return PyUnicode_FromString(backend_names[gpu ? (int)tp_gpu_info(gpu)->backend : BACKEND_CPU]);
+  return PyUnicode_FromString(
+      tp_backend_names[gpu ? (int)tp_gpu_info(gpu)->backend : TP_BACKEND_CPU]);
 }
 
 static PyObject *device_level(DeviceObject *self, void *unused) {
@@ -285,7 +209,7 @@ static PyObject *device_repr(DeviceObject *self) {
   if (!self->graph.gpu) return PyUnicode_FromFormat("<Device NumPy: cpu%s>", state);
   const TpGpuInfo *info = tp_gpu_info(self->graph.gpu);
   return PyUnicode_FromFormat("<Device %s: %s, %s%s>", info->adapter.name,
-                              backend_names[info->backend], tp_level_names[info->adapter.level],
+                              tp_backend_names[info->backend], tp_level_names[info->adapter.level],
                               state);
 }
 
@@ -325,26 +249,6 @@ static PyType_Slot device_slots[] = {
 
 static PyType_Spec device_spec = {"tensorpy.Device", sizeof(DeviceObject), .slots = device_slots};
 
-static PyObject *describe_adapter(int index, const TpAdapter *adapter) {
-  return PyObject_CallFunction((PyObject *)tp_binding.adapter_type, "((isssO))", index,
-                               adapter->name, adapter->driver, tp_level_names[adapter->level],
-                               adapter->software ? Py_True : Py_False);
-}
-
-static PyObject *devices(PyObject *module, PyObject *unused) {
-  TpAdapter adapters[TP_MAX_ADAPTERS];
-  int count = TP_BLOCKING(tp_gpu_list_adapters(adapters));
-  PyObject *list = count < 0 ? NULL : PyList_New(count);
-  for (int i = 0; list && i < count; i++) {
-    PyObject *described = describe_adapter(i, &adapters[i]);
-    if (described)
-      PyList_SET_ITEM(list, i, described);
-    else
-      Py_CLEAR(list);
-  }
-  return list;
-}
-
 static PyObject *set_default_device(PyObject *module, PyObject *object) {
   DeviceObject *device = object == Py_None ? NULL : tp_device_resolve("set_default_device", object);
   if (!device && object != Py_None) return NULL;
@@ -357,8 +261,6 @@ static PyObject *get_default_device(PyObject *module, PyObject *unused) {
 }
 
 static PyMethodDef functions[] = {
-    {"devices", devices, METH_NOARGS,
-     "devices()\n--\n\nDescribe the devices that EGL offers and that work, hardware first."},
     {"default_device", get_default_device, METH_NOARGS,
      "default_device()\n--\n\nThe device on which new tensors are made. Opens it if need be."},
     {"set_default_device", set_default_device, METH_O,
@@ -367,20 +269,7 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static PyStructSequence_Field adapter_fields[] = {
-    {"position", "What to give Device() for this one."},
-    {"name", "The name that the driver gives it."},
-    {"driver", "The driver's version."},
-    {"level", "The best level that it offers."},
-    {"software", "Whether the work is done by the CPU."},
-    {0},
-};
-
 int tp_device_setup(PyObject *module) {
-  static PyStructSequence_Desc adapter = {"tensorpy.DeviceInfo", "A device that EGL offers.",
-                                          adapter_fields, TP_COUNT_OF(adapter_fields) - 1};
-  tp_binding.adapter_type = PyStructSequence_NewType(&adapter);
-  if (!tp_binding.adapter_type || PyModule_AddType(module, tp_binding.adapter_type) < 0) return -1;
   tp_binding.device_type = tp_add_type(module, &device_spec);
   if (!tp_binding.device_type) return -1;
   tp_binding.current_device = PyContextVar_New("tensorpy.device", NULL);

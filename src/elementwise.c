@@ -17,9 +17,9 @@ static bool is_comparison(TpOp op) {
  * lies on the same side of it as zero does. */
 static TpNode *compare_out_of_range(Call *call, TpOp op, PyObject *const *objects,
                                     const TpValue *values, const TpView *shape) {
-  static const int python_ops[] = {[TP_OP_equal] = Py_EQ,   [TP_OP_not_equal] = Py_NE,
-                                   [TP_OP_less] = Py_LT,    [TP_OP_less_equal] = Py_LE,
-                                   [TP_OP_greater] = Py_GT, [TP_OP_greater_equal] = Py_GE};
+  static const int python_ops[TP_OP_COUNT] = {
+      [TP_OP_equal] = Py_EQ,      [TP_OP_not_equal] = Py_NE, [TP_OP_less] = Py_LT,
+      [TP_OP_less_equal] = Py_LE, [TP_OP_greater] = Py_GT,   [TP_OP_greater_equal] = Py_GE};
   PyErr_Clear();
   PyObject *sides[2];
   for (int i = 0; i < 2; i++)

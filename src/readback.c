@@ -57,7 +57,8 @@ static TpFuture *start_read(const char *op, TensorObject *tensor) {
       tp_call_load(&call, tensor, &value) == 0) {
     /* This is the decode: a view is made dense on the device. */
     TpNode *dense = tp_cast(&call, &value, tensor->dtype);
-    if (dense && !(future = tp_graph_read(&call.engine, dense))) tp_raise();
+    if (dense) future = tp_graph_read(&call.engine, dense);
+    if (dense && !future) tp_raise();
     tp_node_release(dense);
   }
   tp_value_clear(&value);
@@ -176,7 +177,9 @@ static PyType_Spec readback_spec = {"tensorpy.Readback", sizeof(ReadbackObject),
 
 static PyObject *signal_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   SignalObject *self = (SignalObject *)type->tp_alloc(type, 0);
-  if (self && !(self->signal = tp_signal_create())) Py_SETREF(self, (SignalObject *)tp_raise());
+  if (!self) return NULL;
+  self->signal = tp_signal_create();
+  if (!self->signal) Py_SETREF(self, (SignalObject *)tp_raise());
   return (PyObject *)self;
 }
 

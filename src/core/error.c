@@ -15,22 +15,17 @@ struct TpFailure {
 static _Thread_local TpFailure current;
 static TpFailure no_memory = {TP_ERROR_MEMORY, "out of host memory"};
 
-int tp_fail(TpErrorKind kind, const char *format, ...) {
+void tp_record(TpErrorKind kind, const char *format, ...) {
   /* Formatted aside, because an argument may be the message that this one replaces. */
   TpFailure next = {.kind = kind};
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(next.message, sizeof next.message, format, arguments);
   va_end(arguments);
-  return tp_fail_with(&next);
+  current = next;
 }
 
-int tp_fail_no_memory(void) { return tp_fail_with(&no_memory); }
-
-int tp_fail_with(const TpFailure *failure) {
-  current = *failure;
-  return -1;
-}
+void tp_record_failure(const TpFailure *failure) { current = *failure; }
 
 TpErrorKind tp_error_kind(void) { return current.kind; }
 

@@ -16,11 +16,14 @@ typedef enum {
  */
 typedef struct TpFailure TpFailure;
 
-/* Records an error on this thread. Returns -1. */
-int tp_fail(TpErrorKind kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int tp_fail_no_memory(void);
-/* Records `failure` on this thread again. Returns -1. */
-int tp_fail_with(const TpFailure *failure);
+void tp_record(TpErrorKind kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void tp_record_failure(const TpFailure *failure);
+
+/* These record an error on this thread and give -1. They are macros so that analysers see that. */
+#define tp_fail(...) (tp_record(__VA_ARGS__), tp_failed())
+#define tp_fail_with(failure) (tp_record_failure(failure), tp_failed())
+#define tp_fail_no_memory() tp_fail(TP_ERROR_MEMORY, "out of host memory")
+static inline int tp_failed(void) { return -1; }
 
 TpErrorKind tp_error_kind(void);
 const char *tp_error_message(void);

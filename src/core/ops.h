@@ -76,9 +76,9 @@ typedef enum {
 #undef TP_OP_ENUM
       TP_OP_COUNT,
   /* Structural ops, which the shader generator writes itself. */
-  TP_OP_CAST = TP_OP_COUNT, /* to the step's dtype; between equal dtypes it keeps every bit */
-  TP_OP_WHERE,              /* condition, then the two choices; keeps every bit */
-  TP_OP_INPUT,              /* reads one input of an expression */
+  TP_OP_CAST,  /* to the step's dtype; between equal dtypes it keeps every bit */
+  TP_OP_WHERE, /* condition, then the two choices; keeps every bit */
+  TP_OP_INPUT, /* reads one input of an expression */
 } TpOp;
 
 typedef struct {

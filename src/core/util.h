@@ -26,6 +26,9 @@ static inline int tp_log2_up(int64_t value) {
   return value <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)value - 1);
 }
 
+/* The greatest n with 2^n <= value, which is positive. */
+static inline int tp_log2_down(int64_t value) { return 63 - __builtin_clzll((uint64_t)value); }
+
 static inline int64_t tp_now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

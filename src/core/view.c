@@ -28,12 +28,12 @@ TpShapeText tp_view_text(const TpView *view) {
 }
 
 int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
-  if (rank > TP_MAX_RANK)
+  if (rank < 0 || rank > TP_MAX_RANK)
     return tp_fail(TP_ERROR_VALUE, "%s: %d axes are more than the limit of %d", op, rank,
                    TP_MAX_RANK);
   /* Empty axes count as 1, so that no stride or reduced shape of an empty tensor can overflow. */
   int64_t span = 1;
-  for (int axis = rank - 1; axis >= 0; axis--) {
+  for (int axis = rank; axis-- > 0;) {
     if (shape[axis] < 0)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s has a negative length", op,
                      tp_shape_text(rank, shape).text);

@@ -20,7 +20,8 @@ typedef struct {
 
 static bool lists_extension(const char *extensions, const char *name) {
   size_t length = strlen(name);
-  for (const char *at = extensions; at && (at = strstr(at, name)); at += length)
+  for (const char *at = extensions ? strstr(extensions, name) : NULL; at;
+       at = strstr(at + length, name))
     if (at[length] == ' ' || at[length] == '\0') return true;
   return false;
 }

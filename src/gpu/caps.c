@@ -84,7 +84,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
   };
   /* Storage textures have power-of-two widths. */
-  int64_t width = (int64_t)1 << (tp_log2_up(limits.texture_side + 1) - 1);
+  int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
   info->max_texture_side = (int)limits.texture_side;
   info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
                             : width * limits.texture_side * TP_MAX_ITEM_BYTES;

@@ -135,10 +135,10 @@ static TpGpu *open_gpu(const TpGpuOptions *options, const TpContext *host) {
   if (status == 0) {
     tp_future_retain(start.started);
     status = tp_thread_start(&start.gpu->thread, "tensorpy-gl", run_gl_thread, &start);
-    if (status < 0)
-      tp_future_release(start.started);
-    else if ((status = tp_future_join(start.started)) < 0)
-      pthread_join(start.gpu->thread, NULL);
+    bool running = status == 0;
+    if (running) status = tp_future_join(start.started);
+    if (running && status < 0) pthread_join(start.gpu->thread, NULL);
+    if (!running) tp_future_release(start.started);
   }
   tp_future_release(start.started);
   if (status == 0) return start.gpu;

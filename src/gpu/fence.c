@@ -40,16 +40,17 @@ static void free_marker(Marker *marker) {
   free(marker);
 }
 
-static void finish_marker(TpGpu *gpu, TpFence *fence, int status) {
-  Marker *marker = TP_CONTAINER_OF(fence, Marker, fence);
+static void finish_marker(Marker *marker, int status) {
   if (status == 0 && marker->storage) status = tp_storage_status(marker->storage);
   tp_future_finish(marker->future, status);
   free_marker(marker);
 }
 
-static void finish_now(TpGpu *gpu, TpCommand *command) {
-  finish_marker(gpu, &((Marker *)command)->fence, 0);
+static void marker_reached(TpGpu *gpu, TpFence *fence, int status) {
+  finish_marker(TP_CONTAINER_OF(fence, Marker, fence), status);
 }
+
+static void finish_now(TpGpu *gpu, TpCommand *command) { finish_marker((Marker *)command, 0); }
 
 static void finish_with_device(TpGpu *gpu, TpCommand *command) {
   tp_fence_insert(gpu, &((Marker *)command)->fence);
@@ -63,7 +64,7 @@ static TpFuture *queue_marker(TpGpu *gpu, void (*run)(TpGpu *, TpCommand *), TpS
     return NULL;
   }
   marker->command.run = run;
-  marker->fence.reached = finish_marker;
+  marker->fence.reached = marker_reached;
   marker->future = tp_future_retain(future);
   marker->storage = storage ? tp_storage_retain(storage) : NULL;
   if (tp_queue_push(&gpu->queue, &marker->command) == 0) return future;

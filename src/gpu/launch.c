@@ -16,6 +16,9 @@ enum {
   WORD_END_TEXEL,
   WORD_TILE_SHIFT,
   WORD_FIRST_GROUP,
+};
+
+enum {
   /* Every level guarantees this many groups along an axis. */
   MAX_GROUPS = 65535,
   /* Square tiles move memory 1.6 times as fast as flat ones on an H100. */

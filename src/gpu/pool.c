@@ -32,7 +32,7 @@ static int64_t object_bytes(const TpObject *object) {
 static TpObject choose_class(const TpGpu *gpu, int64_t bytes, bool is_buffer) {
   int64_t texels = tp_divide_up(tp_max(bytes, 1), TP_TEXEL_BYTES);
   int shift = (int)tp_max(MIN_SHIFT, (tp_log2_up(texels) + 1) / 2);
-  if (!is_buffer) shift = (int)tp_min(shift, tp_log2_up(gpu->info.max_texture_side + 1L) - 1);
+  if (!is_buffer) shift = (int)tp_min(shift, tp_log2_down(gpu->info.max_texture_side));
   int64_t rows = tp_divide_up(texels, (int64_t)1 << shift);
   rows = tp_round_up(rows, (int64_t)1 << tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS));
   if (!is_buffer) {

@@ -1,5 +1,6 @@
 /* Writes the GLSL of a fused expression: `locate` finds an element's coordinates, `load` gathers
  * its inputs, `evaluate` runs the steps, and `expression` does that for a few neighbours. */
+#include <assert.h>
 #include <stdio.h>
 
 #include "gpu/library.h"
@@ -184,6 +185,7 @@ static void add_where(TpText *text, const TpExpr *expr, const TpStep *step) {
 }
 
 static void add_evaluate(TpText *text, const TpExpr *expr) {
+  assert(expr->step_count > 0 && expr->step_count <= TP_MAX_STEPS);
   tp_text_add(text, "BITS evaluate(Inputs inputs) {\n");
   for (int s = 0; s < expr->step_count; s++) {
     const TpStep *step = &expr->steps[s];

@@ -56,15 +56,14 @@ void tp_storage_release(TpStorage *storage) {
   if (!storage || !tp_refs_drop(&storage->refs)) return;
   TpGpu *gpu = storage->gpu;
   storage->release.run = recycle;
-  if (tp_gpu_is_inherited(gpu)) {
-    free_storage(storage);
-  } else if (tp_gpu_on_thread(gpu)) {
+  if (tp_gpu_on_thread(gpu)) {
     recycle(gpu, &storage->release);
-  } else if (!tp_queue_continue(&gpu->queue, &storage->release,
-                                storage->bytes >= URGENT_RELEASE_BYTES)) {
-    /* Closing the device deleted the object. */
-    free_storage(storage);
+    return;
   }
+  bool urgent = storage->bytes >= URGENT_RELEASE_BYTES;
+  /* A closed device has deleted the object, and a forked child may not touch it. */
+  if (tp_gpu_is_inherited(gpu) || !tp_queue_continue(&gpu->queue, &storage->release, urgent))
+    free_storage(storage);
 }
 
 int tp_storage_status(const TpStorage *storage) {

@@ -13,7 +13,7 @@ enum {
   /* A product with few tiles is split along the inner axis until it has this many, ... */
   WANTED_TILES = 256,
   /* ... but into no chunks shorter than this. A multiple of the shared form's slab. */
-  MIN_CHUNK = 512,
+  MIN_CHUNK = 2048,
   MIN_PACKED_SIDE = 8,
   MIN_PACKED_WORK = 1 << 18,
 };
