@@ -41,6 +41,35 @@ static int simplify_power(TpOp *op, PyObject *exponent, TpDType dtype) {
   return -1;
 }
 
+/* NumPy refuses an array of negative integer exponents, which a shader cannot. So both give the
+ * truncated value: that of a base of 1, -1 or 0 to a positive power of the same parity. */
+static PyObject *without_negative_exponents(PyObject *inputs) {
+  if (!inputs) return NULL;
+  PyObject *np = tp_binding.numpy, *result = NULL;
+  PyObject *base = PyTuple_GET_ITEM(inputs, 0), *exponent = PyTuple_GET_ITEM(inputs, 1);
+  PyObject *negative = PyObject_CallMethod(np, "less", "Oi", exponent, 0);
+  PyObject *unit = negative ? PyObject_CallMethod(np, "isin", "O(ii)", base, -1, 1) : NULL;
+  PyObject *vanishes = unit ? PyObject_CallMethod(np, "greater", "OO", negative, unit) : NULL;
+  PyObject *parity = vanishes ? PyObject_CallMethod(np, "bitwise_and", "Oi", exponent, 1) : NULL;
+  if (parity) Py_SETREF(parity, PyObject_CallMethod(np, "add", "Oi", parity, 2));
+  PyObject *bases = parity ? PyObject_CallMethod(np, "where", "OiO", vanishes, 0, base) : NULL;
+  if (bases)
+    result = Py_BuildValue("NN", bases, PyObject_CallMethod(np, "where", "OOO", negative, parity, exponent));
+  Py_XDECREF(parity);
+  Py_XDECREF(vanishes);
+  Py_XDECREF(unit);
+  Py_XDECREF(negative);
+  Py_DECREF(inputs);
+  return result;
+}
+
+static TpNode *map_in_numpy(Call *call, TpOp op, TpSignature signature, const TpValue *values) {
+  PyObject *inputs = tp_numpy_inputs(call, values, tp_ops[op].arity, signature.operands);
+  if (op == TP_OP_pow && tp_dtype_is(signature.operands, TP_KIND_SIGNED))
+    inputs = without_negative_exponents(inputs);
+  return tp_numpy_run(call, tp_ops[op].numpy_name, inputs, NULL, signature.result);
+}
+
 static TpNode *apply(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
                      TpView *shape) {
   TpDType promoted = TP_BOOL;
@@ -67,10 +96,7 @@ static TpNode *apply(Call *call, TpOp op, PyObject *const *objects, TpValue *val
   switch (tp_route(call, values, arity,
                    tp_lacking_for_op(call, op, signature.operands, values, arity))) {
   case TP_ROUTE_DEVICE: return map_on_device(call, op, signature, values, arity, shape);
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, tp_ops[op].numpy_name,
-                        tp_numpy_inputs(call, values, arity, signature.operands), NULL,
-                        signature.result);
+  case TP_ROUTE_NUMPY: return map_in_numpy(call, op, signature, values);
   default: return NULL;
   }
 }

@@ -182,3 +182,11 @@ def test_iteration_gives_rows():
     assert [row.tolist() for row in tp.tensor(values)] == values.tolist()
     with pytest.raises(TypeError, match="0-d"):
         iter(tp.tensor(1))
+
+
+@routed
+def test_a_tensor_of_negative_integer_exponents_truncates():
+    base = tp.tensor([[1], [-1], [0], [2], [-7]], dtype="int32")
+    exponent = tp.tensor([-3, -2, 2], dtype="int32")
+    expected = [[1, 1, 1], [-1, 1, 1], [0, 0, 0], [0, 0, 4], [0, 0, 49]]
+    assert_same(base**exponent, np.array(expected, "int32"))
