@@ -175,7 +175,8 @@ typedef struct {
 
 static int send(Call *call, TpStorage *storage, const Destination *to) {
   TpGpu *gpu = call->device->graph.gpu;
-  return to->region ? TP_BLOCKING(tp_gpu_export_pixels(gpu, storage, to->region, to->normalized))
+  return to->region ? TP_BLOCKING(tp_gpu_export_pixels(gpu, storage, to->region, to->normalized,
+                                                       call->engine.profile))
                     : TP_BLOCKING(tp_gpu_export_buffer(gpu, storage, to->object, to->offset));
 }
 

@@ -6,20 +6,23 @@
 
 typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
-  bool prefer_fragment, shared_memory, fused_fma, ieee_divide;
+  bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns;
   int log2_work_per_submission;
 } Tuning;
 
 /* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
 static const Tuning tunings[] = {
-    {"NVIDIA", .shared_memory = true, .fused_fma = true, .log2_work_per_submission = 37},
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true,
+     .log2_work_per_submission = 37},
     {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .log2_work_per_submission = 31},
     {"", .shared_memory = true, .log2_work_per_submission = 30},
 };
 
 static const Tuning *find_tuning(const char *renderer) {
-  /* The tests set this to run, on llvmpipe, the kernels that hardware runs. */
-  if (getenv("_TENSORPY_GENERIC_TUNING")) return &tunings[TP_COUNT_OF(tunings) - 1];
+  /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
+  static const Tuning tested = {
+      .shared_memory = true, .takes_turns = true, .log2_work_per_submission = 30};
+  if (getenv("_TENSORPY_GENERIC_TUNING")) return &tested;
   const char *vendor = (const char *)glGetString(GL_VENDOR);
   const Tuning *tuning = tunings;
   while (!strstr(vendor, tuning->vendor) && !strstr(renderer, tuning->vendor)) tuning++;
@@ -75,6 +78,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
           tuning->shared_memory && limits.invocations >= 256 && limits.shared_bytes >= 16 * TP_KIB,
       .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
       .ieee_divide = tuning->ieee_divide,
+      .takes_turns = tuning->takes_turns,
       .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
                                                                      : "GL_ARB_buffer_storage"),
       .timer_queries = !es && !info->adapter.software,

@@ -16,6 +16,7 @@ typedef struct {
   bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
   bool timer_queries;
   bool copy_image;
+  bool takes_turns;        /* sharing is quicker from the caller's own thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
   int group_size;          /* invocations in a workgroup */
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */

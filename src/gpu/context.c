@@ -21,21 +21,29 @@ static bool egl_is_current(void) {
 
 bool tp_context_is_current(void) { return egl_is_current() || tp_glx_is_current(); }
 
+bool tp_context_current_egl(TpBinding *binding) {
+  if (!egl_is_current()) return false;
+  *binding = (TpBinding){{.display = eglGetCurrentDisplay(), .handle = eglGetCurrentContext()},
+                         (uintptr_t)eglGetCurrentSurface(EGL_DRAW),
+                         (uintptr_t)eglGetCurrentSurface(EGL_READ),
+                         eglQueryAPI()};
+  TpContext *context = &binding->context;
+  EGLint api = 0;
+  bool alive = eglQueryContext(context->display, context->handle, EGL_CONTEXT_CLIENT_TYPE, &api);
+  context->es = api == EGL_OPENGL_ES_API;
+  return alive;
+}
+
 TpBinding tp_context_current(void) {
   TpBinding binding = {0};
-  if (!egl_is_current()) return tp_glx_is_current() ? tp_glx_current() : binding;
+  if (!tp_context_current_egl(&binding))
+    return tp_glx_is_current() ? tp_glx_current() : (TpBinding){0};
   TpContext *context = &binding.context;
-  EGLint api = 0, config_id = 0, found = 0;
-  context->display = eglGetCurrentDisplay();
-  context->handle = eglGetCurrentContext();
-  eglQueryContext(context->display, context->handle, EGL_CONTEXT_CLIENT_TYPE, &api);
+  EGLint config_id = 0, found = 0;
   eglQueryContext(context->display, context->handle, EGL_CONFIG_ID, &config_id);
-  context->es = api == EGL_OPENGL_ES_API;
   if (!epoxy_has_egl_extension(context->display, "EGL_KHR_no_config_context"))
     eglChooseConfig(context->display, (EGLint[]){EGL_CONFIG_ID, config_id, EGL_NONE},
                     &context->config, 1, &found);
-  binding.draw = (uintptr_t)eglGetCurrentSurface(EGL_DRAW);
-  binding.read = (uintptr_t)eglGetCurrentSurface(EGL_READ);
   return binding;
 }
 
@@ -49,13 +57,14 @@ static void release_current(void) {
 bool tp_context_bind(const TpBinding *binding) {
   const TpContext *context = &binding->context;
   /* libglvnd refuses to go straight from one window system to the other. */
-  release_current();
+  if (!context->handle || context->glx == egl_is_current()) release_current();
   if (!context->handle) return true;
   if (context->glx) return tp_glx_bind(binding);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the surfaces came from EGL as pointers.
   EGLSurface draw = (EGLSurface)binding->draw, read = (EGLSurface)binding->read;
   return eglBindAPI(context->es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) &&
-         eglMakeCurrent(context->display, draw, read, context->handle);
+         eglMakeCurrent(context->display, draw, read, context->handle) &&
+         (!binding->egl_api || eglBindAPI(binding->egl_api));
 }
 
 static void *create_egl(const TpContext *context, void *share) {

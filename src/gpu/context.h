@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   TpContext context;
   uintptr_t draw, read; /* surfaces, or 0 */
+  unsigned egl_api;     /* the one that eglBindAPI() has chosen, or 0 */
 } TpBinding;
 
 /* Whether the library loads. libepoxy aborts if one that it needs does not, so each is tried
@@ -25,6 +26,8 @@ bool tp_library_loads(const char *name);
 /* Whether this thread has any context. Quicker than tp_context_current(). */
 bool tp_context_is_current(void);
 TpBinding tp_context_current(void);
+/* Just enough to bind it again. False unless it is an EGL context that has not been destroyed. */
+bool tp_context_current_egl(TpBinding *binding);
 bool tp_context_bind(const TpBinding *binding);
 /* Fills in `context->handle`; the other fields say what to make. `share` may be NULL. */
 bool tp_context_create(TpContext *context, void *share);

@@ -84,16 +84,31 @@ static void stop_gl(TpGpu *gpu) {
 
 bool tp_gpu_on_thread(const TpGpu *gpu) { return served == gpu; }
 
+void tp_gpu_set_runner(const TpGpu *gpu) { served = gpu; }
+
+bool tp_gpu_run_next(TpGpu *gpu) {
+  TpCommand *command = tp_queue_pop(&gpu->queue);
+  if (!command) return false;
+  command->run(gpu, command);
+  tp_fences_poll(gpu, 0);
+  return true;
+}
+
+static void give_turns(TpGpu *gpu) {
+  tp_context_bind(&(TpBinding){0});
+  tp_queue_park(&gpu->queue);
+  tp_context_bind(&(TpBinding){gpu->context});
+}
+
 static void serve(TpGpu *gpu) {
-  served = gpu;
+  tp_gpu_set_runner(gpu);
   for (;;) {
     bool worked = false;
-    for (TpCommand *command; (command = tp_queue_pop(&gpu->queue)); worked = true) {
-      command->run(gpu, command);
-      tp_fences_poll(gpu, 0);
-    }
+    while (gpu->queue.turns_wanted == 0 && tp_gpu_run_next(gpu)) worked = true;
     if (worked) glFlush();
-    if (!tp_list_is_empty(&gpu->fences))
+    if (gpu->queue.turns_wanted > 0)
+      give_turns(gpu);
+    else if (!tp_list_is_empty(&gpu->fences))
       tp_fences_poll(gpu, FENCE_SLICE_NS);
     else if (!tp_queue_wait(&gpu->queue))
       return;
@@ -212,7 +227,7 @@ static void run_call(TpGpu *gpu, TpCommand *command) {
 int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
   Call call = {{.run = run_call}, function, argument, tp_future_create(NULL)};
   if (!call.future) return -1;
-  int status = tp_queue_push(&gpu->queue, &call.command);
+  int status = tp_queue_push(&gpu->queue, &call.command, TP_RUN_NOW);
   if (status == 0) status = tp_future_join(call.future);
   tp_future_release(call.future);
   return status;

@@ -40,9 +40,18 @@ int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
 /* Runs `function` on the GL thread, in order, and returns its status. Blocks. */
 int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
 
+/* The same, but on this thread if the caller has a context here and the driver rewards that. */
+int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
+
+/* Whether this thread is running the device's commands. */
 bool tp_gpu_on_thread(const TpGpu *gpu);
 
-/* The rest is for the GL thread. */
+/* The rest is for the GL thread. Here and elsewhere, that includes a thread that takes its turn. */
+
+/* NULL when this thread stops running commands. */
+void tp_gpu_set_runner(const TpGpu *gpu);
+/* False if the queue is empty. */
+bool tp_gpu_run_next(TpGpu *gpu);
 
 #define TP_SHADER_BARRIERS                                                                         \
   (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT |                             \

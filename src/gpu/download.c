@@ -68,7 +68,7 @@ static void copy_out(const TpSlot *slot) {
 static void copy_out_and_return(TpSlot *slot) {
   copy_out(slot);
   slot->command.run = retire_chunk;
-  tp_queue_continue(&slot->gpu->queue, &slot->command, true);
+  tp_queue_continue(&slot->gpu->queue, &slot->command, TP_RUN_NOW);
 }
 
 static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
@@ -143,6 +143,6 @@ TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile) {
   download->storage = tp_storage_retain(storage);
   download->future = tp_future_retain(future);
   tp_profile_count(profile, TP_COUNTER_DOWNLOADED_BYTES, storage->bytes);
-  tp_queue_continue(queue, &download->command, true);
+  tp_queue_continue(queue, &download->command, TP_RUN_NOW);
   return future;
 }

@@ -67,7 +67,7 @@ static TpFuture *queue_marker(TpGpu *gpu, void (*run)(TpGpu *, TpCommand *), TpS
   marker->fence.reached = marker_reached;
   marker->future = tp_future_retain(future);
   marker->storage = storage ? tp_storage_retain(storage) : NULL;
-  if (tp_queue_push(&gpu->queue, &marker->command) == 0) return future;
+  if (tp_queue_push(&gpu->queue, &marker->command, TP_RUN_NOW) == 0) return future;
   free_marker(marker);
   tp_future_release(future);
   return NULL;

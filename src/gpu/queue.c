@@ -2,28 +2,48 @@
 
 #include "core/cores.h"
 
-/* Commands that may wait for a sleeping thread. */
-enum { MAX_UNANNOUNCED = 64 };
+enum {
+  /* Commands that may wait for a sleeping thread. */
+  MAX_UNANNOUNCED = 64,
+  /* Long enough for Python to queue a frame's ops, and short beside a frame. */
+  PARKED_DELAY_NS = 2000000,
+};
 
 void tp_queue_init(TpQueue *queue) {
+  pthread_condattr_t monotonic;
+  pthread_condattr_init(&monotonic);
+  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
   pthread_mutex_init(&queue->lock, NULL);
-  pthread_cond_init(&queue->wake, NULL);
+  pthread_cond_init(&queue->wake, &monotonic);
+  pthread_cond_init(&queue->turn_free, NULL);
+  pthread_condattr_destroy(&monotonic);
   queue->end = &queue->first;
 }
 
 void tp_queue_destroy(TpQueue *queue) {
   pthread_mutex_destroy(&queue->lock);
   pthread_cond_destroy(&queue->wake);
+  pthread_cond_destroy(&queue->turn_free);
 }
 
-static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, bool urgent) {
+static void announce(TpQueue *queue, TpUrgency urgency) {
+  if (urgency == TP_RUN_WHENEVER && queue->length <= MAX_UNANNOUNCED) return;
+  if (queue->parked && urgency != TP_RUN_NOW && queue->resume_ns) return;
+  queue->resume_ns = urgency == TP_RUN_NOW ? 1
+                     : queue->parked       ? tp_now_ns() + PARKED_DELAY_NS
+                                           : queue->resume_ns;
+  pthread_cond_signal(&queue->wake);
+}
+
+static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, TpUrgency urgency) {
   pthread_mutex_lock(&queue->lock);
   bool accepted = queue->state <= latest;
   if (accepted) {
     command->next = NULL;
     *queue->end = command;
     queue->end = &command->next;
-    if (++queue->length > MAX_UNANNOUNCED || urgent) pthread_cond_signal(&queue->wake);
+    queue->length++;
+    announce(queue, urgency);
   }
   pthread_mutex_unlock(&queue->lock);
   return accepted;
@@ -31,12 +51,12 @@ static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, bool
 
 static int fail_closed(void) { return tp_fail(TP_ERROR_DEVICE, "the device is closed"); }
 
-int tp_queue_push(TpQueue *queue, TpCommand *command) {
-  return append(queue, command, TP_QUEUE_OPEN, true) ? 0 : fail_closed();
+int tp_queue_push(TpQueue *queue, TpCommand *command, TpUrgency urgency) {
+  return append(queue, command, TP_QUEUE_OPEN, urgency) ? 0 : fail_closed();
 }
 
-bool tp_queue_continue(TpQueue *queue, TpCommand *command, bool urgent) {
-  return append(queue, command, TP_QUEUE_CLOSING, urgent);
+bool tp_queue_continue(TpQueue *queue, TpCommand *command, TpUrgency urgency) {
+  return append(queue, command, TP_QUEUE_CLOSING, urgency);
 }
 
 int tp_queue_hold(TpQueue *queue) {
@@ -63,6 +83,48 @@ bool tp_queue_begin_close(TpQueue *queue) {
   return open;
 }
 
+int tp_queue_begin_turn(TpQueue *queue) {
+  pthread_mutex_lock(&queue->lock);
+  bool open = queue->state == TP_QUEUE_OPEN;
+  if (open) {
+    queue->turns_wanted++;
+    if (!queue->parked) pthread_cond_signal(&queue->wake);
+    while (!queue->parked || queue->turn_taken) pthread_cond_wait(&queue->turn_free, &queue->lock);
+    queue->turn_taken = true;
+  }
+  pthread_mutex_unlock(&queue->lock);
+  return open ? 0 : fail_closed();
+}
+
+void tp_queue_end_turn(TpQueue *queue, bool resume) {
+  pthread_mutex_lock(&queue->lock);
+  queue->turn_taken = false;
+  queue->turns_wanted--;
+  queue->resume_ns = 0;
+  /* What is left came from other threads during the turn, and they may be waiting. */
+  if (resume || queue->length > 0 || queue->state != TP_QUEUE_OPEN) announce(queue, TP_RUN_NOW);
+  pthread_cond_signal(&queue->turn_free);
+  pthread_mutex_unlock(&queue->lock);
+}
+
+void tp_queue_park(TpQueue *queue) {
+  pthread_mutex_lock(&queue->lock);
+  queue->parked = true;
+  pthread_cond_signal(&queue->turn_free);
+  for (;;) {
+    int64_t resume_ns = queue->state == TP_QUEUE_OPEN ? queue->resume_ns : 1;
+    if (queue->turns_wanted > 0 || resume_ns == 0)
+      pthread_cond_wait(&queue->wake, &queue->lock);
+    else if (resume_ns <= tp_now_ns())
+      break;
+    else
+      pthread_cond_timedwait(&queue->wake, &queue->lock,
+                             &(struct timespec){resume_ns / 1000000000, resume_ns % 1000000000});
+  }
+  queue->parked = false;
+  pthread_mutex_unlock(&queue->lock);
+}
+
 TpCommand *tp_queue_pop(TpQueue *queue) {
   if (!queue->batch && queue->length > 0) {
     pthread_mutex_lock(&queue->lock);
@@ -82,11 +144,12 @@ TpCommand *tp_queue_pop(TpQueue *queue) {
 bool tp_queue_wait(TpQueue *queue) {
   /* Python issues ops a few microseconds apart, and waking this thread would cost it as much. */
   for (int64_t end = tp_now_ns() + tp_spin_ns(); tp_now_ns() < end; tp_spin_pause())
-    if (queue->length > 0) return true;
+    if (queue->length > 0 || queue->turns_wanted > 0) return true;
   pthread_mutex_lock(&queue->lock);
-  while (!queue->first && (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
+  while (!queue->first && !queue->turns_wanted &&
+         (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
     pthread_cond_wait(&queue->wake, &queue->lock);
-  bool has_work = queue->first != NULL;
+  bool has_work = queue->first || queue->turns_wanted > 0;
   if (!has_work) queue->state = TP_QUEUE_CLOSED;
   pthread_mutex_unlock(&queue->lock);
   return has_work;

@@ -29,7 +29,7 @@ int tp_gpu_upload(TpStorage *output, TpHost *values, TpProfile *profile) {
   Upload *upload = tp_allocate(sizeof *upload);
   if (!upload) return -1;
   *upload = (Upload){{.run = run_upload}, tp_storage_retain(output), tp_host_retain(values)};
-  if (tp_queue_push(&output->gpu->queue, &upload->command) < 0) {
+  if (tp_queue_push(&output->gpu->queue, &upload->command, TP_RUN_SOON) < 0) {
     free_upload(upload);
     return -1;
   }
@@ -74,7 +74,7 @@ static void fill_chunk(TpSlot *slot) {
   memcpy(slot->memory, upload->data + slot->offset, (size_t)slot->bytes);
   slot->transfer = tp_storage_retain(upload->output);
   slot->command.run = send_chunk;
-  tp_queue_continue(&gpu->queue, &slot->command, true);
+  tp_queue_continue(&gpu->queue, &slot->command, TP_RUN_NOW);
   pthread_mutex_lock(&gpu->staging.lock);
   if (--upload->chunks_to_copy == 0) pthread_cond_broadcast(&gpu->staging.slot_freed);
   pthread_mutex_unlock(&gpu->staging.lock);

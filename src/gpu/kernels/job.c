@@ -54,7 +54,7 @@ int tp_job_submit(const TpJob *job, TpProfile *profile) {
     if (expr->inputs[i].storage)
       queued->inputs[queued->job.input_count++] = tp_storage_retain(expr->inputs[i].storage);
 
-  if (tp_queue_push(&job->output->gpu->queue, &queued->command) == 0) return 0;
+  if (tp_queue_push(&job->output->gpu->queue, &queued->command, TP_RUN_SOON) == 0) return 0;
   free_job(queued);
   return -1;
 }

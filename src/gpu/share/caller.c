@@ -1,5 +1,5 @@
 /* The caller's side of sharing: recognising its context, lending it one, and the fences. These are
- * the only GL calls on a thread other than a device's own. */
+ * the only GL calls that are made in a context of the caller's. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,7 +156,7 @@ int tp_gpu_follow_caller(TpGpu *gpu) {
   Follow *follow = tp_allocate(sizeof *follow);
   if (!follow) return -1;
   *follow = (Follow){{.run = run_follow}, place_fence()};
-  if (tp_queue_push(&gpu->queue, &follow->command) == 0) return 0;
+  if (tp_queue_push(&gpu->queue, &follow->command, TP_RUN_SOON) == 0) return 0;
   glDeleteSync(follow->fence);
   free(follow);
   return -1;
@@ -178,7 +178,7 @@ static int run_fenced(TpGpu *gpu, void *argument) {
 
 int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
   FencedCall call = {function, argument, tp_gpu_shares_current(gpu)};
-  int status = tp_gpu_call(gpu, run_fenced, &call);
+  int status = (call.wants_fence ? tp_gpu_call_in_turn : tp_gpu_call)(gpu, run_fenced, &call);
   follow_fence(call.fence);
   return status;
 }

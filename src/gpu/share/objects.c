@@ -258,5 +258,5 @@ static int describe(TpGpu *gpu, void *argument) {
 
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info) {
   if (tp_gpu_follow_caller(gpu) < 0) return -1;
-  return tp_gpu_call(gpu, describe, &(Question){object, info});
+  return tp_gpu_call_in_turn(gpu, describe, &(Question){object, info});
 }
