@@ -1,5 +1,6 @@
 """The rows. To add one, write a function that returns a Result and mark it with `@row`."""
 
+import importlib.util
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -149,3 +150,30 @@ def cold_concat() -> Result:
     except UnavailableError as reason:
         return Result(work, verdicts=[Verdict("4x faster", f"not available: {reason}", None)])
     return Result(work, times, [faster(4, times, peers=[TFJS])])
+
+
+def _without_host_application(work: str) -> Result | None:
+    missing = [name for name in ("moderngl", "PIL") if importlib.util.find_spec(name) is None]
+    note = Verdict("every target", f"not available: needs {' and '.join(missing)}", None)
+    return Result(work, verdicts=[note]) if missing else None
+
+
+@row
+def texture_frame() -> Result:
+    work = "1080p RGBA8 texture graded into another; NumPy's time includes read() and write()"
+    if skipped := _without_host_application(work):
+        return skipped
+    from .interop import grade_frame
+
+    return Result(work, *grade_frame(_random.integers(0, 256, (1080, 1920, 4), np.uint8)))
+
+
+@row
+def viewer_soak() -> Result:
+    frames, steps = _scaled(10_000, 10), _scaled(8, 1)
+    work = f"{frames:,} headless viewer frames, 1024x1024, steps a frame: {steps}; time per frame"
+    if skipped := _without_host_application(work):
+        return skipped
+    from .interop import soak_viewer
+
+    return Result(work, *soak_viewer(frames, steps))
