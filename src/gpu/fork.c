@@ -1,12 +1,30 @@
 #include "gpu/fork.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
 static bool forked;
 
-static void note_fork(void) { forked = true; }
+#ifdef __GLIBC__
+/* NVIDIA's exit handlers wait for ever for threads that a child does not have. This one is newer,
+ * so it runs first, and after the interpreter has finished. */
+static void exit_before_driver(int status, void *unused) {
+  (void)fflush(NULL);
+  _exit(status);
+}
+#endif
+
+static void note_fork(void) {
+  forked = true;
+#ifdef __GLIBC__
+  on_exit(exit_before_driver, NULL);
+#endif
+}
+
 static void watch_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
 
 int tp_fork_guard(void) {

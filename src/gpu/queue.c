@@ -2,12 +2,15 @@
 
 #include "core/cores.h"
 
-enum {
-  /* Commands that may wait for a sleeping thread. */
-  MAX_UNANNOUNCED = 64,
-  /* Long enough for Python to queue a frame's ops, and short beside a frame. */
-  PARKED_DELAY_NS = 2000000,
-};
+/* Commands that may wait for a sleeping thread. */
+enum { MAX_UNANNOUNCED = 64 };
+
+/* How long a parked thread leaves commands for the next turn. Python queues a frame's ops in less
+ * than the shorter time, which is itself short beside a frame. */
+static const int64_t parked_delay_ns[] = {[TP_RUN_WHENEVER] = 250000000,
+                                          [TP_RUN_LATER] = 250000000,
+                                          [TP_RUN_SOON] = 2000000,
+                                          [TP_RUN_NOW] = 0};
 
 void tp_queue_init(TpQueue *queue) {
   pthread_condattr_t monotonic;
@@ -28,10 +31,11 @@ void tp_queue_destroy(TpQueue *queue) {
 
 static void announce(TpQueue *queue, TpUrgency urgency) {
   if (urgency == TP_RUN_WHENEVER && queue->length <= MAX_UNANNOUNCED) return;
-  if (queue->parked && urgency != TP_RUN_NOW && queue->resume_ns) return;
-  queue->resume_ns = urgency == TP_RUN_NOW ? 1
-                     : queue->parked       ? tp_now_ns() + PARKED_DELAY_NS
-                                           : queue->resume_ns;
+  if (queue->parked) {
+    int64_t resume_ns = tp_now_ns() + parked_delay_ns[urgency];
+    if (queue->resume_ns && queue->resume_ns <= resume_ns) return;
+    queue->resume_ns = resume_ns;
+  }
   pthread_cond_signal(&queue->wake);
 }
 

@@ -15,6 +15,7 @@ typedef struct TpCommand {
 
 typedef enum {
   TP_RUN_WHENEVER, /* not worth waking a thread for */
+  TP_RUN_LATER,    /* may wait several frames for the next turn */
   TP_RUN_SOON,     /* may wait a moment for the next turn */
   TP_RUN_NOW,      /* someone is waiting for it */
 } TpUrgency;
