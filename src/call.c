@@ -84,5 +84,6 @@ TpNode *tp_checked(TpNode *node) {
 PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like) {
   if (!node) return NULL;
   TpView view = tp_view_dense(like);
+  assert(node->count == tp_view_count(&view));
   return tp_tensor_from_node(call->device, node, &view);
 }

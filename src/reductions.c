@@ -29,12 +29,17 @@ static int parse_reduced_axes(const char *op, const Request *request, int rank, 
   int order[TP_MAX_RANK];
   *axes = (TpAxes)(((uint64_t)1 << rank) - 1);
   if (request->axis == Py_None) return 0;
-  if (tp_reductions[request->reduction].gives_index && PyTuple_Check(request->axis)) {
+  if (tp_reductions[request->reduction].gives_index && !PyIndex_Check(request->axis)) {
     PyErr_Format(PyExc_TypeError, "%s: axis must be one integer or None, not %R", op,
                  request->axis);
     return -1;
   }
-  return tp_parse_axes(op, request->axis, rank, order, axes) < 0 ? -1 : 0;
+  /* An array may pass for an index and for a sequence alike. */
+  bool single = tp_reductions[request->reduction].gives_index;
+  PyObject *given = single ? PyNumber_Index(request->axis) : Py_NewRef(request->axis);
+  int count = given ? tp_parse_axes(op, given, rank, order, axes) : -1;
+  Py_XDECREF(given);
+  return count < 0 ? -1 : 0;
 }
 
 static PyObject *axes_for_numpy(const Request *request, TpAxes axes) {

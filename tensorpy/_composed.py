@@ -58,6 +58,9 @@ def arange(
     steps = _core.counter(length, device)
     if length == 0:
         return astype(steps, result)
+    if dtype is None and result == _core.float32:
+        # NumPy would give float64, whose step has none of the drift of the float32 one below.
+        return astype(steps, result) * step + start
     # NumPy's values: the step is the difference of the first two, once they have the dtype.
     working = _core.float32 if result == _core.float16 else result
     ends = np.array([start, start + step if length > 1 else start], result).astype(working)

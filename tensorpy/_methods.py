@@ -58,12 +58,17 @@ def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 
 _UFUNCS: dict[str, Callable[..., Tensor]] = {**_core.by_numpy_name, "matmul": _core.matmul}
+_COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 
 
 def _array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
     """Keeps `ndarray + x` and `numpy.exp(x)` on the device. Other uses read the tensor."""
     if method == "__call__" and not keywords and ufunc.__name__ in _UFUNCS:
-        return _UFUNCS[ufunc.__name__](*inputs)
+        first, *rest = inputs
+        if ufunc.__name__ in _COMPARISONS and isinstance(first, np.ndarray) and first.ndim == 0:
+            # A NumPy scalar makes an array of itself to compare, which would no longer be weak.
+            first = first[()]
+        return _UFUNCS[ufunc.__name__](first, *rest)
     written = (*keywords.get("out", ()), inputs[0] if method == "at" else None)
     if any(isinstance(target, Tensor) for target in written):
         return NotImplemented

@@ -58,10 +58,10 @@ def await_readback(self: Readback) -> Generator[Any, None, NDArray[Any]]:
 _Callback = Callable[[Readback], object]
 
 
-def _call(callback: _Callback, readback: Readback) -> None:
+def _call(callback: _Callback, readback: Readback, caught: type[BaseException] = Exception) -> None:
     try:
         callback(readback)
-    except Exception:
+    except caught:
         logging.getLogger("tensorpy").exception("exception in a callback of %r", readback)
 
 
@@ -94,7 +94,8 @@ class _CallbackThread:
                 self.pending = [entry for entry, done in states if not done]
             for entry, done in states:
                 if done:
-                    _call(*entry)
+                    # Not even SystemExit may end the thread that other callbacks need.
+                    _call(*entry, BaseException)
             with self.lock:
                 if not self.pending:
                     self.signal = None

@@ -224,3 +224,8 @@ def test_a_tensor_can_be_weakly_referenced():
     assert reference() is x
     del x
     assert reference() is None
+
+
+@pytest.mark.parametrize("bounds", [(100, 200, 0.01), (1000, 1001, 0.001), (1e4, 1e4 + 1, 1e-4)])
+def test_arange_of_python_floats_does_not_drift(bounds):
+    np.testing.assert_array_max_ulp(tp.arange(*bounds).dataSync(), np.arange(*bounds).astype("f4"))

@@ -188,3 +188,14 @@ def test_a_small_result_does_not_hold_a_large_input(fresh_device):
     del x
     assert tp.memory().live_bytes < MIB
     assert (element.item(), row[0].item()) == (5 * 1024 + 5, 7 * 1024 + 1)
+
+
+@pytest.mark.gpu
+def test_kept_elements_do_not_keep_their_sources(fresh_device):
+    x = tp.tensor(np.zeros((128, 128), "f4"))
+    kept = []
+    for row in range(50):
+        x[row, 0] = row
+        kept.append(x[row, 0])
+    assert tp.memory().live_bytes < 2 * x.nbytes
+    assert [float(element) for element in kept] == list(range(50))

@@ -190,3 +190,8 @@ def test_a_tensor_of_negative_integer_exponents_truncates():
     exponent = tp.tensor([-3, -2, 2], dtype="int32")
     expected = [[1, 1, 1], [-1, 1, 1], [0, 0, 0], [0, 0, 4], [0, 0, 49]]
     assert_same(base**exponent, np.array(expected, "int32"))
+
+
+def test_a_numpy_scalar_is_weak_on_the_left_of_a_comparison():
+    assert_same(np.float64(0.1) == tp.full(9, 0.1), np.ones(9, bool))
+    assert_same(np.int64(0) < tp.ones(9, "uint64"), np.ones(9, bool))

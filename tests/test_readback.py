@@ -3,6 +3,7 @@
 import asyncio
 import os
 import queue
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -213,6 +214,7 @@ def test_callbacks_run_in_order_and_survive_one_that_fails(caplog):
     calls = queue.SimpleQueue()
     readback.add_done_callback(lambda done: calls.put((done.done(), threading.current_thread())))
     readback.add_done_callback(lambda done: 1 / 0)
+    readback.add_done_callback(lambda done: sys.exit())
     readback.add_done_callback(lambda done: calls.put(done.result()))
     was_done, thread = calls.get(timeout=PATIENCE_SECONDS)
     assert was_done

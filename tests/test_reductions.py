@@ -225,3 +225,19 @@ def test_a_broadcast_is_reduced_with_its_repeats():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call(tp.ones((2, 3)))
+
+
+def test_ops_that_loop_stay_right_inside_a_long_reduction(rng):
+    base = rng.integers(3, 1000, (64, 256))
+    exponent = rng.integers(2**61, 2**62, (64, 256))
+
+    def total(base, exponent):
+        return (base**exponent).astype("uint8").sum(axis=1, dtype="uint8")
+
+    assert_same(total(tp.tensor(base), tp.tensor(exponent)), total(base, exponent))
+
+
+@pytest.mark.parametrize("axis", [[], [0, 1], (0,), np.array([0, 1])], ids=repr)
+def test_argmax_takes_one_axis_only(axis):
+    with pytest.raises(TypeError, match="integer"):
+        tp.ones((2, 2)).argmax(axis=axis)

@@ -57,3 +57,9 @@ int tp_op_cost(TpOp op) {
   bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
   return divides || op == TP_OP_pow || tp_ops[op].rule == TP_RULE_FLOAT ? 4 : 1;
 }
+
+bool tp_op_loops(TpOp op, TpDType dtype) {
+  if (op == TP_OP_pow) return tp_dtype_is(dtype, TP_KINDS_INTEGER);
+  bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
+  return divides && (tp_dtype_is(dtype, TP_KIND_FLOAT) || tp_dtype_size(dtype) == 8);
+}

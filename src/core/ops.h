@@ -105,6 +105,8 @@ bool tp_op_is_identity(TpOp op, TpDType dtype);
 bool tp_op_is_constant(TpOp op, TpDType dtype, int *value);
 /* The rough size of the op's shader code, in additions. */
 int tp_op_cost(TpOp op);
+/* Whether that code may loop over the bits of its operands. */
+bool tp_op_loops(TpOp op, TpDType dtype);
 
 typedef enum {
   TP_REDUCE_SUM,

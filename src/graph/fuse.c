@@ -9,7 +9,7 @@
  * input if that is more. */
 #define MAX_ORPHAN_BYTES (64 * TP_MIB)
 /* An input this large is not kept alive for the sake of a small part of it. */
-#define MIN_SPARSE_BYTES TP_MIB
+#define MIN_SPARSE_BYTES (16 * TP_KIB)
 
 enum {
   /* The cost of one kernel's ops. By then memory traffic no longer matters, and compile time,
@@ -107,6 +107,7 @@ typedef struct {
   bool failed;
   TpNode *blocker;
   int product_reads;
+  bool loops; /* some op does */
   int inlined_count;
   Inlined inlined[MAX_INLINED];
 } Fuser;
@@ -149,6 +150,9 @@ static int add_cast(Fuser *fuser, int step, TpDType dtype) {
 
 static int add_map(Fuser *fuser, const TpValue *value) {
   TpNode *node = value->node;
+  /* llvmpipe ends all of an invocation's loops, silently, after 65535 turns between them. */
+  fuser->loops = fuser->loops || tp_op_loops(node->op, node->operand_dtype);
+  if (fuser->loops && fuser->request->kernel_loops) return block_on(fuser, node);
   int operands[TP_MAX_ARITY] = {0};
   for (int i = 0; i < node->operand_count; i++) {
     const TpEdge *edge = &node->operands[i];
@@ -238,6 +242,7 @@ static bool attempt(Fuser *fuser) {
   const TpNode *root = request->root.node;
   fuser->fused.product = fuser->blocker = NULL;
   fuser->inlined_count = fuser->product_reads = 0;
+  fuser->loops = false;
   tp_expr_init(&fuser->fused.expr, &request->root.view);
   bool uniform = tp_node_is_on_host(root) && root->count <= fuser->call->uniform_size;
   int step = add_cast(fuser, add_value(fuser, &request->root, uniform), request->dtype);
@@ -245,8 +250,8 @@ static bool attempt(Fuser *fuser) {
   if (step < 0) return false;
   TpNode *product = fuser->fused.product;
   int sources = tp_expr_storage_count(&fuser->fused.expr) + request->kernel_sources;
-  fuser->blocker =
-      product && sources + 2 > max_sources(fuser->call) ? product : find_shared_product(fuser);
+  bool too_much_for_product = product && (fuser->loops || sources + 2 > max_sources(fuser->call));
+  fuser->blocker = too_much_for_product ? product : find_shared_product(fuser);
   return !fuser->blocker && sources <= max_sources(fuser->call);
 }
 

@@ -66,7 +66,7 @@ static void gather_axes(TpView *view, TpAxes axes, TpReduce *reduce) {
 TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
                         TpDType dtype, TpAxes axes) {
   bool gives_index = tp_reductions[reduction].gives_index;
-  TpFuseRequest request = {*value, dtype, .kernel_sources = gives_index};
+  TpFuseRequest request = {*value, dtype, .kernel_loops = true, .kernel_sources = gives_index};
   TpReduce reduce = {.reduction = reduction};
   gather_axes(&request.root.view, axes, &reduce);
   TpDType result = gives_index ? TP_INT64 : dtype;
