@@ -1,5 +1,5 @@
 /* The engine's side of GPUData: moving bytes between tensors and GL objects. Layouts, formats and
- * the checks on what users give are in tensorpy/_export.py and _import.py. */
+ * the checks on what users give are in tensorpy/_interop. */
 #include "cast.h"
 #include "gpu/share/share.h"
 
@@ -112,8 +112,8 @@ static PyObject *describe(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&iI", to_gl_device, &device, &object.kind, &object.name) ||
       TP_BLOCKING(tp_gpu_describe(device->graph.gpu, object, &info)) < 0)
     return NULL;
-  return Py_BuildValue("Liiiiiiii", (long long)info.bytes, info.rows, info.columns, info.channels,
-                       info.bits, info.type, info.uneven, info.depth, info.multisampled);
+  return Py_BuildValue("Liiiiiiiii", (long long)info.bytes, info.rows, info.columns, info.channels,
+                       info.bits, info.type, info.uneven, info.srgb, info.depth, info.multisampled);
 }
 
 static PyObject *import_pixels(PyObject *module, PyObject *args) {

@@ -15,6 +15,7 @@ from .layouts import Layout, TexShape
 from .objects import ChannelType, Description, Kind, Name, Region
 
 _OP = "dataToGPU"
+_ALPHA = objects.CHANNELS.index("A")
 
 
 def _image_shape(x: Tensor) -> tuple[int, int, int]:
@@ -106,17 +107,33 @@ def _to_new_texture(x: Tensor, layout: Layout, custom: TexShape | None) -> GPUDa
     )
 
 
-def _convert_for(x: Tensor, image: Description) -> Tensor:
+def _encode_srgb(linear: Tensor, places: list[int]) -> Tensor:
+    """Undoes what sampling will do to the colours. Alpha is stored as it is."""
+    curved = 1.055 * linear ** (1 / 2.4) - 0.055
+    encoded = _core.where(linear < 0.0031308, 12.92 * linear, curved)
+    if _ALPHA not in places:
+        return encoded
+    pixels = -(-linear.size // len(places))
+    is_alpha = _core.tensor([place == _ALPHA for place in places], device=linear.device)
+    is_alpha = _core.broadcast_to(is_alpha, (pixels, len(places))).reshape(-1)[: linear.size]
+    return _core.where(is_alpha.reshape(linear.shape), linear, encoded)
+
+
+def _convert_for(x: Tensor, image: Description, places: list[int]) -> Tensor:
     """The values as the image's channels store them."""
     stored = image.dtype
     if image.is_packed or image.multisampled:
-        cause = "multisampled" if image.multisampled else f"{image}, a depth or packed format"
+        packed = f"{image}, a depth, packed or compressed format"
+        cause = "multisampled" if image.multisampled else packed
         raise ValueError(f"{_OP}: out is {cause}; use a plain colour format, such as RGBA8")
     normalised = image.type in (ChannelType.UNORM, ChannelType.SNORM)
-    if normalised and x.dtype.kind in "bf":
+    if normalised and x.dtype.kind in "bf" and not layouts.is_wide(x.dtype):
         scale = np.iinfo(stored).max
         fractions = clip(x.astype(_core.float32), -1 if stored.kind == "i" else 0, 1)
-        return _core.round(_core.where(_core.isnan(fractions), 0, fractions) * scale).astype(stored)
+        fractions = _core.where(_core.isnan(fractions), 0, fractions)
+        if image.srgb:
+            fractions = _encode_srgb(fractions, places)
+        return _core.round(fractions * scale).astype(stored)
     if x.dtype.kind == stored.kind == "f" and x.dtype.itemsize <= 4:
         return x.astype(stored, copy=False)
     if layouts.channel_dtype(x.dtype) == stored and not (normalised and layouts.is_wide(x.dtype)):
@@ -142,10 +159,10 @@ def _to_callers_image(x: Tensor, layout: Layout, custom: TexShape | None, out: G
     if len(places) != given or (layout != "image" and places != list(range(image.channels))):
         raise ValueError(
             f"{_OP}: shape {x.shape} in the {layout} layout has {given} channels, which out, "
-            f"{image} with channels={out.channels!r}, does not take; change the layout or the format"
+            f"{image} with channels={out.channels!r}, does not take; change the layout or format"
         )
     normalised = image.type in (ChannelType.UNORM, ChannelType.SNORM)
-    values = _convert_for(_arrange(x, layout), image)
+    values = _convert_for(_arrange(x, layout), image, places)
     values = _spread_channels(values, places, image.channels, normalised)
     region = Region(out._kind, out._name, rows, columns, image.channels, image.dtype)
     _core.export_pixels(values, region, normalised)

@@ -67,6 +67,7 @@ class Description(NamedTuple):
     bits: int
     type: int
     uneven: int
+    srgb: int
     depth: int
     multisampled: int
 

@@ -1,5 +1,6 @@
 /* The caller's side of sharing: recognising its context, lending it one, and the fences. These are
  * the only GL calls that are made in a context of the caller's. */
+#include <epoxy/egl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,8 @@ struct TpGuest {
   TpGpu *gpu; /* held while the guest is in use */
   TpContext context;
   TpBinding displaced;
-  int depth; /* of nested entries on its thread */
+  EGLenum displaced_api; /* it decides what kind of context the caller makes next */
+  int depth;             /* of nested entries on its thread */
 };
 
 static _Thread_local TpGuest *entered_guests; /* innermost first */
@@ -50,6 +52,7 @@ static void destroy_guest(TpGuest *guest) {
 
 void tp_sharing_stop(TpGpu *gpu) {
   TpSharing *sharing = &gpu->sharing;
+  tp_exports_clear(gpu);
   glDeleteShader(sharing->marker);
   glDeleteSamplers(1, &sharing->sampler);
   for (int i = 0; i < TP_MAX_STAND_INS; i++) glDeleteTextures(1, &sharing->stand_ins[i].name);
@@ -88,6 +91,11 @@ static void return_guest(TpGpu *gpu, TpGuest *guest) {
   pthread_mutex_unlock(&gpu->sharing.guests_lock);
 }
 
+static void restore_displaced(const TpGuest *guest) {
+  tp_context_bind(&guest->displaced);
+  if (guest->displaced_api != EGL_NONE) eglBindAPI(guest->displaced_api);
+}
+
 TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
   if (tp_gpu_check(gpu) < 0) return NULL;
   TpBinding displaced = tp_context_current();
@@ -98,14 +106,18 @@ TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
   }
   TpGuest *guest = take_guest(gpu);
   if (!guest) return NULL;
+  guest->displaced = displaced;
+  guest->displaced_api = epoxy_has_egl() ? eglQueryAPI() : EGL_NONE;
   if (!tp_context_bind(&(TpBinding){guest->context})) {
-    tp_context_bind(&displaced);
+    restore_displaced(guest);
     return_guest(gpu, guest);
     tp_fail(TP_ERROR_DEVICE, "the driver would not make the device's context current");
     return NULL;
   }
   tp_refs_add(&gpu->refs);
-  *guest = (TpGuest){entered_guests, gpu, guest->context, displaced, .depth = 1};
+  guest->next = entered_guests;
+  guest->gpu = gpu;
+  guest->depth = 1;
   entered_guests = guest;
   return guest;
 }
@@ -121,7 +133,7 @@ int tp_gpu_leave_guest(TpGuest *guest) {
   if (tp_gpu_is_inherited(gpu)) return 0;
   /* No fence can be placed in this context once it has been left. */
   tp_gpu_follow_caller(gpu);
-  tp_context_bind(&guest->displaced);
+  restore_displaced(guest);
   return_guest(gpu, guest);
   tp_gpu_release(gpu);
   return 0;
@@ -171,7 +183,7 @@ typedef struct {
 
 static int run_fenced(TpGpu *gpu, void *argument) {
   FencedCall *call = argument;
-  int status = call->function ? call->function(gpu, call->argument) : 0;
+  int status = call->function(gpu, call->argument);
   if (call->wants_fence) call->fence = place_fence();
   return status;
 }
@@ -183,4 +195,14 @@ int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void 
   return status;
 }
 
-int tp_gpu_precede_caller(TpGpu *gpu) { return tp_share_call(gpu, NULL, NULL); }
+/* A buffer that stays bound outlives its deletion, and Mesa goes on reading its old storage after
+ * the caller has replaced that. */
+static int unbind_borrowed(TpGpu *gpu, void *unused) {
+  GLint bindings = 0;
+  if (gpu->caps.compute) glGetIntegerv(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS, &bindings);
+  for (GLuint i = 0; i < tp_min(bindings, gpu->info.max_sources + 1); i++)
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, i, 0);
+  return 0;
+}
+
+int tp_gpu_precede_caller(TpGpu *gpu) { return tp_share_call(gpu, unbind_borrowed, NULL); }

@@ -1,6 +1,7 @@
 /* From storages into objects that the caller can use. A dense storage already holds the bytes of
  * the pixels or of the buffer, so an export only copies them within the GPU's memory, and keeps
  * every bit. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "gpu/kernels/kernels.h"
@@ -38,6 +39,35 @@ static void delete_object(TpShared object) {
     glDeleteTextures(1, &object.name);
 }
 
+static int compare_objects(const void *first, const void *second) {
+  const TpShared *a = first, *b = second;
+  if (a->kind != b->kind) return (int)a->kind - (int)b->kind;
+  return (a->name > b->name) - (a->name < b->name);
+}
+
+/* Records a new object if filling it went well, and deletes it if not. */
+static int settle_new(TpGpu *gpu, TpShared object, int status) {
+  TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
+  if (record) {
+    *record = object;
+    if (tsearch(record, &gpu->sharing.exports, compare_objects)) return 0;
+    free(record);
+    tp_fail_no_memory();
+  }
+  delete_object(object);
+  return -1;
+}
+
+static void delete_recorded(void *record) {
+  delete_object(*(TpShared *)record);
+  free(record);
+}
+
+void tp_exports_clear(TpGpu *gpu) {
+  tdestroy(gpu->sharing.exports, delete_recorded);
+  gpu->sharing.exports = NULL;
+}
+
 typedef struct {
   TpStorage *storage;
   TpShared *object;
@@ -65,8 +95,7 @@ static int export_buffer(TpGpu *gpu, void *argument) {
     }
     status = linear ? tp_gl_check("exporting to a buffer") : -1;
   }
-  if (status < 0 && is_new) delete_object(*object);
-  return status;
+  return is_new ? settle_new(gpu, *object, status) : status;
 }
 
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset) {
@@ -76,6 +105,7 @@ int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64
 typedef struct {
   TpStorage *storage;
   TpRegion *region;
+  bool normalized;
   TpPixelFormat pixels;
   TpProfile *profile;
 } PixelExport;
@@ -160,16 +190,17 @@ static int write_texture(TpGpu *gpu, const PixelExport *export, const TpImage *i
 static int export_to_new(TpGpu *gpu, void *argument) {
   const PixelExport *export = argument;
   TpRegion *region = export->region;
+  /* Every other format is in ES 3.0. Mesa makes such a texture anyway, and then cannot fill it. */
+  if (gpu->caps.es && export->normalized && region->dtype == TP_UINT16 &&
+      !epoxy_has_gl_extension("GL_EXT_texture_norm16"))
+    return tp_fail(TP_ERROR_TYPE, "dataToGPU: this driver has no normalised texture format for "
+                                  "uint16; cast to uint8 or a float dtype first");
   region->object.name =
       tp_texture_create(export->pixels.internal_format, region->rows, region->columns);
   int status = tp_gl_check("making a texture");
-  if (status < 0 && tp_error_kind() != TP_ERROR_MEMORY)
-    tp_fail(TP_ERROR_TYPE, "dataToGPU: this driver has no such texture format for %s; cast first",
-            tp_dtype_name(region->dtype));
   TpImage image = {region->object, .internal_format = export->pixels.internal_format};
   if (status == 0) status = write_texture(gpu, export, &image);
-  if (status < 0) delete_object(region->object);
-  return status;
+  return settle_new(gpu, region->object, status);
 }
 
 static int export_to_callers(TpGpu *gpu, void *argument) {
@@ -186,7 +217,7 @@ static int export_to_callers(TpGpu *gpu, void *argument) {
 
 int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
                          TpProfile *profile) {
-  PixelExport export = {storage, region,
+  PixelExport export = {storage, region, normalized,
                         tp_pixel_format(region->dtype, region->channel_count, normalized), profile};
   return tp_share_call(gpu, region->object.name ? export_to_callers : export_to_new, &export);
 }
@@ -197,7 +228,10 @@ typedef struct {
 } Deletion;
 
 static void run_deletion(TpGpu *gpu, TpCommand *command) {
-  delete_object(((Deletion *)command)->object);
+  void **exports = &gpu->sharing.exports;
+  TpShared *record = *(TpShared **)tfind(&((Deletion *)command)->object, exports, compare_objects);
+  tdelete(record, exports, compare_objects);
+  delete_recorded(record);
   free(command);
 }
 

@@ -45,14 +45,16 @@ static int inspect_texture(const TpGpu *gpu, TpImage *image) {
   } else {
     glGetTexParameteriv(image->target, GL_TEXTURE_BASE_LEVEL, &image->level);
   }
-  GLint format = 0;
+  GLint format = 0, compressed = 0;
   if (can_query_textures(&gpu->caps)) {
     glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_HEIGHT, &image->info.rows);
     glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_WIDTH, &image->info.columns);
     glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_INTERNAL_FORMAT, &format);
+    glGetTexLevelParameteriv(image->target, image->level, GL_TEXTURE_COMPRESSED, &compressed);
   }
   glBindTexture(image->target, 0);
   image->internal_format = (GLenum)format;
+  image->info.uneven = compressed;
   return can_query_textures(&gpu->caps) && image->info.rows == 0 ? fail_name(image->object) : 0;
 }
 
@@ -133,6 +135,11 @@ int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image) {
   if (image->info.channels == 0) read_format(image, GL_DEPTH_ATTACHMENT);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->framebuffer);
   if (tp_gl_check("describing an image") == 0 && image->info.channels > 0) return 0;
+  if (!image->internal_format)
+    return tp_fail(TP_ERROR_VALUE,
+                   "%u is not the name of a 2D texture with storage and a red or depth channel in "
+                   "the device's share group; check its format",
+                   object.name);
   return tp_fail(TP_ERROR_VALUE,
                  "object %u has no red or depth channel (format 0x%x); use an R, RG, RGB, RGBA or "
                  "depth format",
@@ -148,11 +155,23 @@ static bool reaches_corner(const TpImage *image, const TpRegion *region) {
                      : TP_KIND_UNSIGNED;
   TpDType dtype = tp_dtype_find(kind, 1 << tp_log2_up(tp_divide_up(info->bits, 8)));
   TpPixelFormat pixels = tp_pixel_format(dtype, info->channels, info->type < TP_CHANNEL_FLOAT);
+  /* Pixels that do not suit the format are rejected first, so each kind is tried until one does. */
+  const GLenum kinds[][2] = {
+      {info->depth ? GL_DEPTH_COMPONENT : pixels.format, pixels.type},
+      {pixels.format, GL_UNSIGNED_INT_2_10_10_10_REV},
+      {GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8},
+      {GL_DEPTH_STENCIL, GL_FLOAT_32_UNSIGNED_INT_24_8_REV},
+  };
+  GLenum error = GL_INVALID_OPERATION;
   glBindTexture(GL_TEXTURE_2D, image->object.name);
-  glTexSubImage2D(GL_TEXTURE_2D, image->level, region->columns, region->rows, 0, 0,
-                  info->depth ? GL_DEPTH_COMPONENT : pixels.format, pixels.type, NULL);
+  for (int i = 0; i < TP_COUNT_OF(kinds) && error != GL_NO_ERROR && error != GL_INVALID_VALUE;
+       i++) {
+    glTexSubImage2D(GL_TEXTURE_2D, image->level, region->columns, region->rows, 0, 0, kinds[i][0],
+                    kinds[i][1], NULL);
+    error = glGetError();
+  }
   glBindTexture(GL_TEXTURE_2D, 0);
-  return glGetError() != GL_INVALID_VALUE;
+  return error != GL_INVALID_VALUE;
 }
 
 int tp_image_check_size(const TpImage *image, const TpRegion *region) {
@@ -229,13 +248,20 @@ int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegi
                   bool to_image) {
   glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
   glBindFramebuffer(GL_DRAW_FRAMEBUFFER, gpu->sharing.framebuffers[1]);
-  attach(to_image ? GL_DRAW_FRAMEBUFFER : GL_READ_FRAMEBUFFER, image);
-  glFramebufferTexture2D(to_image ? GL_READ_FRAMEBUFFER : GL_DRAW_FRAMEBUFFER, image->attachment,
+  TpImage whole = *image;
+  GLbitfield mask = image->info.depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT;
+  /* Mesa rounds a 24-bit depth that is copied without its stencil. */
+  if (tp_image_sized_format(image) == GL_DEPTH24_STENCIL8) {
+    whole.attachment = GL_DEPTH_STENCIL_ATTACHMENT;
+    mask |= GL_STENCIL_BUFFER_BIT;
+  }
+  attach(to_image ? GL_DRAW_FRAMEBUFFER : GL_READ_FRAMEBUFFER, &whole);
+  glFramebufferTexture2D(to_image ? GL_READ_FRAMEBUFFER : GL_DRAW_FRAMEBUFFER, whole.attachment,
                          GL_TEXTURE_2D, texture, 0);
-  glBlitFramebuffer(0, 0, region->columns, region->rows, 0, 0, region->columns, region->rows,
-                    image->info.depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
-  detach(GL_READ_FRAMEBUFFER, image->attachment);
-  detach(GL_DRAW_FRAMEBUFFER, image->attachment);
+  glBlitFramebuffer(0, 0, region->columns, region->rows, 0, 0, region->columns, region->rows, mask,
+                    GL_NEAREST);
+  detach(GL_READ_FRAMEBUFFER, whole.attachment);
+  detach(GL_DRAW_FRAMEBUFFER, whole.attachment);
   glBindFramebuffer(GL_FRAMEBUFFER, gpu->framebuffer);
   return tp_gl_check("copying a renderbuffer or multisampled texture");
 }

@@ -29,7 +29,7 @@ typedef struct {
   int channels;
   int bits; /* of the widest channel */
   TpChannelType type;
-  bool uneven; /* some channels are narrower */
+  bool uneven; /* some channels are narrower, or all are compressed */
   bool srgb, depth, multisampled;
 } TpSharedInfo;
 
@@ -69,7 +69,8 @@ int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *c
                          TpProfile *profile);
 
 /* These copy the storage, which is NULL if empty, and fill the rest of a region with zeros. If the
- * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() ends that. */
+ * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() ends that, as
+ * does closing the device. */
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset);
 int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
                          TpProfile *profile);

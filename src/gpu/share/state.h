@@ -27,6 +27,7 @@ typedef struct {
   GLuint sampler, framebuffers[2];
   TpStandIn stand_ins[TP_MAX_STAND_INS];
   int next_stand_in;
+  void *exports; /* a tsearch() tree of the TpShared that are yet to be deleted */
 } TpSharing;
 
 /* tp_gpu_call(), followed by a fence that the caller's context waits for. */
@@ -36,6 +37,8 @@ int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void 
 
 void tp_sharing_start(TpGpu *gpu);
 void tp_sharing_stop(TpGpu *gpu);
+/* Deletes every exported object, which would otherwise last as long as the caller's context. */
+void tp_exports_clear(TpGpu *gpu);
 
 /* A texture or renderbuffer in full. */
 typedef struct {
