@@ -100,6 +100,7 @@ static PyObject *device_close(DeviceObject *self, PyObject *unused) {
 
 static void device_dealloc(DeviceObject *self) {
   tp_list_remove(&self->link);
+  if (self->graph.gpu) tp_gpu_abandon(self->graph.gpu);
   Py_DECREF(device_close(self, NULL));
   tp_gpu_release(self->graph.gpu);
   tp_free_instance((PyObject *)self);
@@ -109,7 +110,9 @@ static void device_dealloc(DeviceObject *self) {
 static void close_all_devices(void) {
   for (TpLink *link = all_devices.next; link != &all_devices; link = link->next) {
     TpGpu *gpu = TP_CONTAINER_OF(link, DeviceObject, link)->graph.gpu;
-    if (gpu) tp_gpu_close(gpu);
+    if (!gpu) continue;
+    tp_gpu_abandon(gpu);
+    tp_gpu_close(gpu);
   }
 }
 

@@ -133,12 +133,20 @@ TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject 
   return value.node;
 }
 
-static int assign(TpHost *values, TpDType dtype, const TpView *target, PyObject *source) {
-  PyObject *destination = tp_array_from_host(values, dtype, target, true);
-  int status =
-      destination ? PyArray_CopyInto((PyArrayObject *)destination, (PyArrayObject *)source) : -1;
-  Py_XDECREF(destination);
-  return status;
+/* NumPy's own copy would release the GIL, and let another thread see or copy half of a write. */
+static void copy_axis(char *to, const TpView *target, const char *from, PyArrayObject *source,
+                      int axis) {
+  npy_intp size = PyArray_ITEMSIZE(source);
+  if (axis == target->rank) {
+    memcpy(to, from, (size_t)size);
+  } else if (axis == target->rank - 1 && target->strides[axis] == 1 &&
+             PyArray_STRIDE(source, axis) == size) {
+    memcpy(to, from, (size_t)(size * target->shape[axis]));
+  } else {
+    for (npy_intp i = 0; i < target->shape[axis]; i++)
+      copy_axis(to + i * size * target->strides[axis], target,
+                from + i * PyArray_STRIDE(source, axis), source, axis + 1);
+  }
 }
 
 /* Gives the cell host values that nothing else can see. */
@@ -160,9 +168,11 @@ static int unshare_on_host(Call *call, TpCell *cell) {
 }
 
 int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
-  PyObject *source = tp_numpy_input(call, value, cell->node->dtype);
+  PyArrayObject *source = (PyArrayObject *)tp_numpy_input(call, value, cell->node->dtype);
   int status = source ? unshare_on_host(call, cell) : -1;
-  if (status == 0) status = assign(cell->node->values, cell->node->dtype, target, source);
+  if (status == 0)
+    copy_axis(cell->node->values->data + target->offset * PyArray_ITEMSIZE(source), target,
+              PyArray_BYTES(source), source, 0);
   Py_XDECREF(source);
   return status;
 }

@@ -23,7 +23,7 @@ PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, T
  * node of the result. Takes over `args` and `keywords`; NULL `args` stand for an error. */
 TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
                      TpDType dtype);
-/* Assigns in NumPy to a view of a cell. */
+/* Assigns on the host to a view of a cell. The value has the shape of that view. */
 int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value);
 
 #endif

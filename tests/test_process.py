@@ -91,3 +91,33 @@ def test_exit_is_clean(ending):
     """
     finished = run_python(dedent(start) + dedent(ENDINGS[ending]))
     assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_threads_that_write_separate_rows_lose_nothing():
+    code = """
+        import sys
+        from concurrent.futures import ThreadPoolExecutor
+        sys.setswitchinterval(1e-5)
+        x = tp.zeros((4, 30_000), "int32")
+        def wrong_reads(row):
+            wrong = 0
+            for step in range(40):
+                x[row] = np.full(30_000, step, "int32")
+                seen = x.dataSync()
+                wrong += (seen[row] != step).any() or (seen != seen[:, :1]).any()
+            return wrong
+        print(sum(ThreadPoolExecutor(4).map(wrong_reads, range(4))))
+    """
+    assert output_of(code) == "0"
+
+
+@pytest.mark.gpu
+def test_exit_does_not_run_work_that_nobody_can_read():
+    # All of these would take llvmpipe far longer than run_python allows.
+    code = """
+        x = a = tp.tensor(np.eye(1024, dtype="f4"))
+        for _ in range(450):
+            x = x @ a
+        print("queued")
+    """
+    assert output_of(code) == "queued"

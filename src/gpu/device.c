@@ -177,6 +177,8 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
   return NULL;
 }
 
+void tp_gpu_abandon(TpGpu *gpu) { gpu->abandoned = true; }
+
 void tp_gpu_close(TpGpu *gpu) {
   if (tp_gpu_is_inherited(gpu)) return;
   if (tp_queue_begin_close(&gpu->queue)) {

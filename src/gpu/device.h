@@ -15,6 +15,7 @@
 
 struct TpGpu {
   TpRefs refs; /* its owner, and each storage */
+  atomic_bool abandoned;
   TpGpuInfo info;
   TpCaps caps;
   TpQueue queue;

@@ -54,6 +54,8 @@ int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]);
 TpGpu *tp_gpu_open(const TpGpuOptions *options);
 /* Finishes the queued work and frees the device's memory. Blocks; may be called again. */
 void tp_gpu_close(TpGpu *gpu);
+/* Makes queued kernels fail instead of running, for when nobody is left to read their results. */
+void tp_gpu_abandon(TpGpu *gpu);
 /* Drops the reference that tp_gpu_open() gave. The device must be closed. */
 void tp_gpu_release(TpGpu *gpu);
 const TpGpuInfo *tp_gpu_info(const TpGpu *gpu);

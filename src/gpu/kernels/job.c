@@ -22,7 +22,7 @@ static void free_job(QueuedJob *queued) {
 static void run_job(TpGpu *gpu, TpCommand *command) {
   QueuedJob *queued = (QueuedJob *)command;
   const TpJob *job = &queued->job;
-  int status = 0;
+  int status = gpu->abandoned ? tp_fail(TP_ERROR_DEVICE, "the device is closed") : 0;
   for (int i = 0; i < job->input_count && status == 0; i++)
     status = tp_storage_status(job->inputs[i]);
   if (status == 0) status = tp_storage_prepare(job->output);
