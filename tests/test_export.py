@@ -85,7 +85,7 @@ def test_the_default_layout_follows_the_backend(host):
     assert_holds(data, numbered(4, 6))
 
 
-@pytest.mark.parametrize("dtype", with_core(DTYPES, "float16", "int64", "bool"))
+@pytest.mark.parametrize("dtype", with_core(DTYPES, "float16"))
 def test_dense_and_buffer_keep_every_bit(rng, dtype):
     values = random_bits(rng, (7, 149), dtype)
     dense = tp.tensor(values).dataToGPU(layout="dense")
@@ -170,7 +170,7 @@ def test_views_and_lazy_tensors(name, layout):
     assert_holds(derive(tp.tensor(values)).dataToGPU(layout=layout), derive(values))
 
 
-@pytest.mark.parametrize("layout", with_core(LAYOUTS, "dense", "packed"))
+@pytest.mark.parametrize("layout", with_core(LAYOUTS, "dense"))
 @pytest.mark.usefixtures("routing")
 def test_small_tensors_that_may_be_on_the_host(layout):
     assert_holds(tp.tensor([[1.0, 2.0, 3.0]]).dataToGPU(layout=layout), numbered(1, 3) + 1)
@@ -242,7 +242,6 @@ def test_an_image_is_ready_to_draw_with(rng, dtype, name):
     assert_bits(screen.read(), opaque.repeat(2, 0).repeat(2, 1))
 
 
-@pytest.mark.core
 def test_a_buffer_is_ready_to_draw_from():
     cells = np.array([[0, 0], [5, 1], [2, 6], [7, 7]])
     data = ((tp.tensor(cells, dtype="float32") + 0.5) / 4 - 1).dataToGPU(layout="buffer")

@@ -82,7 +82,7 @@ def test_a_corner_leaves_the_rest_alone(rng, kind):
     ("given", "channels", "expected"),
     [
         core([1, 2, 3], None, [1, 2, 3, 255]),
-        core([1, 2, 3], "BGR", [3, 2, 1, 255]),
+        ([1, 2, 3], "BGR", [3, 2, 1, 255]),
         ([1, 2, 3, 4], "ARGB", [2, 3, 4, 1]),
         ([1, 2], "AG", [0, 2, 0, 1]),
         (1, None, [1, 0, 0, 255]),
@@ -99,7 +99,7 @@ def test_channels_say_where_values_go(given, channels, expected):
 
 @pytest.mark.parametrize(
     ("dtype", "name"),
-    [core("float32", "RGBA8"), ("float16", "RGBA8"), ("float32", "RGBA16")],
+    [("float32", "RGBA8"), ("float16", "RGBA8"), ("float32", "RGBA16")],
 )
 def test_floats_are_clamped_and_rounded_into_a_normalised_format(dtype, name):
     values = np.array([[[0, 1, 0.25, 0.75], [-0.5, 7, np.inf, -np.inf], [np.nan, 0.2, 0.6, 1e-6]]])

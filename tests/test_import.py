@@ -50,7 +50,7 @@ def assert_near(x, expected, tolerance):
     np.testing.assert_allclose(x.dataSync(), expected, rtol=0, atol=tolerance)
 
 
-@pytest.mark.parametrize("name", with_core(PLAIN, "RGB8", "RGBA8", "R32F", "RG16F", "R16I"))
+@pytest.mark.parametrize("name", with_core(PLAIN, "RGB8", "RGBA8", "R32F"))
 def test_textures_give_their_stored_numbers(rng, name):
     for make in (make_texture, make_mutable_texture):
         pixels = pixels_for(rng, name)
@@ -103,7 +103,7 @@ def test_every_value_of_a_narrow_channel(name):
     ("name", "make"),
     [
         ("SRGB8", make_texture),
-        core("SRGB8_ALPHA8", make_mutable_texture),
+        ("SRGB8_ALPHA8", make_mutable_texture),
         ("SRGB8_ALPHA8", make_renderbuffer),
     ],
 )
@@ -314,7 +314,7 @@ def test_a_packed_texture_of_the_hosts():
     assert_bits(tp.tensor(data), np.pad(numbered(3, 5), (0, 1), constant_values=-1))
 
 
-@pytest.mark.parametrize("name", [core("RGBA8"), "R16", "RG8_SNORM"])
+@pytest.mark.parametrize("name", ["RGBA8", "R16", "RG8_SNORM"])
 def test_a_float_dtype_gives_what_a_shader_would_sample(rng, name):
     pixels = pixels_for(rng, name)
     x = tp.tensor(make_texture(name, pixels).data(), dtype="float32")

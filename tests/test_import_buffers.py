@@ -27,7 +27,7 @@ def borrow(buffer, shape=None, dtype=None, **options):
 
 
 @both_ways
-@pytest.mark.parametrize("dtype", with_core(DTYPES, "float16"))
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype_keeps_its_bits(rng, dtype, zero_copy):
     values = random_bits(rng, (9, 31), dtype)
     data = tp.GPUData(buffer=make_buffer(values), zeroCopy=zero_copy)
@@ -53,7 +53,7 @@ def test_the_default_is_flat_float32(zero_copy):
         core("uint8", 1, 21, 0),
         ("uint8", 0, 1, 0),
         ("uint8", 0, 21, 0),
-        core("uint8", 4, 21, 3),
+        ("uint8", 4, 21, 3),
         ("int16", 2, 7, 0),
         ("int32", 3, 5, 1),
         ("int32", 4, 5, 0),
@@ -99,7 +99,7 @@ def test_a_copy_is_writable_and_independent():
     assert_bits(read_buffer(buffer, "float32"), numbered(30) + 100)
 
 
-@pytest.mark.parametrize("reader", with_core(READERS, "dataSync", "result"))
+@pytest.mark.parametrize("reader", with_core(READERS, "dataSync"))
 @pytest.mark.usefixtures("routing")
 def test_zero_copy_is_live_and_never_cached(reader):
     buffer = make_buffer(numbered(4))

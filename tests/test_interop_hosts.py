@@ -156,7 +156,6 @@ def test_a_name_needs_a_sharing_context_on_this_thread(host, new_host):
     assert_bits(tp.tensor(data), PIXELS)
 
 
-@pytest.mark.core
 @pytest.mark.parametrize("layout", ["image", "buffer"])
 def test_an_export_needs_no_context_and_may_go_to_another_device(host, layout):
     host.release()
@@ -176,7 +175,6 @@ def test_an_export_needs_no_context_and_may_go_to_another_device(host, layout):
         other.close()
 
 
-@pytest.mark.core
 def test_gl_context_lends_a_context_to_a_program_without_one(device):
     data = tp.tensor(PIXELS).dataToGPU(layout="image")
     with device.gl_context():

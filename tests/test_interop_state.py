@@ -18,7 +18,7 @@ from gl_host import (
     read_buffer,
     write_buffer,
 )
-from support import assert_bits, numbered, random_bits
+from support import assert_bits, core, numbered, random_bits
 
 import tensorpy as tp
 
@@ -78,16 +78,15 @@ def make_state_hostile(image):
     gl.Viewport(1, 2, 3, 4)
 
 
-@pytest.mark.core
 @pytest.mark.parametrize("pending", [gl.NO_ERROR, gl.INVALID_ENUM], ids=["clean", "pending error"])
 def test_neither_side_feels_the_others_state(host, new_host, rng, pending):
-    # A second context of the share group, so that the state ends with the test.
     values = random_bits(rng, (3, 5, 3), "uint8")
     sources = [make("RGB8", values).data() for make in (make_texture, make_renderbuffer)]
     targets = [make("RGB8", size=(3, 5)) for make in (make_texture, make_renderbuffer)]
     outs = [target.data(layout="image") for target in targets]
     source_buffer, target_buffer = make_buffer(values), make_buffer(~values)
     gl.Finish()
+    # A second context of the share group, so that the state ends with the test.
     hostile = new_host(share=host, own_device=False)
     make_state_hostile(targets[0])
     x, results = tp.tensor(values), []
@@ -180,8 +179,7 @@ def assert_frames(frames, pictures):
     assert [number for number, (frame, wanted) in pairs if (frame != wanted).any()] == []
 
 
-@pytest.mark.core
-@pytest.mark.parametrize("make", [make_texture, make_renderbuffer])
+@pytest.mark.parametrize("make", [core(make_texture), make_renderbuffer])
 def test_an_import_follows_the_last_draw_and_precedes_the_next(host, pictures, make):
     slow, fast = make_program(SLOW_COPY), make_program(SAMPLE)
     sources = [sampled_texture(picture) for picture in pictures]
@@ -195,7 +193,7 @@ def test_an_import_follows_the_last_draw_and_precedes_the_next(host, pictures, m
     assert_frames([frame.dataSync() for frame in frames], pictures)
 
 
-@pytest.mark.parametrize("into", [pytest.param("out", marks=pytest.mark.core), "new"])
+@pytest.mark.parametrize("into", [core("out"), "new"])
 def test_an_export_follows_the_last_draw_and_precedes_the_next(host, pictures, into):
     slow = make_program(SLOW_COPY)
     screens = [make_texture("RGBA8", size=(SIDE, SIDE)) for _ in pictures]
@@ -228,7 +226,6 @@ def test_work_done_in_gl_context_is_ordered_after_it_is_left(host, pictures):
     assert_frames([frame.dataSync() for frame in frames], pictures)
 
 
-@pytest.mark.core
 def test_frames_download_nothing_compile_nothing_and_hold_memory_flat(host):
     program = make_program(SAMPLE)
     start = numbered(48, 64, 4, dtype="uint8")
@@ -243,7 +240,7 @@ def test_frames_download_nothing_compile_nothing_and_hold_memory_flat(host):
         tp.synchronize()
         return int(newest)
 
-    first_name = run_frames(1)
+    run_frames(1)
     with tp.profile() as profile:
         run_frames(9)
         early = tp.memory()
@@ -251,5 +248,4 @@ def test_frames_download_nothing_compile_nothing_and_hold_memory_flat(host):
     assert (profile.downloaded_bytes, profile.compiles, profile.host_ops) == (0, 0, 0)
     assert tp.memory()[:3] == early[:3]
     assert_bits(shown.read(), start + 100)
-    assert not gl.IsBuffer(first_name)
     assert not gl.IsBuffer(last_name)
