@@ -17,7 +17,7 @@ def _parse_shape(shape: Any, available: int) -> tuple[int, ...]:
     """One length may be -1, and then the shape must take every value."""
     lengths = tuple(shape) if np.iterable(shape) else (shape,)
     nothing = np.broadcast_to(False, available if -1 in lengths else lengths)
-    return nothing.reshape(lengths).shape
+    return tuple(nothing.reshape(lengths).shape)
 
 
 def _require(needed: int, available: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
