@@ -14,6 +14,20 @@ TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype) {
   }
 }
 
+PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *view,
+                         const TpView *like) {
+  Call call;
+  TpValue value = {0};
+  PyObject *result = NULL;
+  if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
+      tp_call_load(&call, tensor, &value) == 0) {
+    value.view = *view;
+    result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), like);
+  }
+  tp_value_clear(&value);
+  return tp_call_end(&call, result);
+}
+
 static int replace_with_copy(Call *call, TpValue *value, TpDType dtype) {
   TpNode *copy = tp_cast(call, value, dtype);
   if (!copy) return -1;

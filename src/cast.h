@@ -13,6 +13,10 @@ int tp_value_reshape(Call *call, TpValue *value, const TpView *target);
 /* Warns, as NumPy does, if the cast would drop an imaginary part. */
 int tp_warn_of_lost_imaginary(TpDType from, TpDType to);
 
+/* A new tensor of shape `like` with the elements that `view` picks from the tensor's cell. */
+PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *view,
+                         const TpView *like);
+
 TpNode *tp_fill(Call *call, PyObject *scalar, TpDType dtype, int32_t count);
 TpNode *tp_fill_integer(Call *call, long value, TpDType dtype, int32_t count);
 

@@ -45,6 +45,19 @@ static bool is_plain_python(PyObject *object) {
   return true;
 }
 
+/* Whether double precision came with the values, and not just from NumPy's reading of a list. */
+static bool has_doubles(PyObject *object) {
+  if (tp_is_tensor(object)) return tp_dtype_real(((TensorObject *)object)->dtype) == TP_FLOAT64;
+  if (PyArray_Check(object))
+    return tp_dtype_real(tp_dtype_of_descr(PyArray_DESCR((PyArrayObject *)object))) == TP_FLOAT64;
+  if (PyArray_IsScalar(object, Generic))
+    return PyArray_IsScalar(object, Double) || PyArray_IsScalar(object, CDouble);
+  if (!is_sequence(object)) return !is_plain_python(object);
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
+    if (has_doubles(PySequence_Fast_GET_ITEM(object, i))) return true;
+  return false;
+}
+
 static int refuse_masked(const char *op, PyObject *object) {
   if (!PyArray_Check(object) || PyArray_CheckExact(object)) return 0;
   PyObject *masked = PyObject_GetAttrString(tp_binding.numpy, "ma");
@@ -76,7 +89,7 @@ static int choose_dtype(Call *call, PyObject *object, PyArrayObject *array, TpDT
     tp_refuse_descr(call->op, PyArray_DESCR(array));
     return -1;
   }
-  if (tp_dtype_is(*dtype, TP_KINDS_INEXACT) && is_plain_python(object))
+  if (tp_dtype_real(*dtype) == TP_FLOAT64 && !has_doubles(object))
     *dtype = tp_dtype_default(tp_dtypes[*dtype].kind, call->flags.default_float);
   return 0;
 }

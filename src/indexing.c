@@ -102,23 +102,10 @@ static int select_view(const TpView *source, PyObject *key, Selection *selection
   return status;
 }
 
-static PyObject *snapshot(TensorObject *self, const TpView *view) {
-  Call call;
-  TpValue value = {0};
-  PyObject *result = NULL;
-  if (tp_call_begin_on(&call, "indexing", (PyObject *)self->device) == 0 &&
-      tp_call_load(&call, self, &value) == 0) {
-    value.view = *view;
-    result = tp_call_result(&call, tp_cast(&call, &value, self->dtype), view);
-  }
-  tp_value_clear(&value);
-  return tp_call_end(&call, result);
-}
-
 PyObject *tp_tensor_subscript(TensorObject *self, PyObject *key) {
   Selection selection;
   if (select_view(&self->view, key, &selection) < 0) return NULL;
-  return selection.is_element ? snapshot(self, &selection.view)
+  return selection.is_element ? tp_tensor_copy("indexing", self, &selection.view, &selection.view)
                               : tp_tensor_view("indexing", self, &selection.view);
 }
 

@@ -12,24 +12,13 @@ static TensorObject *as_tensor(const char *op, PyObject *object) {
   return (TensorObject *)tp_call_end(&call, result);
 }
 
-static PyObject *reshaped_copy(TensorObject *tensor, const TpView *shape) {
-  Call call;
-  TpValue value = {0};
-  PyObject *result = NULL;
-  if (tp_call_begin_on(&call, "reshape", (PyObject *)tensor->device) == 0 &&
-      tp_call_load(&call, tensor, &value) == 0)
-    result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), shape);
-  tp_value_clear(&value);
-  return tp_call_end(&call, result);
-}
-
 static PyObject *reshape_tensor(TensorObject *tensor, PyObject *shape, PyObject *copy) {
   TpView target, view = tensor->view;
   int must_copy = PyObject_IsTrue(copy);
   if (must_copy < 0 || tp_parse_reshape("reshape", shape, &view, &target) < 0) return NULL;
   if (!must_copy && tp_view_reshape(&view, &target))
     return tp_tensor_view("reshape", tensor, &view);
-  if (must_copy || copy == Py_None) return reshaped_copy(tensor, &target);
+  if (must_copy || copy == Py_None) return tp_tensor_copy("reshape", tensor, &view, &target);
   return PyErr_Format(PyExc_ValueError, "reshape: this view of shape %s needs a copy to become %s",
                       tp_view_text(&view).text, tp_view_text(&target).text);
 }

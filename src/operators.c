@@ -6,7 +6,7 @@
 /* Any other object gets its own turn to handle the operator. */
 static bool is_operand(PyObject *object) {
   return tp_is_tensor(object) || tp_scalar_kind(object) || PyArray_Check(object) ||
-         PyList_Check(object) || PyTuple_Check(object);
+         PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);
 }
 
 static PyObject *binary(TpOp op, PyObject *a, PyObject *b) {

@@ -82,7 +82,11 @@ def mean(
     total = _core.sum(
         x, axis, _core.float32 if result == _core.float16 else result, keepdims=keepdims
     )
-    return astype(total / (x.size // max(total.size, 1)), result, copy=False)
+    count = x.size // max(total.size, 1)
+    if result.kind in "iu":
+        # Rounded toward zero, as NumPy's cast does, without passing through a float.
+        return _core.sign(total) * (abs(total) // count)
+    return astype(total / count, result, copy=False)
 
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Tensor:

@@ -45,6 +45,10 @@ def to_device(self: Tensor, device: Device, /, *, stream: None = None) -> Tensor
     return _core.asarray(self, device=device)
 
 
+def _contains(self: Tensor, value: Any, /) -> bool:
+    return bool(_core.any(self == value))
+
+
 def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`numpy.sum(x)` and its kin call the method of that name, passing `out=None`."""
 
@@ -71,7 +75,7 @@ def _array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **key
         return _UFUNCS[ufunc.__name__](first, *rest)
     written = (*keywords.get("out", ()), inputs[0] if method == "at" else None)
     if any(isinstance(target, Tensor) for target in written):
-        return NotImplemented
+        raise TypeError(f"{ufunc.__name__}: NumPy cannot write into a tensor; assign the result")
 
     def on_host(value: Any) -> Any:
         return value.dataSync() if isinstance(value, Tensor) else value
@@ -96,6 +100,7 @@ def install() -> None:
             "__repr__": _printing.tensor_repr,
             "__str__": _printing.tensor_str,
             "__format__": _printing.tensor_format,
+            "__contains__": _contains,
             "__array_ufunc__": _array_ufunc,
         },
         Device: {"gl_context": objects.gl_context},

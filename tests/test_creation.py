@@ -229,3 +229,9 @@ def test_a_tensor_can_be_weakly_referenced():
 @pytest.mark.parametrize("bounds", [(100, 200, 0.01), (1000, 1001, 0.001), (1e4, 1e4 + 1, 1e-4)])
 def test_arange_of_python_floats_does_not_drift(bounds):
     np.testing.assert_array_max_ulp(tp.arange(*bounds).dataSync(), np.arange(*bounds).astype("f4"))
+
+
+def test_a_list_is_double_only_if_something_in_it_is():
+    assert tp.tensor([np.float32(1), 2.0]).dtype == tp.float32
+    assert tp.tensor([tp.arange(3)[1], 0.5]).dtype == tp.float32
+    assert tp.tensor([np.float64(1), 2.0]).dtype == tp.float64

@@ -6,6 +6,7 @@ from support import (
     DTYPES,
     assert_same,
     compute,
+    kernel_names,
     lacks_arithmetic,
     numbered,
     random_values,
@@ -223,3 +224,15 @@ def test_arrays_on_either_side():
 def test_bad_shapes(first, second, message):
     with pytest.raises(ValueError, match=message):
         tp.ones(first) @ tp.ones(second)
+
+
+@pytest.mark.gpu
+def test_many_partial_products_are_summed_in_halves(rng):
+    with tp.flags(min_limits=True):
+        device = tp.Device(backend="buffer", level="gl")
+    a = whole_numbers(rng, (64, 4 * 2048 + 5), "complex128")
+    x = tp.tensor(a, device=device)
+    product = x @ x.T + 1
+    assert kernel_names(lambda: product).count("matmul") == 2
+    assert_same(product, a @ a.T + 1, zero_signs=False)
+    device.close()

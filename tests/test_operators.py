@@ -155,7 +155,7 @@ def test_ufuncs_that_tensorpy_lacks_read_the_tensor():
 
 def test_numpy_cannot_write_to_a_tensor():
     x = tp.zeros(6)
-    with pytest.raises(TypeError, match="NotImplemented"):
+    with pytest.raises(TypeError, match="cannot write into a tensor"):
         np.add(numbered(6), 1, out=x)
     with pytest.raises(TypeError, match="out= is not supported"):
         x.sum(out=np.zeros(()))
@@ -195,3 +195,9 @@ def test_a_tensor_of_negative_integer_exponents_truncates():
 def test_a_numpy_scalar_is_weak_on_the_left_of_a_comparison():
     assert_same(np.float64(0.1) == tp.full(9, 0.1), np.ones(9, bool))
     assert_same(np.int64(0) < tp.ones(9, "uint64"), np.ones(9, bool))
+
+
+def test_membership_and_ranges():
+    x = tp.arange(12)
+    assert (7 in x.reshape(3, 4), 12 in x.reshape(3, 4)) == (True, False)
+    assert_same(x + range(12), 2 * np.arange(12))

@@ -115,7 +115,7 @@ def test_threads_that_write_separate_rows_lose_nothing():
 def test_exit_does_not_run_work_that_nobody_can_read():
     # All of these would take llvmpipe far longer than run_python allows.
     code = """
-        x = a = tp.tensor(np.eye(1024, dtype="f4"))
+        x = a = tp.tensor(np.eye(1536, dtype="f4"))
         for _ in range(450):
             x = x @ a
         print("queued")

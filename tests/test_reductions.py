@@ -241,3 +241,8 @@ def test_ops_that_loop_stay_right_inside_a_long_reduction(rng):
 def test_argmax_takes_one_axis_only(axis):
     with pytest.raises(TypeError, match="integer"):
         tp.ones((2, 2)).argmax(axis=axis)
+
+
+def test_an_integer_mean_keeps_every_digit():
+    values = np.array([[2**40 + 1] * 9, [-3, *[-2] * 8]])
+    assert_same(tp.mean(tp.tensor(values), 1, "int64"), values.mean(1, "int64"))

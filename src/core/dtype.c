@@ -28,8 +28,7 @@ TpDType tp_dtype_find(TpKinds kind, int size) {
 }
 
 TpDType tp_dtype_real(TpDType dtype) {
-  if (!tp_dtype_is(dtype, TP_KIND_COMPLEX)) return dtype;
-  return dtype == TP_COMPLEX64 ? TP_FLOAT32 : TP_FLOAT64;
+  return dtype == TP_COMPLEX64 ? TP_FLOAT32 : dtype == TP_COMPLEX128 ? TP_FLOAT64 : dtype;
 }
 
 static TpDType complex_of(TpDType real) {

@@ -14,6 +14,8 @@ enum {
   WANTED_TILES = 256,
   /* ... but into no chunks shorter than this. A multiple of the shared form's slab. */
   MIN_CHUNK = 2048,
+  /* Partial products may take this fraction of the largest storage; more are summed in halves. */
+  PARTIALS_RATIO = 64,
   MIN_PACKED_SIDE = 8,
   MIN_PACKED_WORK = 1 << 18,
 };
@@ -150,21 +152,8 @@ static int multiply(TpStorage *output, const Plan *plan, const TpExpr *epilogue)
   return (plan->form == FORM_SCALAR ? run_scalar : run_packed)(&launch, plan, epilogue);
 }
 
-static TpStorage *multiply_to_scratch(TpGpu *gpu, const Plan *plan) {
-  int64_t count = plan->chunks * plan->batches * plan->m * plan->pitch;
-  if (count > TP_MAX_ELEMENTS) {
-    tp_fail(TP_ERROR_MEMORY, "matmul: the partial products are over the limit of %d elements",
-            TP_MAX_ELEMENTS);
-    return NULL;
-  }
-  TpStorage *product = tp_storage_scratch(gpu, count * tp_dtype_size(plan->dtype));
-  TpView all = tp_view_flat((int32_t)count);
-  TpExpr plain;
-  tp_expr_init(&plain, &all);
-  tp_expr_add_input(&plain, (TpInput){TP_INPUT_PRODUCT, plan->dtype}, NULL);
-  if (!product || multiply(product, plan, &plain) == 0) return product;
-  tp_storage_release(product);
-  return NULL;
+static int64_t product_bytes(const Plan *plan, int64_t layers, int64_t pitch) {
+  return layers * plan->batches * plan->m * pitch * tp_dtype_size(plan->dtype);
 }
 
 /* Sums the chunks and drops the padding. */
@@ -179,31 +168,59 @@ static int gather_product(TpStorage *output, const Plan *plan, TpStorage *layers
   return tp_reduce_run(output, &read, &sum);
 }
 
-static int run_epilogue(TpStorage *output, const TpExpr *epilogue, TpStorage *product) {
+static int multiply_alone(TpStorage *output, const Plan *plan);
+
+static int multiply_in_halves(TpStorage *output, const Plan *plan) {
+  Plan halves[] = {*plan, *plan};
+  halves[0].k = plan->chunks / 2 * plan->chunk;
+  halves[1].k = plan->k - halves[0].k;
+  halves[1].a.view.offset += (int32_t)halves[0].k * plan->a.view.strides[plan->batch_rank + 1];
+  halves[1].b.view.offset += (int32_t)halves[0].k * plan->b.view.strides[plan->batch_rank];
+  TpView all = tp_view_flat((int32_t)(plan->batches * plan->m * plan->n));
+  TpExpr sum;
+  tp_expr_init(&sum, &all);
+  TpStorage *parts[2] = {0};
+  int operands[2] = {0}, status = 0;
+  for (int i = 0; i < 2 && status == 0; i++) {
+    halves[i].chunks = tp_divide_up(halves[i].k, plan->chunk);
+    parts[i] = tp_storage_scratch(output->gpu, output->bytes);
+    status = parts[i] ? multiply_alone(parts[i], &halves[i]) : -1;
+    operands[i] = tp_expr_add_input(
+        &sum, (TpInput){TP_INPUT_STORAGE, plan->dtype, parts[i], .flat = true}, NULL);
+  }
+  tp_expr_add_step(&sum, TP_OP_add, plan->dtype, operands);
+  if (status == 0) status = tp_map_run("map", output, &sum);
+  for (int i = 0; i < 2; i++) tp_storage_release(parts[i]);
+  return status;
+}
+
+/* The product with no epilogue. */
+static int multiply_alone(TpStorage *output, const Plan *plan) {
+  int64_t bytes = product_bytes(plan, plan->chunks, plan->pitch);
+  if (plan->chunks > 1 && bytes > output->gpu->info.max_bytes / PARTIALS_RATIO)
+    return multiply_in_halves(output, plan);
+  TpView all = tp_view_flat((int32_t)(bytes / tp_dtype_size(plan->dtype)));
+  TpExpr plain;
+  tp_expr_init(&plain, &all);
+  tp_expr_add_input(&plain, (TpInput){TP_INPUT_PRODUCT, plan->dtype}, NULL);
+  if (bytes == output->bytes) return multiply(output, plan, &plain);
+  TpStorage *layers = tp_storage_scratch(output->gpu, bytes);
+  int status =
+      layers && multiply(layers, plan, &plain) == 0 ? gather_product(output, plan, layers) : -1;
+  tp_storage_release(layers);
+  return status;
+}
+
+static int multiply_in_stages(TpStorage *output, const Plan *plan, const TpExpr *epilogue) {
+  if (epilogue->step_count == 1) return multiply_alone(output, plan);
+  TpStorage *product = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->n));
   TpExpr expr;
   memcpy(&expr, epilogue, tp_expr_bytes(epilogue));
   for (int i = 0; i < expr.input_count; i++)
     if (expr.inputs[i].kind == TP_INPUT_PRODUCT)
-      expr.inputs[i] = (TpInput){TP_INPUT_STORAGE, expr.inputs[i].dtype, product, .flat = true};
-  return tp_map_run("map", output, &expr);
-}
-
-static int multiply_in_stages(TpStorage *output, const Plan *plan, const TpExpr *epilogue) {
-  TpStorage *product = multiply_to_scratch(output->gpu, plan);
-  if (!product) return -1;
-  int status = 0;
-  if (epilogue->step_count == 1) {
-    status = gather_product(output, plan, product);
-  } else {
-    if (plan->chunks > 1 || plan->pitch != plan->n) {
-      TpStorage *layers = product;
-      int64_t count = plan->batches * plan->m * plan->n;
-      product = tp_storage_scratch(output->gpu, count * tp_dtype_size(plan->dtype));
-      status = product ? gather_product(product, plan, layers) : -1;
-      tp_storage_release(layers);
-    }
-    if (status == 0) status = run_epilogue(output, epilogue, product);
-  }
+      expr.inputs[i] = (TpInput){TP_INPUT_STORAGE, plan->dtype, product, .flat = true};
+  int status =
+      product && multiply_alone(product, plan) == 0 ? tp_map_run("map", output, &expr) : -1;
   tp_storage_release(product);
   return status;
 }
