@@ -38,10 +38,10 @@ int tp_blocking_end(int status) {
   return status < 0 ? tp_raise_status() : status;
 }
 
-int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds) {
+int tp_wait(TpFuture *future, double timeout_seconds) {
   int64_t started_ns = tp_now_ns();
   while (!tp_future_is_done(future)) {
-    if (tp_gpu_is_inherited(gpu) && tp_gpu_check(gpu) < 0) return tp_raise_status();
+    if (tp_fork_guard() < 0) return tp_raise_status();
     double slice_ns = SIGNAL_CHECK_NS;
     if (timeout_seconds >= 0) {
       double left_ns = timeout_seconds * 1e9 - (double)(tp_now_ns() - started_ns);
@@ -59,8 +59,8 @@ int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds) {
   return tp_future_status(future) < 0 ? tp_raise_status() : 0;
 }
 
-int tp_wait_and_release(const TpGpu *gpu, TpFuture *future) {
-  int status = future ? tp_wait(gpu, future, -1) : tp_raise_status();
+int tp_wait_and_release(TpFuture *future) {
+  int status = future ? tp_wait(future, -1) : tp_raise_status();
   tp_future_release(future);
   return status;
 }

@@ -53,9 +53,9 @@ void tp_blocking_begin(void);
 int tp_blocking_end(int status);
 
 /* Waits without the GIL, and lets signal handlers run. A negative timeout means none. */
-int tp_wait(const TpGpu *gpu, TpFuture *future, double timeout_seconds);
+int tp_wait(TpFuture *future, double timeout_seconds);
 /* The same, taking over a future that is NULL if the engine could not make it. */
-int tp_wait_and_release(const TpGpu *gpu, TpFuture *future);
+int tp_wait_and_release(TpFuture *future);
 
 /* Creates a type and adds it to the module. Returns a new reference. */
 PyTypeObject *tp_add_type(PyObject *module, PyType_Spec *spec);

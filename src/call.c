@@ -54,7 +54,7 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
 }
 
 int tp_finish_unless_fenced(TpGpu *gpu) {
-  return tp_gpu_shares_current(gpu) ? 0 : tp_wait_and_release(gpu, tp_gpu_finish(gpu));
+  return tp_gpu_shares_current(gpu) ? 0 : tp_wait_and_release(tp_gpu_finish(gpu));
 }
 
 PyObject *tp_call_end(Call *call, PyObject *result) {
@@ -64,7 +64,7 @@ PyObject *tp_call_end(Call *call, PyObject *result) {
     Py_CLEAR(result);
     gpu = NULL;
   }
-  if (gpu && tp_gpu_is_backlogged(gpu) && tp_wait_and_release(gpu, tp_gpu_drain(gpu)) < 0)
+  if (gpu && tp_gpu_is_backlogged(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0)
     Py_CLEAR(result);
   Py_CLEAR(call->device);
   return result;

@@ -83,7 +83,7 @@ static PyObject *download(Call *call, const TpValue *value) {
   tp_node_release(dense);
   if (!future) return tp_raise();
   TpView view = tp_view_dense(&value->view);
-  PyObject *array = tp_wait(call->device->graph.gpu, future, -1) == 0
+  PyObject *array = tp_wait(future, -1) == 0
                         ? tp_array_from_host(tp_future_values(future), dtype, &view, false)
                         : NULL;
   tp_future_release(future);

@@ -4,7 +4,7 @@
 
 typedef struct {
   PyObject ob_base;
-  DeviceObject *device; /* until the values have been converted */
+  DeviceObject *device; /* kept open until the values have arrived */
   TpFuture *future;
   PyArrayObject *array; /* or NULL */
   TpDType dtype;
@@ -28,13 +28,8 @@ static bool is_intact(const ReadbackObject *self) {
 
 /* Waits, converts and caches. */
 static PyObject *readback_array(ReadbackObject *self, double timeout_seconds) {
-  if (self->device) {
-    DeviceObject *device = (DeviceObject *)Py_NewRef(self->device);
-    int status = tp_wait(device->graph.gpu, self->future, timeout_seconds);
-    if (status == 0) Py_CLEAR(self->device);
-    Py_DECREF(device);
-    if (status < 0) return NULL;
-  }
+  if (tp_wait(self->future, timeout_seconds) < 0) return NULL;
+  Py_CLEAR(self->device);
   if (!self->array || !is_intact(self))
     Py_XSETREF(self->array, (PyArrayObject *)tp_array_from_host(tp_future_values(self->future),
                                                                 self->dtype, &self->view, false));
@@ -139,8 +134,7 @@ static PyObject *readback_result(ReadbackObject *self, PyObject *args, PyObject 
 
 static PyObject *readback_done(ReadbackObject *self, PyObject *unused) {
   /* In a forked child the read can only fail, which is as done as it will get. */
-  return PyBool_FromLong(tp_future_is_done(self->future) ||
-                         tp_gpu_is_inherited(self->device->graph.gpu));
+  return PyBool_FromLong(tp_future_is_done(self->future) || tp_fork_happened());
 }
 
 static PyObject *readback_array_protocol(ReadbackObject *self, PyObject *args, PyObject *keywords) {

@@ -13,7 +13,7 @@ static PyObject *on_each_device(int (*action)(DeviceObject *)) {
 
 static int drain_device(DeviceObject *device) {
   TpGpu *gpu = device->graph.gpu;
-  return gpu && tp_gpu_check(gpu) == 0 ? tp_wait_and_release(gpu, tp_gpu_drain(gpu)) : 0;
+  return gpu && tp_gpu_check(gpu) == 0 ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
 }
 
 static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_device(drain_device); }
@@ -21,7 +21,7 @@ static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_devi
 static int finish_device(DeviceObject *device) {
   TpCall call = {&device->graph, tp_profile_current()};
   if (tp_graph_evaluate_all(&call) < 0) return tp_raise_status();
-  return tp_wait_and_release(device->graph.gpu, tp_gpu_finish(device->graph.gpu));
+  return tp_wait_and_release(tp_gpu_finish(device->graph.gpu));
 }
 
 static int check_tensor(PyObject *object) {
@@ -47,7 +47,7 @@ static int finish_tensor(PyObject *object) {
   TpGpu *gpu = tensor->device->graph.gpu;
   TpStorage *storage = tensor->cell->node->storage;
   if (!gpu) return 0;
-  return tp_wait_and_release(gpu, storage ? tp_gpu_finish_storage(storage) : tp_gpu_finish(gpu));
+  return tp_wait_and_release(storage ? tp_gpu_finish_storage(storage) : tp_gpu_finish(gpu));
 }
 
 static PyObject *synchronize(PyObject *module, PyObject *const *args, Py_ssize_t count) {

@@ -70,9 +70,12 @@ static int to_dtype(PyObject *object, TpDType *dtype) {
 }
 
 static int to_region(PyObject *object, TpRegion *region) {
-  return PyArg_ParseTuple(object, "iIiiiO&", &region->object.kind, &region->object.name,
+  TpSharedInfo *info = &region->expected;
+  return PyArg_ParseTuple(object, "iIiiiO&(Liiiiiiiii)", &region->object.kind, &region->object.name,
                           &region->rows, &region->columns, &region->channel_count, to_dtype,
-                          &region->dtype);
+                          &region->dtype, &info->bytes, &info->rows, &info->columns,
+                          &info->channels, &info->bits, &info->type, &info->uneven, &info->srgb,
+                          &info->depth, &info->multisampled);
 }
 
 static PyObject *shares_current(PyObject *module, PyObject *object) {

@@ -360,3 +360,20 @@ def test_an_import_is_a_writable_copy_made_on_the_gpu(rng):
     tp.synchronize(x)
     assert_bits(image.read(), ~pixels)
     assert_bits(np.asarray(image.data()), ~pixels)
+
+
+@pytest.mark.core
+def test_a_texture_may_change_its_size_and_format_between_calls(rng):
+    image = make_mutable_texture("RGBA8", pixels_for(rng, "RGBA8"))
+    for name, size in [("RGBA8", SIZE), ("RGBA8", (9, 13)), ("R32F", (9, 13)), ("RGBA8", (3, 2))]:
+        form, pixels = format_named(name), pixels_for(rng, name, size)
+        image = image._replace(format=name, size=size)
+        gl.BindTexture(image.target, image.name)
+        gl.TexImage2D(image.target, 0, form.internal, *size[::-1], 0, form.layout, form.type, None)
+        tp.tensor(pixels).dataToGPU(layout="image", out=image.data())
+        assert_bits(image.read(), pixels)
+        gl.BindTexture(image.target, image.name)
+        gl.TexImage2D(image.target, 0, form.internal, *size, 0, form.layout, form.type, None)
+        image, turned = image._replace(size=size[::-1]), pixels.swapaxes(0, 1).copy()
+        image.write(turned)
+        assert_bits(tp.tensor(image.data()), turned)

@@ -232,7 +232,6 @@ def test_many_partial_products_are_summed_in_halves(rng):
         device = tp.Device(backend="buffer", level="gl")
     a = whole_numbers(rng, (64, 4 * 2048 + 5), "complex128")
     x = tp.tensor(a, device=device)
-    product = x @ x.T + 1
-    assert kernel_names(lambda: product).count("matmul") == 2
-    assert_same(product, a @ a.T + 1, zero_signs=False)
+    assert kernel_names(lambda: x @ x.T).count("matmul") == 2
+    assert_same(x @ x.T + 1, a @ a.T + 1, zero_signs=False)
     device.close()

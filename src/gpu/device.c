@@ -180,7 +180,7 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
 void tp_gpu_abandon(TpGpu *gpu) { gpu->abandoned = true; }
 
 void tp_gpu_close(TpGpu *gpu) {
-  if (tp_gpu_is_inherited(gpu)) return;
+  if (tp_fork_happened()) return;
   if (tp_queue_begin_close(&gpu->queue)) {
     pthread_join(gpu->thread, NULL);
     tp_future_finish(gpu->stopped, 0);
@@ -191,7 +191,7 @@ void tp_gpu_close(TpGpu *gpu) {
 
 void tp_gpu_release(TpGpu *gpu) {
   /* A forked child has none of the threads, which may have held the locks. */
-  if (!gpu || !tp_refs_drop(&gpu->refs) || tp_gpu_is_inherited(gpu)) return;
+  if (!gpu || !tp_refs_drop(&gpu->refs) || tp_fork_happened()) return;
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(&gpu->staging);
   pthread_mutex_destroy(&gpu->sharing.guests_lock);
@@ -200,8 +200,6 @@ void tp_gpu_release(TpGpu *gpu) {
 }
 
 const TpGpuInfo *tp_gpu_info(const TpGpu *gpu) { return &gpu->info; }
-
-bool tp_gpu_is_inherited(const TpGpu *gpu) { return tp_fork_happened(); }
 
 int tp_gpu_check(const TpGpu *gpu) {
   if (tp_fork_guard() < 0) return -1;

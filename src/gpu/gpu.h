@@ -6,6 +6,7 @@
 #include "core/expr.h"
 #include "core/future.h"
 #include "core/profile.h"
+#include "gpu/fork.h"
 
 typedef struct TpGpu TpGpu;
 
@@ -61,7 +62,6 @@ void tp_gpu_release(TpGpu *gpu);
 const TpGpuInfo *tp_gpu_info(const TpGpu *gpu);
 /* Fails if the device is closed, or was inherited through a fork. */
 int tp_gpu_check(const TpGpu *gpu);
-bool tp_gpu_is_inherited(const TpGpu *gpu);
 /* Whether shaders here can do arithmetic in this dtype at all, and this op in particular. */
 bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype);
 bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype);

@@ -62,7 +62,7 @@ void tp_storage_release(TpStorage *storage) {
   }
   TpUrgency urgency = storage->bytes >= URGENT_RELEASE_BYTES ? TP_RUN_LATER : TP_RUN_WHENEVER;
   /* A closed device has deleted the object, and a forked child may not touch it. */
-  if (tp_gpu_is_inherited(gpu) || !tp_queue_continue(&gpu->queue, &storage->release, urgency))
+  if (tp_fork_happened() || !tp_queue_continue(&gpu->queue, &storage->release, urgency))
     free_storage(storage);
 }
 

@@ -1,5 +1,6 @@
 """`Tensor.dataToGPU()`."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -146,8 +147,9 @@ def _convert_for(x: Tensor, image: Description, places: list[int]) -> Tensor:
     )
 
 
-def _to_callers_image(x: Tensor, layout: Layout, custom: TexShape | None, out: GPUData) -> GPUData:
-    image = objects.describe(x.device, out._kind, out._name)
+def _to_callers_image(
+    x: Tensor, layout: Layout, custom: TexShape | None, out: GPUData, image: Description
+) -> GPUData:
     corner = out._corner(_OP, image)
     if custom not in (None, corner):
         raise ValueError(f"{_OP}: customTexShape {custom} differs from the {corner} of out")
@@ -164,7 +166,7 @@ def _to_callers_image(x: Tensor, layout: Layout, custom: TexShape | None, out: G
     normalised = image.type in (ChannelType.UNORM, ChannelType.SNORM)
     values = _convert_for(_arrange(x, layout), image, places)
     values = _spread_channels(values, places, image.channels, normalised)
-    region = Region(out._kind, out._name, rows, columns, image.channels, image.dtype)
+    region = Region(out._kind, out._name, rows, columns, image.channels, image.dtype, image)
     _core.export_pixels(values, region, normalised)
     return GPUData(
         texture=out.texture,
@@ -240,7 +242,8 @@ def dataToGPU(
     elif out is None:
         result = _to_new_texture(snapshot, layout, custom)
     else:
-        result = _to_callers_image(snapshot, layout, custom, out)
+        write = functools.partial(_to_callers_image, snapshot, layout, custom, out)
+        result = objects.use_image(self.device, out._kind, out._name, write)
     name = result._name
     _core.make_reference(snapshot, name.export if out is None and isinstance(name, Name) else None)
     result.tensorRef, result.shape, result.dtype = snapshot, self.shape, self.dtype

@@ -71,7 +71,7 @@ def _from_image(
     stored = _core.float32 if sampled else image.dtype
     flat = _core.import_pixels(
         device,
-        Region(data._kind, data._name, rows, columns, len(channels), stored),
+        Region(data._kind, data._name, rows, columns, len(channels), stored, image),
         (*channels, 0, 0, 0)[:4],
         dtype if _holds_wide_values(data, image, dtype) else stored,
         isinstance(data._name, Name),
@@ -81,7 +81,8 @@ def _from_image(
     elif shape is None:
         depth = flat.size // (rows * columns)
         shape = (rows, columns) if depth == 1 else (rows, columns, depth)
-    shape = _parse_shape(shape, flat.size)
+    else:
+        shape = _parse_shape(shape, flat.size)
     packed = data.layout == "packed"
     if packed and len(channels) != 4:
         raise ValueError(f"tensor: the packed layout needs four channels, not {len(channels)}")
@@ -101,13 +102,22 @@ def to_tensor(data: GPUData, shape: Any, dtype: DTypeLike | None, device: Device
         return to_tensor(data, shape, dtype, owner).to_device(device)
     if not data._is_new_export:
         objects.require_sharing("tensor", device)
-    described = objects.describe(device, data._kind, data._name)
-    read = _from_buffer if data._kind is Kind.buffer else _from_image
-    if data.dtype is None or data.shape is None:
-        default = _core.float32 if data._kind is Kind.buffer else described.dtype
+    is_buffer = data._kind is Kind.buffer
+
+    def read(described: Description) -> Tensor:
+        source = _from_buffer if is_buffer else _from_image
+        if data.dtype is not None:
+            return source(data, described, data.shape, data.dtype, device)
+        default = _core.float32 if is_buffer else described.dtype
         wanted = default if dtype is None else _core.result_type(dtype)
-        return read(data, described, shape, wanted, device)
+        return source(data, described, shape, wanted, device)
+
+    if is_buffer:
+        values = read(objects.describe(device, data._kind, data._name))
+    else:
+        values = objects.use_image(device, data._kind, data._name, read)
+    if data.dtype is None:
+        return values
     # An export knows what it holds, so another dtype or shape converts that.
-    values = read(data, described, data.shape, data.dtype, device)
     values = values if dtype is None else values.astype(dtype, copy=False)
     return values if shape is None else values.reshape(shape)

@@ -1,9 +1,9 @@
 """GL objects as a device sees them."""
 
 import enum
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from .. import _core
 from .._core import Device, DeviceError
 
 CHANNELS = "RGBA"
+_MAX_REMEMBERED = 256
+_T = TypeVar("_T")
+_last_seen: dict[tuple["Kind", int], "Description"] = {}
 
 
 class Kind(enum.IntEnum):
@@ -44,17 +47,6 @@ class Name(int):
 
     def __reduce__(self) -> tuple[type[int], tuple[int]]:
         return int, (int(self),)
-
-
-class Region(NamedTuple):
-    """The corner of an image that a transfer covers. Name 0 asks for a new texture."""
-
-    kind: Kind
-    name: int
-    rows: int
-    columns: int
-    channels: int
-    dtype: np.dtype[Any]
 
 
 class Description(NamedTuple):
@@ -94,6 +86,18 @@ class Description(NamedTuple):
         return f"{self.bits}-bit {kind[self.type]} {channels}"
 
 
+class Region(NamedTuple):
+    """The corner of an image that a transfer covers. Name 0 asks for a new texture."""
+
+    kind: Kind
+    name: int
+    rows: int
+    columns: int
+    channels: int
+    dtype: np.dtype[Any]
+    expected: Description = Description(*[0] * len(Description._fields))
+
+
 def owner_of(name: int) -> Device | None:
     """The device that exported the object, if the name says. Raises if it has been deleted."""
     if not isinstance(name, Name):
@@ -115,6 +119,22 @@ def require_sharing(op: str, device: Device) -> None:
 def describe(device: Device, kind: Kind, name: int) -> Description:
     """Also orders the device's later work after what the current context has done so far."""
     return Description(*_core.describe(device, kind, name))
+
+
+def use_image(device: Device, kind: Kind, name: int, use: Callable[[Description], _T]) -> _T:
+    """Calls `use` with the image's description, which it must pass on in its Region.
+
+    Asking costs as much as a transfer, and each frame gets the same answer. So the last one is
+    tried first: the transfer itself checks it, and fails untouched if it is stale.
+    """
+    key = kind, int(name)
+    if last := _last_seen.get(key):
+        with suppress(ValueError, TypeError, MemoryError):
+            return use(last)
+    if len(_last_seen) >= _MAX_REMEMBERED:
+        _last_seen.clear()
+    image = _last_seen[key] = describe(device, kind, name)
+    return use(image)
 
 
 @contextmanager

@@ -130,7 +130,7 @@ int tp_gpu_leave_guest(TpGuest *guest) {
   if (--guest->depth > 0) return 0;
   *place = guest->next;
   TpGpu *gpu = guest->gpu;
-  if (tp_gpu_is_inherited(gpu)) return 0;
+  if (tp_fork_happened()) return 0;
   /* No fence can be placed in this context once it has been left. */
   tp_gpu_follow_caller(gpu);
   restore_displaced(guest);

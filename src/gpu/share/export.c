@@ -207,7 +207,7 @@ static int export_to_callers(TpGpu *gpu, void *argument) {
   const PixelExport *export = argument;
   const TpRegion *region = export->region;
   TpImage image;
-  if (tp_image_inspect(gpu, region->object, &image) < 0 || tp_image_check_size(&image, region) < 0)
+  if (tp_image_inspect(gpu, region->object, &image) < 0 || tp_image_check(&image, region) < 0)
     return -1;
   if (image.target == GL_TEXTURE_2D) return write_texture(gpu, export, &image);
   GLuint texture = tp_image_stand_in(gpu, tp_image_sized_format(&image), region);
@@ -219,6 +219,7 @@ int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool 
                          TpProfile *profile) {
   PixelExport export = {storage, region, normalized,
                         tp_pixel_format(region->dtype, region->channel_count, normalized), profile};
+  if (region->object.name && tp_gpu_follow_caller(gpu) < 0) return -1;
   return tp_share_call(gpu, region->object.name ? export_to_callers : export_to_new, &export);
 }
 
@@ -236,7 +237,7 @@ static void run_deletion(TpGpu *gpu, TpCommand *command) {
 }
 
 void tp_gpu_delete_shared(TpGpu *gpu, TpShared object) {
-  Deletion *deletion = tp_gpu_is_inherited(gpu) ? NULL : tp_allocate(sizeof *deletion);
+  Deletion *deletion = tp_fork_happened() ? NULL : tp_allocate(sizeof *deletion);
   if (!deletion) return;
   *deletion = (Deletion){{.run = run_deletion}, object};
   if (!tp_queue_continue(&gpu->queue, &deletion->command, TP_RUN_SOON)) free(deletion);

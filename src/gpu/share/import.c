@@ -86,8 +86,8 @@ static int import_pixels(TpGpu *gpu, void *argument) {
   const PixelImport *import = argument;
   const TpRegion *region = import->region;
   TpImage image;
-  if (tp_image_inspect(gpu, region->object, &image) < 0 ||
-      tp_image_check_size(&image, region) < 0 || tp_storage_prepare(import->output) < 0)
+  if (tp_image_inspect(gpu, region->object, &image) < 0 || tp_image_check(&image, region) < 0 ||
+      tp_storage_prepare(import->output) < 0)
     return -1;
   GLuint texture = make_sampleable(gpu, &image, import);
   if (!texture) return -1;
@@ -114,6 +114,7 @@ static int import_pixels(TpGpu *gpu, void *argument) {
 
 int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *channels, bool exact,
                          TpProfile *profile) {
+  if (tp_gpu_follow_caller(output->gpu) < 0) return -1;
   return tp_share_call(output->gpu, import_pixels,
                        &(PixelImport){output, region, channels, exact, profile});
 }

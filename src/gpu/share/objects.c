@@ -1,5 +1,6 @@
 /* Finding out what a caller's GL object is, and getting at the pixels of any kind of image. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "gpu/device.h"
 
@@ -174,8 +175,11 @@ static bool reaches_corner(const TpImage *image, const TpRegion *region) {
   return error != GL_INVALID_VALUE;
 }
 
-int tp_image_check_size(const TpImage *image, const TpRegion *region) {
+int tp_image_check(const TpImage *image, const TpRegion *region) {
   const TpSharedInfo *info = &image->info;
+  if (memcmp(info, &region->expected, offsetof(TpSharedInfo, multisampled) + sizeof(int)) != 0)
+    return tp_fail(TP_ERROR_VALUE, "the size or format of object %u changed during the call",
+                   image->object.name);
   if (info->rows ? region->rows <= info->rows && region->columns <= info->columns
                  : reaches_corner(image, region))
     return 0;

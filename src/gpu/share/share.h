@@ -1,7 +1,7 @@
 /* Objects that the caller's GL context and a device both see. These functions are for the caller's
  * thread, and block until the GL thread has issued the work. They change none of the caller's GL
- * state. If a sharing context is current, a fence orders each transfer before its later commands.
- * Describing the object, which comes first, orders the device after its earlier ones. */
+ * state. If a sharing context is current, fences order the work after its earlier commands and
+ * before its later ones. */
 #ifndef TP_GPU_SHARE_H
 #define TP_GPU_SHARE_H
 
@@ -29,8 +29,8 @@ typedef struct {
   int channels;
   int bits; /* of the widest channel */
   TpChannelType type;
-  bool uneven; /* some channels are narrower, or all are compressed */
-  bool srgb, depth, multisampled;
+  int uneven; /* some channels are narrower, or all are compressed */
+  int srgb, depth, multisampled;
 } TpSharedInfo;
 
 /* The corner of a texture or renderbuffer that a transfer covers. */
@@ -38,7 +38,8 @@ typedef struct {
   TpShared object;
   int rows, columns;
   int channel_count;
-  TpDType dtype; /* of a channel in the storage */
+  TpDType dtype;         /* of a channel in the storage */
+  TpSharedInfo expected; /* the transfer fails, doing nothing, if a caller's object is otherwise */
 } TpRegion;
 
 /* Whether a context that shares objects with the device is current on this thread. */
@@ -56,6 +57,7 @@ int tp_gpu_leave_guest(TpGuest *guest);
 int tp_gpu_follow_caller(TpGpu *gpu);
 int tp_gpu_precede_caller(TpGpu *gpu);
 
+/* For a buffer, this is the call that orders the device after the caller, so it must come first. */
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info);
 
 int tp_gpu_import_buffer(TpStorage *output, uint32_t name, int64_t offset);

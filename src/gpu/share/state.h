@@ -50,8 +50,8 @@ typedef struct {
 } TpImage;
 
 int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image);
-/* Fails unless the image is at least as large as the region. */
-int tp_image_check_size(const TpImage *image, const TpRegion *region);
+/* Fails unless the image is as expected, and at least as large as the region. */
+int tp_image_check(const TpImage *image, const TpRegion *region);
 /* The internal format, or for one that leaves the choice to the driver, what it chose. */
 GLenum tp_image_sized_format(const TpImage *image);
 /* A texture of this format and size. Its contents are undefined. 0 on failure. */
