@@ -115,8 +115,7 @@ def test_every_srgb_value(rng, name, make):
     encoded = pixels / 255
     linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
     linear[..., 3:] = encoded[..., 3:]
-    # GL sets no precision for this conversion; the bound is half a step of eight bits.
-    assert_near(tp.tensor(image.data(), dtype="float32"), linear, 0.5 / 255)
+    assert_near(tp.tensor(image.data(), dtype="float32"), linear, 1e-6)
 
 
 def fields(words, *widths):
@@ -371,7 +370,7 @@ def test_a_texture_may_change_its_size_and_format_between_calls(rng):
         gl.BindTexture(image.target, image.name)
         gl.TexImage2D(image.target, 0, form.internal, *size[::-1], 0, form.layout, form.type, None)
         tp.tensor(pixels).dataToGPU(layout="image", out=image.data())
-        assert_bits(image.read(), pixels)
+        assert_bits(image.read().reshape(pixels.shape), pixels)
         gl.BindTexture(image.target, image.name)
         gl.TexImage2D(image.target, 0, form.internal, *size, 0, form.layout, form.type, None)
         image, turned = image._replace(size=size[::-1]), pixels.swapaxes(0, 1).copy()

@@ -68,16 +68,19 @@ bool tp_context_bind(const TpBinding *binding) {
 }
 
 static void *create_egl(const TpContext *context, void *share) {
-  EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION,
-                         context->version / 10,
-                         EGL_CONTEXT_MINOR_VERSION,
-                         context->version % 10,
-                         EGL_NONE,
-                         EGL_LOSE_CONTEXT_ON_RESET,
-                         EGL_NONE};
-  if (context->lose_on_reset)
-    attributes[4] = context->es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
-                                : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR;
+  EGLint attributes[9] = {EGL_CONTEXT_MAJOR_VERSION, context->version / 10,
+                          EGL_CONTEXT_MINOR_VERSION, context->version % 10};
+  EGLint *next = attributes + 4;
+  if (context->lose_on_reset) {
+    *next++ = context->es ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT
+                          : EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR;
+    *next++ = EGL_LOSE_CONTEXT_ON_RESET;
+  }
+  if (context->robust_access) {
+    *next++ = context->es ? EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT : EGL_CONTEXT_OPENGL_ROBUST_ACCESS;
+    *next++ = EGL_TRUE;
+  }
+  *next = EGL_NONE;
   EGLenum api = eglQueryAPI();
   void *handle = eglBindAPI(context->es ? EGL_OPENGL_ES_API : EGL_OPENGL_API)
                      ? eglCreateContext(context->display, context->config, share, attributes)
@@ -132,11 +135,12 @@ int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *cont
                  {true, 31, TP_LEVEL_ES31},
                  {true, 30, TP_LEVEL_ES30}};
   for (int i = 0; i < TP_COUNT_OF(choices); i++) {
-    /* Asking the host for its reset strategy could leave an error in its context. */
-    for (int lose_on_reset = 0; lose_on_reset < 2 && choices[i].es == host->es; lose_on_reset++) {
+    /* Asking the host how robust it is could leave an error in its context. */
+    for (int robustness = 0; robustness < 4 && choices[i].es == host->es; robustness++) {
       *context = *host;
       context->version = choices[i].version;
-      context->lose_on_reset = lose_on_reset;
+      context->lose_on_reset = robustness & 1;
+      context->robust_access = robustness & 2;
       if (tp_context_try(context, host->handle, tp_min(level, choices[i].level), described))
         return 0;
     }

@@ -8,8 +8,8 @@
 typedef struct {
   bool glx, es;
   void *display, *config, *handle;
-  int version;        /* 43 for 4.3 */
-  bool lose_on_reset; /* contexts share only if they agree on this */
+  int version;                       /* 43 for 4.3 */
+  bool lose_on_reset, robust_access; /* contexts share only if they agree on these */
 } TpContext;
 
 /* What is current on a thread. With no context, `context.handle` is NULL. */

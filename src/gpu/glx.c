@@ -73,6 +73,8 @@ void *tp_glx_create(const TpContext *context, void *share) {
       context->version % 10,
       GLX_CONTEXT_PROFILE_MASK_ARB,
       context->es ? GLX_CONTEXT_ES_PROFILE_BIT_EXT : GLX_CONTEXT_CORE_PROFILE_BIT_ARB,
+      GLX_CONTEXT_FLAGS_ARB,
+      context->robust_access ? GLX_CONTEXT_ROBUST_ACCESS_BIT_ARB : 0,
       context->lose_on_reset ? GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB : None,
       GLX_LOSE_CONTEXT_ON_RESET_ARB,
       None,

@@ -172,7 +172,7 @@ def _to_callers_image(
         texture=out.texture,
         renderbuffer=out.renderbuffer,
         texShape=corner,
-        channels="".join(objects.CHANNELS[place] for place in places),
+        channels=out.channels or objects.CHANNELS[:given],
         layout=layout,
     )
 
@@ -236,7 +236,7 @@ def dataToGPU(
         raise ValueError(
             f"{_OP}: a buffer has no customTexShape; for a texture, pass layout='dense'"
         )
-    snapshot = self.copy()
+    snapshot = _core.tensor(self)
     if layout == "buffer":
         result = _to_buffer(snapshot, out)
     elif out is None:

@@ -1,5 +1,6 @@
 """GPUData: one structure for GL objects, out and in."""
 
+import itertools
 import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, get_args
@@ -15,6 +16,13 @@ from .objects import CHANNELS, Description, Kind, Name
 _MAX_NAME = 2**32 - 1
 _MAX_SIDE = 2**31 - 1
 _MAX_BYTES = 2**62
+_LAYOUTS = get_args(Layout)
+# Each valid `channels` string, with its channels' numbers.
+_ORDERS = {
+    "".join(CHANNELS[number] for number in order): list(order)
+    for count in range(1, 5)
+    for order in itertools.permutations(range(4), count)
+}
 
 
 def _integer(what: str, value: SupportsIndex, lowest: int, highest: int) -> int:
@@ -27,11 +35,18 @@ def _integer(what: str, value: SupportsIndex, lowest: int, highest: int) -> int:
     return number
 
 
+def _check_name(what: str, name: SupportsIndex) -> int:
+    return name if isinstance(name, Name) else _integer(what, name, 1, _MAX_NAME)
+
+
 def check_tex_shape(what: str, value: Sequence[SupportsIndex]) -> TexShape:
+    """Frames pass through here, so the messages are made only when they are needed."""
     try:
         rows, columns = value
     except (TypeError, ValueError):
         raise ValueError(f"{what} must be (rows, columns), not {value!r}") from None
+    if type(rows) is type(columns) is int and 0 < rows <= _MAX_SIDE and 0 < columns <= _MAX_SIDE:
+        return rows, columns
     return (
         _integer(f"the rows of {what}", rows, 1, _MAX_SIDE),
         _integer(f"the columns of {what}", columns, 1, _MAX_SIDE),
@@ -39,15 +54,15 @@ def check_tex_shape(what: str, value: Sequence[SupportsIndex]) -> TexShape:
 
 
 def check_layout(layout: Layout) -> Layout:
-    if layout not in get_args(Layout):
-        raise ValueError(f"layout must be one of {', '.join(get_args(Layout))}, not {layout!r}")
+    if layout not in _LAYOUTS:
+        raise ValueError(f"layout must be one of {', '.join(_LAYOUTS)}, not {layout!r}")
     return layout
 
 
 def _check_channels(channels: str) -> str:
     if not isinstance(channels, str):
         raise TypeError(f"channels must be a string such as 'BGR', not {channels!r}")
-    if not channels or len(set(channels) & set(CHANNELS)) != len(channels):
+    if channels not in _ORDERS:
         raise ValueError(
             f"channels must use each of R, G, B and A at most once, as in 'BGR', not {channels!r}"
         )
@@ -79,13 +94,17 @@ class GPUData(_core.GPUDataBase):
         offset: SupportsIndex = 0,
         zeroCopy: bool = False,
     ) -> None:
-        names = zip(Kind, (texture, renderbuffer, buffer), strict=True)
-        given = [(kind, name) for kind, name in names if name is not None]
-        if len(given) != 1:
+        if (texture is None) + (renderbuffer is None) + (buffer is None) != 2:
             raise ValueError("GPUData: give exactly one of texture, renderbuffer and buffer")
-        [(self._kind, name)] = given
-        what = f"{self._kind.name}, a GL name,"
-        self._name = name if isinstance(name, Name) else _integer(what, name, 1, _MAX_NAME)
+        if texture is not None:
+            self._kind, self._name = Kind.texture, _check_name("texture, a GL name,", texture)
+        elif renderbuffer is not None:
+            self._kind, self._name = (
+                Kind.renderbuffer,
+                _check_name("renderbuffer, a GL name,", renderbuffer),
+            )
+        elif buffer is not None:
+            self._kind, self._name = Kind.buffer, _check_name("buffer, a GL name,", buffer)
         self._is_new_export = False
         self.texShape = None if texShape is None else check_tex_shape("texShape", texShape)
         self.channels = None if channels is None else _check_channels(channels)
@@ -138,12 +157,12 @@ class GPUData(_core.GPUDataBase):
         """The image's channels that are meant, in order."""
         present = CHANNELS[: image.channels]
         channels = _check_channels(self.channels or present)
-        if not set(channels) <= set(present):
+        if max(_ORDERS[channels]) >= image.channels:
             raise ValueError(
                 f"{op}: channels {channels!r} are not all in the format, {image}; "
                 f"choose among {present!r}"
             )
-        return [present.index(channel) for channel in channels]
+        return _ORDERS[channels].copy()
 
     def _available_bytes(self, op: str, buffer: Description) -> int:
         """The bytes of the buffer that are meant."""

@@ -88,8 +88,9 @@ def _from_image(
         raise ValueError(f"tensor: the packed layout needs four channels, not {len(channels)}")
     needed = 4 * math.prod(layouts.block_grid(shape)) if packed else math.prod(shape)
     _require(needed, flat.size, shape, dtype)
-    values = layouts.unpack_blocks(flat[:needed], shape) if packed else flat[:needed].reshape(shape)
-    return values.astype(dtype, copy=False)
+    used = flat[:needed]
+    values = layouts.unpack_blocks(used, shape) if packed else _core.reshape(used, shape)
+    return _core.asarray(values, dtype)
 
 
 def to_tensor(data: GPUData, shape: Any, dtype: DTypeLike | None, device: Device | None) -> Tensor:

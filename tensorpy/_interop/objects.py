@@ -1,6 +1,7 @@
 """GL objects as a device sees them."""
 
 import enum
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
@@ -49,6 +50,12 @@ class Name(int):
         return int, (int(self),)
 
 
+@functools.cache
+def _channel_dtype(channel_type: int, bits: int) -> np.dtype[Any]:
+    size = 1 << (-(-bits // 8) - 1).bit_length()
+    return np.dtype(f"{'uifiu'[channel_type]}{size}")
+
+
 class Description(NamedTuple):
     """What the driver says of an object. Rows and columns are 0 where it cannot say."""
 
@@ -77,8 +84,7 @@ class Description(NamedTuple):
         """The dtype that holds a channel as it is stored."""
         if self.is_packed and not self.is_integer:
             return _core.float32
-        size = 1 << (-(-self.bits // 8) - 1).bit_length()
-        return np.dtype(f"{'uifiu'[self.type]}{size}")
+        return _channel_dtype(self.type, self.bits)
 
     def __str__(self) -> str:
         kind = ("normalised", "signed normalised", "float", "integer", "unsigned integer")

@@ -71,7 +71,7 @@ static void choose_decoding(TpLaunch *launch, const TpSharedInfo *info, TpDType 
     sampler = info->type == TP_CHANNEL_INT ? "isampler2D" : "usampler2D";
     decode = "decode_integers";
   } else if (tp_dtype_is(dtype, TP_KIND_FLOAT)) {
-    decode = dtype == TP_FLOAT16 ? "decode_halves" : "decode_floats";
+    decode = dtype == TP_FLOAT16 ? "decode_halves" : info->srgb ? "decode_linear" : "decode_floats";
   } else if (info->srgb) {
     decode = "decode_srgb";
   }

@@ -103,7 +103,7 @@ static TpChannelType channel_type(int component_type) {
   }
 }
 
-/* A framebuffer describes its attachments at every level, and whatever the format is called. */
+/* A framebuffer describes its attachments at every level, and whatever their format is called. */
 static void read_format(TpImage *image, GLenum attachment) {
   TpSharedInfo *info = &image->info;
   info->depth = attachment == GL_DEPTH_ATTACHMENT;
@@ -131,6 +131,8 @@ int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image) {
   if ((object.kind == TP_SHARED_TEXTURE ? inspect_texture(gpu, image)
                                         : inspect_renderbuffer(image)) < 0)
     return -1;
+  image->attachment = GL_COLOR_ATTACHMENT0;
+  if (tp_describe_plain_format(image->internal_format, &image->info)) return 0;
   glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
   read_format(image, GL_COLOR_ATTACHMENT0);
   if (image->info.channels == 0) read_format(image, GL_DEPTH_ATTACHMENT);
@@ -186,30 +188,6 @@ int tp_image_check(const TpImage *image, const TpRegion *region) {
   return tp_fail(TP_ERROR_VALUE,
                  "texShape (%d, %d) is larger than object %u; it is (rows, columns)", region->rows,
                  region->columns, image->object.name);
-}
-
-TpPixelFormat tp_pixel_format(TpDType dtype, int channels, bool normalized) {
-  /* The internal formats have 1, 2 and 4 channels. */
-  static const struct {
-    GLenum type, plain[3], normalized[3];
-  } formats[TP_DTYPE_COUNT + 1] = {
-      [TP_INT8] = {GL_BYTE, {GL_R8I, GL_RG8I, GL_RGBA8I}},
-      [TP_INT16] = {GL_SHORT, {GL_R16I, GL_RG16I, GL_RGBA16I}},
-      [TP_INT32] = {GL_INT, {GL_R32I, GL_RG32I, GL_RGBA32I}},
-      [TP_UINT8] = {GL_UNSIGNED_BYTE, {GL_R8UI, GL_RG8UI, GL_RGBA8UI}, {GL_R8, GL_RG8, GL_RGBA8}},
-      [TP_UINT16] = {GL_UNSIGNED_SHORT,
-                     {GL_R16UI, GL_RG16UI, GL_RGBA16UI},
-                     {GL_R16, GL_RG16, GL_RGBA16}},
-      [TP_UINT32] = {GL_UNSIGNED_INT, {GL_R32UI, GL_RG32UI, GL_RGBA32UI}},
-      [TP_FLOAT16] = {GL_HALF_FLOAT, {GL_R16F, GL_RG16F, GL_RGBA16F}},
-      [TP_FLOAT32] = {GL_FLOAT, {GL_R32F, GL_RG32F, GL_RGBA32F}},
-  };
-  static const GLenum sampled[] = {GL_RED, GL_RG, GL_RGB, GL_RGBA};
-  static const GLenum integer[] = {GL_RED_INTEGER, GL_RG_INTEGER, GL_RGB_INTEGER, GL_RGBA_INTEGER};
-  bool is_integer = !normalized && dtype != TP_FLOAT16 && dtype != TP_FLOAT32;
-  return (TpPixelFormat){
-      (normalized ? formats[dtype].normalized : formats[dtype].plain)[tp_log2_up(channels)],
-      (is_integer ? integer : sampled)[channels - 1], formats[dtype].type};
 }
 
 GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region) {

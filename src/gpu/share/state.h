@@ -67,6 +67,8 @@ typedef struct {
   GLenum internal_format, format, type;
 } TpPixelFormat;
 
+/* Fills in the channels, if the format is one that tp_pixel_format() can give. */
+bool tp_describe_plain_format(GLenum internal_format, TpSharedInfo *info);
 TpPixelFormat tp_pixel_format(TpDType dtype, int channels, bool normalized);
 
 #endif

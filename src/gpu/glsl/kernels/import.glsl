@@ -18,7 +18,19 @@ uvec4 decode_normalized(vec4 pixel) { return uvec4(ivec4(round(pixel * float(u_l
 uvec4 decode_srgb(vec4 pixel) {
   vec3 curved = 1.055 * pow(pixel.rgb, vec3(1.0 / 2.4)) - 0.055;
   vec3 encoded = mix(curved, 12.92 * pixel.rgb, lessThan(pixel.rgb, vec3(0.0031308)));
-  return decode_normalized(vec4(encoded, pixel.a));
+  return uvec4(round(vec4(encoded, pixel.a) * 255.0));
+}
+
+// Samplers differ by up to 0.4% in linearising, so that is done again, exactly, from those numbers.
+float linear_of_srgb(uint stored) {
+  float encoded = float(stored) / 255.0;
+  return stored <= 10u ? encoded / 12.92 : pow_f32((encoded + 0.055) / 1.055, 2.4);
+}
+
+uvec4 decode_linear(vec4 pixel) {
+  uvec3 stored = decode_srgb(pixel).rgb;
+  return decode_floats(vec4(linear_of_srgb(stored.r), linear_of_srgb(stored.g),
+                            linear_of_srgb(stored.b), pixel.a));
 }
 
 // Pixels whose elements all fall in one texel or, with three channels, that touch it.
