@@ -53,18 +53,11 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   return value->node ? 0 : -1;
 }
 
-int tp_finish_unless_fenced(TpGpu *gpu) {
-  return tp_gpu_shares_current(gpu) ? 0 : tp_wait_and_release(tp_gpu_finish(gpu));
-}
-
 PyObject *tp_call_end(Call *call, PyObject *result) {
   TpGpu *gpu = result && call->device ? call->device->graph.gpu : NULL;
-  if (gpu && call->borrows &&
-      (TP_BLOCKING(tp_gpu_precede_caller(gpu)) < 0 || tp_finish_unless_fenced(gpu) < 0)) {
-    Py_CLEAR(result);
-    gpu = NULL;
-  }
-  if (gpu && tp_gpu_is_backlogged(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0)
+  /* A fence would not protect a borrowed buffer: NVIDIA's glBufferSubData overtakes shaders. */
+  if (gpu && (call->borrows || tp_gpu_is_backlogged(gpu)) &&
+      tp_wait_and_release(call->borrows ? tp_gpu_finish(gpu) : tp_gpu_drain(gpu)) < 0)
     Py_CLEAR(result);
   Py_CLEAR(call->device);
   return result;

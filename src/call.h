@@ -35,9 +35,6 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value);
 
 static inline TpDType tp_value_dtype(const TpValue *value) { return value->node->dtype; }
 
-/* After work on an object of the caller's: with no sharing context to hold a fence, waits for the
- * device instead. */
-int tp_finish_unless_fenced(TpGpu *gpu);
 /* A copy of part of a caller's buffer. */
 TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count);
 

@@ -210,7 +210,10 @@ static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
     tp_raise();
   else if (send(&call, dense->storage, to) == 0)
     result = is_new ? own(&call, *to->object) : Py_NewRef(Py_None);
-  if (result && tp_finish_unless_fenced(device->graph.gpu) < 0) Py_CLEAR(result);
+  /* With no sharing context to hold a fence, any context must be able to use the object at once. */
+  if (result && !tp_gpu_shares_current(device->graph.gpu) &&
+      tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0)
+    Py_CLEAR(result);
 done:
   tp_node_release(dense);
   tp_value_clear(&value);

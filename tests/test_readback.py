@@ -251,3 +251,16 @@ def test_threads_compute_read_and_free_at_once():
 
     with ThreadPoolExecutor(6) as pool:
         assert all(x.shape == (64, 64) for x in pool.map(work, range(120)))
+
+
+@pytest.mark.core
+def test_an_upload_into_reused_memory_waits_for_earlier_kernels():
+    steps = np.arange(50)
+    with tp.flags(uniform_upload_size=0):
+        for _ in range(40):
+            x, readbacks = tp.zeros(50), []
+            for step in range(12):
+                readbacks.append(x.data())
+                x[step] = step + 2
+            for step, readback in enumerate(readbacks):
+                assert_same(readback.result(), np.where(steps < step, steps + 2, 0).astype("f4"))

@@ -66,6 +66,7 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   glGenVertexArrays(1, &gpu->vertex_array);
   glBindVertexArray(gpu->vertex_array);
   glGenQueries(1, &gpu->timer);
+  glGenBuffers(1, &gpu->relay);
   glDisable(GL_DITHER);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
@@ -78,6 +79,7 @@ static void stop_gl(TpGpu *gpu) {
   tp_sharing_stop(gpu);
   tp_programs_clear(&gpu->programs);
   tp_pool_clear(gpu);
+  glDeleteBuffers(1, &gpu->relay);
   glFinish();
   tp_context_close(&gpu->context);
 }

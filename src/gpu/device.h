@@ -30,7 +30,7 @@ struct TpGpu {
   TpPrograms programs;
   TpLink fences;    /* oldest first */
   TpLink downloads; /* those with chunks still to request, oldest first */
-  GLuint framebuffer, vertex_array, timer;
+  GLuint framebuffer, vertex_array, timer, relay;
   TpProfile *profile;         /* of the command that is running */
   GLbitfield needed_barriers; /* the kinds of access that earlier shaders' writes may not reach */
 };

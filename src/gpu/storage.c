@@ -125,6 +125,12 @@ void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offs
   glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
 }
 
+GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes) {
+  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->relay);
+  glBufferData(GL_COPY_WRITE_BUFFER, bytes, data, GL_STREAM_DRAW);
+  return gpu->relay;
+}
+
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
   if (tp_storage_prepare(storage) < 0) return -1;
   const TpObject *object = storage->object;
@@ -133,8 +139,8 @@ int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes 
   if (object->is_buffer && from.buffer) {
     tp_buffer_copy(from.buffer, 0, object->name, offset, bytes);
   } else if (object->is_buffer) {
-    glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
-    glBufferSubData(GL_COPY_WRITE_BUFFER, offset, bytes, from.address);
+    tp_buffer_copy(tp_buffer_relay(storage->gpu, from.address, bytes), 0, object->name, offset,
+                   bytes);
   } else {
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
     Rectangle parts[2];

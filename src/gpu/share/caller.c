@@ -204,5 +204,3 @@ static int unbind_borrowed(TpGpu *gpu, void *unused) {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, i, 0);
   return 0;
 }
-
-int tp_gpu_precede_caller(TpGpu *gpu) { return tp_share_call(gpu, unbind_borrowed, NULL); }

@@ -6,11 +6,13 @@
 
 #include "gpu/kernels/kernels.h"
 
-static void write_zeros(GLuint buffer, int64_t offset, int64_t end) {
+static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) {
   static const char zeros[64 * TP_KIB];
-  glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
-  for (; offset < end; offset += (int64_t)sizeof zeros)
-    glBufferSubData(GL_COPY_WRITE_BUFFER, offset, tp_min(sizeof zeros, end - offset), zeros);
+  if (offset == end) return;
+  int64_t step = tp_min(sizeof zeros, end - offset);
+  GLuint source = tp_buffer_relay(gpu, zeros, step);
+  for (; offset < end; offset += step)
+    tp_buffer_copy(source, 0, buffer, offset, tp_min(step, end - offset));
 }
 
 /* A buffer of `bytes` bytes: the storage's, then zeros. Give it back with release_linear(). */
@@ -24,7 +26,7 @@ static TpObject *take_linear(TpGpu *gpu, TpStorage *storage, int64_t bytes) {
     tp_pool_give(gpu, linear);
     return NULL;
   }
-  if (linear) write_zeros(linear->name, used, bytes);
+  if (linear) write_zeros(gpu, linear->name, used, bytes);
   return linear;
 }
 

@@ -53,9 +53,8 @@ TpGuest *tp_gpu_enter_guest(TpGpu *gpu);
 /* Fails on a thread other than the one that entered. */
 int tp_gpu_leave_guest(TpGuest *guest);
 
-/* Only the fences, around work that reads a borrowed storage. */
+/* Orders the device's later work after the current context's earlier commands. Does not block. */
 int tp_gpu_follow_caller(TpGpu *gpu);
-int tp_gpu_precede_caller(TpGpu *gpu);
 
 /* For a buffer, this is the call that orders the device after the caller, so it must come first. */
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info);
