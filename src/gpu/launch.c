@@ -163,6 +163,17 @@ static void bind_storages(const TpLaunch *launch) {
     glBindImageTexture(0, output->name, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
 }
 
+/* A caller's buffer that stays bound outlives its deletion, and Mesa goes on reading its old
+ * storage after the caller has replaced that. */
+static void unbind_borrowed(const TpLaunch *launch) {
+  GLuint binding = 1;
+  for (int i = 0; i < launch->source_count; i++) {
+    const TpObject *object = launch->sources[i]->object;
+    if (object->is_borrowed) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, 0);
+    binding += object->is_buffer;
+  }
+}
+
 /* A profiled kernel runs alone, so that the time is its own. */
 static int64_t start_timing(TpGpu *gpu) {
   if (!gpu->profile) return 0;
@@ -206,6 +217,7 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
     first = stop;
     if (first < end) glFlush();
   }
+  unbind_borrowed(launch);
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
                                            : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;

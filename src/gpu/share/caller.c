@@ -194,13 +194,3 @@ int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void 
   follow_fence(call.fence);
   return status;
 }
-
-/* A buffer that stays bound outlives its deletion, and Mesa goes on reading its old storage after
- * the caller has replaced that. */
-static int unbind_borrowed(TpGpu *gpu, void *unused) {
-  GLint bindings = 0;
-  if (gpu->caps.compute) glGetIntegerv(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS, &bindings);
-  for (GLuint i = 0; i < tp_min(bindings, gpu->info.max_sources + 1); i++)
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, i, 0);
-  return 0;
-}
