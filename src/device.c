@@ -81,8 +81,14 @@ static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
   PyThreadState *thread = PyEval_SaveThread();
   TpGpu *gpu = tp_gpu_open_shared(&options);
   PyEval_RestoreThread(thread);
+  /* Opening lets other threads run, and one may have got there first. */
+  DeviceObject *earlier = (DeviceObject *)Py_XNewRef(find_sharing_device(options.backend));
   self = gpu ? wrap_device(gpu) : (DeviceObject *)tp_raise();
-  if (self) self->kept = Py_NewRef(self);
+  if (self && earlier)
+    Py_SETREF(self, (DeviceObject *)Py_NewRef(earlier));
+  else if (self)
+    self->kept = Py_NewRef(self);
+  Py_XDECREF(earlier);
   return (PyObject *)self;
 }
 

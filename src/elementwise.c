@@ -54,7 +54,8 @@ static PyObject *without_negative_exponents(PyObject *inputs) {
   if (parity) Py_SETREF(parity, PyObject_CallMethod(np, "add", "Oi", parity, 2));
   PyObject *bases = parity ? PyObject_CallMethod(np, "where", "OiO", vanishes, 0, base) : NULL;
   if (bases)
-    result = Py_BuildValue("NN", bases, PyObject_CallMethod(np, "where", "OOO", negative, parity, exponent));
+    result = Py_BuildValue("NN", bases,
+                           PyObject_CallMethod(np, "where", "OOO", negative, parity, exponent));
   Py_XDECREF(parity);
   Py_XDECREF(vanishes);
   Py_XDECREF(unit);

@@ -339,12 +339,6 @@ def test_other_dtypes_convert(rng, name, dtype):
     assert_same(x, pixels.astype(dtype))
 
 
-def test_wide_values_from_a_dense_texture_of_the_hosts(rng):
-    values = random_bits(rng, (3, 5, 2), "int64")
-    image = make_texture("RGBA32UI", values.view("uint32"))
-    assert_bits(tp.tensor(image.data(), dtype="int64"), values)
-
-
 @pytest.mark.core
 def test_an_import_is_a_writable_copy_made_on_the_gpu(rng):
     pixels = pixels_for(rng, "RGBA8", (300, 500))
@@ -376,3 +370,9 @@ def test_a_texture_may_change_its_size_and_format_between_calls(rng):
         image, turned = image._replace(size=size[::-1]), pixels.swapaxes(0, 1).copy()
         image.write(turned)
         assert_bits(tp.tensor(image.data()), turned)
+
+
+def test_a_wide_dtype_casts_the_channels_of_a_callers_texture():
+    pixels = numbered(2, 2, 4, dtype="uint32")
+    x = tp.tensor(make_texture("RGBA32UI", pixels).data(), dtype="int64")
+    assert_bits(x, pixels.astype("int64"))

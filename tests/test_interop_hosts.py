@@ -249,3 +249,20 @@ def test_a_device_may_be_closed_inside_its_gl_context(host, fresh_device):
     assert current_binding() == before
     with pytest.raises(tp.DeviceError, match="closed"), fresh_device.gl_context():
         pass
+
+
+def test_lent_contexts_may_be_left_out_of_order():
+    first, second = tp.Device(), tp.Device()
+    outer, inner = first.gl_context(), second.gl_context()
+    outer.__enter__()
+    inner.__enter__()
+    outer.__exit__(None, None, None)
+    assert tp.Device.from_current_context() is second
+    inner.__exit__(None, None, None)
+
+    def borrow():
+        with first.gl_context():
+            return tp.Device.from_current_context()
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(borrow).result() is first

@@ -189,3 +189,42 @@ def test_an_egl_device_beside_a_glx_window(run_in_window):
         glfw.terminate()
         assert_bits(x * 3, numbered(50) * 3)
     """)
+
+
+@pytest.mark.mesa
+@pytest.mark.parametrize("ending", ["glfw.destroy_window(window)", "glfw.terminate()"])
+def test_the_displaced_context_may_go_while_one_is_lent(run_in_window, ending):
+    run_in_window(f"""
+        with tp.Device.from_current_context().gl_context():
+            {ending}
+        assert not any(glx_binding())
+    """)
+
+
+def test_a_host_may_terminate_the_display():
+    code = """
+        Host().make_current()
+        display = EGL.eglGetCurrentDisplay()
+        tp.set_default_device(tp.Device.from_current_context())
+        x = tp.tensor(tp.GPUData(buffer=make_buffer(numbered(50))))
+        data, kept = x.dataToGPU(), (x + 1).dataSync()
+        tp.synchronize()
+        EGL.eglTerminate(display)
+        for work in (x.dataSync, x.dataToGPU, lambda: tp.tensor(np.ones(10**6, "f4"))):
+            with pytest.raises(tp.DeviceError, match="eglTerminate"):
+                work()
+        del data
+        print(kept.sum(), tp.ones(9, device=tp.Device()).sum().item())
+    """
+    assert run(code) == "1275.0 9.0"
+
+
+def test_the_display_may_be_terminated_at_exit_as_mujoco_does():
+    code = """
+        import atexit
+        x = tp.ones(1000)
+        with x.device.gl_context():
+            atexit.register(EGL.eglTerminate, EGL.eglGetCurrentDisplay())
+        print(x.sum().item())
+    """
+    assert run(code) == "1000.0"

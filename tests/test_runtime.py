@@ -209,6 +209,8 @@ def test_python_objects_do_not_pile_up():
         for _ in range(rounds):
             use_and_misuse(x)
         gc.collect()
+        # The interpreter's method cache keeps up to 4,096 of the names that C code looks up.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return sys.getallocatedblocks()
 
     # The first rounds fill the interpreter's own caches. A leak adds a block or more each round.

@@ -96,6 +96,12 @@ bool tp_context_create(TpContext *context, void *share) {
   return context->handle != NULL;
 }
 
+bool tp_context_is_alive(const TpContext *context) {
+  EGLint api = 0;
+  return context->glx ||
+         eglQueryContext(context->display, context->handle, EGL_CONTEXT_CLIENT_TYPE, &api);
+}
+
 void tp_context_destroy(const TpContext *context) {
   if (context->glx)
     tp_glx_destroy(context);

@@ -31,6 +31,8 @@ bool tp_context_current_egl(TpBinding *binding);
 bool tp_context_bind(const TpBinding *binding);
 /* Fills in `context->handle`; the other fields say what to make. `share` may be NULL. */
 bool tp_context_create(TpContext *context, void *share);
+/* False once anyone has terminated its display, which all users of a device share. */
+bool tp_context_is_alive(const TpContext *context);
 void tp_context_destroy(const TpContext *context);
 /* Releases the thread's context, which is this one, and destroys it. */
 void tp_context_close(const TpContext *context);

@@ -74,8 +74,21 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   return 0;
 }
 
+int tp_gpu_check_not_lost(const TpGpu *gpu) {
+  if (!gpu->lost) return 0;
+  return tp_fail(TP_ERROR_DEVICE, "the device's context has gone: something in this process called "
+                                  "eglTerminate, as glfw.terminate() does; open a new Device");
+}
+
+int tp_gpu_probe(TpGpu *gpu) {
+  if (!gpu->lost && !tp_context_is_alive(&gpu->context)) gpu->lost = true;
+  return tp_gpu_check_not_lost(gpu);
+}
+
 static void stop_gl(TpGpu *gpu) {
-  tp_staging_stop(gpu);
+  tp_staging_stop_copiers(&gpu->staging);
+  if (tp_gpu_probe(gpu) < 0) return;
+  tp_staging_delete_slots(&gpu->staging);
   tp_sharing_stop(gpu);
   tp_programs_clear(&gpu->programs);
   tp_pool_clear(gpu);
@@ -91,6 +104,7 @@ void tp_gpu_set_runner(const TpGpu *gpu) { served = gpu; }
 bool tp_gpu_run_next(TpGpu *gpu) {
   TpCommand *command = tp_queue_pop(&gpu->queue);
   if (!command) return false;
+  tp_gpu_probe(gpu);
   command->run(gpu, command);
   tp_fences_poll(gpu, 0);
   return true;
@@ -99,7 +113,7 @@ bool tp_gpu_run_next(TpGpu *gpu) {
 static void give_turns(TpGpu *gpu) {
   tp_context_bind(&(TpBinding){0});
   tp_queue_park(&gpu->queue);
-  tp_context_bind(&(TpBinding){gpu->context});
+  if (!tp_context_bind(&(TpBinding){gpu->context})) gpu->lost = true;
 }
 
 static void serve(TpGpu *gpu) {
@@ -107,7 +121,7 @@ static void serve(TpGpu *gpu) {
   for (;;) {
     bool worked = false;
     while (gpu->queue.turns_wanted == 0 && tp_gpu_run_next(gpu)) worked = true;
-    if (worked) glFlush();
+    if (worked && !gpu->lost) glFlush();
     if (gpu->queue.turns_wanted > 0)
       give_turns(gpu);
     else if (!tp_list_is_empty(&gpu->fences))
@@ -206,7 +220,7 @@ const TpGpuInfo *tp_gpu_info(const TpGpu *gpu) { return &gpu->info; }
 int tp_gpu_check(const TpGpu *gpu) {
   if (tp_fork_guard() < 0) return -1;
   if (gpu->queue.state != TP_QUEUE_OPEN) return tp_fail(TP_ERROR_DEVICE, "the device is closed");
-  return 0;
+  return tp_gpu_check_not_lost(gpu);
 }
 
 bool tp_gpu_is_backlogged(const TpGpu *gpu) { return gpu->queue.length > MAX_BACKLOG; }
@@ -222,7 +236,8 @@ static void run_call(TpGpu *gpu, TpCommand *command) {
   /* The call lives on its caller's stack, which may unwind as soon as the future is done. */
   Call call = *(Call *)command;
   tp_future_retain(call.future);
-  tp_future_finish(call.future, call.function(gpu, call.argument));
+  tp_future_finish(call.future,
+                   tp_gpu_check_not_lost(gpu) < 0 ? -1 : call.function(gpu, call.argument));
   tp_future_release(call.future);
 }
 

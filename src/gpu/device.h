@@ -16,6 +16,8 @@
 struct TpGpu {
   TpRefs refs; /* its owner, and each storage */
   atomic_bool abandoned;
+  atomic_bool lost;           /* the context has gone, and libepoxy would abort on a GL call */
+  atomic_bool display_closed; /* under GLX */
   TpGpuInfo info;
   TpCaps caps;
   TpQueue queue;
@@ -43,6 +45,10 @@ int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *a
 
 /* The same, but on this thread if the caller has a context here and the driver rewards that. */
 int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
+
+/* Fails if the context is known to have gone. The second asks the driver first. */
+int tp_gpu_check_not_lost(const TpGpu *gpu);
+int tp_gpu_probe(TpGpu *gpu);
 
 /* Whether this thread is running the device's commands. */
 bool tp_gpu_on_thread(const TpGpu *gpu);

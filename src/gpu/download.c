@@ -48,7 +48,7 @@ static void request_chunks(TpGpu *gpu);
 static void retire_chunk(TpGpu *gpu, TpCommand *command) {
   TpSlot *slot = (TpSlot *)command;
   Download *download = slot->transfer;
-  if (!gpu->caps.persistent_mapping && slot->memory) {
+  if (!gpu->caps.persistent_mapping && slot->memory && !gpu->lost) {
     glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
     glUnmapBuffer(GL_COPY_READ_BUFFER);
     slot->memory = NULL;

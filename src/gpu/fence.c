@@ -6,22 +6,26 @@
 #include "gpu/storage.h"
 
 void tp_fence_insert(TpGpu *gpu, TpFence *fence) {
-  fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  glFlush();
+  if (!gpu->lost) {
+    fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    glFlush();
+  }
   tp_list_append(&gpu->fences, &fence->link);
 }
 
 void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
   for (; !tp_list_is_empty(&gpu->fences); timeout_ns = 0) {
     TpFence *fence = TP_CONTAINER_OF(gpu->fences.next, TpFence, link);
-    GLenum outcome = glClientWaitSync(fence->sync, 0, (GLuint64)timeout_ns);
-    if (outcome == GL_TIMEOUT_EXPIRED) return;
+    int status = tp_gpu_check_not_lost(gpu);
+    if (status == 0) {
+      GLenum outcome = glClientWaitSync(fence->sync, 0, (GLuint64)timeout_ns);
+      if (outcome == GL_TIMEOUT_EXPIRED) return;
+      glDeleteSync(fence->sync);
+      if (outcome == GL_WAIT_FAILED)
+        status =
+            tp_fail(TP_ERROR_DEVICE, "waiting for the device failed (GL error 0x%x)", glGetError());
+    }
     tp_list_remove(&fence->link);
-    glDeleteSync(fence->sync);
-    int status = 0;
-    if (outcome == GL_WAIT_FAILED)
-      status =
-          tp_fail(TP_ERROR_DEVICE, "waiting for the device failed (GL error 0x%x)", glGetError());
     fence->reached(gpu, fence, status);
   }
 }

@@ -52,12 +52,28 @@ TpBinding tp_glx_current(void) {
   return (TpBinding){context, glXGetCurrentDrawable(), glXGetCurrentReadDrawable()};
 }
 
-bool tp_glx_bind(const TpBinding *binding) {
-  return glXMakeContextCurrent(binding->context.display, binding->draw, binding->read,
-                               binding->context.handle);
+static int ignore_error(Display *display, XErrorEvent *error) { return 0; }
+
+/* GLX reports a refusal as an X error, which by default ends the process. */
+static XErrorHandler begin_ignoring_errors(Display *display) {
+  XLIB(XSync)(display, False);
+  return XLIB(XSetErrorHandler)(ignore_error);
 }
 
-static int ignore_error(Display *display, XErrorEvent *error) { return 0; }
+static void end_ignoring_errors(Display *display, XErrorHandler handler) {
+  XLIB(XSync)(display, False);
+  XLIB(XSetErrorHandler)(handler);
+}
+
+bool tp_glx_bind(const TpBinding *binding) {
+  Display *display = binding->context.display;
+  XErrorHandler handler = begin_ignoring_errors(display);
+  bool bound =
+      glXMakeContextCurrent(display, binding->draw, binding->read, binding->context.handle);
+  end_ignoring_errors(display, handler);
+  if (!bound && glXGetCurrentContext()) tp_glx_release();
+  return bound;
+}
 
 void *tp_glx_create(const TpContext *context, void *share) {
   Display *display = context->display;
@@ -79,12 +95,9 @@ void *tp_glx_create(const TpContext *context, void *share) {
       GLX_LOSE_CONTEXT_ON_RESET_ARB,
       None,
   };
-  /* A refusal arrives as an X error, which by default ends the process. */
-  XLIB(XSync)(display, False);
-  XErrorHandler handler = XLIB(XSetErrorHandler)(ignore_error);
+  XErrorHandler handler = begin_ignoring_errors(display);
   GLXContext handle = glXCreateContextAttribsARB(display, context->config, share, True, attributes);
-  XLIB(XSync)(display, False);
-  XLIB(XSetErrorHandler)(handler);
+  end_ignoring_errors(display, handler);
   return handle;
 }
 
@@ -115,7 +128,11 @@ static TpGpu *take_dependent(const TpGpu *wanted, const Display *display) {
 }
 
 static int close_dependents(Display *display, XExtCodes *codes) {
-  for (TpGpu *gpu; (gpu = take_dependent(NULL, display)); tp_gpu_release(gpu)) tp_gpu_close(gpu);
+  for (TpGpu *gpu; (gpu = take_dependent(NULL, display)); tp_gpu_release(gpu)) {
+    tp_gpu_close(gpu);
+    gpu->display_closed = true;
+  }
+  if (glXGetCurrentDisplay() == display) tp_glx_release();
   return 0;
 }
 

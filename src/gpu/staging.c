@@ -74,6 +74,7 @@ static int create_buffer(TpGpu *gpu, TpSlot *slot, GLbitfield access) {
 }
 
 TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
+  if (tp_gpu_check_not_lost(gpu) < 0) return NULL;
   TpSlot *slot = &ring->slots[ring->created];
   *slot = (TpSlot){.gpu = gpu};
   bool up = ring == &gpu->staging.up;
@@ -96,13 +97,15 @@ static void delete_slots(TpRing *ring) {
   }
 }
 
-void tp_staging_stop(TpGpu *gpu) {
-  TpStaging *staging = &gpu->staging;
+void tp_staging_stop_copiers(TpStaging *staging) {
   pthread_mutex_lock(&staging->lock);
   staging->stopping = true;
   pthread_cond_broadcast(&staging->job_added);
   pthread_mutex_unlock(&staging->lock);
   for (int i = 0; i < staging->copier_count; i++) pthread_join(staging->copiers[i], NULL);
+}
+
+void tp_staging_delete_slots(TpStaging *staging) {
   delete_slots(&staging->up);
   delete_slots(&staging->down);
 }

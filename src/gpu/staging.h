@@ -53,7 +53,8 @@ void tp_staging_copy(TpSlot *slot);
 
 /* A new slot, which is in no list. The ring must not be full. */
 TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring);
-/* Stops the copiers and deletes the slots. No transfer may be under way. */
-void tp_staging_stop(TpGpu *gpu);
+/* No transfer may be under way. */
+void tp_staging_stop_copiers(TpStaging *staging);
+void tp_staging_delete_slots(TpStaging *staging);
 
 #endif

@@ -48,7 +48,8 @@ static void free_storage(TpStorage *storage) {
 
 static void recycle(TpGpu *gpu, TpCommand *command) {
   TpStorage *storage = (TpStorage *)command;
-  if (storage->object && !storage->object->is_borrowed) tp_pool_give(gpu, storage->object);
+  if (storage->object && !storage->object->is_borrowed && !gpu->lost)
+    tp_pool_give(gpu, storage->object);
   free_storage(storage);
 }
 
@@ -68,6 +69,7 @@ void tp_storage_release(TpStorage *storage) {
 
 int tp_storage_status(const TpStorage *storage) {
   const TpObject *borrowed = &storage->borrowed;
+  if (tp_gpu_check_not_lost(storage->gpu) < 0) return -1;
   /* The caller may have deleted or shrunk it. */
   if (borrowed->name)
     return tp_buffer_check(borrowed->name, borrowed->offset, tp_round_up(storage->bytes, 4), NULL);

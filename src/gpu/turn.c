@@ -14,7 +14,7 @@ int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument),
   if (bound) {
     tp_gpu_set_runner(gpu);
     for (int earlier = gpu->queue.length; earlier > 0; earlier--) tp_gpu_run_next(gpu);
-    status = function(gpu, argument);
+    status = tp_gpu_check_not_lost(gpu) < 0 ? -1 : function(gpu, argument);
     tp_gpu_set_runner(NULL);
   }
   /* Only the GL thread can wait for a fence. */

@@ -104,6 +104,8 @@ int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile
   int64_t chunks = tp_divide_up(output->bytes, TP_CHUNK_BYTES);
   /* One more than the chunks, so that the next upload need not wait for this one to arrive. */
   int wanted = (int)tp_min(chunks + 1, TP_RING_SLOTS);
+  /* The mappings go with the context. */
+  if (tp_gpu_probe(gpu) < 0) return -1;
   if (staging->up.created < wanted && tp_gpu_call(gpu, grow_ring, &wanted) < 0) return -1;
   if (tp_queue_hold(&gpu->queue) < 0) return -1;
   StagedUpload upload = {output, data, chunks};

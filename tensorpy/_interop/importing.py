@@ -15,9 +15,14 @@ from .objects import Description, Kind, Name, Region
 
 def _parse_shape(shape: Any, available: int) -> tuple[int, ...]:
     """One length may be -1, and then the shape must take every value."""
-    lengths = tuple(shape) if np.iterable(shape) else (shape,)
-    nothing = np.broadcast_to(False, available if -1 in lengths else lengths)
-    return tuple(nothing.reshape(lengths).shape)
+    try:
+        lengths = tuple(shape) if np.iterable(shape) else (shape,)
+        nothing = np.broadcast_to(False, available if -1 in lengths else lengths)
+        return tuple(nothing.reshape(lengths).shape)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"tensor: {shape!r} is no shape for {available} values: {error}"
+        ) from None
 
 
 def _require(needed: int, available: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -51,9 +56,10 @@ def _from_buffer(
 
 
 def _holds_wide_values(data: GPUData, image: Description, dtype: np.dtype[Any]) -> bool:
-    """Whether the image is what a dense export of this 64-bit or complex dtype would be."""
+    """Whether the image is a dense export of this 64-bit or complex dtype."""
     return (
         layouts.is_wide(dtype)
+        and (data.dtype is not None or isinstance(data._name, Name))
         and data.layout == "dense"
         and data.channels in (None, objects.CHANNELS)
         and image.channels == 4

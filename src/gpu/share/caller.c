@@ -20,7 +20,8 @@ static _Thread_local TpGuest *entered_guests; /* innermost first */
 
 bool tp_gpu_shares_current(const TpGpu *gpu) {
   const TpSharing *sharing = &gpu->sharing;
-  if (tp_gpu_check(gpu) < 0 || !tp_context_is_current() || !glIsShader(sharing->marker))
+  if (tp_gpu_check(gpu) < 0 || !tp_context_is_current() || !tp_context_is_alive(&gpu->context) ||
+      !glIsShader(sharing->marker))
     return false;
   char text[sizeof sharing->marker_text] = "";
   glGetShaderSource(sharing->marker, sizeof text, NULL, text);
@@ -124,17 +125,27 @@ TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
 
 int tp_gpu_leave_guest(TpGuest *guest) {
   TpGuest **place = &entered_guests;
-  while (*place && *place != guest) place = &(*place)->next;
+  TpGuest *later = NULL; /* entered just after this one */
+  for (; *place && *place != guest; place = &later->next) later = *place;
   if (!*place)
     return tp_fail(TP_ERROR_DEVICE, "gl_context() must be left on the thread that entered it");
   if (--guest->depth > 0) return 0;
   *place = guest->next;
   TpGpu *gpu = guest->gpu;
   if (tp_fork_happened()) return 0;
-  /* No fence can be placed in this context once it has been left. */
-  tp_gpu_follow_caller(gpu);
-  restore_displaced(guest);
-  return_guest(gpu, guest);
+  if (later) {
+    /* Tasks can leave out of order. The later block keeps its context, and restores for both. */
+    later->displaced = guest->displaced;
+    later->displaced_api = guest->displaced_api;
+  } else if (!gpu->display_closed) {
+    /* No fence can be placed in this context once it has been left. */
+    tp_gpu_follow_caller(gpu);
+    restore_displaced(guest);
+  }
+  if (gpu->display_closed)
+    free(guest);
+  else
+    return_guest(gpu, guest);
   tp_gpu_release(gpu);
   return 0;
 }
@@ -159,7 +170,7 @@ typedef struct {
 } Follow;
 
 static void run_follow(TpGpu *gpu, TpCommand *command) {
-  follow_fence(((Follow *)command)->fence);
+  if (!gpu->lost) follow_fence(((Follow *)command)->fence);
   free(command);
 }
 

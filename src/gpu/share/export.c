@@ -52,8 +52,10 @@ static int settle_new(TpGpu *gpu, TpShared object, int status) {
   TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
   if (record) {
     *record = object;
-    if (tsearch(record, &gpu->sharing.exports, compare_objects)) return 0;
-    free(record);
+    TpShared **entry = tsearch(record, &gpu->sharing.exports, compare_objects);
+    /* The name is there already if the caller deleted an export, and GL used it again. */
+    if (!entry || *entry != record) free(record);
+    if (entry) return 0;
     tp_fail_no_memory();
   }
   delete_object(object);
@@ -232,9 +234,12 @@ typedef struct {
 
 static void run_deletion(TpGpu *gpu, TpCommand *command) {
   void **exports = &gpu->sharing.exports;
-  TpShared *record = *(TpShared **)tfind(&((Deletion *)command)->object, exports, compare_objects);
-  tdelete(record, exports, compare_objects);
-  delete_recorded(record);
+  TpShared **entry = tfind(&((Deletion *)command)->object, exports, compare_objects);
+  if (entry && !gpu->lost) {
+    TpShared *record = *entry;
+    tdelete(record, exports, compare_objects);
+    delete_recorded(record);
+  }
   free(command);
 }
 
