@@ -14,7 +14,7 @@ from gl_host import (
     pointer,
     texture_parameters,
 )
-from support import assert_bits, assert_same, core, numbered, random_bits, random_values, with_core
+from support import assert_bits, assert_same, core, numbered, random_values, with_core
 
 import tensorpy as tp
 

@@ -62,11 +62,13 @@ static int join_groups(const Concat *concat, TpPiece *pieces, int count, int slo
 static int run_concat(const TpJob *job) {
   const Concat *concat = job->arguments;
   int count = concat->count;
-  /* llvmpipe fetches from every slot, so a few pieces get a shader with few. */
-  int slots = (int)tp_min(count <= 2   ? 2
-                          : count <= 4 ? 4
-                                       : TP_MAX_SOURCES,
-                          job->output->gpu->info.max_sources);
+  /* llvmpipe fetches from every slot, and takes longer to compile sixteen than to run the extra
+   * rounds that four need. */
+  const TpGpuInfo *info = &job->output->gpu->info;
+  int wanted = count <= 2                                             ? 2
+               : count <= 4 || !job->output->gpu->caps.skips_branches ? 4
+                                                                      : TP_MAX_SOURCES;
+  int slots = (int)tp_min(wanted, info->max_sources);
   TpPiece *pieces = tp_allocate(sizeof *pieces * (size_t)count);
   if (!pieces) return -1;
   for (int i = 0; i < count; i++) {
