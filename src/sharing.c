@@ -203,9 +203,10 @@ static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
   PyObject *result = NULL;
   bool is_new = to->object->name == 0;
   if (tp_call_begin_on(&call, "dataToGPU", (PyObject *)tensor->device) < 0 ||
-      !to_gl_device((PyObject *)tensor->device, &device) ||
-      tp_call_load(&call, tensor, &value) < 0 || !(dense = tp_cast(&call, &value, tensor->dtype)))
+      !to_gl_device((PyObject *)tensor->device, &device) || tp_call_load(&call, tensor, &value) < 0)
     goto done;
+  dense = tp_cast(&call, &value, tensor->dtype);
+  if (!dense) goto done;
   if (tp_graph_evaluate(&call.engine, dense) < 0)
     tp_raise();
   else if (send(&call, dense->storage, to) == 0)

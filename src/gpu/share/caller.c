@@ -73,7 +73,9 @@ static TpGuest *take_guest(TpGpu *gpu) {
   TpGuest *guest = gpu->sharing.idle_guests;
   if (guest) gpu->sharing.idle_guests = guest->next;
   pthread_mutex_unlock(&gpu->sharing.guests_lock);
-  if (guest || !(guest = tp_allocate(sizeof *guest))) return guest;
+  if (guest) return guest;
+  guest = tp_allocate(sizeof *guest);
+  if (!guest) return NULL;
   guest->context = gpu->context;
   if (tp_context_create(&guest->context, gpu->context.handle)) return guest;
   free(guest);
