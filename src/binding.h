@@ -77,6 +77,12 @@ int tp_elementwise_setup(PyObject *module);
 int tp_manipulation_setup(PyObject *module);
 int tp_reductions_setup(PyObject *module);
 int tp_matmul_setup(PyObject *module);
+int tp_scans_setup(PyObject *module);
+int tp_sorting_setup(PyObject *module);
+int tp_fourier_setup(PyObject *module);
+int tp_networks_setup(PyObject *module);
+int tp_gathering_setup(PyObject *module);
+int tp_strides_setup(PyObject *module);
 int tp_sharing_setup(PyObject *module);
 
 #endif

@@ -3,6 +3,8 @@
 /* NumPy keeps its floating-point error settings in a context variable. */
 static PyObject *quiet_context;
 static PyObject *announced_fallbacks;
+/* By name, what the package composes from NumPy because NumPy has no one function for it. */
+static PyObject *host_functions;
 
 static PyObject *enter_quiet(void) {
   /* A context can be entered by one thread at a time. */
@@ -16,20 +18,12 @@ static void leave_quiet(PyObject *context) {
   Py_XDECREF(context);
 }
 
-int tp_numpy_path_setup(PyObject *module) {
-  announced_fallbacks = PySet_New(NULL);
-  quiet_context = PyContext_New();
-  if (!announced_fallbacks || !quiet_context || PyContext_Enter(quiet_context) < 0) return -1;
-  PyObject *previous = PyObject_CallMethod(tp_binding.numpy, "seterr", "s", "ignore");
-  PyContext_Exit(quiet_context);
-  Py_XDECREF(previous);
-  return previous ? 0 : -1;
-}
-
 static int announce_fallback(Call *call, TpDType lacking) {
   if (call->flags.host_fallback == TP_FALLBACK_ALLOW) return 0;
-  PyObject *cause = PyUnicode_FromFormat("%s: %R cannot run this for %s", call->op, call->device,
-                                         tp_dtype_name(lacking));
+  PyObject *cause = lacking == TP_NO_DTYPE
+                        ? PyUnicode_FromFormat("%s: %R cannot run this", call->op, call->device)
+                        : PyUnicode_FromFormat("%s: %R cannot run this for %s", call->op,
+                                               call->device, tp_dtype_name(lacking));
   if (!cause) return -1;
   int status = -1;
   if (call->flags.host_fallback == TP_FALLBACK_RAISE) {
@@ -46,11 +40,15 @@ static int announce_fallback(Call *call, TpDType lacking) {
   return status;
 }
 
+static bool is_forwarded(const Call *call, const TpValue *input) {
+  return tp_node_is_on_host(input->node) &&
+         tp_view_count(&input->view) < call->flags.cpu_forward_threshold;
+}
+
 TpRoute tp_route(Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking) {
   bool forwards = true;
   for (Py_ssize_t i = 0; i < count && call->device->graph.gpu; i++)
-    forwards = forwards && tp_node_is_on_host(inputs[i].node) &&
-               tp_view_count(&inputs[i].view) < call->flags.cpu_forward_threshold;
+    forwards = forwards && is_forwarded(call, &inputs[i]);
   if (!forwards && lacking == TP_NO_DTYPE) return TP_ROUTE_DEVICE;
   if (!forwards && announce_fallback(call, lacking) < 0) return TP_ROUTE_FAILED;
   tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
@@ -118,9 +116,14 @@ PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, T
   return arrays;
 }
 
+static PyObject *find_function(const char *name) {
+  PyObject *own = PyDict_GetItemString(host_functions, name);
+  return own ? Py_NewRef(own) : PyObject_GetAttrString(tp_binding.numpy, name);
+}
+
 TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
                      TpDType dtype) {
-  PyObject *callable = args ? PyObject_GetAttrString(tp_binding.numpy, function) : NULL;
+  PyObject *callable = args ? find_function(function) : NULL;
   PyObject *context = callable ? enter_quiet() : NULL;
   PyObject *result = context ? PyObject_Call(callable, args, keywords) : NULL;
   TpValue value = {0};
@@ -175,4 +178,47 @@ int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue
               PyArray_BYTES(source), source, 0);
   Py_XDECREF(source);
   return status;
+}
+
+static int route_to_host(Call *call, bool forwardable, PyObject *const *tensors, Py_ssize_t count) {
+  bool forwards = forwardable;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    if (!tp_is_tensor(tensors[i])) continue;
+    const TensorObject *tensor = (TensorObject *)tensors[i];
+    if (tp_tensor_check(call->op, tensor) < 0) return -1;
+    forwards = forwards && is_forwarded(call, &(TpValue){tensor->cell->node, tensor->view});
+  }
+  if (call->device->graph.gpu && !forwards && announce_fallback(call, TP_NO_DTYPE) < 0) return -1;
+  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
+  return 0;
+}
+
+static PyObject *use_host(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  const char *op = count >= 2 ? PyUnicode_AsUTF8(args[0]) : NULL;
+  if (!op) return PyErr_Format(PyExc_TypeError, "use_host: needs the name of an op and a flag");
+  Call call;
+  bool allowed = tp_call_begin(&call, op, args + 2, count - 2) == 0 &&
+                 route_to_host(&call, args[1] == Py_True, args + 2, count - 2) == 0;
+  return tp_call_end(&call, allowed ? Py_NewRef(Py_None) : NULL);
+}
+
+static PyMethodDef functions[] = {
+    {"use_host", TP_METHOD(use_host), METH_FASTCALL,
+     "use_host(op, forwardable, /, *tensors)\n--\n\nCount an op that is about to run in NumPy, and "
+     "announce it as host_fallback says, unless it may be forwarded and its inputs are small."},
+    {0},
+};
+
+int tp_numpy_path_setup(PyObject *module) {
+  announced_fallbacks = PySet_New(NULL);
+  quiet_context = PyContext_New();
+  host_functions = PyDict_New();
+  if (PyModule_AddObjectRef(module, "host_functions", host_functions) < 0 ||
+      PyModule_AddFunctions(module, functions) < 0)
+    return -1;
+  if (!announced_fallbacks || !quiet_context || PyContext_Enter(quiet_context) < 0) return -1;
+  PyObject *previous = PyObject_CallMethod(tp_binding.numpy, "seterr", "s", "ignore");
+  PyContext_Exit(quiet_context);
+  Py_XDECREF(previous);
+  return previous ? 0 : -1;
 }

@@ -19,8 +19,9 @@ TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inp
 PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype);
 /* A tuple of such arrays. */
 PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype);
-/* Calls `numpy.<function>`, with no floating-point warnings since shaders give none, and makes a
- * node of the result. Takes over `args` and `keywords`; NULL `args` stand for an error. */
+/* Calls `host_functions[function]`, or else `numpy.<function>`, with no floating-point warnings
+ * since shaders give none, and makes a node of the result. Takes over `args` and `keywords`; NULL
+ * `args` stand for an error. */
 TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
                      TpDType dtype);
 /* Assigns on the host to a view of a cell. The value has the shape of that view. */

@@ -4,10 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from . import _composed, _core, _printing, _waiting
+from . import _core, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
+from ._functions import dtypes, statistics
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 
@@ -61,37 +60,13 @@ def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return method
 
 
-_UFUNCS: dict[str, Callable[..., Tensor]] = {**_core.by_numpy_name, "matmul": _core.matmul}
-_COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
-
-
-def _array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    """Keeps `ndarray + x` and `numpy.exp(x)` on the device. Other uses read the tensor."""
-    if method == "__call__" and not keywords and ufunc.__name__ in _UFUNCS:
-        first, *rest = inputs
-        if ufunc.__name__ in _COMPARISONS and isinstance(first, np.ndarray) and first.ndim == 0:
-            # A NumPy scalar makes an array of itself to compare, which would no longer be weak.
-            first = first[()]
-        return _UFUNCS[ufunc.__name__](first, *rest)
-    written = (*keywords.get("out", ()), inputs[0] if method == "at" else None)
-    if any(isinstance(target, Tensor) for target in written):
-        raise TypeError(f"{ufunc.__name__}: NumPy cannot write into a tensor; assign the result")
-
-    def on_host(value: Any) -> Any:
-        return value.dataSync() if isinstance(value, Tensor) else value
-
-    return getattr(ufunc, method)(
-        *map(on_host, inputs), **{name: on_host(value) for name, value in keywords.items()}
-    )
-
-
 def install() -> None:
     reductions: list[Callable[..., Tensor]] = [
-        *(_core.sum, _core.prod, _composed.mean, _core.min, _core.max),
+        *(_core.sum, _core.prod, statistics.mean, _core.min, _core.max),
         *(_core.argmin, _core.argmax, _core.any, _core.all),
     ]
     methods: list[Callable[..., Any]] = [
-        *(reshape, transpose, copy, tolist, to_device, _composed.astype, exporting.dataToGPU),
+        *(reshape, transpose, copy, tolist, to_device, dtypes.astype, exporting.dataToGPU),
         *map(_reduction_method, reductions),
     ]
     members: dict[type, dict[str, Any]] = {
@@ -101,7 +76,7 @@ def install() -> None:
             "__str__": _printing.tensor_str,
             "__format__": _printing.tensor_format,
             "__contains__": _contains,
-            "__array_ufunc__": _array_ufunc,
+            **_protocols.TENSOR_MEMBERS,
         },
         Device: {"gl_context": objects.gl_context},
         GPUData: {"_to_tensor": importing.to_tensor},

@@ -1,4 +1,4 @@
-"""Runs the whole suite on the default configuration, and its core on the others.
+"""Runs the quick tests on the default configuration, and their core on the others.
 
 Arguments that are not listed here go to pytest.
 """
@@ -36,6 +36,7 @@ USUAL = [
     "cpu",
 ]
 FURTHER = ["texture,es31", "texture,es30", "buffer,es31", "texture,gl,min_limits"]
+SCOPES = {"whole": "", "quick": "not thorough", "core": "core and not thorough"}
 
 
 def environment(configuration: str) -> dict[str, str]:
@@ -47,11 +48,10 @@ def environment(configuration: str) -> dict[str, str]:
     return result
 
 
-def passes(configuration: str, whole_suite: bool, pytest_arguments: list[str]) -> bool:
+def passes(configuration: str, scope: str, pytest_arguments: list[str]) -> bool:
     """Prints one line, after pytest's own report if it failed."""
-    selection = [] if whole_suite else ["-m", "core"]
     process = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *selection, *pytest_arguments],
+        [sys.executable, "-m", "pytest", "-q", "-m", SCOPES[scope], *pytest_arguments],
         cwd=ROOT,
         env=environment(configuration),
         stdin=subprocess.DEVNULL,
@@ -62,7 +62,6 @@ def passes(configuration: str, whole_suite: bool, pytest_arguments: list[str]) -
     )
     passed = process.returncode == 0
     totals = process.stdout.strip().rpartition("\n")[2]
-    scope = "whole" if whole_suite else "core"
     line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<7}{totals}\n"
     print(line if passed else process.stdout + line, end="", flush=True)
     return passed
@@ -91,7 +90,8 @@ def main() -> None:
     arguments = [*worker_arguments(options.jobs), *pytest_arguments]
 
     def run(configuration: str) -> bool:
-        return passes(configuration, options.all or configuration == "default", arguments)
+        scope = "whole" if options.all else "quick" if configuration == "default" else "core"
+        return passes(configuration, scope, arguments)
 
     with ThreadPoolExecutor(options.jobs) as pool:
         outcomes = dict(zip(configurations, pool.map(run, configurations), strict=True))

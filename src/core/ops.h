@@ -42,6 +42,31 @@ typedef enum {
   X(sin,                 "sin",           1, FLOAT,     ANY,        "The sine of x, in radians.") \
   X(cos,                 "cos",           1, FLOAT,     ANY,        "The cosine of x, in radians.") \
   X(tanh,                "tanh",          1, FLOAT,     ANY,        "The hyperbolic tangent of x.") \
+  X(reciprocal,          "reciprocal",    1, FLOAT,     ANY,        "Divide 1 by x.") \
+  X(cbrt,                "cbrt",          1, FLOAT,     ORDERED,    "The cube root of x.") \
+  X(hypot,               "hypot",         2, FLOAT,     ORDERED,    "The square root of x1 ** 2 + x2 ** 2, without overflow.") \
+  X(exp2,                "exp2",          1, FLOAT,     ANY,        "Raise 2 to the power x.") \
+  X(expm1,               "expm1",         1, FLOAT,     ANY,        "exp(x) - 1, accurate near zero.") \
+  X(log1p,               "log1p",         1, FLOAT,     ANY,        "log(1 + x), accurate near zero.") \
+  X(log2,                "log2",          1, FLOAT,     ANY,        "The logarithm of x to base 2.") \
+  X(log10,               "log10",         1, FLOAT,     ANY,        "The logarithm of x to base 10.") \
+  X(logaddexp,           "logaddexp",     2, FLOAT,     ORDERED,    "log(exp(x1) + exp(x2)), without overflow.") \
+  X(tan,                 "tan",           1, FLOAT,     ANY,        "The tangent of x, in radians.") \
+  X(asin,                "arcsin",        1, FLOAT,     ANY,        "The inverse sine of x.") \
+  X(acos,                "arccos",        1, FLOAT,     ANY,        "The inverse cosine of x.") \
+  X(atan,                "arctan",        1, FLOAT,     ANY,        "The inverse tangent of x.") \
+  X(atan2,               "arctan2",       2, FLOAT,     ORDERED,    "The angle of the point (x2, x1), from -pi to pi.") \
+  X(sinh,                "sinh",          1, FLOAT,     ANY,        "The hyperbolic sine of x.") \
+  X(cosh,                "cosh",          1, FLOAT,     ANY,        "The hyperbolic cosine of x.") \
+  X(asinh,               "arcsinh",       1, FLOAT,     ANY,        "The inverse hyperbolic sine of x.") \
+  X(acosh,               "arccosh",       1, FLOAT,     ANY,        "The inverse hyperbolic cosine of x.") \
+  X(atanh,               "arctanh",       1, FLOAT,     ANY,        "The inverse hyperbolic tangent of x.") \
+  X(erf,                 "erf",           1, FLOAT,     ORDERED,    "The error function of x.") \
+  X(erfc,                "erfc",          1, FLOAT,     ORDERED,    "1 - erf(x), accurate for large x.") \
+  X(copysign,            "copysign",      2, FLOAT,     ORDERED,    "The magnitude of x1 with the sign of x2.") \
+  X(nextafter,           "nextafter",     2, FLOAT,     ORDERED,    "The float next to x1 in the direction of x2.") \
+  X(signbit,             "signbit",       1, PREDICATE, ORDERED,    "Whether the sign bit of x is set.") \
+  X(threefry,            "threefry",      2, SAME,      INTEGER,    "The random bits of counter x1 under key x2. Private.") \
   X(floor,               "floor",         1, ROUND,     ORDERED,    "Round x down.") \
   X(ceil,                "ceil",          1, ROUND,     ORDERED,    "Round x up.") \
   X(trunc,               "trunc",         1, ROUND,     ORDERED,    "Round x toward zero.") \

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._composed import clip
 from .._core import Tensor
+from .._functions.arithmetic import clip
 from . import layouts, objects
 from .gpudata import GPUData, check_layout, check_tex_shape
 from .layouts import Layout, TexShape

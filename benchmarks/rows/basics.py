@@ -1,8 +1,7 @@
-"""The rows. To add one, write a function that returns a Result and mark it with `@row`."""
+"""Elementwise work, reductions, matmul, transfers and sharing."""
 
 import importlib.util
 import time
-from collections.abc import Callable
 from contextlib import closing
 from types import ModuleType
 from typing import Any
@@ -12,36 +11,18 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from . import libraries
-from .cold_concat.compare import time_first_concat
-from .harness import Work, check, measure, time_everywhere
-from .libraries import NUMPY, TENSORPY, TFJS, Library
-from .processes import UnavailableError
-from .results import Measurement, Result, Verdict, at_most, faster, within
-
-Row = Callable[[], Result]
-ROWS: dict[str, Row] = {}
-MEGA = 2**20
-
-_random = np.random.default_rng(0)
-
-
-def row(function: Row) -> Row:
-    ROWS[function.__name__] = function
-    return function
-
-
-def _scaled(on_gpu: int, in_software: int) -> int:
-    return in_software if tp.default_device().software else on_gpu
-
-
-def _long_vector() -> NDArray[np.float32]:
-    return _random.random(_scaled(64 * MEGA, 4 * MEGA), np.float32)
+from .. import libraries
+from ..cold_concat.compare import time_first_concat
+from ..harness import Work, check, measure, time_everywhere
+from ..libraries import NUMPY, TENSORPY, TFJS, Library
+from ..processes import UnavailableError
+from ..results import Measurement, Result, Verdict, at_most, faster, within
+from .registry import MEGA, long_vector, random, row, scaled
 
 
 @row
 def add() -> Result:
-    x, y = _long_vector(), _long_vector()
+    x, y = long_vector(), long_vector()
     times = time_everywhere(lambda xp, x, y: x + y, x, y, tolerance=0)
     return Result(f"add, {x.size // MEGA}M float32", times, [within(1.1, times)])
 
@@ -60,7 +41,7 @@ def _kernel_count(work: Work, *inputs: NDArray[Any]) -> int:
 
 @row
 def expression() -> Result:
-    x, y = _long_vector(), _long_vector()
+    x, y = long_vector(), long_vector()
     times = time_everywhere(_twelve_ops, x, y)
     verdicts = [at_most(1, "kernel", _kernel_count(_twelve_ops, x, y)), faster(6, times)]
     return Result(f"twelve-op expression, {x.size // MEGA}M float32", times, verdicts)
@@ -68,15 +49,15 @@ def expression() -> Result:
 
 @row
 def sum_all() -> Result:
-    x = _long_vector()
+    x = long_vector()
     times = time_everywhere(lambda xp, x: x.sum(), x)
     return Result(f"sum, {x.size // MEGA}M float32", times, [within(1.3, times)])
 
 
 @row
 def matmul() -> Result:
-    side = _scaled(4096, 512)
-    a, b = _random.standard_normal((2, side, side), np.float32)
+    side = scaled(4096, 512)
+    a, b = random.standard_normal((2, side, side), np.float32)
     # TF32 would be more than ten times outside this tolerance.
     times = time_everywhere(lambda xp, a, b: a @ b, a, b, tolerance=2e-5)
     return Result(f"matmul, {side}x{side} float32, TF32 off", times, [within(1.3, times)])
@@ -101,7 +82,7 @@ def _time_download(library: Library, values: NDArray[np.float32]) -> Measurement
 
 @row
 def download() -> Result:
-    values = _long_vector()
+    values = long_vector()
     times = [_time_download(each, values) for each in libraries.installed() if each.name != NUMPY]
     work = f"dataSync of {values.nbytes // MEGA} MiB, steady state"
     return Result(work, times, [faster(3, times)])
@@ -132,9 +113,9 @@ def _compile_count(work: Work, matrices: list[NDArray[np.float32]]) -> int:
 
 @row
 def new_shapes() -> Result:
-    lengths = np.arange(3, _scaled(600, 300))
-    shapes = zip(_random.permutation(lengths)[:200], _random.choice(lengths, 200), strict=True)
-    matrices = [_random.random(shape, np.float32) for shape in shapes]
+    lengths = np.arange(3, scaled(600, 300))
+    shapes = zip(random.permutation(lengths)[:200], random.choice(lengths, 200), strict=True)
+    matrices = [random.random(shape, np.float32) for shape in shapes]
     verdicts = [
         at_most(3, f"compiles for {name}", _compile_count(work, matrices))
         for name, work in _MATRIX_OPS.items()
@@ -146,7 +127,7 @@ def new_shapes() -> Result:
 def cold_concat() -> Result:
     work = "concat of 1,500 GPU tensors of 16 values and read: first call, no shader cache"
     try:
-        times = time_first_concat(_random.random((1500, 16), np.float32))
+        times = time_first_concat(random.random((1500, 16), np.float32))
     except UnavailableError as reason:
         return Result(work, verdicts=[Verdict("4x faster", f"not available: {reason}", None)])
     return Result(work, times, [faster(4, times, peers=[TFJS])])
@@ -163,17 +144,17 @@ def texture_frame() -> Result:
     work = "1080p RGBA8 texture graded into another; NumPy's time includes read() and write()"
     if skipped := _without_host_application(work):
         return skipped
-    from .interop import grade_frame
+    from ..interop import grade_frame
 
-    return Result(work, *grade_frame(_random.integers(0, 256, (1080, 1920, 4), np.uint8)))
+    return Result(work, *grade_frame(random.integers(0, 256, (1080, 1920, 4), np.uint8)))
 
 
 @row
 def viewer_soak() -> Result:
-    frames, steps = _scaled(10_000, 10), _scaled(8, 1)
+    frames, steps = scaled(10_000, 10), scaled(8, 1)
     work = f"{frames:,} headless viewer frames, 1024x1024, steps a frame: {steps}; time per frame"
     if skipped := _without_host_application(work):
         return skipped
-    from .interop import soak_viewer
+    from ..interop import soak_viewer
 
     return Result(work, *soak_viewer(frames, steps))

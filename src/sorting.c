@@ -1,0 +1,4 @@
+/* Sorting, and searching what is sorted. */
+#include "binding.h"
+
+int tp_sorting_setup(PyObject *module) { return 0; }

@@ -1,0 +1,3 @@
+"""Functions that take or count by index."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""What the namespace and its devices can do."""
+
+__all__: list[str] = []

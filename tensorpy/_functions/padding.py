@@ -1,0 +1,3 @@
+"""Extending a tensor past its edges."""
+
+__all__: list[str] = []

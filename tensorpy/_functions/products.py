@@ -1,0 +1,3 @@
+"""Products of vectors, matrices and tensors."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Sorting, and what follows from order."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Random numbers, made on the device."""
