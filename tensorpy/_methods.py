@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
-from ._functions import dtypes, statistics
+from ._functions import dtypes, inspection, statistics
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 
@@ -75,6 +75,7 @@ def install() -> None:
             "__repr__": _printing.tensor_repr,
             "__str__": _printing.tensor_str,
             "__format__": _printing.tensor_format,
+            "__array_namespace__": inspection.array_namespace,
             "__contains__": _contains,
             **_protocols.TENSOR_MEMBERS,
         },

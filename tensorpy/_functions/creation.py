@@ -1,17 +1,102 @@
-"""Tensors made from a rule."""
+"""Constants, and tensors made from a rule."""
 
 import math
 import numbers
-from typing import Any
+from fractions import Fraction
+from math import e, inf, nan, pi
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
-from .._core import Device, Tensor, result_type
-from .dtypes import astype
+from .._core import Device, Tensor, asarray, counter, result_type, where
+from .arguments import Integers, integer_of, tensors_of
+from .dtypes import astype, finfo
+from .progressions import float32_progression, floored_progression
 
-__all__ = ["arange"]
+__all__ = [
+    "arange",
+    "e",
+    "empty",
+    "empty_like",
+    "eye",
+    "full_like",
+    "inf",
+    "linspace",
+    "meshgrid",
+    "nan",
+    "newaxis",
+    "ones_like",
+    "pi",
+    "tril",
+    "triu",
+    "zeros_like",
+]
+
+newaxis = None
+
+
+def empty(
+    shape: Integers, dtype: DTypeLike | None = None, *, device: Device | None = None
+) -> Tensor:
+    """Make a tensor to be filled later. It holds zeros, which cost nothing until they are used."""
+    return _core.zeros(shape, dtype, device=device)
+
+
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Integers | None = None,
+    device: Device | None = None,
+) -> Tensor:
+    """Make a tensor filled with a value, by default with the shape, dtype and device of x."""
+    x = x if isinstance(x, Tensor) else asarray(x, device=device)
+    return _core.full(
+        x.shape if shape is None else shape,
+        fill_value,
+        x.dtype if dtype is None else dtype,
+        device=x.device if device is None else device,
+    )
+
+
+def zeros_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Integers | None = None,
+    device: Device | None = None,
+) -> Tensor:
+    """Make a tensor of zeros, by default with the shape, dtype and device of x."""
+    return full_like(x, 0, dtype, shape=shape, device=device)
+
+
+def ones_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Integers | None = None,
+    device: Device | None = None,
+) -> Tensor:
+    """Make a tensor of ones, by default with the shape, dtype and device of x."""
+    return full_like(x, 1, dtype, shape=shape, device=device)
+
+
+def empty_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Integers | None = None,
+    device: Device | None = None,
+) -> Tensor:
+    """Make a tensor like x to be filled later. It holds zeros."""
+    return full_like(x, 0, dtype, shape=shape, device=device)
 
 
 def _range_length(start: Any, stop: Any, step: Any) -> int:
@@ -25,11 +110,14 @@ def _range_length(start: Any, stop: Any, step: Any) -> int:
     return max(0, math.ceil(length))
 
 
-def _real_number(bound: Any) -> int | float:
-    number = bound.item() if isinstance(bound, Tensor | np.ndarray | np.generic) else bound
-    if not isinstance(number, numbers.Real):
-        raise TypeError(f"arange: takes real numbers, not {bound!r}")
-    return int(number) if isinstance(number, numbers.Integral) else float(number)
+def _number(op: str, bound: Any) -> Any:
+    is_element = isinstance(bound, Tensor | np.ndarray | np.generic) and bound.size == 1
+    number = bound.item() if is_element else bound
+    if not isinstance(number, numbers.Complex):
+        raise TypeError(f"{op}: takes single numbers, not {bound!r}")
+    if isinstance(number, numbers.Integral):
+        return int(number)
+    return float(number) if isinstance(number, numbers.Real) else complex(number)
 
 
 def arange(
@@ -43,18 +131,128 @@ def arange(
 ) -> Tensor:
     """Make the evenly spaced values from `start` up to, but not including, `stop`."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    start, stop, step = map(_real_number, bounds)
+    start, stop, step = (_number("arange", bound) for bound in bounds)
+    if isinstance(start + stop + step, complex):
+        raise TypeError(f"arange: takes real numbers, not {bounds}")
     result = result_type(start, stop, step) if dtype is None else result_type(dtype)
     if result == _core.bool:
         raise TypeError("arange: not defined for bool")
     length = _range_length(start, stop, step)
-    steps = _core.counter(length, device)
+    steps = counter(length, device)
     if length == 0:
         return astype(steps, result)
     if dtype is None and result == _core.float32:
         # NumPy would give float64, whose step has none of the drift of the float32 one below.
-        return astype(steps, result) * step + start
+        return float32_progression(steps, start, step)
     # NumPy's values: the step is the difference of the first two, once they have the dtype.
     working = _core.float32 if result == _core.float16 else result
     ends = np.array([start, start + step if length > 1 else start], result).astype(working)
     return astype(astype(steps, working) * np.diff(ends)[0] + ends[0], result, copy=False)
+
+
+def _real_linspace(
+    indices: Tensor, start: float, stop: float, intervals: int, dtype: np.dtype[Any]
+) -> Tensor:
+    step = (stop - start) / max(intervals, 1)
+    if dtype == _core.float64:
+        values = astype(indices, dtype) * step + start
+    else:
+        values = float32_progression(indices, start, step)
+    if math.isfinite(step):
+        values = where(indices == 0, start, values)
+    return where(indices == intervals, stop, values) if intervals else values
+
+
+def linspace(
+    start: complex | ArrayLike,
+    stop: complex | ArrayLike,
+    /,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device | None = None,
+) -> Tensor:
+    """Make `num` evenly spaced values from `start` to `stop`. An integer dtype rounds them down."""
+    first, last = _number("linspace", start), _number("linspace", stop)
+    num = integer_of("linspace", "num", num)
+    if num < 0:
+        raise ValueError(f"linspace: num must not be negative, but is {num}")
+    tensors = [bound for bound in (start, stop) if isinstance(bound, Tensor)]
+    natural = result_type(*tensors, first, last, 1.0)
+    result = natural if dtype is None else result_type(dtype)
+    if natural.kind == "c" and result.kind != "c":
+        raise TypeError(f"linspace: complex bounds need a complex dtype, not {result}")
+    indices = counter(num, tensors[0].device if tensors and device is None else device)
+    intervals = max(num - 1, 0) if endpoint else num
+    if result.kind in "iu":
+        if not (math.isfinite(first) and math.isfinite(last)):
+            raise ValueError(f"linspace: {result} needs finite bounds, not {first} and {last}")
+        step = (Fraction(last) - Fraction(first)) / max(intervals, 1)
+        return astype(floored_progression(indices, Fraction(first), step), result, copy=False)
+    part = finfo(result_type(result, _core.float32)).dtype
+    values = _real_linspace(indices, float(first.real), float(last.real), intervals, part)
+    if natural.kind == "c":
+        values = values + _real_linspace(indices, first.imag, last.imag, intervals, part) * 1j
+    return astype(values, result, copy=False)
+
+
+def _diagonal_numbers(rows: int, columns: int, device: Device | None) -> Tensor:
+    """For each element of a matrix, how far it lies above the main diagonal."""
+    return counter(columns, device) - counter(rows, device)[:, None]
+
+
+def eye(
+    n_rows: SupportsIndex,
+    n_cols: SupportsIndex | None = None,
+    /,
+    k: SupportsIndex = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | None = None,
+) -> Tensor:
+    """Make a matrix with ones on the diagonal `k` above the main one, and zeros elsewhere."""
+    rows = integer_of("eye", "n_rows", n_rows)
+    columns = rows if n_cols is None else integer_of("eye", "n_cols", n_cols)
+    if min(rows, columns) < 0:
+        raise ValueError(f"eye: shape {rows, columns} has a negative length")
+    on_diagonal = _diagonal_numbers(rows, columns, device) == integer_of("eye", "k", k)
+    # Unlike a cast, this makes float64 on a device without doubles.
+    return where(on_diagonal, _core.ones((), dtype, device=device), False)
+
+
+def _diagonal_numbers_of(op: str, x: Tensor) -> Tensor:
+    if x.ndim == 0:
+        raise ValueError(f"{op}: needs at least one axis")
+    # As in NumPy, a vector stands for each row of a square matrix.
+    return _diagonal_numbers(x.shape[-min(x.ndim, 2)], x.shape[-1], x.device)
+
+
+def tril(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+    """Each matrix with zeros above the diagonal `k`."""
+    x = asarray(x)
+    return where(_diagonal_numbers_of("tril", x) <= integer_of("tril", "k", k), x, False)
+
+
+def triu(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+    """Each matrix with zeros below the diagonal `k`."""
+    x = asarray(x)
+    return where(_diagonal_numbers_of("triu", x) >= integer_of("triu", "k", k), x, False)
+
+
+def meshgrid(
+    *arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False
+) -> tuple[Tensor, ...]:
+    """The coordinates of each point of a grid. With "xy", the first two axes change places."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    vectors = tensors_of(*arrays)
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    shape = [vectors[axis].size for axis in axes]
+    grids = [
+        _core.reshape(vector, [length if i == axis else 1 for i, length in enumerate(shape)])
+        for axis, vector in zip(axes, vectors, strict=True)
+    ]
+    return tuple(_core.tensor(x if sparse else _core.broadcast_to(x, shape)) for x in grids)
