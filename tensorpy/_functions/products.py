@@ -1,3 +1,186 @@
-"""Products of vectors, matrices and tensors."""
+"""Products of vectors, matrices and tensors, and their diagonals."""
 
-__all__: list[str] = []
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .. import _core
+from .._core import Tensor, asarray, permute_dims, reshape
+from .arguments import axes_of, axis_of, integer_of
+from .einsum import einsum
+from .factors import factors_of, moved_last, summed_in
+
+__all__ = [
+    "cross",
+    "diagonal",
+    "dot",
+    "einsum",
+    "inner",
+    "kron",
+    "matrix_transpose",
+    "outer",
+    "tensordot",
+    "trace",
+    "vdot",
+    "vecdot",
+]
+
+
+def matrix_transpose(x: ArrayLike, /) -> Tensor:
+    """A view with the last two axes swapped."""
+    x = asarray(x)
+    if x.ndim < 2:
+        raise ValueError(f"matrix_transpose: needs at least two axes, not the shape {x.shape}")
+    return x.mT
+
+
+def _contract(
+    op: str, a: Tensor, b: Tensor, a_axes: Sequence[int], b_axes: Sequence[int]
+) -> Tensor:
+    summed = [a.shape[axis] for axis in a_axes]
+    if summed != [b.shape[axis] for axis in b_axes]:
+        found = f"{list(a_axes)} of {a.shape} and {list(b_axes)} of {b.shape}"
+        raise ValueError(f"{op}: the summed axes differ: {found}")
+    a = moved_last(a, *a_axes)
+    b = permute_dims(b, [*b_axes, *(axis for axis in range(b.ndim) if axis not in b_axes)])
+    rows, columns = a.shape[: a.ndim - len(summed)], b.shape[len(summed) :]
+    m, k, n = map(math.prod, (rows, summed, columns))
+    left, right = reshape(a, (m, k)), reshape(b, (k, n))
+    return reshape(left @ right if summed else left * right, rows + columns)
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Tensor:
+    """Sum products over the last `axes` axes of x1 and the first of x2, or two lists of axes."""
+    a, b = factors_of("tensordot", x1, x2)
+    pair: Sequence[Any]
+    if isinstance(axes, Sequence) or getattr(axes, "ndim", 0) > 0:
+        pair = list(axes)  # type: ignore[arg-type]
+    else:
+        count = integer_of("tensordot", "axes", axes)
+        if not 0 <= count <= min(a.ndim, b.ndim):
+            raise ValueError(f"tensordot: cannot sum {count} axes of {a.shape} and {b.shape}")
+        pair = [range(-count, 0), range(count)]
+    if len(pair) != 2:
+        raise ValueError(f"tensordot: axes must be a number or a pair of lists, not {axes!r}")
+    a_axes = axes_of("tensordot", pair[0], a.ndim)
+    return _contract("tensordot", a, b, a_axes, axes_of("tensordot", pair[1], b.ndim))
+
+
+def dot(a: ArrayLike, b: ArrayLike) -> Tensor:
+    """Sum products over the last axis of `a` and the last but one, or only, axis of `b`."""
+    a, b = factors_of("dot", a, b)
+    if a.ndim == 0 or b.ndim == 0:
+        return a * b
+    return _contract("dot", a, b, [a.ndim - 1], [max(b.ndim - 2, 0)])
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> Tensor:
+    """Sum products over the last axis of each."""
+    a, b = factors_of("inner", a, b)
+    if a.ndim == 0 or b.ndim == 0:
+        return a * b
+    return _contract("inner", a, b, [a.ndim - 1], [b.ndim - 1])
+
+
+def _check_batches(op: str, a: Tensor, b: Tensor) -> None:
+    try:
+        np.broadcast_shapes(a.shape[:-1], b.shape[:-1])
+    except ValueError:
+        raise ValueError(
+            f"{op}: the batch shapes {a.shape[:-1]} and {b.shape[:-1]} do not broadcast"
+        ) from None
+
+
+def _sum_products(a: Tensor, b: Tensor) -> Tensor:
+    result = _core.result_type(a, b)
+    working = summed_in(result)
+    conjugate = _core.conj(a) if a.dtype.kind == "c" else a
+    products = asarray(conjugate, working) * asarray(b, working)
+    return asarray(_core.sum(products, -1, working), result)
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Tensor:
+    """Sum `conj(x1) * x2` along an axis. The other axes broadcast."""
+    a, b = (moved_last(x, axis_of("vecdot", axis, x.ndim)) for x in factors_of("vecdot", x1, x2))
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: the vectors' lengths differ: {a.shape[-1]} and {b.shape[-1]}")
+    _check_batches("vecdot", a, b)
+    return _sum_products(a, b)
+
+
+def vdot(a: ArrayLike, b: ArrayLike, /) -> Tensor:
+    """Sum `conj(a) * b` over all the elements, in C order."""
+    a, b = factors_of("vdot", a, b)
+    if a.size != b.size:
+        raise ValueError(f"vdot: the shapes {a.shape} and {b.shape} differ in size")
+    return _sum_products(reshape(a, a.size), reshape(b, b.size))
+
+
+def outer(a: ArrayLike, b: ArrayLike) -> Tensor:
+    """The matrix of each element of `a` times each element of `b`."""
+    a, b = factors_of("outer", a, b)
+    return reshape(a, (a.size, 1)) * reshape(b, b.size)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
+    """The Kronecker product: blocks of `b`, each scaled by an element of `a`."""
+    a, b = factors_of("kron", a, b)
+    rank = max(a.ndim, b.ndim)
+    pairs = list(zip(*((1,) * (rank - x.ndim) + x.shape for x in (a, b)), strict=True))
+    # Each axis becomes one for `a` and one for `b`. Those of length 1 would only add to the rank.
+    spread = [axis for m, n in pairs for axis in ((m, 1), (1, n)) if axis != (1, 1)]
+    blocks = reshape(a, [m for m, _ in spread]) * reshape(b, [n for _, n in spread])
+    return reshape(blocks, [m * n for m, n in pairs])
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Tensor:
+    """The cross product of vectors of three elements. `axis` stands for all three others."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    a, b = factors_of("cross", a, b)
+    a = moved_last(a, axis_of("cross", axisa, a.ndim))
+    b = moved_last(b, axis_of("cross", axisb, b.ndim))
+    if (a.shape[-1], b.shape[-1]) != (3, 3):
+        raise ValueError(f"cross: needs vectors of length 3, not {a.shape[-1]} and {b.shape[-1]}")
+    if _core.result_type(a, b) == _core.bool:
+        raise TypeError("cross: not defined for bool")
+    _check_batches("cross", a, b)
+    last = max(a.ndim, b.ndim) - 1
+    place = axis_of("cross", axisc, last + 1)
+    order = [*range(place), last, *range(place, last)]
+    u, v = ([x[..., i : i + 1] for i in range(3)] for x in (a, b))
+    parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return _core.concat([permute_dims(part, order) for part in parts], place)
+
+
+def _diagonal(op: str, x: Tensor, offset: int, axis1: int, axis2: int) -> Tensor:
+    if x.ndim < 2:
+        raise ValueError(f"{op}: needs at least two axes, not the shape {x.shape}")
+    offset = integer_of(op, "offset", offset)
+    x = moved_last(x, *axes_of(op, (axis1, axis2), x.ndim))
+    corner = x[..., max(-offset, 0) :, max(offset, 0) :]
+    start, (*strides, down, across) = _core.layout(corner)
+    shape = (*corner.shape[:-2], min(corner.shape[-2:]))
+    return _core.strided(corner, shape, (*strides, down + across), start)
+
+
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """A view of the elements `[i, i + offset]` of two axes, along a new last axis."""
+    return _diagonal("diagonal", asarray(a), offset, axis1, axis2)
+
+
+def trace(
+    a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None
+) -> Tensor:
+    """The sum of a diagonal."""
+    return _core.sum(_diagonal("trace", asarray(a), offset, axis1, axis2), -1, dtype)
