@@ -48,6 +48,7 @@ bool tp_op_is_identity(TpOp op, TpDType dtype) {
 bool tp_op_is_constant(TpOp op, TpDType dtype, int *value) {
   *value = op == TP_OP_isfinite;
   if (op == TP_OP_imag) return !tp_dtype_is(dtype, TP_KIND_COMPLEX);
+  if (op == TP_OP_signbit) return tp_dtype_is(dtype, TP_KIND_BOOL | TP_KIND_UNSIGNED);
   bool tests_special = op == TP_OP_isnan || op == TP_OP_isinf || op == TP_OP_isfinite;
   return tests_special && tp_dtype_is(dtype, TP_KINDS_INTEGRAL);
 }

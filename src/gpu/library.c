@@ -29,6 +29,8 @@ const char *tp_library_find(const char *prefix, TpDType dtype) {
 const char *tp_library_op(TpOp op, TpDType dtype) {
   /* Every operator call asks, so hits are remembered. */
   static _Atomic(const char *) known[TP_OP_COUNT][TP_DTYPE_COUNT];
+  /* A narrow dtype computes in its class, unless it has a function of its own. */
+  if (!known[op][dtype]) known[op][dtype] = tp_library_find(tp_ops[op].name, dtype);
   if (!known[op][dtype])
     known[op][dtype] = tp_library_find(tp_ops[op].name, tp_dtypes[dtype].arithmetic);
   return known[op][dtype];

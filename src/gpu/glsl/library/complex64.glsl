@@ -48,14 +48,9 @@ vec2 divide_c64(vec2 a, vec2 b) {
   return multiply_by_real_c64(numerator, divide_f32(1.0, denominator));
 }
 
-// The parts are scaled by a power of two so that their squares stay in range.
-float abs_c64(vec2 z) {
-  int exponent = int(max(magnitude_bits_f32(z.x), magnitude_bits_f32(z.y)) >> 23) - 127;
-  exponent = clamp(exponent, -126, 126);
-  vec2 scaled = multiply_by_real_c64(z, power_of_two_f32(-exponent));
-  float root = sqrt_f32(add_f32(square_f32(scaled.x), square_f32(scaled.y)));
-  return isinf_c64(z) ? infinity_f32() : multiply_f32(root, power_of_two_f32(exponent));
-}
+vec2 reciprocal_c64(vec2 z) { return divide_c64(vec2(opaque_f32(1.0), opaque_f32(0.0)), z); }
+
+float abs_c64(vec2 z) { return hypot_f32(z.x, z.y); }
 
 // z / |z|. A single infinite part gives the direction of its axis.
 vec2 sign_c64(vec2 z) {

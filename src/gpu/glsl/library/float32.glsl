@@ -26,6 +26,7 @@ uint sign_bit_f32(float x) { return floatBitsToUint(x) & F32_SIGN; }
 
 bool is_zero_f32(float x) { return magnitude_bits_f32(x) == 0u; }
 bool is_negative_f32(float x) { return sign_bit_f32(x) != 0u; }
+bool signbit_f32(float x) { return is_negative_f32(x); }
 bool isnan_f32(float x) { return magnitude_bits_f32(x) > F32_INFINITY; }
 bool isinf_f32(float x) { return magnitude_bits_f32(x) == F32_INFINITY; }
 bool isfinite_f32(float x) { return magnitude_bits_f32(x) < F32_INFINITY; }
@@ -37,12 +38,25 @@ bool is_regular_f32(float x) { return magnitude_bits_f32(x) - 1u < F32_INFINITY 
 float negative_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ (F32_SIGN | u_zero)); }
 float abs_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) & ~(F32_SIGN | u_zero)); }
 
-float copy_sign_f32(float x, float source) {
-  return uintBitsToFloat(magnitude_bits_f32(x) | sign_bit_f32(source));
+float copysign_f32(float x, float source) {
+  uint mask = F32_SIGN | u_zero;
+  return uintBitsToFloat((floatBitsToUint(x) & ~mask) | (floatBitsToUint(source) & mask));
 }
 
 float select_f32(bool condition, float a, float b) {
   return uintBitsToFloat(condition ? floatBitsToUint(a) : floatBitsToUint(b));
+}
+
+// `result`, or x itself if it is NaN or below 2^-25: for the functions that start out as x does.
+float unless_tiny_f32(float x, float result) {
+  const uint tiny = (127u - 25u) << 23;
+  return select_f32(magnitude_bits_f32(x) - tiny > F32_INFINITY - tiny, x, result);
+}
+
+// x brought within [-limit, limit]. NaN stays NaN.
+float bound_f32(float x, float limit) {
+  bool beyond = magnitude_bits_f32(x) > floatBitsToUint(limit) && !isnan_f32(x);
+  return select_f32(beyond, copysign_f32(limit, x), x);
 }
 
 float sign_f32(float x) {
@@ -72,18 +86,35 @@ bool greater_equal_f32(float a, float b) { return less_equal_f32(b, a); }
 float maximum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(b, a), a, b); }
 float minimum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(a, b), a, b); }
 
+// What nextafter adds to the bits of a nonzero `a`.
+uint step_toward_f32(float a, float b) {
+  return rank_f32(a) < rank_f32(b) == is_negative_f32(a) ? 0xffffffffu : 1u;
+}
+
+float nextafter_f32(float a, float b) {
+  uint bits = is_zero_f32(a) ? sign_bit_f32(b) | 1u : floatBitsToUint(a) + step_toward_f32(a, b);
+  bits = rank_f32(a) == rank_f32(b) ? floatBitsToUint(b) : bits;
+  return opaque_bits_f32(are_ordered_f32(a, b) ? bits : F32_NAN);
+}
+
+float nextafter_f16(float a, float b) {
+  uint bits = is_zero_f32(a) ? sign_bit_f32(b) >> 16 | 1u : to_bits_f16(a) + step_toward_f32(a, b);
+  float next = select_f32(rank_f32(a) == rank_f32(b), b, from_bits_f16(bits));
+  return select_f32(are_ordered_f32(a, b), next, nan_f32());
+}
+
 // The rounding built-ins need not keep the sign of a zero.
-float trunc_f32(float x) { return copy_sign_f32(trunc(x), x); }
-float round_f32(float x) { return copy_sign_f32(roundEven(x), x); }
+float trunc_f32(float x) { return copysign_f32(trunc(x), x); }
+float round_f32(float x) { return copysign_f32(roundEven(x), x); }
 
 float floor_f32(float x) {
   bool negative_subnormal = floatBitsToUint(x) - (F32_SIGN + 1u) < F32_FRACTION;
-  return copy_sign_f32(negative_subnormal ? 1.0 : floor(x), x);
+  return copysign_f32(negative_subnormal ? 1.0 : floor(x), x);
 }
 
 float ceil_f32(float x) {
   bool positive_subnormal = floatBitsToUint(x) - 1u < F32_FRACTION;
-  return copy_sign_f32(positive_subnormal ? 1.0 : ceil(x), x);
+  return copysign_f32(positive_subnormal ? 1.0 : ceil(x), x);
 }
 
 // A magnitude as significand * 2^(exponent - 23), with the significand in [2^23, 2^24).

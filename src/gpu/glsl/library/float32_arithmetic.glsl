@@ -50,6 +50,14 @@ float scale_f32(float x, int n) {
   return multiply_f32(multiply_f32(x, power_of_two_f32(first)), power_of_two_f32(bounded - first));
 }
 
+// factor * x * 2^n, with no overflow on the way, for an x as in scale_f32. A factor that is zero,
+// infinite or NaN comes back as it is, and a subnormal one is not flushed.
+float scale_product_f32(float factor, float x, int n) {
+  Float32Parts parts = split_f32(factor);
+  float product = multiply_f32(copysign_f32(significand_f32(parts), factor), x);
+  return select_f32(is_regular_f32(factor), scale_f32(product, n + parts.exponent), factor);
+}
+
 // a / b where both magnitudes lie in [2^-63, 2^65), so that no residual underflows.
 float divide_moderate_f32(float a, float b) {
 #if HAS_FUSED_FMA
@@ -100,6 +108,20 @@ float divide_f32(float a, float b) {
     return opaque_bits_f32(sign_bit_f32(a) ^ sign_bit_f32(b));
   }
   return divide_extreme_f32(a, b);
+#endif
+}
+
+float reciprocal_f32(float x) { return divide_f32(opaque_f32(1.0), x); }
+
+// a / b more cheaply, for a finite quotient and |b| from 2^-126 to 2^126. Where a is below 2^-100,
+// the result may be off by an ULP or have the wrong sign of zero.
+float divide_finite_f32(float a, float b) {
+#if HAS_FUSED_FMA
+  float reciprocal = 1.0 / b;
+  float quotient = multiply_f32(a, reciprocal);
+  return mad_f32(mad_f32(-b, quotient, a), reciprocal, quotient);
+#else
+  return divide_f32(a, b);
 #endif
 }
 
@@ -177,12 +199,12 @@ float magnitude_mod_f32(float a, float b, bool complement) {
 float remainder_f32(float a, float b) {
   float rest = magnitude_mod_f32(a, b, is_negative_f32(a) != is_negative_f32(b));
   // The product flushes that stand-in wherever the true result was flushed.
-  return copy_sign_f32(multiply_f32(rest, opaque_f32(1.0)), b);
+  return copysign_f32(multiply_f32(rest, opaque_f32(1.0)), b);
 }
 
 // NumPy's steps, which keep the quotient consistent with the remainder.
 float floor_divide_f32(float a, float b) {
-  float rest = is_zero_f32(b) ? 0.0 : copy_sign_f32(magnitude_mod_f32(a, b, false), a);
+  float rest = is_zero_f32(b) ? 0.0 : copysign_f32(magnitude_mod_f32(a, b, false), a);
   bool opposite = is_negative_f32(a) != is_negative_f32(b);
   float quotient = divide_f32(subtract_f32(a, rest), b);
   quotient = add_f32(quotient, opposite && !is_zero_f32(rest) ? -1.0 : 0.0);

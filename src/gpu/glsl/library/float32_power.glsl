@@ -1,38 +1,5 @@
-// pow in float32, as 2^(y log2 |x|). The product reaches 128, so the logarithm needs 32 good bits:
-// it is carried in pairs, unevaluated sums of a float in x and a much smaller one in y.
-
-// a + b exactly, where a is 0 or its exponent is at least b's.
-vec2 exact_sum_f32(float a, float b) {
-  float sum = add_f32(a, b);
-  return vec2(sum, add_f32(b, add_f32(a, -sum)));
-}
-
-// a * b exactly.
-vec2 exact_product_f32(float a, float b) {
-  float product = multiply_f32(a, b);
-#if HAS_FUSED_FMA
-  return vec2(product, mad_f32(a, b, -product));
-#else
-  // Dekker's method: halves of 12 bits multiply without rounding.
-  vec2 high = uintBitsToFloat(floatBitsToUint(vec2(a, b)) & 0xfffff000u);
-  vec2 low = vec2(add_f32(a, -high.x), add_f32(b, -high.y));
-  float error = ordered_mad_f32(high.x, high.y, -product);
-  error = ordered_mad_f32(high.x, low.y, error);
-  error = ordered_mad_f32(low.x, high.y, error);
-  return vec2(product, ordered_mad_f32(low.x, low.y, error));
-#endif
-}
-
-// Needs of a.x and b.x what exact_sum_f32 does.
-vec2 add_pairs_f32(vec2 a, vec2 b) {
-  vec2 sum = exact_sum_f32(a.x, b.x);
-  return vec2(sum.x, sum.y + (a.y + b.y));
-}
-
-vec2 multiply_pairs_f32(vec2 a, vec2 b) {
-  vec2 product = exact_product_f32(a.x, b.x);
-  return vec2(product.x, mad_f32(a.x, b.y, mad_f32(a.y, b.x, product.y)));
-}
+// Powers and roots in float32. pow is 2^(y log2 |x|), and that product reaches 128, so the
+// logarithm needs 32 good bits: it is carried in pairs.
 
 // log2 |x| for a regular x, from ln(1 + f) = 2 atanh(s) with s = f / (2 + f).
 vec2 log2_pair_f32(float x) {
@@ -87,4 +54,31 @@ float pow_f32(float x, float y) {
     bits = !whole && is_regular_f32(x) ? F32_NAN : bits | (odd ? F32_SIGN : 0u);
   }
   return opaque_bits_f32(bits);
+}
+
+// The operands are scaled by a power of two so that their squares stay in range.
+float hypot_f32(float a, float b) {
+  int exponent = int(max(magnitude_bits_f32(a), magnitude_bits_f32(b)) >> 23) - 127;
+  exponent = clamp(exponent, -126, 126);
+  float shrink = power_of_two_f32(-exponent);
+  float sum = add_f32(square_f32(multiply_f32(a, shrink)), square_f32(multiply_f32(b, shrink)));
+  float root = multiply_f32(sqrt_f32(sum), power_of_two_f32(exponent));
+  return select_f32(isinf_f32(a) || isinf_f32(b), infinity_f32(), root);
+}
+
+float cbrt_f32(float x) {
+  // |x| = m * 8^n with m in [1, 8). The bias keeps the dividend positive.
+  Float32Parts parts = split_f32(x);
+  int n = ((parts.exponent + 300) * 21846 >> 16) - 100;
+  float m = multiply_f32(significand_f32(parts), power_of_two_f32(parts.exponent - 3 * n));
+
+  // An estimate of 8 bits has an exact cube, and the binomial series corrects it.
+  float estimate = uintBitsToFloat(floatBitsToUint(exp2(log2(m) / 3.0)) & 0xffff0000u);
+  float cube = multiply_f32(estimate * estimate, estimate);
+  float t = add_f32(m, -cube) / cube;
+  float series = mad_f32(-10.0 / 243.0, t, 5.0 / 81.0);
+  series = mad_f32(series, t, -1.0 / 9.0);
+  series = mad_f32(series, t, 1.0 / 3.0);
+  float root = multiply_f32(ordered_mad_f32(series * t, estimate, estimate), power_of_two_f32(n));
+  return select_f32(is_regular_f32(x), copysign_f32(root, x), x);
 }

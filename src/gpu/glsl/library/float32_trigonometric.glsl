@@ -1,4 +1,4 @@
-// sin and cos in float32, with a range reduction that holds for every finite argument.
+// sin, cos and tan in float32, with a range reduction that holds for every finite argument.
 
 // An angle as quarter_turns * pi/2 + rest, with |rest| at most a little over pi/4.
 // Only the low two bits of quarter_turns count.
@@ -89,4 +89,25 @@ float sin_f32(float x) {
 float cos_f32(float x) {
   ReducedAngle angle = reduce_angle_f32(x);
   return sin_reduced_f32(angle.quarter_turns + 1u, angle.rest, 0u);
+}
+
+float tan_f32(float x) {
+  ReducedAngle angle = reduce_angle_f32(x);
+  float r = angle.rest;
+
+  // (tan(r) / r - 1) / r^2: a minimax fit for r^2 <= 0.63.
+  float s = r * r;
+  float series = mad_f32(0.0044874903, s, -0.00013031693);
+  series = mad_f32(series, s, 0.01100414);
+  series = mad_f32(series, s, 0.021219587);
+  series = mad_f32(series, s, 0.054071475);
+  series = mad_f32(series, s, 0.13332568);
+  series = mad_f32(series, s, 0.33333352);
+  vec2 tangent = exact_sum_f32(r, multiply_f32(series * s, r));
+
+  // In odd quarters the result is -1 / tan r, which the pair keeps from being rounded twice.
+  float inverse = divide_finite_f32(-1.0, tangent.x);
+  inverse = ordered_mad_f32(inverse * tangent.y, inverse, inverse);
+  float result = select_f32((angle.quarter_turns & 1u) == 0u, tangent.x, inverse);
+  return unless_tiny_f32(x, uintBitsToFloat(floatBitsToUint(result) ^ sign_bit_f32(x)));
 }

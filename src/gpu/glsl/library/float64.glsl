@@ -35,7 +35,7 @@ bool isfinite_f64(double x) { return magnitude_bits_f64(x).y < F64_INFINITY; }
 double negative_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x) ^ uvec2(0u, F64_SIGN)); }
 double abs_f64(double x) { return packDouble2x32(magnitude_bits_f64(x)); }
 
-double copy_sign_f64(double x, double source) {
+double copysign_f64(double x, double source) {
   return packDouble2x32(magnitude_bits_f64(x) | uvec2(0u, sign_bit_f64(source)));
 }
 
@@ -67,17 +67,17 @@ double maximum_f64(double a, double b) { return isnan_f64(a) || less_f64(b, a) ?
 double minimum_f64(double a, double b) { return isnan_f64(a) || less_f64(a, b) ? a : b; }
 
 // The rounding built-ins need not keep the sign of a zero.
-double trunc_f64(double x) { return copy_sign_f64(trunc(x), x); }
+double trunc_f64(double x) { return copysign_f64(trunc(x), x); }
 
 // llvmpipe's roundEven moves odd integers above 2^52.
-double round_f64(double x) { return exponent_f64(x) < 52 ? copy_sign_f64(roundEven(x), x) : x; }
+double round_f64(double x) { return exponent_f64(x) < 52 ? copysign_f64(roundEven(x), x) : x; }
 
 double floor_f64(double x) {
-  return copy_sign_f64(is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x), x);
+  return copysign_f64(is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x), x);
 }
 
 double ceil_f64(double x) {
-  return copy_sign_f64(is_subnormal_f64(x) && !is_negative_f64(x) ? 1.0lf : ceil(x), x);
+  return copysign_f64(is_subnormal_f64(x) && !is_negative_f64(x) ? 1.0lf : ceil(x), x);
 }
 
 // A magnitude as significand * 2^(exponent - 52), with the significand in [2^52, 2^53).

@@ -69,13 +69,13 @@ double fmod_f64(double a, double b) {
     remaining -= count;
   } while (remaining > 0);
   rest = is_negative_i64(rest) ? add_u64(rest, bottom.significand) : rest;
-  return copy_sign_f64(scale_f64(cast_u64_f64(rest), bottom.exponent - 52), a);
+  return copysign_f64(scale_f64(cast_u64_f64(rest), bottom.exponent - 52), a);
 }
 
 double remainder_f64(double a, double b) {
   double rest = fmod_f64(a, b);
   bool wraps = !is_zero_f64(rest) && is_negative_f64(a) != is_negative_f64(b);
-  return copy_sign_f64(wraps ? add_f64(rest, b) : rest, b);
+  return copysign_f64(wraps ? add_f64(rest, b) : rest, b);
 }
 
 // NumPy's steps, which keep the quotient consistent with the remainder.

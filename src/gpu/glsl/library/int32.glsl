@@ -80,6 +80,7 @@ int pow_i32(int base, int exponent) {
   return exponent < 0 && magnitude_i32(base) != 1u ? 0 : power;
 }
 
+bool signbit_i32(int x) { return x < 0; }
 bool equal_i32(int a, int b) { return a == b; }
 bool not_equal_i32(int a, int b) { return a != b; }
 bool less_i32(int a, int b) { return a < b; }

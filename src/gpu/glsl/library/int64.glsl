@@ -95,6 +95,7 @@ uvec2 remainder_u64(uvec2 a, uvec2 b) { return divmod_u64(a, b).zw; }
 bool is_negative_i64(uvec2 x) { return int(x.y) < 0; }
 uvec2 negate_if_i64(bool condition, uvec2 x) { return condition ? negative_u64(x) : x; }
 
+bool signbit_i64(uvec2 x) { return is_negative_i64(x); }
 bool equal_i64(uvec2 a, uvec2 b) { return a == b; }
 bool not_equal_i64(uvec2 a, uvec2 b) { return a != b; }
 bool less_i64(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : int(a.y) < int(b.y); }
