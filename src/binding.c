@@ -10,8 +10,10 @@ Binding tp_binding;
 void tp_raise_recorded(void) {
   PyObject *const types[] = {[TP_ERROR_VALUE] = PyExc_ValueError,
                              [TP_ERROR_TYPE] = PyExc_TypeError,
+                             [TP_ERROR_INDEX] = PyExc_IndexError,
                              [TP_ERROR_MEMORY] = PyExc_MemoryError,
                              [TP_ERROR_DEVICE] = tp_binding.device_error};
+  tp_error_mark_reported();
   PyErr_Format(types[tp_error_kind()], "%s", tp_error_message());
 }
 

@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "gpu/kernels/scatter.h"
 #include "gpu/share/share.h"
 
 static int begin(Call *call, const char *op, DeviceObject *device) {
@@ -51,6 +52,15 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
                                      node->count)
                     : tp_node_retain(node);
   return value->node ? 0 : -1;
+}
+
+int tp_call_vouch_for(Call *call, const TpValue *value) {
+  TpGpu *gpu = call->device->graph.gpu;
+  if (!gpu || value->node->values) return 0;
+  if (tp_gpu_has_queued_guards(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0) return -1;
+  if (!tp_gpu_has_failures(gpu)) return 0;
+  if (tp_graph_evaluate(&call->engine, value->node) < 0) return tp_raise_status();
+  return tp_wait_and_release(tp_gpu_finish_storage(value->node->storage));
 }
 
 PyObject *tp_call_end(Call *call, PyObject *result) {

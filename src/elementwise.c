@@ -121,9 +121,50 @@ static bool has_arguments(const char *op, Py_ssize_t given, int needed) {
   return given == needed;
 }
 
-#define TP_OP_FUNCTION(name, numpy_name, arity, ...)                                               \
-  static PyObject *call_##name(PyObject *module, PyObject *const *args, Py_ssize_t count) {        \
-    return has_arguments(#name, count, arity) ? tp_elementwise(TP_OP_##name, args) : NULL;         \
+static int check_fits(const char *op, const TensorObject *result, const TensorObject *target) {
+  TpView spread = result->view;
+  if (!tp_view_broadcast(&spread, &target->view))
+    PyErr_Format(PyExc_ValueError, "%s: a result of shape %s cannot be stored in place in shape %s",
+                 op, tp_view_text(&result->view).text, tp_view_text(&target->view).text);
+  else if (!tp_dtype_fits_kind(result->dtype, target->dtype))
+    PyErr_Format(PyExc_TypeError, "%s: a result of dtype %s cannot be stored in place in %s", op,
+                 tp_dtype_name(result->dtype), tp_dtype_name(target->dtype));
+  else
+    return 0;
+  return -1;
+}
+
+PyObject *tp_store_result(const char *op, PyObject *result, PyObject *out) {
+  if (!result) return NULL;
+  TensorObject *target = (TensorObject *)out;
+  int status = -1;
+  if (!tp_is_tensor(out))
+    PyErr_Format(PyExc_TypeError, "%s: out must be a tensor, not %s", op, Py_TYPE(out)->tp_name);
+  else if (check_fits(op, (TensorObject *)result, target) == 0)
+    status = tp_tensor_assign(op, target, &target->view, result);
+  Py_DECREF(result);
+  return status < 0 ? NULL : Py_NewRef(out);
+}
+
+static PyObject *call_op(TpOp op, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+  const char *name = tp_ops[op].name;
+  if (!has_arguments(name, count, tp_ops[op].arity)) return NULL;
+  PyObject *out = Py_None;
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
+    if (PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, i), "out") != 0)
+      return PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", name,
+                          PyTuple_GET_ITEM(keywords, i));
+    out = args[count + i];
+  }
+  if (PyTuple_Check(out) && PyTuple_GET_SIZE(out) == 1) out = PyTuple_GET_ITEM(out, 0);
+  PyObject *result = tp_elementwise(op, args);
+  return out == Py_None ? result : tp_store_result(name, result, out);
+}
+
+#define TP_OP_FUNCTION(name, ...)                                                                  \
+  static PyObject *call_##name(PyObject *module, PyObject *const *args, Py_ssize_t count,          \
+                               PyObject *keywords) {                                               \
+    return call_op(TP_OP_##name, args, count, keywords);                                           \
   }
 TP_OPS(TP_OP_FUNCTION)
 
@@ -187,10 +228,11 @@ static PyObject *result_type(PyObject *module, PyObject *const *args, Py_ssize_t
   return Py_NewRef(tp_dtype_descr(tp_promotion_result(&promotion, default_float)));
 }
 
-#define TP_PARAMETERS_1 "(x, /)"
-#define TP_PARAMETERS_2 "(x1, x2, /)"
+#define TP_PARAMETERS_1 "(x, /, *, out=None)"
+#define TP_PARAMETERS_2 "(x1, x2, /, *, out=None)"
 #define TP_OP_ENTRY(name, numpy_name, arity, rule, kinds, summary)                                 \
-  {#name, TP_METHOD(call_##name), METH_FASTCALL, #name TP_PARAMETERS_##arity "\n--\n\n" summary},
+  {#name, TP_METHOD(call_##name), METH_FASTCALL | METH_KEYWORDS,                                   \
+   #name TP_PARAMETERS_##arity "\n--\n\n" summary},
 
 static PyMethodDef table_functions[] = {TP_OPS(TP_OP_ENTRY){0}};
 

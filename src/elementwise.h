@@ -5,6 +5,8 @@
 #include "binding.h"
 
 PyObject *tp_elementwise(TpOp op, PyObject *const *objects);
+/* Stores a result, which may be NULL and is taken over, in the tensor `out`, and returns that. */
+PyObject *tp_store_result(const char *op, PyObject *result, PyObject *out);
 PyObject *tp_matmul(PyObject *a, PyObject *b);
 
 #endif

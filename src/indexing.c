@@ -1,4 +1,5 @@
-/* Basic indexing: integers, slices, None and the ellipsis, to read and to write. */
+/* Basic indexing: integers, slices, None and the ellipsis, to read and to write. Any other key goes
+ * to the package. */
 #include "cast.h"
 
 typedef struct {
@@ -16,13 +17,18 @@ static bool is_integer_index(PyObject *item) {
   return PyIndex_Check(item) && tp_scalar_kind(item) != TP_KIND_BOOL;
 }
 
+static bool is_basic_item(PyObject *item) {
+  return PySlice_Check(item) || item == Py_None || item == Py_Ellipsis || is_integer_index(item);
+}
+
+static bool is_basic_key(PyObject *key) {
+  if (!PyTuple_Check(key)) return is_basic_item(key);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(key); i++)
+    if (!is_basic_item(PyTuple_GET_ITEM(key, i))) return false;
+  return true;
+}
+
 static int take_integer(const TpView *source, int axis, PyObject *item, TpView *view) {
-  if (!is_integer_index(item)) {
-    PyErr_Format(PyExc_IndexError,
-                 "only integers, slices, None and ... are supported as indices, not %s",
-                 Py_TYPE(item)->tp_name);
-    return -1;
-  }
   Py_ssize_t index = PyNumber_AsSsize_t(item, PyExc_IndexError);
   if (index == -1 && PyErr_Occurred()) return -1;
   int32_t length = source->shape[axis];
@@ -103,6 +109,7 @@ static int select_view(const TpView *source, PyObject *key, Selection *selection
 }
 
 PyObject *tp_tensor_subscript(TensorObject *self, PyObject *key) {
+  if (!is_basic_key(key)) return PyObject_CallMethod((PyObject *)self, "_read_indexed", "(O)", key);
   Selection selection;
   if (select_view(&self->view, key, &selection) < 0) return NULL;
   return selection.is_element ? tp_tensor_copy("indexing", self, &selection.view, &selection.view)
@@ -120,7 +127,7 @@ static int load_source(Call *call, PyObject *object, TpDType dtype, TpValue *val
     return tp_scalar_kind(object) ? tp_value_from_scalar(object, dtype, value)
                                   : tp_value_from_array_like(call, object, dtype, value);
   if (tp_warn_of_lost_imaginary(((TensorObject *)object)->dtype, dtype) < 0 ||
-      tp_call_load(call, (TensorObject *)object, value) < 0)
+      tp_call_load(call, (TensorObject *)object, value) < 0 || tp_call_vouch_for(call, value) < 0)
     return -1;
   /* The write itself only moves bits, so a cast that the device lacks is all that falls back. */
   bool lacks_cast = tp_lacking_for_cast(call, tp_value_dtype(value), dtype) != TP_NO_DTYPE;
@@ -152,10 +159,7 @@ static int write_value(Call *call, TensorObject *self, const TpView *target, TpV
 }
 
 int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, PyObject *object) {
-  if (self->read_only) {
-    PyErr_Format(PyExc_ValueError, "%s: the tensor is read-only; write to a copy() of it", op);
-    return -1;
-  }
+  if (tp_tensor_check_writable(op, self) < 0) return -1;
   Call call;
   TpValue value = {0};
   bool written = tp_call_begin(&call, op, (PyObject *[]){(PyObject *)self, object}, 2) == 0 &&
@@ -169,6 +173,12 @@ int tp_tensor_assign_subscript(TensorObject *self, PyObject *key, PyObject *valu
   if (!value) {
     PyErr_SetString(PyExc_TypeError, "a tensor's elements cannot be deleted");
     return -1;
+  }
+  if (!is_basic_key(key)) {
+    if (tp_tensor_check_writable("assignment", self) < 0) return -1;
+    PyObject *none = PyObject_CallMethod((PyObject *)self, "_write_indexed", "OO", key, value);
+    Py_XDECREF(none);
+    return none ? 0 : -1;
   }
   Selection selection;
   if (select_view(&self->view, key, &selection) < 0) return -1;

@@ -93,7 +93,7 @@ PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
   PyObject *array = value->node->values
                         ? tp_array_from_host(value->node->values, own, &value->view, false)
                         : download(call, value);
-  if (!array || own == dtype) return array;
+  if (!array || own == dtype || dtype == TP_NO_DTYPE) return array;
   /* The caller has already warned that the imaginary part is lost. */
   if (tp_dtype_is(own, TP_KIND_COMPLEX) && !tp_dtype_is(dtype, TP_KIND_COMPLEX | TP_KIND_BOOL))
     Py_SETREF(array, PyObject_GetAttrString(array, "real"));
@@ -176,6 +176,29 @@ int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue
   if (status == 0)
     copy_axis(cell->node->values->data + target->offset * PyArray_ITEMSIZE(source), target,
               PyArray_BYTES(source), source, 0);
+  Py_XDECREF(source);
+  return status;
+}
+
+static PyArrayObject *contiguous_input(Call *call, const TpValue *value, TpDType dtype) {
+  PyObject *array = tp_numpy_input(call, value, dtype);
+  if (array) Py_SETREF(array, (PyObject *)PyArray_GETCONTIGUOUS((PyArrayObject *)array));
+  return (PyArrayObject *)array;
+}
+
+int tp_numpy_scatter(Call *call, TpCell *cell, const TpValue *positions, const TpValue *values) {
+  PyArrayObject *places = contiguous_input(call, positions, TP_INT32);
+  PyArrayObject *source = places ? contiguous_input(call, values, cell->node->dtype) : NULL;
+  int status = source ? unshare_on_host(call, cell) : -1;
+  npy_intp size = tp_dtype_size(cell->node->dtype);
+  npy_intp count = status == 0 ? tp_min(PyArray_SIZE(places), PyArray_SIZE(source)) : 0;
+  for (npy_intp i = 0; i < count; i++) {
+    int32_t position = ((const int32_t *)PyArray_DATA(places))[i];
+    if (position >= 0 && position < cell->node->count)
+      memcpy(cell->node->values->data + position * size, PyArray_BYTES(source) + i * size,
+             (size_t)size);
+  }
+  Py_XDECREF(places);
   Py_XDECREF(source);
   return status;
 }

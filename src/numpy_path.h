@@ -15,7 +15,8 @@ TpDType tp_lacking_for_cast(Call *call, TpDType from, TpDType to);
 TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
                           Py_ssize_t count);
 
-/* A read-only array of the value in this dtype, downloaded if need be. */
+/* A read-only array of the value in this dtype, or with TP_NO_DTYPE its own, downloaded if need be.
+ */
 PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype);
 /* A tuple of such arrays. */
 PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype);
@@ -26,5 +27,7 @@ TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject 
                      TpDType dtype);
 /* Assigns on the host to a view of a cell. The value has the shape of that view. */
 int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value);
+/* The same at int32 positions within the cell, in their order. */
+int tp_numpy_scatter(Call *call, TpCell *cell, const TpValue *positions, const TpValue *values);
 
 #endif

@@ -14,26 +14,9 @@ static PyObject *binary(TpOp op, PyObject *a, PyObject *b) {
   return tp_elementwise(op, (PyObject *[]){a, b});
 }
 
-static int check_fits(const char *op, const TensorObject *result, const TensorObject *target) {
-  if (!tp_view_same_shape(&result->view, &target->view))
-    PyErr_Format(PyExc_ValueError, "%s: a result of shape %s cannot be stored in place in shape %s",
-                 op, tp_view_text(&result->view).text, tp_view_text(&target->view).text);
-  else if (!tp_dtype_fits_kind(result->dtype, target->dtype))
-    PyErr_Format(PyExc_TypeError, "%s: a result of dtype %s cannot be stored in place in %s", op,
-                 tp_dtype_name(result->dtype), tp_dtype_name(target->dtype));
-  else
-    return 0;
-  return -1;
-}
-
 /* Takes over `result`. */
 static PyObject *store_in_place(const char *op, PyObject *self, PyObject *result) {
-  if (!result || result == Py_NotImplemented) return result;
-  TensorObject *target = (TensorObject *)self;
-  int status = check_fits(op, (TensorObject *)result, target);
-  if (status == 0) status = tp_tensor_assign(op, target, &target->view, result);
-  Py_DECREF(result);
-  return status < 0 ? NULL : Py_NewRef(self);
+  return result == Py_NotImplemented ? result : tp_store_result(op, result, self);
 }
 
 /* Python's name for the slot, and the op. */
@@ -80,7 +63,15 @@ static PyObject *operator_matmul(PyObject *a, PyObject *b) {
 }
 
 static PyObject *in_place_matmul(PyObject *a, PyObject *b) {
-  return store_in_place("matmul", a, operator_matmul(a, b));
+  PyObject *result = operator_matmul(a, b);
+  if (!result || result == Py_NotImplemented) return result;
+  const TpView *product = &((TensorObject *)result)->view, *target = &((TensorObject *)a)->view;
+  if (tp_view_same_shape(product, target)) return tp_store_result("matmul", result, a);
+  PyErr_Format(PyExc_ValueError,
+               "matmul: a result of shape %s cannot be stored in place in shape %s",
+               tp_view_text(product).text, tp_view_text(target).text);
+  Py_DECREF(result);
+  return NULL;
 }
 
 static PyObject *operator_divmod(PyObject *a, PyObject *b) {

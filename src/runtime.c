@@ -1,5 +1,6 @@
 /* Waiting for devices, and their memory. */
 #include "call.h"
+#include "gpu/kernels/scatter.h"
 
 /* Calls `action` on each device that is in use. */
 static PyObject *on_each_device(int (*action)(DeviceObject *)) {
@@ -21,7 +22,8 @@ static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_devi
 static int finish_device(DeviceObject *device) {
   TpCall call = {&device->graph, tp_profile_current()};
   if (tp_graph_evaluate_all(&call) < 0) return tp_raise_status();
-  return tp_wait_and_release(tp_gpu_finish(device->graph.gpu));
+  if (tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0) return -1;
+  return TP_BLOCKING(tp_gpu_check_guards(device->graph.gpu));
 }
 
 static int check_tensor(PyObject *object) {

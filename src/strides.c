@@ -1,6 +1,5 @@
 /* The strides behind a tensor, from which the package composes diagonals, windows and indexing. */
-#include "arguments.h"
-#include "tensor.h"
+#include "convert.h"
 
 static PyObject *layout(PyObject *module, PyObject *args) {
   TensorObject *tensor = NULL;
@@ -66,6 +65,35 @@ static PyObject *flat_base(PyObject *module, PyObject *args) {
   return tp_tensor_view("indexing", tensor, &all);
 }
 
+static TpNode *list_addresses(const TpView *view) {
+  int32_t count = tp_view_count(view);
+  TpHost *values = tp_host_create((int64_t)count * (int64_t)sizeof(int32_t));
+  int32_t *listed = values && count ? (int32_t *)values->data : NULL;
+  if (listed) listed[0] = view->offset;
+  for (int32_t axis = view->rank - 1, done = 1; listed && axis >= 0; done *= view->shape[axis--])
+    for (int32_t i = done; i < done * view->shape[axis]; i++)
+      listed[i] = listed[i - done] + view->strides[axis];
+  return tp_node_from_host(TP_INT32, count, values);
+}
+
+static PyObject *addresses(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  if (!PyArg_ParseTuple(args, "O!:addresses", tp_binding.tensor_type, &tensor)) return NULL;
+  Call call;
+  PyObject *result = NULL;
+  const TpView *view = &tensor->view;
+  if (tp_call_begin_on(&call, "indexing", (PyObject *)tensor->device) < 0 ||
+      tp_tensor_check(call.op, tensor) < 0)
+    return tp_call_end(&call, NULL);
+  if (tp_stays_on_host(&call, tp_view_count(view))) {
+    result = tp_call_result(&call, tp_checked(list_addresses(view)), view);
+  } else {
+    TpNode *counter = tp_checked(tp_graph_counter(&call.engine, tensor->cell->node->count));
+    result = counter ? tp_tensor_from_node(call.device, counter, view) : NULL;
+  }
+  return tp_call_end(&call, result);
+}
+
 static PyMethodDef functions[] = {
     {"layout", layout, METH_VARARGS,
      "layout(x, /)\n--\n\nThe offset and strides of x within its flat base, in elements."},
@@ -74,6 +102,9 @@ static PyMethodDef functions[] = {
      "if its elements may overlap."},
     {"flat_base", flat_base, METH_VARARGS,
      "flat_base(x, /)\n--\n\nA view of all the elements that x is a view of."},
+    {"addresses", addresses, METH_VARARGS,
+     "addresses(x, /)\n--\n\nWhere each element of x lies in its flat base, as int32. On a GL "
+     "device this takes no memory."},
     {0},
 };
 

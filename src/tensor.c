@@ -34,6 +34,12 @@ int tp_tensor_check(const char *op, const TensorObject *tensor) {
   return -1;
 }
 
+int tp_tensor_check_writable(const char *op, const TensorObject *tensor) {
+  if (!tensor->read_only) return tp_tensor_check(op, tensor);
+  PyErr_Format(PyExc_ValueError, "%s: the tensor is read-only; write to a copy() of it", op);
+  return -1;
+}
+
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view) {
   if (tp_tensor_check(op, base) < 0) return NULL;
   PyObject *result = create(base->device, tp_cell_retain(base->cell), view, base->read_only);

@@ -28,6 +28,8 @@ PyObject *tp_tensor_from_node(DeviceObject *device, TpNode *node, const TpView *
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view);
 /* Fails if the tensor is disposed. */
 int tp_tensor_check(const char *op, const TensorObject *tensor);
+/* The same, or read-only. */
+int tp_tensor_check_writable(const char *op, const TensorObject *tensor);
 
 /* The slots and methods that other files provide. */
 

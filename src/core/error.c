@@ -1,6 +1,7 @@
 #include "core/error.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,14 +11,16 @@ enum { MESSAGE_BYTES = 2048 };
 struct TpFailure {
   TpErrorKind kind;
   char message[MESSAGE_BYTES];
+  long serial; /* copies share it */
 };
 
 static _Thread_local TpFailure current;
+static atomic_long recorded, reported[TP_ERROR_KIND_COUNT];
 static TpFailure no_memory = {TP_ERROR_MEMORY, "out of host memory"};
 
 void tp_record(TpErrorKind kind, const char *format, ...) {
   /* Formatted aside, because an argument may be the message that this one replaces. */
-  TpFailure next = {.kind = kind};
+  TpFailure next = {.kind = kind, .serial = ++recorded};
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(next.message, sizeof next.message, format, arguments);
@@ -40,6 +43,14 @@ TpFailure *tp_failure_capture(void) {
 
 void tp_failure_release(TpFailure *failure) {
   if (failure != &no_memory) free(failure);
+}
+
+void tp_error_mark_reported(void) {
+  if (!tp_failure_was_reported(&current)) reported[current.kind] = current.serial;
+}
+
+bool tp_failure_was_reported(const TpFailure *failure) {
+  return failure->serial <= reported[failure->kind];
 }
 
 void *tp_allocate(size_t bytes) {

@@ -3,13 +3,16 @@
 #ifndef TP_CORE_ERROR_H
 #define TP_CORE_ERROR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
   TP_ERROR_VALUE,
   TP_ERROR_TYPE,
+  TP_ERROR_INDEX,
   TP_ERROR_MEMORY,
   TP_ERROR_DEVICE,
+  TP_ERROR_KIND_COUNT,
 } TpErrorKind;
 
 /* An error that outlives its moment, to cross from the GL thread to whoever reads the result.
@@ -31,6 +34,11 @@ const char *tp_error_message(void);
 /* A copy of this thread's error, which the caller releases. Never NULL. */
 TpFailure *tp_failure_capture(void);
 void tp_failure_release(TpFailure *failure);
+
+/* Notes that this thread's error has reached the user. */
+void tp_error_mark_reported(void);
+/* Whether this error has, or a later one of its kind. */
+bool tp_failure_was_reported(const TpFailure *failure);
 
 /* Zeroed memory for free(), or NULL with the error recorded. */
 void *tp_allocate(size_t bytes);

@@ -92,6 +92,17 @@ int tp_expr_add_values(TpExpr *expr, TpDType dtype, const void *values, int32_t 
   return tp_expr_add_input(expr, input, constant ? NULL : view);
 }
 
+int tp_expr_add_gather(TpExpr *expr, TpInput table, int position) {
+  int number = 0;
+  while (number < expr->input_count && !same_input(&expr->inputs[number], &table, 0)) number++;
+  int step =
+      number < TP_MAX_INPUTS ? tp_expr_add_step(expr, TP_OP_GATHER, table.dtype, &position) : -1;
+  if (step < 0) return -1;
+  if (number == expr->input_count) expr->inputs[expr->input_count++] = table;
+  expr->steps[step].operands[1] = (uint8_t)number;
+  return step;
+}
+
 int tp_expr_storage_count(const TpExpr *expr) {
   int count = 0;
   for (int i = 0; i < expr->input_count; i++) {

@@ -26,6 +26,7 @@ typedef enum {
   TP_INPUT_CONSTANT, /* one host value, at `first_word` */
   TP_INPUT_ADDRESS,  /* the element's own number, as int32 */
   TP_INPUT_PRODUCT,  /* the matrix product that this expression is the epilogue of */
+  TP_INPUT_TABLE,    /* values on the device, from `offset` on, that only gathers read */
   TP_INPUT_INSIDE,   /* whether the element lies in the window */
 } TpInputKind;
 
@@ -40,10 +41,11 @@ typedef struct {
   int32_t strides[TP_MAX_RANK];
 } TpInput;
 
+/* The operand of TP_OP_INPUT is an input. So is the second of TP_OP_GATHER, after the position. */
 typedef struct {
   uint8_t op;                     /* a TpOp */
   uint8_t dtype;                  /* of the result */
-  uint8_t operands[TP_MAX_ARITY]; /* earlier steps; for TP_OP_INPUT, an input */
+  uint8_t operands[TP_MAX_ARITY]; /* earlier steps, except as below */
 } TpStep;
 
 /* Output i is the last step's value at element i of `space`. With `windowed`, the strides and
@@ -70,6 +72,7 @@ int tp_expr_add_step(TpExpr *expr, TpOp op, TpDType dtype, const int *operands);
 int tp_expr_add_input(TpExpr *expr, TpInput input, const TpView *view);
 int tp_expr_add_values(TpExpr *expr, TpDType dtype, const void *values, int32_t count,
                        const TpView *view);
+int tp_expr_add_gather(TpExpr *expr, TpInput table, int position);
 
 bool tp_input_is_strided(const TpInput *input);
 /* The number of distinct storages that the inputs read. */

@@ -101,9 +101,11 @@ typedef enum {
 #undef TP_OP_ENUM
       TP_OP_COUNT,
   /* Structural ops, which the shader generator writes itself. */
-  TP_OP_CAST,  /* to the step's dtype; between equal dtypes it keeps every bit */
-  TP_OP_WHERE, /* condition, then the two choices; keeps every bit */
-  TP_OP_INPUT, /* reads one input of an expression */
+  TP_OP_CAST,   /* to the step's dtype; between equal dtypes it keeps every bit */
+  TP_OP_WHERE,  /* condition, then the two choices; keeps every bit */
+  TP_OP_INPUT,  /* reads one input of an expression */
+  TP_OP_GATHER, /* the element of a table at an int32 position; keeps every bit */
+  TP_OP_CUSTOM, /* a user's GLSL */
 } TpOp;
 
 typedef struct {

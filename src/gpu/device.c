@@ -212,6 +212,7 @@ void tp_gpu_release(TpGpu *gpu) {
   tp_staging_destroy(&gpu->staging);
   pthread_mutex_destroy(&gpu->sharing.guests_lock);
   tp_future_release(gpu->stopped);
+  tp_failure_release(gpu->stray_index);
   free(gpu);
 }
 

@@ -26,6 +26,8 @@ struct TpGpu {
   TpContext context;
   TpStaging staging;
   TpSharing sharing;
+  atomic_int queued_guards, failed_storages;
+  _Atomic(TpFailure *) stray_index; /* the latest index error; only the GL thread follows it */
 
   /* Only the GL thread touches the rest. */
   TpPool pool;

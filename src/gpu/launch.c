@@ -129,6 +129,7 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
       launch->input_sources[i] = (uint8_t)source_for_input(launch, own_sources, input->storage);
     if (input->flat)
       add_param(launch, "u_offset", i, -1, input->offset / tp_packing(input->dtype)->lanes);
+    if (input->kind == TP_INPUT_TABLE) add_param(launch, "u_offset", i, -1, input->offset);
     if (!tp_input_is_strided(input)) continue;
     add_param(launch, "u_offset", i, -1, input->offset);
     for (int axis = 0; axis < rank; axis++)

@@ -89,8 +89,18 @@ static void add_read(TpText *text, const TpLaunch *launch, int i) {
   case TP_INPUT_CONSTANT: add_constant(text, input); break;
   case TP_INPUT_ADDRESS: tp_text_add(text, "uint(address%d)", i); break;
   case TP_INPUT_PRODUCT: tp_text_add(text, "product_at(index)"); break;
+  case TP_INPUT_TABLE: tp_text_add(text, "%s(0u)", packing->bits); break;
   case TP_INPUT_INSIDE: tp_text_add(text, "uint(inside)"); break;
   }
+}
+
+static void add_lookup(TpText *text, const TpLaunch *launch, int i) {
+  const TpPacking *packing = tp_packing(launch->expr->inputs[i].dtype);
+  tp_text_add(text,
+              "%s lookup%d(int position) {\n"
+              "  int address = u_offset%d + position;\n"
+              "  return %s(fetch%d(address >> %d), address);\n}\n",
+              packing->bits, i, i, packing->pick, launch->input_sources[i], packing->shift);
 }
 
 static void add_load(TpText *text, const TpLaunch *launch, int rank) {
@@ -101,8 +111,9 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank) {
   tp_text_add(text, "};\n");
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
-    if (input->storage) tp_text_add(text, "uvec4 texel%d;\n", i);
-    if (input->storage && !input->flat) tp_text_add(text, "int held%d;\n", i);
+    if (input->kind == TP_INPUT_STORAGE)
+      tp_text_add(text, input->flat ? "uvec4 texel%d;\n" : "uvec4 texel%d;\nint held%d;\n", i, i);
+    if (input->kind == TP_INPUT_TABLE) add_lookup(text, launch, i);
     if (input->kind == TP_INPUT_PRODUCT)
       tp_text_add(text, "%s product_at(int index);\n", tp_packing(input->dtype)->bits);
   }
@@ -120,7 +131,7 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank) {
 /* Inputs and selections stay raw bits, so that moving a value never changes a NaN or a subnormal.
  */
 static bool is_raw(const TpStep *step) {
-  return step->op == TP_OP_INPUT || step->op == TP_OP_WHERE;
+  return step->op == TP_OP_INPUT || step->op == TP_OP_WHERE || step->op == TP_OP_GATHER;
 }
 
 static void add_operand(TpText *text, const TpExpr *expr, int number, bool raw) {
@@ -184,6 +195,12 @@ static void add_where(TpText *text, const TpExpr *expr, const TpStep *step) {
   add_operand(text, expr, step->operands[2], true);
 }
 
+static void add_gather(TpText *text, const TpExpr *expr, const TpStep *step) {
+  tp_text_add(text, "lookup%d(", step->operands[1]);
+  add_operand(text, expr, step->operands[0], false);
+  close_calls(text, 1);
+}
+
 static void add_evaluate(TpText *text, const TpExpr *expr) {
   assert(expr->step_count > 0 && expr->step_count <= TP_MAX_STEPS);
   tp_text_add(text, "BITS evaluate(Inputs inputs) {\n");
@@ -194,6 +211,7 @@ static void add_evaluate(TpText *text, const TpExpr *expr) {
     switch (step->op) {
     case TP_OP_INPUT: tp_text_add(text, "inputs.x%d", step->operands[0]); break;
     case TP_OP_WHERE: add_where(text, expr, step); break;
+    case TP_OP_GATHER: add_gather(text, expr, step); break;
     case TP_OP_CAST: add_cast(text, expr, step); break;
     default: add_op(text, expr, step);
     }

@@ -41,6 +41,7 @@ TpStorage *tp_storage_retain(TpStorage *storage) {
 }
 
 static void free_storage(TpStorage *storage) {
+  if (storage->failure) storage->gpu->failed_storages--;
   tp_failure_release(storage->failure);
   tp_gpu_release(storage->gpu);
   free(storage);
@@ -77,7 +78,9 @@ int tp_storage_status(const TpStorage *storage) {
 }
 
 void tp_storage_settle(TpStorage *storage, int status) {
-  if (status < 0 && !storage->failure) storage->failure = tp_failure_capture();
+  if (status >= 0 || storage->failure) return;
+  storage->failure = tp_failure_capture();
+  storage->gpu->failed_storages++;
 }
 
 int tp_storage_prepare(TpStorage *storage) {

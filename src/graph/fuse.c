@@ -148,6 +148,12 @@ static int add_cast(Fuser *fuser, int step, TpDType dtype) {
   return tp_expr_add_step(&fuser->fused.expr, TP_OP_CAST, dtype, &step);
 }
 
+static int add_gather(Fuser *fuser, const TpValue *table, int position) {
+  TpInput input = {TP_INPUT_TABLE, table->node->dtype, table->node->storage,
+                   .offset = table->view.offset};
+  return tp_expr_add_gather(&fuser->fused.expr, input, position);
+}
+
 static int add_map(Fuser *fuser, const TpValue *value) {
   TpNode *node = value->node;
   /* llvmpipe ends all of an invocation's loops, silently, after 65535 turns between them. */
@@ -156,6 +162,7 @@ static int add_map(Fuser *fuser, const TpValue *value) {
   int operands[TP_MAX_ARITY] = {0};
   for (int i = 0; i < node->operand_count; i++) {
     const TpEdge *edge = &node->operands[i];
+    if (node->op == TP_OP_GATHER && i == 1) return add_gather(fuser, &edge->value, operands[0]);
     TpValue seen = {.node = edge->value.node};
     if (!tp_view_compose(&value->view, &edge->value.view, &seen.view)) return block_on(fuser, node);
     TpDType dtype = node->op == TP_OP_WHERE && i == 0 ? TP_BOOL : node->operand_dtype;

@@ -1,0 +1,3 @@
+// Fills the output with zeros.
+
+uvec4 texel_at(int texel) { return uvec4(0u); }
