@@ -1,0 +1,55 @@
+"""Reads at computed positions, which pooling and the image functions are composed from.
+
+Every coordinate here has the full shape of its result and costs no memory. A table of one axis's
+coordinates would be smaller, but broadcasting it would take a kernel of its own.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from . import _core
+from ._core import Device, Tensor
+
+MAX_ELEMENTS = 2**31 - 1
+# NumPy makes every intermediate result in full.
+_MAX_HOST_ELEMENTS = 2**22
+
+Reader: TypeAlias = Callable[[Tensor], Tensor]
+
+
+def ramp(shape: Sequence[int], strides: Sequence[int], device: Device, first: int = 0) -> Tensor:
+    """Lazy int32 values that begin at `first` and rise by `strides` along the axes."""
+    last = first + sum(max(size - 1, 0) * step for size, step in zip(shape, strides, strict=True))
+    return _core.strided(_core.counter(last + 1, device), shape, strides, first)
+
+
+def reduce_taps(
+    x: Tensor,
+    axis: int,
+    length: int,
+    taps: int,
+    term: Callable[[Tensor, Tensor, Reader], Tensor],
+    reduce: Callable[[Tensor, int], Tensor] = _core.sum,
+    combine: Callable[[Tensor, Tensor], Tensor] = _core.add,
+) -> Tensor:
+    """Filters one axis into `length` outputs, each the reduction of `taps` terms.
+
+    `term(output, tap, read)` gets int32 indices, and a function that reads `x` at coordinates along
+    the axis. It fuses into the reduction's loop, so one shader serves any number of taps.
+    """
+    before, after = x.shape[:axis], x.shape[axis:][1:]
+    outer, inner = math.prod(before), math.prod(after)
+    flat, device = _core.reshape(x, -1), x.device
+    limit = _MAX_HOST_ELEMENTS if device.backend == "cpu" else MAX_ELEMENTS
+    taps_at_once = max(limit // max(outer * length * inner, 1), 1)
+
+    def reduce_from(first: int) -> Tensor:
+        shape = min(taps_at_once, taps - first), outer, length, inner
+        line = ramp(shape, (0, x.shape[axis] * inner, 0, 1), device)
+        output, tap = ramp(shape, (0, 0, 1, 0), device), ramp(shape, (1, 0, 0, 0), device, first)
+        return reduce(term(output, tap, lambda at: _core.gather(flat, line + at * inner)), 0)
+
+    total = functools.reduce(combine, map(reduce_from, range(0, taps, taps_at_once)))
+    return _core.reshape(total, (*before, length, *after))
