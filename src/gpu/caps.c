@@ -86,6 +86,10 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .timer_queries = !es && !info->adapter.software,
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .max_block_bytes = limits.block_bytes,
+      .shared_bytes = limits.shared_bytes,
+      .multiprocessors = epoxy_has_gl_extension("GL_NV_shader_thread_group")
+                             ? (int)get_integer(GL_SM_COUNT_NV)
+                             : 0,
       .group_size = limits.invocations >= 256 ? 256 : 128,
       .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
   };

@@ -19,6 +19,8 @@ typedef struct {
   bool copy_image;
   bool takes_turns;        /* sharing is quicker from the caller's own thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
+  int64_t shared_bytes;    /* of a workgroup */
+  int multiprocessors;     /* or 0 if the driver does not say */
   int group_size;          /* invocations in a workgroup */
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;

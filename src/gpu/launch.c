@@ -69,6 +69,7 @@ void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDTy
   launch->gpu = output->gpu;
   launch->name = name;
   launch->output = output;
+  launch->group_size = output->gpu->caps.group_size;
   launch->words[launch->word_count++] = 0;
   tp_launch_param(launch, "u_output_shift", output->object->shift);
   tp_launch_param(launch, "u_first_texel", 0);

@@ -33,6 +33,7 @@ typedef struct {
   TpStorage *output;
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
+  int group_size; /* a kernel with a `main` of its own may lower this */
   bool fragment;
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */

@@ -43,6 +43,7 @@ static void build_key(Key *key, const TpLaunch *launch) {
   key->length = 0;
   key_add(key, launch->parts, sizeof launch->parts);
   key_add_number(key, launch->fragment);
+  key_add_number(key, launch->group_size);
   key_add_number(key, launch->word_count);
   key_add_number(key, launch->source_count);
   for (int i = 0; i < launch->source_count; i++)
@@ -74,7 +75,7 @@ static void add_prelude(TpText *text, const TpLaunch *launch) {
   tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->ieee_divide);
   tp_text_add(text, "#define IS_FRAGMENT %d\n", launch->fragment);
   tp_text_add(text, "#define OUTPUT_IS_BUFFER %d\n", launch->output->object->is_buffer);
-  tp_text_add(text, "#define GROUP_SIZE %d\n", caps->group_size);
+  tp_text_add(text, "#define GROUP_SIZE %d\n", launch->group_size);
   tp_text_add(text, "#define PARAM_VECTORS %d\n", launch->word_count / 4);
   tp_text_add(text, "%s\n", tp_glsl_prelude);
 }
