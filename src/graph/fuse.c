@@ -48,6 +48,10 @@ static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
     extent->sources++;
     extent->borrows = extent->borrows || operand->borrowed_buffer;
     if (operand->cells == 0) extent->orphan_bytes += tp_node_bytes(operand);
+    /* A layer's weights outlive its result, and computing that now would lose its epilogue. */
+    bool is_weights = node->kind == TP_NODE_MATMUL && i == 1 && operand->cells > 0 &&
+                      tp_node_bytes(operand) <= MAX_ORPHAN_BYTES;
+    if (is_weights) continue;
     if (!extent->largest || tp_node_bytes(operand) > tp_node_bytes(extent->largest))
       extent->largest = operand;
   }
