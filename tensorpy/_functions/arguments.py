@@ -8,11 +8,12 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import ArrayLike
 
-from .._core import Tensor, asarray
+from .._core import Tensor, asarray, result_type, uint64
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 MAX_RANK = 32
+MAX_ELEMENTS = 2**31 - 1
 
 
 def is_scalar(value: object) -> bool:
@@ -20,10 +21,43 @@ def is_scalar(value: object) -> bool:
     return isinstance(value, int | float | complex | np.number | np.bool_)
 
 
+def is_sequence(value: object) -> bool:
+    return isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
+
+
 def tensors_of(*values: ArrayLike) -> list[Tensor]:
     """The values as tensors. Those that are not yet go to the device of the first that is."""
     device = next((value.device for value in values if isinstance(value, Tensor)), None)
     return [x if isinstance(x, Tensor) else asarray(x, device=device) for x in values]
+
+
+def operands_of(*values: ArrayLike) -> list[Tensor]:
+    """As `tensors_of`, but a scalar keeps all the digits that the others can hold.
+
+    A Python integer stays int64 beside small integers, as it does in NumPy's array functions.
+    """
+    arrays = tensors_of(*(value for value in values if not is_scalar(value)))
+    if not arrays:
+        return tensors_of(*values)
+    common = result_type(*arrays, *filter(is_scalar, values))
+    dtype = common if common.kind in "fc" or common == uint64 else None
+    device, rest = arrays[0].device, iter(arrays)
+    return [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
+
+
+def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:
+    """The result of an elementwise function, written to `out` if there is one."""
+    if out is None:
+        return result
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{op}: out must be a tensor, not a {type(out).__name__}")
+    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        raise TypeError(f"{op}: a result of dtype {result.dtype} cannot be stored in {out.dtype}")
+    lengths = zip(reversed(result.shape), reversed(out.shape), strict=False)
+    if result.ndim > out.ndim or any(length not in (1, room) for length, room in lengths):
+        raise ValueError(f"{op}: a result of shape {result.shape} cannot be stored in {out.shape}")
+    out[...] = result
+    return out
 
 
 def integer_of(op: str, name: str, value: Any) -> int:
@@ -35,8 +69,8 @@ def integer_of(op: str, name: str, value: Any) -> int:
 
 def integers_of(op: str, name: str, values: Any) -> tuple[int, ...]:
     """One integer or a sequence of them."""
-    is_sequence = isinstance(values, Sequence) or getattr(values, "ndim", 0) > 0
-    return tuple(integer_of(op, name, value) for value in (values if is_sequence else [values]))
+    items = values.tolist() if isinstance(values, Tensor) else values
+    return tuple(integer_of(op, name, item) for item in (items if is_sequence(items) else [items]))
 
 
 def axis_of(op: str, axis: SupportsIndex, rank: int) -> int:

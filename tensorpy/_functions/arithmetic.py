@@ -1,22 +1,189 @@
 """Elementwise functions that are composed from the engine's."""
 
-import numpy as np
+import math
+import numbers
+from collections.abc import Callable
+from typing import SupportsIndex
+
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._core import Tensor
+from .._core import Tensor, asarray, result_type, where
+from .arguments import integer_of, operands_of, stored_in
+from .dtypes import astype, finfo, iinfo
 
-__all__ = ["clip"]
+__all__ = [
+    "allclose",
+    "angle",
+    "array_equal",
+    "clip",
+    "deg2rad",
+    "isclose",
+    "nan_to_num",
+    "rad2deg",
+    "round",
+]
+
+# The largest power of ten that a double holds.
+_MAX_DECIMALS = 308
 
 
-def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Tensor:
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Tensor | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+) -> Tensor:
     """Keep the elements between `min` and `max`, either of which may be None."""
-    result = _core.tensor(x)
+    if a_min is not None or a_max is not None:
+        if min is not None or max is not None:
+            raise ValueError("clip: a_min and a_max are other names for min and max; give one pair")
+        min, max = a_min, a_max
+    device = next((value.device for value in (x, min, max, out) if isinstance(value, Tensor)), None)
+    result = _core.tensor(x, device=device)
     if result.dtype.kind in "iu":
         # As in NumPy, a bound beyond the dtype's range binds nothing.
-        limits = np.iinfo(result.dtype)
-        min = None if isinstance(min, int) and min <= limits.min else min
-        max = None if isinstance(max, int) and max >= limits.max else max
+        limits = iinfo(result)
+        min = None if isinstance(min, numbers.Integral) and int(min) <= limits.min else min
+        max = None if isinstance(max, numbers.Integral) and int(max) >= limits.max else max
     if min is not None:
         result = _core.maximum(result, min)
-    return result if max is None else _core.minimum(result, max)
+    return stored_in("clip", result if max is None else _core.minimum(result, max), out)
+
+
+def from_parts(real: Tensor, imag: Tensor) -> Tensor:
+    """`real + imag * 1j`, but with infinities, NaN and signed zeros kept in their own part."""
+    upward = where(_core.isinf(imag), complex(0, math.inf), abs(imag) * 1j)
+    upward = where(_core.isnan(imag), complex(0, math.nan), upward)
+    # Only a difference from -0 keeps the sign of either zero.
+    negated = where(_core.signbit(imag), upward, _core.conj(upward))
+    return _core.conj(astype(real, upward.dtype)) - negated
+
+
+def _by_parts(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    if x.dtype.kind != "c":
+        return function(x)
+    return from_parts(function(_core.real(x)), function(_core.imag(x)))
+
+
+def _round_integers(x: Tensor, unit: int) -> Tensor:
+    """The nearest multiples of `unit`, halves to even. One that the dtype cannot hold wraps."""
+    limits = iinfo(x)
+    if unit <= limits.max:
+        multiples, rest = divmod(x, unit)
+        return (multiples + (rest + (multiples & 1) > unit // 2)) * unit
+    wrapped = (unit - limits.min) % 2**limits.bits + limits.min
+    return (astype(x > unit // 2, x.dtype) - (x < -unit // 2)) * wrapped
+
+
+def round(x: ArrayLike, /, decimals: SupportsIndex = 0, out: Tensor | None = None) -> Tensor:
+    """Round to this many decimal places, halves to even. Negative places lie left of the point."""
+    places = integer_of("round", "decimals", decimals)
+    if places == 0:
+        return stored_in("round", _core.round(x), out)
+    x = asarray(x)
+    unit = 10 ** min(abs(places), _MAX_DECIMALS)
+    if x.dtype.kind == "b":
+        raise TypeError("round: bool has no decimal places")
+    if x.dtype.kind in "iu":
+        result = _core.tensor(x) if places > 0 else _round_integers(x, unit)
+    elif places > 0:
+        result = _by_parts(lambda part: _core.round(part * float(unit)) / float(unit), x)
+    else:
+        result = _by_parts(lambda part: _core.round(part / float(unit)) * float(unit), x)
+    return stored_in("round", result, out)
+
+
+def nan_to_num(
+    x: ArrayLike,
+    /,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+) -> Tensor:
+    """Replace NaN and the infinities, by default with zero and the dtype's extremes."""
+    x = asarray(x)
+    if x.dtype.kind not in "fc":
+        return _core.tensor(x) if copy else x
+    limits = finfo(x)
+
+    def replace(part: Tensor) -> Tensor:
+        result = where(part == math.inf, limits.max if posinf is None else posinf, part)
+        result = where(part == -math.inf, limits.min if neginf is None else neginf, result)
+        return where(_core.isnan(part), nan, result)
+
+    return stored_in("nan_to_num", _by_parts(replace, x), None if copy else x)
+
+
+def _scaled(op: str, x: Tensor, factor: float, out: Tensor | None) -> Tensor:
+    if x.dtype.kind == "c":
+        raise TypeError(f"{op}: not defined for {x.dtype}")
+    result = result_type(x, 1.0)
+    # In float16 the factor itself would be too coarse.
+    product = astype(x, result_type(result, _core.float32)) * factor
+    return stored_in(op, astype(product, result, copy=False), out)
+
+
+def deg2rad(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+    """Convert degrees to radians."""
+    return _scaled("deg2rad", asarray(x), math.pi / 180, out)
+
+
+def rad2deg(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+    """Convert radians to degrees."""
+    return _scaled("rad2deg", asarray(x), 180 / math.pi, out)
+
+
+def angle(x: ArrayLike, /, deg: bool = False) -> Tensor:
+    """The argument of each complex number, in radians or in degrees."""
+    x = asarray(x)
+    radians = _core.atan2(_core.imag(x), _core.real(x))
+    return rad2deg(radians) if deg else radians
+
+
+def distance(x: Tensor, y: Tensor) -> Tensor:
+    """`abs(x - y)`. That of integers is unsigned, and so exact."""
+    dtype = result_type(x, y)
+    if dtype.kind in "fc":
+        return abs(x - y)
+    if dtype.kind == "b":
+        return x != y
+    return astype(_core.maximum(x, y) - _core.minimum(x, y), f"u{dtype.itemsize}")
+
+
+def isclose(
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: ArrayLike = 1e-5,
+    atol: ArrayLike = 1e-8,
+    equal_nan: bool = False,
+) -> Tensor:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
+    a, b = operands_of(a, b)
+    magnitude = abs(astype(b, result_type(a, b, 1.0)))
+    close = (distance(a, b) <= magnitude * rtol + atol) & _core.isfinite(b) | (a == b)
+    return close | (_core.isnan(a) & _core.isnan(b)) if equal_nan else close
+
+
+def allclose(
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: ArrayLike = 1e-5,
+    atol: ArrayLike = 1e-8,
+    equal_nan: bool = False,
+) -> bool:
+    """Whether `isclose` holds for every element. This waits for the answer."""
+    return bool(_core.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a: ArrayLike, b: ArrayLike, /, equal_nan: bool = False) -> bool:
+    """Whether the shapes and the elements are equal. This waits for the answer."""
+    a, b = operands_of(a, b)
+    if a.shape != b.shape:
+        return False
+    return bool(_core.all((a == b) | (_core.isnan(a) & _core.isnan(b)) if equal_nan else a == b))

@@ -13,15 +13,22 @@ from .. import _core
 from .._core import Device, Tensor, asarray, counter, result_type, where
 from .arguments import Integers, integer_of, tensors_of
 from .dtypes import astype, finfo
+from .manipulation import is_contiguous
+from .products import diagonal
 from .progressions import float32_progression, floored_progression
 
 __all__ = [
     "arange",
+    "array",
+    "ascontiguousarray",
+    "copy",
+    "diag",
     "e",
     "empty",
     "empty_like",
     "eye",
     "full_like",
+    "identity",
     "inf",
     "linspace",
     "meshgrid",
@@ -35,6 +42,30 @@ __all__ = [
 ]
 
 newaxis = None
+
+
+def array(
+    object: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    ndmin: int = 0,
+    device: Device | None = None,
+) -> Tensor:
+    """As `asarray`, but a copy by default, and with at least `ndmin` axes."""
+    x = asarray(object, dtype, device=device, copy=copy)
+    return x if x.ndim >= ndmin else _core.reshape(x, (1,) * (ndmin - x.ndim) + x.shape)
+
+
+def copy(x: ArrayLike, /) -> Tensor:
+    """A tensor with the same values, which later writes to either do not share."""
+    return _core.tensor(x)
+
+
+def ascontiguousarray(x: ArrayLike, /, dtype: DTypeLike | None = None) -> Tensor:
+    """The tensor itself if its elements lie together in C order, or else a copy."""
+    x = array(x, dtype, copy=None, ndmin=1)
+    return x if is_contiguous(x) else copy(x)
 
 
 def empty(
@@ -122,7 +153,6 @@ def _number(op: str, bound: Any) -> Any:
 
 def arange(
     start: float,
-    /,
     stop: float | None = None,
     step: float = 1,
     dtype: DTypeLike | None = None,
@@ -166,7 +196,6 @@ def _real_linspace(
 def linspace(
     start: complex | ArrayLike,
     stop: complex | ArrayLike,
-    /,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     *,
@@ -219,6 +248,26 @@ def eye(
     on_diagonal = _diagonal_numbers(rows, columns, device) == integer_of("eye", "k", k)
     # Unlike a cast, this makes float64 on a device without doubles.
     return where(on_diagonal, _core.ones((), dtype, device=device), False)
+
+
+def identity(
+    n: SupportsIndex, dtype: DTypeLike | None = None, *, device: Device | None = None
+) -> Tensor:
+    """Make a square matrix with ones on its main diagonal."""
+    return eye(n, dtype=dtype, device=device)
+
+
+def diag(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+    """The matrix with a vector on its diagonal `k`, or a view of that diagonal of a matrix."""
+    x, k = asarray(x), integer_of("diag", "k", k)
+    if x.ndim == 2:
+        return diagonal(x, k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: takes a vector or a matrix, not shape {x.shape}")
+    side = x.size + abs(k)
+    values = _core.concat([x, _core.zeros(abs(k), x.dtype, device=x.device)])
+    on_diagonal = _diagonal_numbers(side, side, x.device) == k
+    return where(on_diagonal, values[:, None] if k > 0 else values, False)
 
 
 def _diagonal_numbers_of(op: str, x: Tensor) -> Tensor:

@@ -1,17 +1,19 @@
-"""What the namespace and its devices can do."""
+"""Questions about the namespace, its devices, and shapes."""
 
+import math
 import sys
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Device, Tensor, result_type
-from .arguments import MAX_RANK
+from .arguments import MAX_RANK, Integers, axes_of
 from .dtypes import Kind, isdtype
 
-__all__ = ["__array_api_version__", "__array_namespace_info__"]
+__all__ = ["__array_api_version__", "__array_namespace_info__", "ndim", "shape", "size"]
 
 __array_api_version__ = "2025.12"
 
@@ -79,3 +81,19 @@ def array_namespace(self: Tensor, /, *, api_version: str | None = None) -> Modul
             f"__array_namespace__: api_version must be one of {_VERSIONS}, not {api_version!r}"
         )
     return sys.modules["tensorpy"]
+
+
+def shape(x: ArrayLike, /) -> tuple[int, ...]:
+    """The length of each axis."""
+    return x.shape if isinstance(x, Tensor | np.ndarray) else _core.asarray(x).shape
+
+
+def ndim(x: ArrayLike, /) -> int:
+    """The number of axes."""
+    return len(shape(x))
+
+
+def size(x: ArrayLike, /, axis: Integers | None = None) -> int:
+    """The number of elements, in all or along some axes."""
+    lengths = shape(x)
+    return math.prod(lengths[i] for i in axes_of("size", axis, len(lengths)))

@@ -1,26 +1,53 @@
 """Rearranging, joining and splitting."""
 
+import itertools
 import math
 from collections.abc import Iterable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, broadcast_to, permute_dims, reshape
-from .arguments import Integers, along, axes_of, axis_of, integers_of, tensors_of
+from .arguments import (
+    Integers,
+    along,
+    axes_of,
+    axis_of,
+    integer_of,
+    integers_of,
+    is_sequence,
+    operands_of,
+    tensors_of,
+)
+from .remapping import AxisMap, remap
 
 __all__ = [
+    "append",
+    "array_split",
+    "atleast_1d",
+    "atleast_2d",
     "broadcast_arrays",
     "broadcast_shapes",
+    "column_stack",
+    "dstack",
     "expand_dims",
     "flip",
+    "fliplr",
+    "flipud",
+    "hstack",
     "moveaxis",
+    "ravel",
     "roll",
+    "rot90",
+    "split",
     "squeeze",
     "stack",
+    "swapaxes",
     "tile",
+    "transpose",
     "unstack",
+    "vstack",
 ]
 
 
@@ -70,11 +97,81 @@ def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Tensor:
     return reshape(x, [length for i, length in enumerate(x.shape) if i not in removed])
 
 
+def _at_least(x: Tensor, rank: int) -> Tensor:
+    return x if x.ndim >= rank else reshape(x, (1,) * (rank - x.ndim) + x.shape)
+
+
+def _one_or_all(tensors: list[Tensor]) -> Any:
+    return tensors[0] if len(tensors) == 1 else tuple(tensors)
+
+
+def atleast_1d(*arrays: ArrayLike) -> Any:
+    """A view with at least one axis, or a tuple of them for several tensors."""
+    return _one_or_all([_at_least(x, 1) for x in tensors_of(*arrays)])
+
+
+def atleast_2d(*arrays: ArrayLike) -> Any:
+    """A view with at least two axes, or a tuple of them for several tensors."""
+    return _one_or_all([_at_least(x, 2) for x in tensors_of(*arrays)])
+
+
+def is_contiguous(x: Tensor) -> bool:
+    """Whether the elements lie together in C order."""
+    _, strides = _core.layout(x)
+    return x.size == 0 or all(
+        x.shape[axis] == 1 or stride == math.prod(x.shape[axis + 1 :])
+        for axis, stride in enumerate(strides)
+    )
+
+
+def ravel(x: ArrayLike, /) -> Tensor:
+    """The elements in a row: a view if they lie together in C order, or else a copy."""
+    x = asarray(x)
+    return reshape(x, -1, copy=not is_contiguous(x))
+
+
 def flip(x: ArrayLike, /, axis: Integers | None = None) -> Tensor:
     """A view in reverse order along these axes, or along all."""
     x = asarray(x)
     flipped = axes_of("flip", axis, x.ndim)
     return x[(*(slice(None, None, -1 if i in flipped else 1) for i in range(x.ndim)), ...)]
+
+
+def flipud(x: ArrayLike, /) -> Tensor:
+    """A view with the rows in reverse order."""
+    x = asarray(x)
+    return flip(x, axis_of("flipud", 0, x.ndim))
+
+
+def fliplr(x: ArrayLike, /) -> Tensor:
+    """A view with the columns in reverse order."""
+    x = asarray(x)
+    return flip(x, axis_of("fliplr", 1, x.ndim))
+
+
+def rot90(x: ArrayLike, /, k: SupportsIndex = 1, axes: Integers = (0, 1)) -> Tensor:
+    """A view turned `k` quarter turns, from the first of the axes toward the second."""
+    x = asarray(x)
+    plane = axes_of("rot90", axes, x.ndim)
+    if len(plane) != 2:
+        raise ValueError(f"rot90: needs two axes, not {axes}")
+    turns = integer_of("rot90", "k", k) % 4
+    flipped = flip(x, [(), plane[1:], plane, plane[:1]][turns])
+    return swapaxes(flipped, *plane) if turns % 2 else flipped
+
+
+def transpose(x: ArrayLike, /, axes: Integers | None = None) -> Tensor:
+    """A view with the axes in this order, or reversed."""
+    return asarray(x).T if axes is None else permute_dims(x, axes)
+
+
+def swapaxes(x: ArrayLike, /, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
+    """A view in which two axes have changed places."""
+    x = asarray(x)
+    first, second = axis_of("swapaxes", axis1, x.ndim), axis_of("swapaxes", axis2, x.ndim)
+    order = list(range(x.ndim))
+    order[first], order[second] = second, first
+    return permute_dims(x, order)
 
 
 def moveaxis(x: ArrayLike, /, source: Integers, destination: Integers) -> Tensor:
@@ -91,6 +188,10 @@ def moveaxis(x: ArrayLike, /, source: Integers, destination: Integers) -> Tensor
     return permute_dims(x, order)
 
 
+def _rotation(length: int, shift: int) -> AxisMap:
+    return AxisMap(length, lambda i: _core.where(i < shift, i + (length - shift), i - shift))
+
+
 def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Tensor:
     """Shift the elements along axes, or in C order. Those that leave one end enter at the other."""
     x = asarray(x)
@@ -102,18 +203,16 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Tens
     totals = [0] * x.ndim
     for i in range(count):
         totals[axes[i % len(axes)]] += shifts[i % len(shifts)]
-    for i, total in enumerate(totals):
-        if x.size and (cut := -total % x.shape[i]):
-            x = _core.concat([x[along(i, slice(cut, None))], x[along(i, slice(cut))]], i)
-    return _core.tensor(x)
+    moved = [i for i, total in enumerate(totals) if x.size and total % x.shape[i]]
+    return remap(x, {i: _rotation(x.shape[i], totals[i] % x.shape[i]) for i in moved})
 
 
-def tile(x: ArrayLike, repetitions: Integers, /) -> Tensor:
+def tile(x: ArrayLike, /, reps: Integers) -> Tensor:
     """Repeat the whole tensor this many times along each of the last axes."""
     x = asarray(x)
-    counts = integers_of("tile", "repetitions", repetitions)
+    counts = integers_of("tile", "reps", reps)
     if any(count < 0 for count in counts):
-        raise ValueError(f"tile: repetitions {repetitions} must not be negative")
+        raise ValueError(f"tile: reps {reps} must not be negative")
     lengths = (1,) * (len(counts) - x.ndim) + x.shape
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = [count * length for count, length in zip(counts, lengths, strict=True)]
@@ -130,17 +229,76 @@ def tile(x: ArrayLike, repetitions: Integers, /) -> Tensor:
     return reshape(copies, shape, copy=True)
 
 
+def _pieces(op: str, arrays: Iterable[ArrayLike]) -> list[Tensor]:
+    pieces = operands_of(*arrays)
+    if not pieces:
+        raise ValueError(f"{op}: needs at least one tensor")
+    return pieces
+
+
 def stack(arrays: Iterable[ArrayLike], /, axis: SupportsIndex = 0) -> Tensor:
     """Join tensors of one shape along a new axis."""
-    tensors = tensors_of(*arrays)
-    if not tensors:
-        raise ValueError("stack: needs at least one tensor")
+    tensors = _pieces("stack", arrays)
     shape = tensors[0].shape
     for other in tensors:
         if other.shape != shape:
             raise ValueError(f"stack: shapes {shape} and {other.shape} differ")
     new_axis = along(axis_of("stack", axis, len(shape) + 1), None)
     return _core.concat([tensor[new_axis] for tensor in tensors], axis)
+
+
+def hstack(arrays: Iterable[ArrayLike], /) -> Tensor:
+    """Join along the second axis, or the first of vectors."""
+    pieces = [_at_least(x, 1) for x in _pieces("hstack", arrays)]
+    return _core.concat(pieces, 0 if pieces[0].ndim == 1 else 1)
+
+
+def vstack(arrays: Iterable[ArrayLike], /) -> Tensor:
+    """Join along the first axis. A vector is a row."""
+    return _core.concat([_at_least(x, 2) for x in _pieces("vstack", arrays)], 0)
+
+
+def dstack(arrays: Iterable[ArrayLike], /) -> Tensor:
+    """Join along the third axis. A matrix is one channel, and a vector one row of it."""
+    pieces = [_at_least(x, 2) for x in _pieces("dstack", arrays)]
+    return _core.concat([x[..., None] if x.ndim == 2 else x for x in pieces], 2)
+
+
+def column_stack(arrays: Iterable[ArrayLike], /) -> Tensor:
+    """Join along the second axis. A vector is a column."""
+    pieces = _pieces("column_stack", arrays)
+    return _core.concat([_at_least(x, 2).T if x.ndim < 2 else x for x in pieces], 1)
+
+
+def append(x: ArrayLike, /, values: ArrayLike, axis: SupportsIndex | None = None) -> Tensor:
+    """Join `values` to the end of an axis. With no axis, both are flattened first."""
+    return _core.concat(operands_of(x, values), axis)
+
+
+def _split(op: str, x: Tensor, where: Integers, axis: SupportsIndex, even: bool) -> list[Tensor]:
+    axis = axis_of(op, axis, x.ndim)
+    cuts = integers_of(op, "indices_or_sections", where)
+    if not is_sequence(where):
+        (sections,) = cuts
+        if sections < 1:
+            raise ValueError(f"{op}: needs at least one section, not {sections}")
+        each, extra = divmod(x.shape[axis], sections)
+        if even and extra:
+            raise ValueError(f"{op}: length {x.shape[axis]} has no {sections} equal sections")
+        cuts = tuple(i * each + min(i, extra) for i in range(1, sections))
+    return [x[along(axis, slice(*ends))] for ends in itertools.pairwise([None, *cuts, None])]
+
+
+def split(x: ArrayLike, /, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
+    """Views of this many equal sections, or of those between these indices."""
+    return _split("split", asarray(x), indices_or_sections, axis, even=True)
+
+
+def array_split(
+    x: ArrayLike, /, indices_or_sections: Integers, axis: SupportsIndex = 0
+) -> list[Tensor]:
+    """As `split`, but the first sections may be one longer than the rest."""
+    return _split("array_split", asarray(x), indices_or_sections, axis, even=False)
 
 
 def unstack(x: ArrayLike, /, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
