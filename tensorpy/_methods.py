@@ -4,9 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from numpy.typing import ArrayLike, DTypeLike
+
 from . import _core, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
-from ._functions import dtypes, inspection, statistics
+from ._functions import arithmetic, creation, dtypes, inspection, manipulation, products, statistics
+from ._functions.arguments import is_sequence
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 
@@ -23,13 +26,56 @@ def reshape(self: Tensor, /, *shape: Any, copy: bool | None = None) -> Tensor:
 
 def transpose(self: Tensor, /, *axes: Any) -> Tensor:
     """A view with the axes in this order, or reversed."""
-    order = _one_sequence(axes) if axes else None
-    return self.T if order is None else _core.permute_dims(self, order)
+    return manipulation.transpose(self, _one_sequence(axes) if axes else None)
 
 
-def copy(self: Tensor, /) -> Tensor:
-    """A tensor with the same values, which later writes to either do not share."""
-    return _core.tensor(self)
+def flatten(self: Tensor, /) -> Tensor:
+    """A copy with the elements in a row."""
+    return _core.reshape(self, -1, copy=True)
+
+
+def astype(
+    self: Tensor, /, dtype: DTypeLike, *, copy: bool = True, device: Device | None = None
+) -> Tensor:
+    """Cast to another dtype. With `copy=False`, a tensor that has it already is returned."""
+    return dtypes.astype(self, dtype, copy=copy, device=device)
+
+
+def conj(self: Tensor, /) -> Tensor:
+    """The complex conjugate. A real tensor is its own."""
+    return _core.conj(self) if self.dtype.kind == "c" else self
+
+
+def _read_only(x: Tensor) -> Tensor:
+    """A part of a complex tensor is no view of it, so a write must fail rather than be lost."""
+    return _core.broadcast_to(x, x.shape)
+
+
+def _real(self: Tensor) -> Tensor:
+    """The real part, read-only. A real tensor is its own."""
+    return _read_only(_core.real(self)) if self.dtype.kind == "c" else self
+
+
+def _imag(self: Tensor) -> Tensor:
+    """The imaginary part, read-only."""
+    return _read_only(_core.imag(self))
+
+
+def _itemsize(self: Tensor) -> int:
+    """The bytes of one element."""
+    return self.dtype.itemsize
+
+
+def fill(self: Tensor, value: ArrayLike, /) -> None:
+    """Set every element to one value."""
+    if is_sequence(value):
+        raise ValueError(f"fill: takes one value, not shape {inspection.shape(value)}")
+    self[...] = value
+
+
+def tobytes(self: Tensor, /) -> bytes:
+    """The bytes of the values, in C order."""
+    return self.dataSync().tobytes()
 
 
 def tolist(self: Tensor, /) -> Any:
@@ -48,6 +94,14 @@ def _contains(self: Tensor, value: Any, /) -> bool:
     return bool(_core.any(self == value))
 
 
+def _round(self: Tensor, ndigits: int | None = None, /) -> Tensor | int:
+    """A 0-d tensor stands where NumPy has a scalar, and like one it rounds to a Python int."""
+    if ndigits is None and self.ndim == 0:
+        number: float = self.item()
+        return round(number)
+    return arithmetic.round(self, ndigits or 0)
+
+
 def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`numpy.sum(x)` and its kin call the method of that name, passing `out=None`."""
 
@@ -64,14 +118,22 @@ def install() -> None:
     reductions: list[Callable[..., Tensor]] = [
         *(_core.sum, _core.prod, statistics.mean, _core.min, _core.max),
         *(_core.argmin, _core.argmax, _core.any, _core.all),
+        *(statistics.var, statistics.std, products.trace),
     ]
     methods: list[Callable[..., Any]] = [
-        *(reshape, transpose, copy, tolist, to_device, dtypes.astype, exporting.dataToGPU),
+        *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
+        *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, creation.copy),
+        *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
         *map(_reduction_method, reductions),
     ]
     members: dict[type, dict[str, Any]] = {
         Tensor: {
             **{method.__name__: method for method in methods},
+            "conjugate": conj,
+            "real": property(_real),
+            "imag": property(_imag),
+            "itemsize": property(_itemsize),
+            "__round__": _round,
             "__repr__": _printing.tensor_repr,
             "__str__": _printing.tensor_str,
             "__format__": _printing.tensor_format,

@@ -76,7 +76,7 @@ def _round_integers(x: Tensor, unit: int) -> Tensor:
     if unit <= limits.max:
         multiples, rest = divmod(x, unit)
         return (multiples + (rest + (multiples & 1) > unit // 2)) * unit
-    wrapped = (unit - limits.min) % 2**limits.bits + limits.min
+    wrapped = (unit - limits.min) % (1 << limits.bits) + limits.min
     return (astype(x > unit // 2, x.dtype) - (x < -unit // 2)) * wrapped
 
 

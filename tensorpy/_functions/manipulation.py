@@ -134,7 +134,8 @@ def flip(x: ArrayLike, /, axis: Integers | None = None) -> Tensor:
     """A view in reverse order along these axes, or along all."""
     x = asarray(x)
     flipped = axes_of("flip", axis, x.ndim)
-    return x[(*(slice(None, None, -1 if i in flipped else 1) for i in range(x.ndim)), ...)]
+    key: list[Any] = [slice(None, None, -1 if i in flipped else 1) for i in range(x.ndim)]
+    return x[*key, ...]
 
 
 def flipud(x: ArrayLike, /) -> Tensor:

@@ -110,7 +110,7 @@ def pad(
 ) -> Tensor:
     """Extend each axis at both ends. The result is lazy, and fuses into whatever reads it.
 
-    `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair for each axis.
+    `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair an axis.
     """
     x = asarray(x)
     if mode not in _RULES:

@@ -41,9 +41,9 @@ def floored_progression(indices: Tensor, start: Fraction, step: Fraction) -> Ten
     """`floor(start + indices * step)` in int64, which wraps."""
     steps = astype(indices, _core.int64)
     whole_start, whole_step = (
-        (math.floor(value) + 2**63) % 2**64 - 2**63 for value in (start, step)
+        (math.floor(value) + 2**63) % (1 << 64) - 2**63 for value in (start, step)
     )
     # Rounded up, so that a value which is whole does not fall just below itself.
     bits = 62 - indices.size.bit_length()
-    base, stride = (math.ceil(value % 1 * 2**bits) for value in (start, step))
+    base, stride = (math.ceil(value % 1 * (1 << bits)) for value in (start, step))
     return steps * whole_step + whole_start + ((steps * stride + base) >> bits)

@@ -1,0 +1,44 @@
+"""The methods and builtins that NumPy's users reach for."""
+
+import numpy as np
+import pytest
+from expressions import check_refused, check_same, rows
+from support import assert_same, numbered
+
+import tensorpy as tp
+
+X = numbered(3, 4)[:, [2, 0, 3, 1]] - 5
+
+
+@rows("""
+    x.itemsize, x.astype(dtype="int16").itemsize
+    x.real, x.imag
+    x.T.tobytes()
+    x.dot(x.T), x.trace(), x.trace(1), x.diagonal(-1)
+    x[:, ::2].fill(7), x
+    x.fill(x[1, 1]), x
+    list(reversed(x))
+    round(x[0, 0] / 2), round(x[0, 2] / 4)
+    round(x[0, 0] / 7, 2)
+    f"{x[0, 0] / 7:.3f} {x.sum():+8.1e} {x.argmax():03d}"
+""")
+def test_as_numpys(row):
+    check_same(row, x=X)
+
+
+def test_the_builtin_round_takes_any_shape():
+    assert_same(round(tp.tensor(X) / 2), np.round(X / 2))
+    assert_same(round(tp.tensor(X) / 4, 1), np.round(X / 4, 1))
+
+
+@pytest.mark.parametrize("part", ["real", "imag"])
+def test_a_write_to_a_part_of_a_complex_tensor_is_not_lost(part):
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(tp.zeros(5, "complex64"), part)[0] = 1
+
+
+@rows("""
+    x.fill([1, 2, 3, 4]) -> ValueError: fill: takes one value
+""")
+def test_refusals(row):
+    check_refused(row, x=X)
