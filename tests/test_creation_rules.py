@@ -60,7 +60,7 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
     xp.linspace(0, 1, 2**24 + 5, dtype="f4")[-99:]
     xp.linspace(0, 7, dtype="f2")
     xp.linspace(1j, 2 - 3j, 9, dtype="c8"), xp.linspace(0, 1, 9, dtype="c8")
-    xp.linspace(x.min(), x.max(), num=7)
+    xp.linspace(x.min(), x.max(), num=9)
     xp.linspace(0, inf, 5, dtype="f4"), xp.linspace(nan, 1, 5, dtype="f4")
     * xp.linspace(-7, 9, 13, dtype="i4")
     xp.linspace(0, 255, 18, dtype="u1"), xp.linspace(9.5, -2, 6, False, dtype="i8")

@@ -75,7 +75,7 @@ def test_limits_are_python_numbers(dtype):
     xp.ones_like(x), xp.tril(x), xp.diag(x[0]), xp.linspace(x[0, 0], 1), xp.tile(x, 0)
     xp.pad(x, 1), xp.pad(x[:0], 1), xp.roll(x, 1), xp.append(x, [1]), xp.vstack([[1, 2, 3], x])
     xp.diff(x, prepend=0), xp.average(x, 0, [1, 2]), xp.cov(x, [1, 2, 4]), xp.nanstd(x)
-    xp.isclose(1, x), xp.clip([1, 2, 3], x), *xp.meshgrid([1, 2], x), *xp.broadcast_arrays(1, x)
+    [xp.isclose(1, x), xp.clip([1, 2, 3], x), *xp.meshgrid([1, 2], x), *xp.broadcast_arrays(1, x)]
 """)
 def test_results_stay_on_the_device_of_their_input(row):
     other = tp.Device(backend="cpu")
