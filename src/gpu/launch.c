@@ -23,6 +23,8 @@ enum {
   MAX_GROUPS = 65535,
   /* Square tiles move memory 1.6 times as fast as flat ones on an H100. */
   TILE_SHIFT = 4,
+  /* The rows that neighbouring invocations take their runs from. */
+  BAND_SHIFT = 5,
 };
 
 static void add_param(TpLaunch *launch, const char *name, int first, int second, int64_t value) {
@@ -279,4 +281,20 @@ static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t fir
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work) {
   return run(launch, issue_groups, 0, groups,
              tp_min(units_per_submission(launch, work), MAX_GROUPS));
+}
+
+int tp_launch_runs(TpLaunch *launch, int run_length, int row_shift, int64_t work) {
+  const TpCaps *caps = &launch->gpu->caps;
+  if (!caps->compute) return tp_launch_all(launch, work);
+  int64_t texels = tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES);
+  int band_shift = launch->output->object->is_buffer || row_shift <= 0 ? 0 : BAND_SHIFT;
+  row_shift = band_shift ? row_shift : 0;
+  launch->words[WORD_END_TEXEL] = (int32_t)texels;
+  tp_launch_param(launch, "u_run", run_length);
+  tp_launch_param(launch, "u_row_shift", row_shift);
+  tp_launch_param(launch, "u_band_shift", band_shift);
+  tp_launch_part(launch, tp_glsl_each_run);
+  int64_t runs = tp_round_up(tp_divide_up(texels, run_length), 1L << (row_shift + band_shift));
+  return tp_launch_groups(launch, tp_divide_up(runs, caps->group_size),
+                          work * run_length * caps->group_size);
 }

@@ -10,6 +10,8 @@ enum {
   TP_MAX_DEFINES = 24,
   /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below it. */
   TP_MAX_PARAM_WORDS = 896,
+  /* The narrowest texture holds a run of this many texels in a row. */
+  TP_MAX_RUN_SHIFT = 4,
 };
 
 typedef struct {
@@ -69,6 +71,10 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
 int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work);
 /* The same for the whole output. */
 int tp_launch_all(TpLaunch *launch, int64_t work);
+/* The same for a kernel that makes a texel more cheaply after the one before: with compute shaders,
+ * an invocation makes `run_length` in a row. A row of the texture that the kernel moves most of
+ * serves `1 << row_shift` invocations. */
+int tp_launch_runs(TpLaunch *launch, int run_length, int row_shift, int64_t work);
 /* Runs a compute kernel with a `main` of its own. */
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);
 

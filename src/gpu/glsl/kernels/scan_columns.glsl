@@ -1,0 +1,77 @@
+// Scans a middle axis, in windows of u_window steps, for WIDTH neighbouring columns at once.
+// GIVES_TOTALS gives the total of each (outer, window, inner). The scan of those totals comes back
+// as the carries, in source 0.
+
+VALUE totals[WIDTH];
+VALUE carry[WIDTH];
+bool carries;
+int next_element;
+
+void begin_window(int outer, int window, int inner) {
+  next_element = (outer * u_length + window * u_window) * u_inner + inner;
+#if HAS_CARRIES
+  carries = window > 0;
+  int previous = (outer * u_windows + max(window - 1, 0)) * u_inner + inner;
+  uvec4 texel = fetch0(index_divide(previous, LANES));
+  for (int i = 0; i < WIDTH; i++) carry[i] = FROM_BITS(PICK(texel, previous + i));
+#endif
+}
+
+void take_step(bool is_first) {
+  BITS values[WIDTH];
+  expression(next_element, values);
+  next_element += u_inner;
+  for (int i = 0; i < WIDTH; i++)
+    totals[i] = is_first ? FROM_BITS(values[i]) : COMBINE(totals[i], FROM_BITS(values[i]));
+}
+
+uvec4 placed_results(int lane) {
+  uvec4 result = uvec4(0u);
+  for (int i = 0; i < WIDTH; i++) {
+#if HAS_CARRIES
+    result |= PLACE(TO_BITS(carries ? COMBINE(carry[i], totals[i]) : totals[i]), lane + i);
+#else
+    result |= PLACE(TO_BITS(totals[i]), lane + i);
+#endif
+  }
+  return result;
+}
+
+// Begins the window that total number `index` belongs to, and returns its steps.
+int begin_whole_window(int index) {
+  int inner = index_peel(index, u_inner);
+  int window = index_peel(index, u_windows);
+  begin_window(index, window, inner);
+  return min(u_window, u_length - window * u_window);
+}
+
+#if WALKS
+// The columns fill whole texels, so an invocation can store each step of a window as it goes.
+void main() {
+  if (invocation_number() >= u_walkers) return;
+  int steps = begin_whole_window(invocation_number() * LANES);
+  for (int taken = 0; taken < steps; taken++) {
+    int texel = index_divide(next_element, LANES);
+    take_step(taken == 0);
+    store(texel, placed_results(0));
+  }
+}
+#else
+uvec4 texel_at(int texel) {
+  uvec4 result = uvec4(0u);
+  for (int lane = 0; lane < LANES + int(u_zero); lane += WIDTH) {
+    int index = texel * LANES + lane;
+#if GIVES_TOTALS
+    int steps = begin_whole_window(index);
+#else
+    int inner = index_peel(index, u_inner);
+    int window = index_peel(index, u_length);
+    int steps = index_peel(window, u_window) + 1;
+    begin_window(index, window, inner);
+#endif
+    for (int taken = 0; taken < steps; taken++) take_step(taken == 0);
+    result |= placed_results(lane);
+  }
+  return result;
+}
+#endif
