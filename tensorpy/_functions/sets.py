@@ -1,3 +1,163 @@
-"""Distinct values."""
+"""Distinct values and membership."""
 
-__all__: list[str] = []
+import math
+from typing import NamedTuple, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._core import Tensor, asarray
+from .arguments import axis_of
+from .dtypes import astype
+from .manipulation import moveaxis
+from .searching import comparable, true_positions
+from .sorting import sorted_rows, sorting_positions
+
+__all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+class UniqueAllResult(NamedTuple):
+    values: Tensor
+    indices: Tensor
+    inverse_indices: Tensor
+    counts: Tensor
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Tensor
+    counts: Tensor
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Tensor
+    inverse_indices: Tensor
+
+
+class _Groups:
+    """The runs of equal items in a sorted tensor. An item is an element, or a row of a matrix."""
+
+    def __init__(self, ordered: Tensor, *, equal_nan: bool = False) -> None:
+        later, earlier = ordered[1:], ordered[:-1]
+        differs = later != earlier
+        if equal_nan and ordered.dtype.kind in "fc":
+            # NaNs sort last, so only NaNs follow one.
+            differs = differs & ~_core.isnan(earlier)
+        if ordered.ndim > 1:
+            differs = _core.any(differs, 1)
+        first = _core.ones(min(ordered.shape[0], 1), _core.bool, device=ordered.device)
+        self._ordered = ordered
+        self._begins = _core.concat([first, differs])
+        self._starts = true_positions(self._begins)
+
+    def values(self) -> Tensor:
+        return _take_items(self._ordered, self._starts)
+
+    def counts(self) -> Tensor:
+        total = _core.full(1, self._begins.size, _core.int32, device=self._begins.device)
+        edges = _core.concat([self._starts, total])
+        return astype(edges[1:] - edges[:-1], _core.int64)
+
+    def first_indices(self, order: Tensor) -> Tensor:
+        """`order` holds the index that each sorted item came from."""
+        return astype(_core.gather(order, self._starts), _core.int64)
+
+    def inverse_indices(self, order: Tensor) -> Tensor:
+        counts = _core.scan("unique", astype(self._begins, _core.int32), 0, False)
+        # Sorting a permutation inverts it, on devices that cannot scatter too.
+        return astype(_core.gather(counts, sorting_positions("unique", order)) - 1, _core.int64)
+
+
+def _take_items(items: Tensor, indices: Tensor) -> Tensor:
+    if items.ndim == 1:
+        return _core.gather(items, indices)
+    width = items.shape[1]
+    return _core.gather(items, indices[:, None] * width + _core.counter(width, items.device))
+
+
+def _sorting_order(op: str, items: Tensor) -> Tensor:
+    """The indices that sort a vector, or the rows of a matrix by one column after another."""
+    if items.ndim == 1:
+        return sorting_positions(op, items)
+    order = _core.counter(items.shape[0], items.device)
+    for column in reversed(range(items.shape[1])):
+        order = _core.gather(order, sorting_positions(op, _core.gather(items[:, column], order)))
+    return order
+
+
+def unique_values(x: ArrayLike, /) -> Tensor:
+    """The distinct elements, sorted. Each NaN is distinct."""
+    return _Groups(sorted_rows("unique_values", asarray(x).reshape(-1))).values()
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+    """The distinct elements, and how often each occurs."""
+    groups = _Groups(sorted_rows("unique_counts", asarray(x).reshape(-1)))
+    return UniqueCountsResult(groups.values(), groups.counts())
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+    """The distinct elements, and the indices into them that rebuild x."""
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+    """The distinct elements, their first indices, the indices that rebuild x, and their counts."""
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
+
+
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: SupportsIndex | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Tensor | tuple[Tensor, ...]:
+    """The distinct elements, or slices along an axis, always sorted; then whatever is asked for.
+
+    With `equal_nan`, all NaN elements count as one.
+    """
+    x = asarray(x)
+    axis = None if axis is None else axis_of("unique", axis, x.ndim)
+    slices = x.reshape(-1) if axis is None else moveaxis(x, axis, 0)
+    count, *item_shape = slices.shape
+    items = slices.reshape(count, math.prod(item_shape)) if item_shape else slices
+    needs_order = return_index or return_inverse or items.ndim > 1
+    order = _sorting_order("unique", items) if needs_order else None
+    ordered = sorted_rows("unique", items) if order is None else _take_items(items, order)
+    groups = _Groups(ordered, equal_nan=equal_nan and items.ndim == 1)
+    values = groups.values()
+    if axis is not None:
+        values = moveaxis(values.reshape(values.shape[0], *item_shape), 0, axis).copy()
+    extras = []
+    if order is not None and return_index:
+        extras.append(groups.first_indices(order))
+    if order is not None and return_inverse:
+        extras.append(groups.inverse_indices(order).reshape(x.shape if axis is None else count))
+    if return_counts:
+        extras.append(groups.counts())
+    return (values, *extras) if extras else values
+
+
+def isin(
+    x1: ArrayLike, x2: ArrayLike, /, assume_unique: bool = False, invert: bool = False
+) -> Tensor:
+    """Whether each element of x1 equals some element of x2. `assume_unique` changes nothing."""
+    if isinstance(x1, int):
+        found = _core.any(asarray(x2) == x1)
+    elif isinstance(x2, int):
+        found = asarray(x1) == x2
+    else:
+        found = _is_member(*comparable("isin", x1, x2))
+    return ~found if invert else found
+
+
+def _is_member(values: Tensor, members: Tensor) -> Tensor:
+    if members.size == 0:
+        return _core.zeros(values.shape, _core.bool, device=values.device)
+    table = sorted_rows("isin", members.reshape(-1))
+    places = _core.minimum(_core.search("isin", table, values, False), table.size - 1)
+    return _core.gather(table, places) == values
