@@ -39,17 +39,20 @@ def reduce_taps(
     `term(output, tap, read)` gets int32 indices, and a function that reads `x` at coordinates along
     the axis. It fuses into the reduction's loop, so one shader serves any number of taps.
     """
-    before, after = x.shape[:axis], x.shape[axis:][1:]
-    outer, inner = math.prod(before), math.prod(after)
+    result = list(x.shape)
+    result[axis] = length
+    strides = [math.prod(x.shape[i + 1 :]) for i in range(x.ndim)]
+    step, strides[axis] = strides[axis], 0
+    along_axis = [int(i == axis % x.ndim) for i in range(x.ndim)]
     flat, device = _core.reshape(x, -1), x.device
     limit = _MAX_HOST_ELEMENTS if device.backend == "cpu" else MAX_ELEMENTS
-    taps_at_once = max(limit // max(outer * length * inner, 1), 1)
+    taps_at_once = max(limit // max(math.prod(result), 1), 1)
 
     def reduce_from(first: int) -> Tensor:
-        shape = min(taps_at_once, taps - first), outer, length, inner
-        line = ramp(shape, (0, x.shape[axis] * inner, 0, 1), device)
-        output, tap = ramp(shape, (0, 0, 1, 0), device), ramp(shape, (1, 0, 0, 0), device, first)
-        return reduce(term(output, tap, lambda at: _core.gather(flat, line + at * inner)), 0)
+        shape = min(taps_at_once, taps - first), *result
+        line = ramp(shape, (0, *strides), device)
+        output = ramp(shape, (0, *along_axis), device)
+        tap = ramp(shape, (1, *[0] * x.ndim), device, first)
+        return reduce(term(output, tap, lambda at: _core.gather(flat, line + at * step)), 0)
 
-    total = functools.reduce(combine, map(reduce_from, range(0, taps, taps_at_once)))
-    return _core.reshape(total, (*before, length, *after))
+    return functools.reduce(combine, map(reduce_from, range(0, taps, taps_at_once)))

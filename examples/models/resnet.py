@@ -42,7 +42,9 @@ class Block:
 
     def __call__(self, x: tp.Tensor) -> tp.Tensor:
         # The bias, the sum and the relu all run in the store of a convolution.
-        return nn.relu(self.second(nn.relu(self.first(x))) + (self.shortcut(x) if self.shortcut else x))
+        return nn.relu(
+            self.second(nn.relu(self.first(x))) + (self.shortcut(x) if self.shortcut else x)
+        )
 
 
 class ResNet:

@@ -64,77 +64,76 @@ def _normal_cdf_by_tanh(x: Tensor) -> Tensor:
     return _sigmoid(math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x))
 
 
-def relu(x: ArrayLike, /) -> Tensor:
+def relu(x: ArrayLike) -> Tensor:
     """`max(x, 0)`."""
     return maximum(_real("relu", x), 0)
 
 
-def relu6(x: ArrayLike, /) -> Tensor:
+def relu6(x: ArrayLike) -> Tensor:
     """`min(max(x, 0), 6)`."""
     return minimum(maximum(_real("relu6", x), 0), 6)
 
 
-def leaky_relu(x: ArrayLike, /, alpha: float = 0.2) -> Tensor:
+def leaky_relu(x: ArrayLike, alpha: float = 0.2) -> Tensor:
     """`x`, times `alpha` where it is negative."""
     return _in_floats("leaky_relu", x, lambda x: where(x < 0, x * alpha, x))
 
 
-def prelu(x: ArrayLike, /, alpha: ArrayLike) -> Tensor:
+def prelu(x: ArrayLike, alpha: ArrayLike) -> Tensor:
     """`x`, times `alpha` where it is negative. They broadcast, so `alpha` can be per channel."""
     x = _real("prelu", x)
     return where(x < 0, x * alpha, x)
 
 
-def elu(x: ArrayLike, /, alpha: float = 1.0) -> Tensor:
+def elu(x: ArrayLike, alpha: float = 1.0) -> Tensor:
     """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
     return _in_floats("elu", x, lambda x: _elu(x, alpha))
 
 
-def selu(x: ArrayLike, /) -> Tensor:
+def selu(x: ArrayLike) -> Tensor:
     """The scaled `elu` that keeps a mean of 0 and a variance of 1."""
     return _in_floats("selu", x, lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
 
 
-def gelu(x: ArrayLike, /, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
+def gelu(x: ArrayLike, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
     """`x` times the normal distribution function at `x`, or GPT-2's approximation by tanh."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f"gelu: approximate must be 'none' or 'tanh', not {approximate!r}")
     return _gated("gelu", x, _normal_cdf if approximate == "none" else _normal_cdf_by_tanh)
 
 
-def sigmoid(x: ArrayLike, /) -> Tensor:
+def sigmoid(x: ArrayLike) -> Tensor:
     """`1 / (1 + exp(-x))`."""
     return _in_floats("sigmoid", x, _sigmoid)
 
 
-def silu(x: ArrayLike, /) -> Tensor:
+def silu(x: ArrayLike) -> Tensor:
     """`x * sigmoid(x)`, also called swish."""
     return _gated("silu", x, _sigmoid)
 
 
-def softplus(x: ArrayLike, /) -> Tensor:
+def softplus(x: ArrayLike) -> Tensor:
     """`log(1 + exp(x))`, without overflow."""
     return _in_floats("softplus", x, lambda x: _core.logaddexp(x, 0))
 
 
-def hard_sigmoid(x: ArrayLike, /) -> Tensor:
+def hard_sigmoid(x: ArrayLike) -> Tensor:
     """`relu6(x + 3) / 6`."""
     return _in_floats("hard_sigmoid", x, _hard_sigmoid)
 
 
-def hard_swish(x: ArrayLike, /) -> Tensor:
+def hard_swish(x: ArrayLike) -> Tensor:
     """`x * hard_sigmoid(x)`."""
     return _gated("hard_swish", x, _hard_sigmoid)
 
 
-def mish(x: ArrayLike, /) -> Tensor:
+def mish(x: ArrayLike) -> Tensor:
     """`x * tanh(softplus(x))`."""
     return _gated("mish", x, lambda x: _core.tanh(_core.logaddexp(x, 0)))
 
 
 def one_hot(
     indices: ArrayLike,
-    /,
     depth: int,
     on: float = 1,
     off: float = 0,

@@ -122,7 +122,6 @@ def _taps_inside(x: Tensor, plan: Geometry, axis: int) -> Tensor | int:
 
 def max_pool(
     x: ArrayLike,
-    /,
     window: PairLike,
     *,
     stride: PairLike | None = None,
@@ -141,7 +140,6 @@ def max_pool(
 
 def avg_pool(
     x: ArrayLike,
-    /,
     window: PairLike,
     *,
     stride: PairLike | None = None,

@@ -1,0 +1,165 @@
+"""Reading an image at coordinates, given or made by a matrix. Pixel centres are whole numbers."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._core import Tensor, asarray
+from .._sampling import ramp
+from ..nn.geometry import PairLike
+from ._borders import BORDERS, Border, fold, is_inside
+from ._pixels import Images, Span, Tap, check_choice
+
+_Method: TypeAlias = Literal["bilinear", "nearest"]
+
+
+def _tap(whole: Tensor, length: int, border: Border) -> Tap:
+    # What int32 cannot hold becomes one of its extremes, which are outside too.
+    index = whole.astype(_core.int32)
+    if border == "wrap":
+        return Tap(_core.where(index == length, 0, index))
+    return Tap(index, is_inside(index, length) if border == "constant" else None)
+
+
+def _span(at: Tensor, length: int, border: Border) -> Span:
+    lower = _core.floor(at)
+    # At a whole coordinate both taps are one pixel, so a NaN beside it does not spread.
+    return Span(_tap(lower, length, border), _tap(_core.ceil(at), length, border), at - lower)
+
+
+def _sample(
+    images: Images, across: Tensor, down: Tensor, method: _Method, border: Border, fill: ArrayLike
+) -> Tensor:
+    """The coordinates have one shape: (rows, columns), or that for each image."""
+    check_choice(images.op, "method", method, ("bilinear", "nearest"))
+    check_choice(images.op, "border", border, BORDERS)
+    nearest = method == "nearest"
+    filler = images.parse_fill(fill, images.pixels.dtype if nearest else images.working_dtype)
+    shape = images.shape_at(across.shape[-2:])
+
+    def folded(coordinates: Tensor, length: int) -> Tensor:
+        at = _core.broadcast_to(coordinates[..., None], shape)
+        return fold(_core.round(at) if nearest else at, length, border)
+
+    height, width = images.height, images.width
+    down, across = folded(down, height), folded(across, width)
+    if nearest:
+        values = images.nearest(_tap(down, height, border), _tap(across, width, border), filler)
+    else:
+        values = images.bilinear(_span(down, height, border), _span(across, width, border), filler)
+    values = _core.where(_core.isfinite(down + across), values, filler)
+    return images.as_given(values, images.pixels.dtype if nearest else images.mixed_dtype)
+
+
+def _coordinate_dtype(images: Images) -> np.dtype[Any]:
+    return _core.float64 if images.pixels.dtype == _core.float64 else _core.float32
+
+
+def _parse_map(images: Images, values: ArrayLike) -> Tensor:
+    array = values if isinstance(values, Tensor) else np.asarray(values)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"remap: coordinates must be real numbers, not {array.dtype}")
+    # NumPy's maps tend to be float64, which not every device can compute in.
+    with np.errstate(over="ignore"):
+        converted = array.astype(_coordinate_dtype(images), copy=False)
+    return converted if isinstance(converted, Tensor) else asarray(converted, device=images.device)
+
+
+def remap(
+    x: ArrayLike,
+    map_x: ArrayLike,
+    map_y: ArrayLike | None = None,
+    *,
+    method: _Method = "bilinear",
+    border: Border = "constant",
+    fill: ArrayLike = 0,
+) -> Tensor:
+    """Make the image whose pixel (i, j) is `x` at column `map_x[i, j]` and row `map_y[i, j]`.
+
+    The maps broadcast to (rows, columns), or for NHWC images to (N, rows, columns). Without `map_y`,
+    `map_x` has a last axis of (column, row). `border` says what lies outside the image: for
+    "constant", `fill`, which may have a value for each channel. A NaN coordinate gives `fill`.
+
+    "nearest" keeps the dtype; otherwise integers become the default float, on the same scale.
+    """
+    images = Images("remap", x)
+    across = _parse_map(images, map_x)
+    if map_y is not None:
+        down = _parse_map(images, map_y)
+    elif across.shape[-1:] == (2,):
+        across, down = across[..., 0], across[..., 1]
+    else:
+        raise ValueError(f"remap: without map_y, map_x must end in (x, y), not be {across.shape}")
+    try:
+        shape = np.broadcast_shapes(across.shape, down.shape)
+    except ValueError:
+        shape = ()
+    if len(shape) < 2 or shape[:-2] not in ((), (1,), (images.batch,)):
+        raise ValueError(
+            f"remap: maps {across.shape} and {down.shape} do not broadcast to (rows, columns), "
+            f"or to that for each image: input {images.given_shape}"
+        )
+    across, down = _core.broadcast_to(across, shape), _core.broadcast_to(down, shape)
+    return _sample(images, across, down, method, border, fill)
+
+
+def _output_to_input(images: Images, matrix: ArrayLike, inverse: bool) -> NDArray[np.float64]:
+    """A stack of 3x3 matrices. They are inverted on the host, where there is always float64."""
+    given = np.asarray(matrix)
+    if given.dtype.kind not in "iuf":
+        raise TypeError(f"warp: the matrix must hold real numbers, not {given.dtype}")
+    if given.shape[-2:] not in ((2, 3), (3, 3)) or given.shape[:-2] not in (
+        (),
+        (1,),
+        (images.batch,),
+    ):
+        raise ValueError(
+            f"warp: the matrix must be 2x3 or 3x3, or one such for each image, not {given.shape}: "
+            f"input {images.given_shape}"
+        )
+    if not np.isfinite(given).all():
+        raise ValueError("warp: the matrix is not finite")
+    square = np.tile(np.eye(3), (len(given) if given.ndim == 3 else 1, 1, 1))
+    square[:, : given.shape[-2]] = given
+    try:
+        return square if inverse else np.linalg.inv(square).astype(np.float64)
+    except np.linalg.LinAlgError:
+        raise ValueError("warp: the matrix is singular, so no pixel has one source") from None
+
+
+def warp(
+    x: ArrayLike,
+    matrix: ArrayLike,
+    size: PairLike | None = None,
+    *,
+    inverse: bool = False,
+    method: _Method = "bilinear",
+    border: Border = "constant",
+    fill: ArrayLike = 0,
+) -> Tensor:
+    """Transform an image by a 2x3 affine or 3x3 perspective matrix, or each image by its own.
+
+    As in OpenCV, the matrix takes (column, row, 1) in the input to the output; with `inverse`, in
+    the output to the input. `size` is (rows, columns), by default the input's. The rest is as in
+    `remap`.
+    """
+    images = Images("warp", x)
+    size = (images.height, images.width) if size is None else images.parse_size(size)
+    matrices = _output_to_input(images, matrix, inverse)
+    dtype = _coordinate_dtype(images)
+    with np.errstate(over="ignore"):
+        terms = asarray(matrices[:, None, None].astype(dtype), device=images.device)
+    # One kernel finds each pixel's (column, row) in the input, for all its channels.
+    shape = len(matrices), *size, 2
+    row = ramp(shape, (0, 1, 0, 0), images.device).astype(dtype)
+    column = ramp(shape, (0, 0, 1, 0), images.device).astype(dtype)
+
+    def times_point(rows: Tensor) -> Tensor:
+        return rows[..., 0] * column + (rows[..., 1] * row + rows[..., 2])
+
+    points = times_point(terms[..., :2, :])
+    if (matrices[:, 2] != (0, 0, 1)).any():
+        points = points / times_point(terms[..., 2:, :])
+    return _sample(images, points[..., 0], points[..., 1], method, border, fill)
