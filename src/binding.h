@@ -83,6 +83,7 @@ int tp_fourier_setup(PyObject *module);
 int tp_networks_setup(PyObject *module);
 int tp_gathering_setup(PyObject *module);
 int tp_strides_setup(PyObject *module);
+int tp_custom_op_setup(PyObject *module);
 int tp_sharing_setup(PyObject *module);
 
 #endif

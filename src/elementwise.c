@@ -228,6 +228,14 @@ static PyObject *result_type(PyObject *module, PyObject *const *args, Py_ssize_t
   return Py_NewRef(tp_dtype_descr(tp_promotion_result(&promotion, default_float)));
 }
 
+static PyObject *store_result(PyObject *module, PyObject *args) {
+  const char *op = NULL;
+  PyObject *result = NULL, *out = NULL;
+  if (!PyArg_ParseTuple(args, "sO!O:store_result", &op, tp_binding.tensor_type, &result, &out))
+    return NULL;
+  return tp_store_result(op, Py_NewRef(result), out);
+}
+
 #define TP_PARAMETERS_1 "(x, /, *, out=None)"
 #define TP_PARAMETERS_2 "(x1, x2, /, *, out=None)"
 #define TP_OP_ENTRY(name, numpy_name, arity, rule, kinds, summary)                                 \
@@ -239,6 +247,9 @@ static PyMethodDef table_functions[] = {TP_OPS(TP_OP_ENTRY){0}};
 static PyMethodDef functions[] = {
     {"where", TP_METHOD(where), METH_FASTCALL,
      "where(condition, x1, x2, /)\n--\n\nTake x1 where the condition is true, and x2 elsewhere."},
+    {"store_result", store_result, METH_VARARGS,
+     "store_result(op, result, out, /)\n--\n\nWhat `out=` does: store the result there, and return "
+     "it."},
     {"result_type", TP_METHOD(result_type), METH_FASTCALL,
      "result_type(*arrays_and_dtypes)\n--\n\nThe dtype that the arguments promote to."},
     {0},

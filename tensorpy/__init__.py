@@ -1,6 +1,6 @@
 """NumPy on any GPU, living in OpenGL textures."""
 
-from . import _methods, fft, image, linalg, nn, random
+from . import _indexing, _methods, fft, image, linalg, nn, random
 from ._core import (
     Device,
     DeviceError,
@@ -49,6 +49,7 @@ from ._core import (
     where,
     zeros,
 )
+from ._custom import elementwise
 from ._flags import flags
 from ._functions.aliases import *
 from ._functions.arithmetic import *
@@ -72,3 +73,4 @@ from ._protocols import *
 __all__ = [name for name in dir() if not name.startswith("_")]
 
 _methods.install()
+_indexing.install()

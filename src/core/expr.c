@@ -7,7 +7,7 @@
 void tp_expr_init(TpExpr *expr, const TpView *space) {
   expr->space = tp_view_dense(space);
   expr->windowed = false;
-  expr->step_count = expr->input_count = expr->word_count = 0;
+  expr->step_count = expr->input_count = expr->word_count = expr->call_count = 0;
 }
 
 void tp_expr_init_read(TpExpr *expr, TpStorage *storage, TpDType dtype, const TpView *view) {
@@ -90,6 +90,14 @@ int tp_expr_add_values(TpExpr *expr, TpDType dtype, const void *values, int32_t 
   TpInput input = {constant ? TP_INPUT_CONSTANT : TP_INPUT_UNIFORM, dtype, .first_word = (int)first,
                    .word_count = (int)words};
   return tp_expr_add_input(expr, input, constant ? NULL : view);
+}
+
+int tp_expr_add_call(TpExpr *expr, TpCustomOp *op, const int *operands) {
+  if (expr->call_count == TP_MAX_CUSTOM_CALLS) return -1;
+  int number = expr->call_count++;
+  expr->calls[number] = (TpCustomCall){op};
+  for (int i = 0; i < op->arity; i++) expr->calls[number].operands[i] = (uint8_t)operands[i];
+  return tp_expr_add_step(expr, TP_OP_CUSTOM, op->signature.result, &number);
 }
 
 int tp_expr_add_gather(TpExpr *expr, TpInput table, int position) {

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "core/ops.h"
+#include "core/custom.h"
 #include "core/view.h"
 
 enum {
@@ -16,6 +16,7 @@ enum {
    * 224 uniform vectors that ES 3.0 guarantees. */
   TP_MAX_UNIFORM_WORDS = 256,
   TP_MAX_STRIDE_WORDS = 384,
+  TP_MAX_CUSTOM_CALLS = 8,
 };
 
 typedef struct TpStorage TpStorage;
@@ -41,20 +42,27 @@ typedef struct {
   int32_t strides[TP_MAX_RANK];
 } TpInput;
 
-/* The operand of TP_OP_INPUT is an input. So is the second of TP_OP_GATHER, after the position. */
+/* The operand of TP_OP_INPUT is an input. So is the second of TP_OP_GATHER, after the position.
+ * That of TP_OP_CUSTOM is one of the expression's calls. */
 typedef struct {
   uint8_t op;                     /* a TpOp */
   uint8_t dtype;                  /* of the result */
   uint8_t operands[TP_MAX_ARITY]; /* earlier steps, except as below */
 } TpStep;
 
+typedef struct {
+  TpCustomOp *op; /* borrowed, like the storages */
+  uint8_t operands[TP_MAX_CUSTOM_ARITY];
+} TpCustomCall;
+
 /* Output i is the last step's value at element i of `space`. With `windowed`, the strides and
  * offset of `space` place it within a larger output: they are positive and descending. */
 typedef struct {
   TpView space;
   bool windowed;
-  int step_count, input_count, word_count;
+  int step_count, input_count, word_count, call_count;
   TpStep steps[TP_MAX_STEPS];
+  TpCustomCall calls[TP_MAX_CUSTOM_CALLS];
   uint32_t words[TP_MAX_UNIFORM_WORDS];
   TpInput inputs[TP_MAX_INPUTS]; /* last, so that a copy can stop after those in use */
 } TpExpr;
@@ -72,6 +80,7 @@ int tp_expr_add_step(TpExpr *expr, TpOp op, TpDType dtype, const int *operands);
 int tp_expr_add_input(TpExpr *expr, TpInput input, const TpView *view);
 int tp_expr_add_values(TpExpr *expr, TpDType dtype, const void *values, int32_t count,
                        const TpView *view);
+int tp_expr_add_call(TpExpr *expr, TpCustomOp *op, const int *operands);
 int tp_expr_add_gather(TpExpr *expr, TpInput table, int position);
 
 bool tp_input_is_strided(const TpInput *input);

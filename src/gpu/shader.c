@@ -10,7 +10,7 @@
 typedef struct {
   size_t length;
   char bytes[256 + TP_MAX_DEFINES * sizeof(TpDefine) + TP_MAX_STEPS * sizeof(TpStep) +
-             TP_MAX_INPUTS * sizeof(int16_t[6])];
+             TP_MAX_INPUTS * sizeof(int16_t[6]) + TP_MAX_CUSTOM_CALLS * sizeof(TpCustomCall)];
 } Key;
 
 static void key_add(Key *key, const void *bytes, size_t length) {
@@ -29,6 +29,10 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
   key_add_number(key, expr->windowed);
   key_add_number(key, expr->step_count);
   key_add(key, expr->steps, sizeof *expr->steps * (size_t)expr->step_count);
+  for (int i = 0; i < expr->call_count; i++) {
+    key_add(key, &expr->calls[i].op->serial, sizeof(int64_t));
+    key_add(key, expr->calls[i].operands, sizeof expr->calls[i].operands);
+  }
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
     key_add_number(key, (int)input->kind * 2 + input->flat);
@@ -143,6 +147,7 @@ static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
   if (launch->expr) tp_shader_add_expression(&body, launch);
   for (int i = 0; i < launch->part_count; i++) tp_text_add(&body, "\n%s", launch->parts[i]);
   add_prelude(&shader, launch);
+  if (launch->expr) tp_shader_add_custom_ops(&shader, launch->expr);
   if (!body.failed) {
     tp_library_link(&shader, body.data);
     tp_text_add(&shader, "\n%s", body.data);

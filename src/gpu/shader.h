@@ -10,6 +10,9 @@ const TpProgram *tp_shader_program(const TpLaunch *launch);
 
 /* The coordinates that the expression's shader works out: none, if no input needs them. */
 int tp_shader_rank(const TpExpr *expr);
+/* Writes users' functions. They come first, where none of a kernel's names can clash with theirs.
+ */
+void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr);
 /* Writes `expression(first, values)` for the launch. */
 void tp_shader_add_expression(TpText *text, const TpLaunch *launch);
 

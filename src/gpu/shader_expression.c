@@ -201,6 +201,24 @@ static void add_gather(TpText *text, const TpExpr *expr, const TpStep *step) {
   close_calls(text, 1);
 }
 
+void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr) {
+  for (int i = 0; i < expr->call_count; i++) {
+    const TpCustomOp *op = expr->calls[i].op;
+    tp_text_add(text, "%s custom%d%s", tp_glsl_type(op->signature.result), i, op->text);
+  }
+}
+
+static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
+  const TpCustomCall *call = &expr->calls[step->operands[0]];
+  int calls = open_call(text, tp_library_find("wrap", step->dtype));
+  tp_text_add(text, "custom%d(", step->operands[0]);
+  for (int i = 0; i < call->op->arity; i++) {
+    if (i) tp_text_add(text, ", ");
+    add_operand(text, expr, call->operands[i], false);
+  }
+  close_calls(text, calls + 1);
+}
+
 static void add_evaluate(TpText *text, const TpExpr *expr) {
   assert(expr->step_count > 0 && expr->step_count <= TP_MAX_STEPS);
   tp_text_add(text, "BITS evaluate(Inputs inputs) {\n");
@@ -212,6 +230,7 @@ static void add_evaluate(TpText *text, const TpExpr *expr) {
     case TP_OP_INPUT: tp_text_add(text, "inputs.x%d", step->operands[0]); break;
     case TP_OP_WHERE: add_where(text, expr, step); break;
     case TP_OP_GATHER: add_gather(text, expr, step); break;
+    case TP_OP_CUSTOM: add_call(text, expr, step); break;
     case TP_OP_CAST: add_cast(text, expr, step); break;
     default: add_op(text, expr, step);
     }

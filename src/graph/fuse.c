@@ -32,9 +32,13 @@ typedef struct {
   const TpNode *largest; /* leaf */
 } Extent;
 
+static int own_cost(const TpNode *node) {
+  return node->custom ? node->custom->cost : node->kind == TP_NODE_MAP ? tp_op_cost(node->op) : 1;
+}
+
 static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
   node->visit = visit;
-  extent->cost += node->kind == TP_NODE_MAP ? tp_op_cost(node->op) : 1;
+  extent->cost += own_cost(node);
   for (int i = 0; i < node->operand_count; i++) {
     TpNode *operand = node->operands[i].value.node;
     bool lazy = tp_node_is_lazy(operand);
@@ -136,7 +140,7 @@ static bool is_trivial(const TpNode *node) {
     if (tp_node_is_lazy(edge->value.node)) return false;
     sources += !edge->uniform;
   }
-  return sources <= 1 && tp_op_cost(node->op) == 1;
+  return sources <= 1 && own_cost(node) == 1;
 }
 
 static bool would_repeat_work(const Fuser *fuser, const TpValue *value, bool has_other_view) {
@@ -161,9 +165,10 @@ static int add_gather(Fuser *fuser, const TpValue *table, int position) {
 static int add_map(Fuser *fuser, const TpValue *value) {
   TpNode *node = value->node;
   /* llvmpipe ends all of an invocation's loops, silently, after 65535 turns between them. */
-  fuser->loops = fuser->loops || tp_op_loops(node->op, node->operand_dtype);
+  fuser->loops = fuser->loops ||
+                 (node->custom ? node->custom->loops : tp_op_loops(node->op, node->operand_dtype));
   if (fuser->loops && fuser->request->kernel_loops) return block_on(fuser, node);
-  int operands[TP_MAX_ARITY] = {0};
+  int operands[TP_MAX_CUSTOM_ARITY] = {0};
   for (int i = 0; i < node->operand_count; i++) {
     const TpEdge *edge = &node->operands[i];
     if (node->op == TP_OP_GATHER && i == 1) return add_gather(fuser, &edge->value, operands[0]);
@@ -174,6 +179,7 @@ static int add_map(Fuser *fuser, const TpValue *value) {
     if (operands[i] < 0) return -1;
   }
   if (node->op == TP_OP_CAST) return operands[0];
+  if (node->custom) return tp_expr_add_call(&fuser->fused.expr, node->custom, operands);
   return tp_expr_add_step(&fuser->fused.expr, node->op, node->dtype, operands);
 }
 

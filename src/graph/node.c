@@ -75,6 +75,8 @@ static void drop_operands(TpNode *node) {
   tp_list_remove(&node->lazy);
   for (int i = 0; i < node->operand_count; i++) tp_node_release(node->operands[i].value.node);
   node->operand_count = 0;
+  tp_custom_release(node->custom);
+  node->custom = NULL;
 }
 
 void tp_node_release(TpNode *node) {

@@ -44,6 +44,7 @@ struct TpNode {
   /* While lazy. */
   TpLink lazy;
   TpOp op;
+  TpCustomOp *custom;    /* for TP_OP_CUSTOM; holds a reference */
   TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
   int fusions;           /* kernels that have computed this node on the way to something else */
   uint64_t visit;        /* the last walk that saw it */

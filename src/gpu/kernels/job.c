@@ -14,6 +14,8 @@ typedef struct {
 
 static void free_job(QueuedJob *queued) {
   for (int i = 0; i < queued->job.input_count; i++) tp_storage_release(queued->inputs[i]);
+  const TpExpr *expr = queued->job.expr;
+  for (int i = 0; expr && i < expr->call_count; i++) tp_custom_release(expr->calls[i].op);
   tp_storage_release(queued->job.output);
   tp_profile_release(queued->profile);
   free(queued);
@@ -53,6 +55,7 @@ int tp_job_submit(const TpJob *job, TpProfile *profile) {
   for (int i = 0; i < expr_inputs; i++)
     if (expr->inputs[i].storage)
       queued->inputs[queued->job.input_count++] = tp_storage_retain(expr->inputs[i].storage);
+  for (int i = 0; expr && i < expr->call_count; i++) tp_custom_retain(expr->calls[i].op);
 
   if (tp_queue_push(&job->output->gpu->queue, &queued->command, TP_RUN_SOON) == 0) return 0;
   free_job(queued);

@@ -1,0 +1,172 @@
+"""Elementwise ops that users write in GLSL."""
+
+import contextvars
+import functools
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _core
+from ._core import Device, DeviceError, Tensor
+
+_GLSL_TYPES = {
+    "bool": "bool",
+    **dict.fromkeys(["int8", "int16", "int32"], "int"),
+    **dict.fromkeys(["uint8", "uint16", "uint32"], "uint"),
+    **dict.fromkeys(["float16", "float32"], "float"),
+    **{"float64": "double", "complex64": "vec2", "complex128": "dvec2"},
+}
+_MAX_INPUTS = 10
+# The user's lines count on from here, where none of ours reach, so any driver's log shows which.
+_LINE_ZERO = 700_000
+_LOG_ENTRY = re.compile(r"\b(7\d{5})\b(?:\(\d+\))?[):\s]*(.*)")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+def _glsl_type(dtype: np.dtype[Any]) -> str:
+    if dtype.name not in _GLSL_TYPES:
+        raise TypeError(f"elementwise: GLSL has no type for {dtype}; use a 32-bit dtype")
+    return _GLSL_TYPES[dtype.name]
+
+
+def _without_comments(source: str) -> str:
+    """With the same line numbers."""
+    return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), source)
+
+
+class _Variant:
+    """An op's function for one pair of dtypes."""
+
+    def __init__(
+        self, source: str, names: tuple[str, ...], dtype: np.dtype[Any], result: np.dtype[Any]
+    ) -> None:
+        code = _without_comments(source).rstrip()
+        if not re.search(r"\breturn\b", code):
+            code = f"return {_glsl_type(result)}(({code.removesuffix(';')}));"
+        parameters = ", ".join(f"{_glsl_type(dtype)} {name}" for name in names)
+        text = f"(\n#line {_LINE_ZERO}\n{parameters}) {{\n{code} }}\n#line 1\n"
+        loops = bool(re.search(r"\b(for|while)\b", code))
+        self._op = _core.CustomOp(text, len(names), dtype, result, loops)
+        self._lines = [f"inputs: {', '.join(names)}", *source.split("\n")]
+        self._dtype, self._arity = dtype, len(names)
+        self._compiles_on: set[tuple[str, str | None]] = set()
+
+    def _explain(self, error: DeviceError) -> Exception:
+        entry = _LOG_ENTRY.search(str(error))
+        if entry is None:
+            return ValueError(f"elementwise: {error}") if "shader" in str(error) else error
+        number = min(int(entry[1]) - _LINE_ZERO, len(self._lines) - 1)
+        place = f"line {number}" if number else "the names"
+        return ValueError(
+            f"elementwise: the GLSL does not compile, at {place}:\n"
+            f"    {self._lines[number].strip()}\n{entry[2]}"
+        )
+
+    def _try_compiling(self, device: Device) -> None:
+        """Alone, so that a mistake is raised at the call and spoils nothing that it fuses with."""
+        trial = self._op(*[_core.ones((), self._dtype, device=device)] * self._arity)
+        assert trial is not None
+        try:
+            _core.synchronize(trial)
+        except DeviceError as error:
+            raise self._explain(error) from None
+
+    def _in_one_tensor(self, operands: Sequence[ArrayLike], device: Device) -> list[Tensor]:
+        tensors = [_core.asarray(operand, self._dtype, device=device) for operand in operands]
+        joined = _core.concat(tensors, axis=None)
+        ends = itertools.accumulate(tensor.size for tensor in tensors)
+        return [
+            _core.reshape(joined[end - tensor.size : end], tensor.shape)
+            for tensor, end in zip(tensors, ends, strict=True)
+        ]
+
+    def __call__(self, operands: Sequence[ArrayLike], device: Device) -> Tensor:
+        driver = (device.name, device.level)
+        if driver not in self._compiles_on:
+            # In an empty context, so that the trial shows in nobody's profile.
+            contextvars.Context().run(self._try_compiling, device)
+            self._compiles_on.add(driver)
+        result = self._op(*operands)
+        if result is None:
+            result = self._op(*self._in_one_tensor(operands, device))
+        assert result is not None
+        return result
+
+
+# So that defining an op again, as a function that is called for each frame may, compiles nothing.
+_variant = functools.lru_cache(maxsize=256)(_Variant)
+
+
+def _parse_names(inputs: str | Sequence[str]) -> tuple[str, ...]:
+    names = tuple(inputs.replace(",", " ").split() if isinstance(inputs, str) else inputs)
+    if not 1 <= len(names) <= _MAX_INPUTS:
+        raise ValueError(f"elementwise: takes 1 to {_MAX_INPUTS} inputs, not {len(names)}")
+    for name in names:
+        if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
+            raise ValueError(f"elementwise: {name!r} is not a name for an input")
+    if len(set(names)) < len(names):
+        raise ValueError(f"elementwise: the names of the inputs repeat: {', '.join(names)}")
+    return names
+
+
+def _check_source(source: str) -> None:
+    """What would reach past the op's own function, into the ops that it fuses with."""
+    if not isinstance(source, str):
+        raise TypeError(f"elementwise: the GLSL must be a str, not {type(source).__name__}")
+    depth = 0
+    for number, line in enumerate(_without_comments(source).split("\n"), start=1):
+        depths = list(itertools.accumulate([depth, *((c == "{") - (c == "}") for c in line)]))
+        depth = depths[-1]
+        if "#" in line or min(depths) < 0 or "/*" in line:
+            raise ValueError(
+                f"elementwise: line {number} has a preprocessor directive, a stray }} or an open "
+                f"comment:\n    {line.strip()}"
+            )
+
+
+def elementwise(
+    source: str,
+    inputs: str | Sequence[str] = "x",
+    *,
+    dtype: DTypeLike | None = None,
+    out_dtype: DTypeLike | None = None,
+) -> Callable[..., Tensor]:
+    """Make an op from a GLSL expression, or from statements that `return` its value.
+
+    The op takes one argument for each name in `inputs`, and `out=`. It broadcasts and fuses like
+    any other. The arguments are cast to `dtype`, by default the float dtype that they promote to,
+    and the result has `out_dtype`, by default the same.
+    """
+    _check_source(source)
+    names = _parse_names(inputs)
+    given = None if dtype is None else _core.result_type(dtype)
+    given_result = None if out_dtype is None else _core.result_type(out_dtype)
+    for each in (given, given_result):
+        if each is not None:
+            _glsl_type(each)
+
+    def op(*arguments: ArrayLike, out: Tensor | None = None) -> Tensor:
+        if len(arguments) != len(names):
+            raise TypeError(
+                f"elementwise: the op takes ({', '.join(names)}), not {len(arguments)} arguments"
+            )
+        tensors = (each for each in (*arguments, out) if isinstance(each, Tensor))
+        device = next((tensor.device for tensor in tensors), None) or _core.default_device()
+        operands = [
+            each
+            if isinstance(each, Tensor) or np.isscalar(each)
+            else _core.asarray(each, device=device)
+            for each in arguments
+        ]
+        if not any(isinstance(each, Tensor) for each in operands):
+            operands[0] = _core.asarray(operands[0], given, device=device)
+        common = _core.result_type(*operands, 1.0) if given is None else given
+        variant = _variant(source, names, common, common if given_result is None else given_result)
+        result = variant(operands, device)
+        return result if out is None else _core.store_result("elementwise", result, out)
+
+    return op
