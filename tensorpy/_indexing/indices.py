@@ -1,0 +1,81 @@
+"""One array of indices: its conversion, and the check of its range."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._core import Device, Tensor
+
+Array: TypeAlias = Tensor | NDArray[Any]
+
+
+@dataclass(frozen=True)
+class InRange:
+    """Int32 indices of our own making, which need no check."""
+
+    indices: Tensor
+
+
+def as_index_array(op: str, item: Any) -> Array:
+    """Integers or bools. They stay on the host if they are there, where checking them is free."""
+    if isinstance(item, Tensor):
+        array: Array = item.dataSync() if _core.is_on_host(item) else item
+    elif isinstance(item, np.ma.MaskedArray):
+        raise TypeError(f"{op}: a masked array would lose its mask; pass its filled()")
+    else:
+        array = np.asarray(item)
+        if array.size == 0 and not isinstance(item, np.ndarray):
+            array = array.astype(np.intp)
+    if array.dtype.kind not in "biu":
+        given = f"an array of {array.dtype}" if array.ndim else type(item).__name__
+        raise IndexError(
+            f"{op}: indices are integers, slices, None, ..., and arrays of integers or bools, "
+            f"not {given}"
+        )
+    return array
+
+
+def is_integer(item: Any) -> bool:
+    if isinstance(item, Tensor | np.ndarray):
+        return item.ndim == 0 and item.dtype.kind in "iu"
+    return hasattr(item, "__index__") and not isinstance(item, bool | np.bool_)
+
+
+def _wrap_on_host(indices: NDArray[Any], length: int, bounds: str, device: Device) -> Tensor:
+    for extreme in map(operator.index, (indices.min(), indices.max())):
+        if not -length <= extreme < length:
+            raise IndexError(f"index {extreme} is out of bounds for {bounds}")
+    narrow = indices.astype(np.int32)
+    return _core.asarray(np.where(narrow < 0, narrow + length, narrow), device=device)
+
+
+def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait: bool) -> Tensor:
+    """The indices, of which there are some, as int32 from 0 up to `length`.
+
+    Indices on the device are checked there. Unless `wait` is set, a stray one then raises only when
+    a result that was made from them is read.
+    """
+    if isinstance(indices, np.ndarray):
+        return _wrap_on_host(indices, length, bounds, device)
+    if indices.device != device:
+        raise ValueError(
+            f"indexing: the tensor is on {device!r} and its indices on {indices.device!r}; "
+            "move one with to_device()"
+        )
+    limits = np.iinfo(indices.dtype)
+    narrow = _core.asarray(indices, _core.int32)
+    if limits.min < 0:
+        narrow = _core.where(narrow < 0, narrow + length, narrow)
+    if -length <= limits.min and limits.max < length:
+        return narrow
+    is_stray = _core.any((indices < -length) | (indices >= length))
+    message = f"an index is out of bounds for {bounds}"
+    if not wait:
+        return _core.where(_core.guard(is_stray, message), 0, narrow)
+    if is_stray:
+        raise IndexError(message)
+    return narrow

@@ -1,0 +1,112 @@
+"""Writes and sums at selected positions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._core import Tensor
+from .._functions.sorting import sorting_positions
+from .selection import Selection
+
+# A tally costs a pass over all that the view spans, and a sort many passes over the positions.
+_MAX_SPAN_PER_POSITION = 256
+
+
+def _tally_on_host(positions: NDArray[np.int32], length: int, last: bool) -> NDArray[Any]:
+    if not last:
+        return np.bincount(positions.ravel(), minlength=length)
+    slots = np.zeros(length, np.int32)
+    np.maximum.at(slots, positions.ravel(), np.arange(1, positions.size + 1, dtype=np.int32))
+    return slots
+
+
+_core.host_functions["tally"] = _tally_on_host
+
+
+def can_tally(x: Tensor, length: int) -> bool:
+    """Atomics need compute shaders."""
+    device = x.device
+    return device.backend == "cpu" or (device.level != "es30" and 4 * length <= device.max_bytes)
+
+
+def converted(value: Any, shape: tuple[int, ...], like: Tensor) -> Tensor:
+    """The value as an assignment would store it in this shape."""
+    values = _core.zeros(shape, like.dtype, device=like.device)
+    values[...] = value
+    return values
+
+
+def _span(view: Tensor) -> range:
+    offset, strides = _core.layout(view)
+    reaches = [stride * (length - 1) for stride, length in zip(strides, view.shape, strict=True)]
+    below = sum(reach for reach in reaches if reach < 0)
+    return range(offset + below, offset + sum(reaches) - below + 1)
+
+
+def in_order(positions: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """Both flat, by ascending position. Equal positions keep their order."""
+    order = sorting_positions("assignment", _core.reshape(positions, -1))
+    return _core.gather(positions, order), _core.gather(values, order)
+
+
+def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
+    span = _span(view)
+    if view.device.backend == "cpu":
+        _core.scatter(view, positions, values)
+    elif len(span) <= _MAX_SPAN_PER_POSITION * positions.size and can_tally(view, len(span)):
+        last = _core.tally(positions - span.start, len(span), True)
+        window = _core.flat_base(view)[span.start : span.stop]
+        _core.write_where(window, last > 0, _core.gather(values, last - 1))
+    else:
+        _core.scatter(view, *in_order(positions, values))
+
+
+def _fill_masked(selection: Selection, value: Any) -> bool:
+    """Writes a value that is the same for all of one mask's elements, without listing those."""
+    picker, view = selection.pickers[0], selection.view
+    if len(selection.pickers) > 1 or picker.mask is None:
+        return False
+    if not isinstance(value, Tensor | np.ndarray | np.generic | int | float | complex):
+        return False
+    trailing = view.shape[picker.view_axes.stop :]
+    if len(getattr(value, "shape", ())) > len(trailing):
+        return False
+    mask = _core.asarray(picker.mask, device=view.device)[(..., *(None,) * len(trailing))]
+    values = converted(value, trailing if getattr(value, "shape", ()) else (), view)
+    _core.write_where(view, *(_core.broadcast_to(each, view.shape) for each in (mask, values)))
+    return True
+
+
+def write(selection: Selection, value: Any) -> None:
+    """Indices are checked before anything is written, so a stray one loses nothing."""
+    if _fill_masked(selection, value):
+        return
+    positions = selection.positions(wait=True)
+    values = converted(value, positions.shape, selection.view)
+    if positions.size:
+        _scatter(selection.view, positions, values)
+
+
+def _running_totals(keys: Tensor, values: Tensor) -> Tensor:
+    """Sums within each run of equal keys. Doubling the distance adds pairwise, in a fixed order."""
+    distance = 1
+    while distance < keys.size:
+        earlier = _core.counter(keys.size, keys.device) - distance
+        in_run = (earlier >= 0) & (_core.gather(keys, earlier) == keys)
+        values = _core.where(in_run, _core.gather(values, earlier) + values, values)
+        distance *= 2
+    return values
+
+
+def add_at(view: Tensor, positions: Tensor, values: Tensor) -> None:
+    """Adds each value at its position in the view's flat base, however often that repeats."""
+    if positions.size == 0:
+        return
+    keys, values = in_order(positions, values)
+    if values.dtype == _core.float16:
+        values = _core.asarray(values, _core.float32)
+    # The last of each run has its total, and the last write wins.
+    totals = _core.gather(_core.flat_base(view), keys) + _running_totals(keys, values)
+    _core.scatter(view, keys, _core.asarray(totals, view.dtype))
