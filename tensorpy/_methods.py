@@ -2,14 +2,25 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
-from ._functions import arithmetic, creation, dtypes, inspection, manipulation, products, statistics
-from ._functions.arguments import is_sequence
+from ._functions import (
+    arithmetic,
+    creation,
+    dtypes,
+    inspection,
+    manipulation,
+    products,
+    scans,
+    searching,
+    sorting,
+    statistics,
+)
+from ._functions.arguments import integer_of, is_sequence
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 
@@ -73,6 +84,20 @@ def fill(self: Tensor, value: ArrayLike, /) -> None:
     self[...] = value
 
 
+def sort(
+    self: Tensor,
+    /,
+    axis: SupportsIndex = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> None:
+    """Sort along an axis, in place."""
+    axis = integer_of("sort", "axis", axis)
+    self[...] = sorting.sort(self, axis, kind, descending=descending, stable=stable)
+
+
 def tobytes(self: Tensor, /) -> bytes:
     """The bytes of the values, in C order."""
     return self.dataSync().tobytes()
@@ -118,12 +143,13 @@ def install() -> None:
     reductions: list[Callable[..., Tensor]] = [
         *(_core.sum, _core.prod, statistics.mean, _core.min, _core.max),
         *(_core.argmin, _core.argmax, _core.any, _core.all),
-        *(statistics.var, statistics.std, products.trace),
+        *(statistics.var, statistics.std, products.trace, scans.cumsum, scans.cumprod),
     ]
     methods: list[Callable[..., Any]] = [
         *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
         *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, creation.copy),
         *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
+        *(sort, sorting.argsort, searching.nonzero, searching.searchsorted),
         *map(_reduction_method, reductions),
     ]
     members: dict[type, dict[str, Any]] = {

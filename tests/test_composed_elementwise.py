@@ -31,6 +31,7 @@ def test_float32_edges(row):
     xp.nan_to_num(z)
     z.real, z.imag, z.conj(), z.conjugate()
 """)
+@pytest.mark.thorough
 def test_complex_edges(row):
     check_same(row, z=edge_values("complex64"))
 
@@ -41,6 +42,7 @@ def test_round_to_decimals(dtype, rng):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int64"])
+@pytest.mark.thorough
 def test_round_of_integers_is_exact(dtype):
     values = np.concatenate([edge_values(dtype), np.arange(-130, 260, 5).astype(dtype)])
     for places in [2, -1, -2, -3, -18, -19, -400]:
@@ -61,6 +63,7 @@ def test_isclose_of_integers_neither_wraps_nor_rounds():
     xp.angle(z)
     xp.angle(z.real, deg=True)
 """)
+@pytest.mark.thorough
 def test_angles(row, rng):
     check_close(row, "float32", 4, z=random_values(rng, 99, "complex64"))
 

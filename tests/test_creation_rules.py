@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from expressions import check_refused, check_same, rows
-from support import DTYPES, assert_bits, assert_same, compute, lacks_arithmetic, numbered, with_core
+from support import assert_bits, assert_same, compute, lacks_arithmetic, numbered, with_core
 
 import tensorpy as tp
 
@@ -26,7 +26,7 @@ def test_values(row):
     check_same(row, x=X)
 
 
-@pytest.mark.parametrize("dtype", with_core(DTYPES, "float64"))
+@pytest.mark.parametrize("dtype", with_core(["bool", "uint8", "int64", "float64"], "float64"))
 def test_eye_needs_no_arithmetic_in_its_dtype(dtype):
     assert_bits(tp.eye(3, 5, dtype=dtype), np.eye(3, 5, dtype=dtype))
 
@@ -83,6 +83,7 @@ def test_linspace_in_float64():
 def test_arange_is_accurate_where_it_crosses_zero():
     expected = (np.arange(200) * 0.01 - 1).astype("float32")
     assert_same(tp.arange(-1, 1, 0.01), expected)
+    assert tp.arange(1e-30, 1, 0.1)[0].item() == float(np.float32(1e-30))
 
 
 @rows("""

@@ -80,6 +80,7 @@ def test_joins_and_shapes(row):
 
 def test_a_joined_scalar_keeps_its_digits():
     assert_bits(tp.append(np.zeros(5), 0.1), np.append(np.zeros(5), 0.1))
+    assert_bits(tp.append(np.zeros(5), [0.1]), np.append(np.zeros(5), [0.1]))
     assert_bits(tp.hstack([np.zeros(5, "uint8"), 300]), np.hstack([np.zeros(5, "uint8"), 300]))
 
 
@@ -91,12 +92,15 @@ def test_a_joined_scalar_keeps_its_digits():
     xp.expand_dims(xp.squeeze(x), tuple(range(30)))
     xp.stack(xp.unstack(x, axis=-1), axis=-1)
 """)
+@pytest.mark.thorough
 def test_rank_32(row):
     check_same(row, x=numbered(2, *[1] * 30, 3))
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("length", [1, 2, 5, 6])
+@pytest.mark.parametrize(
+    "length", [6, *(pytest.param(n, marks=pytest.mark.thorough) for n in (1, 2, 5))]
+)
 def test_pads_of_every_width(mode, length):
     values = numbered(5, length) + 1
     x = tp.tensor(values)
@@ -136,6 +140,7 @@ def test_pad_widths_by_axis():
     xp.roll(x, 3, 1)
     xp.triu(x, 1)
 """)
+@pytest.mark.thorough
 def test_every_bit_is_kept(row, dtype, rng):
     values = random_bits(rng, (5, 7), dtype)
     assert_bits(evaluate(row, tp, x=tp.tensor(values)), evaluate(row, np, x=values))

@@ -17,6 +17,10 @@ X = numbered(3, 4)[:, [2, 0, 3, 1]] - 5
     x.dot(x.T), x.trace(), x.trace(1), x.diagonal(-1)
     x[:, ::2].fill(7), x
     x.fill(x[1, 1]), x
+    x.cumsum(), x.cumprod(1)
+    x.argsort(), x[1].sort(), x
+    x.nonzero() + xp.where(x > 0)
+    x[:, 0].searchsorted(x, side="right")
     list(reversed(x))
     round(x[0, 0] / 2), round(x[0, 2] / 4)
     round(x[0, 0] / 7, 2)
@@ -39,6 +43,8 @@ def test_a_write_to_a_part_of_a_complex_tensor_is_not_lost(part):
 
 @rows("""
     x.fill([1, 2, 3, 4]) -> ValueError: fill: takes one value
+    x.sort(None) -> TypeError: sort: axis takes integers
+    xp.where(x > 0, x) -> TypeError: where
 """)
 def test_refusals(row):
     check_refused(row, x=X)

@@ -26,7 +26,7 @@ def test_constants():
     assert np.isnan(tp.nan)
 
 
-@pytest.mark.parametrize("alias", aliases.__all__)
+@pytest.mark.parametrize("alias", sorted(set(aliases.__all__) - {"where"}))
 def test_an_alias_means_what_it_does_in_numpy(alias):
     name = getattr(tp, alias).name if alias == "bool_" else getattr(tp, alias).__name__
     other_objects = {"amax": "max", "amin": "min", "around": "round", "rint": "round"}

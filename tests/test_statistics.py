@@ -65,6 +65,7 @@ def test_missing_values(row, rng):
         ("xp.std(x, 1)", "int64", "float32"),
     ],
 )
+@pytest.mark.thorough
 def test_other_dtypes(row, dtype, result, rng):
     x = random_values(rng, SHAPE, dtype)
     # The squares of these pass the largest float16.
@@ -73,6 +74,7 @@ def test_other_dtypes(row, dtype, result, rng):
     )
 
 
+@pytest.mark.thorough
 def test_float64(rng):
     x = random_values(rng, SHAPE, "float64")
     result = compute(lambda: tp.std(x, 1), falls_back=lacks_arithmetic("float64"))

@@ -1,7 +1,13 @@
 """NumPy's names for functions of the standard."""
 
+from typing import overload
+
+from numpy.typing import ArrayLike
+
 from .. import _core
+from .._core import Tensor
 from . import arithmetic
+from .searching import nonzero
 
 __all__ = [
     "absolute",
@@ -27,6 +33,7 @@ __all__ = [
     "right_shift",
     "rint",
     "true_divide",
+    "where",
 ]
 
 absolute = _core.abs
@@ -52,3 +59,18 @@ radians = arithmetic.deg2rad
 right_shift = _core.bitwise_right_shift
 rint = _core.round
 true_divide = _core.divide
+
+
+@overload
+def where(condition: ArrayLike, /) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Tensor: ...
+def where(
+    condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
+) -> Tensor | tuple[Tensor, ...]:
+    """Take x1 where the condition is true, and x2 elsewhere. With neither, this is `nonzero`."""
+    if x1 is not None and x2 is not None:
+        return _core.where(condition, x1, x2)
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    raise TypeError("where: needs both x1 and x2, or neither")

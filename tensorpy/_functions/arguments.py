@@ -8,7 +8,7 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import ArrayLike
 
-from .._core import Tensor, asarray, result_type, uint64
+from .._core import Tensor, asarray, complex128, float64, result_type, uint64
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -32,9 +32,9 @@ def tensors_of(*values: ArrayLike) -> list[Tensor]:
 
 
 def operands_of(*values: ArrayLike) -> list[Tensor]:
-    """As `tensors_of`, but a scalar keeps all the digits that the others can hold.
+    """As `tensors_of`, but Python's numbers keep all the digits that the others can hold.
 
-    A Python integer stays int64 beside small integers, as it does in NumPy's array functions.
+    An integer stays int64 beside small integers, as it does in NumPy's array functions.
     """
     arrays = tensors_of(*(value for value in values if not is_scalar(value)))
     if not arrays:
@@ -42,7 +42,13 @@ def operands_of(*values: ArrayLike) -> list[Tensor]:
     common = result_type(*arrays, *filter(is_scalar, values))
     dtype = common if common.kind in "fc" or common == uint64 else None
     device, rest = arrays[0].device, iter(arrays)
-    return [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
+    operands = [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
+    if common not in (float64, complex128):
+        return operands
+    return [
+        asarray(value, common, device=device) if isinstance(value, list | tuple) else operand
+        for value, operand in zip(values, operands, strict=True)
+    ]
 
 
 def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:

@@ -29,12 +29,15 @@ def float32_progression(indices: Tensor, start: float, step: float) -> Tensor:
     # Counted from the value nearest zero, the step's rounding error is small beside every value.
     origin = round(min(max(-start / step, 0), last))
     bits = _fraction_bits(start, step, indices.size)
-    base, stride = (round(math.ldexp(value, bits)) for value in (origin * step + start, step))
+    nearest = origin * step + start
+    base, stride = (round(math.ldexp(value, bits)) for value in (nearest, step))
     fixed = astype(indices - origin, _core.int64) * stride + base
     # The scale may be beyond float32 where the values are not, so it is applied in halves.
     half = min(max(-bits // 2, -_MAX_EXPONENT), _MAX_EXPONENT)
     rest = min(max(-bits - half, -_MAX_EXPONENT), _MAX_EXPONENT)
-    return astype(fixed, _core.float32) * 2.0**half * 2.0**rest
+    values = astype(fixed, _core.float32) * 2.0**half * 2.0**rest
+    # That value alone may be too small for the fixed point.
+    return _core.where(indices == origin, nearest, values)
 
 
 def floored_progression(indices: Tensor, start: Fraction, step: Fraction) -> Tensor:
