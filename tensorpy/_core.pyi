@@ -212,6 +212,15 @@ class Tensor:
         descending: _Bool = False,
         stable: _Bool | None = True,
     ) -> Tensor: ...
+    def take(
+        self,
+        indices: ArrayLike,
+        /,
+        axis: int | None = None,
+        *,
+        mode: Literal["raise", "wrap", "clip"] = "raise",
+    ) -> Tensor: ...
+    def repeat(self, repeats: ArrayLike, /, axis: int | None = None) -> Tensor: ...
     def nonzero(self) -> tuple[Tensor, ...]: ...
     def searchsorted(
         self,

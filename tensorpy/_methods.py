@@ -12,6 +12,7 @@ from ._functions import (
     arithmetic,
     creation,
     dtypes,
+    indexing,
     inspection,
     manipulation,
     products,
@@ -150,6 +151,7 @@ def install() -> None:
         *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, creation.copy),
         *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
         *(sort, sorting.argsort, searching.nonzero, searching.searchsorted),
+        *(indexing.take, indexing.repeat),
         *map(_reduction_method, reductions),
     ]
     members: dict[type, dict[str, Any]] = {

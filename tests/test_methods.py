@@ -21,6 +21,7 @@ X = numbered(3, 4)[:, [2, 0, 3, 1]] - 5
     x.argsort(), x[1].sort(), x
     x.nonzero() + xp.where(x > 0)
     x[:, 0].searchsorted(x, side="right")
+    x.take([2, 0], axis=1), x.repeat(2)
     list(reversed(x))
     round(x[0, 0] / 2), round(x[0, 2] / 4)
     round(x[0, 0] / 7, 2)

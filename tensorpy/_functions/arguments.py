@@ -8,7 +8,7 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import ArrayLike
 
-from .._core import Tensor, asarray, complex128, float64, result_type, uint64
+from .._core import Tensor, asarray, complex128, float64, result_type, store_result, uint64
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -53,17 +53,7 @@ def operands_of(*values: ArrayLike) -> list[Tensor]:
 
 def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:
     """The result of an elementwise function, written to `out` if there is one."""
-    if out is None:
-        return result
-    if not isinstance(out, Tensor):
-        raise TypeError(f"{op}: out must be a tensor, not a {type(out).__name__}")
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(f"{op}: a result of dtype {result.dtype} cannot be stored in {out.dtype}")
-    lengths = zip(reversed(result.shape), reversed(out.shape), strict=False)
-    if result.ndim > out.ndim or any(length not in (1, room) for length, room in lengths):
-        raise ValueError(f"{op}: a result of shape {result.shape} cannot be stored in {out.shape}")
-    out[...] = result
-    return out
+    return result if out is None else store_result(op, result, out)
 
 
 def integer_of(op: str, name: str, value: Any) -> int:
