@@ -1,5 +1,8 @@
 #include "convert.h"
 
+#include "cast.h"
+#include "nesting.h"
+
 /* Up to this size one more copy is quicker than the staging ring. */
 #define MAX_DIRECT_UPLOAD_BYTES (256 * TP_KIB)
 
@@ -33,64 +36,70 @@ static TpNode *node_from_bytes(Call *call, TpDType dtype, int32_t count, const v
   return NULL;
 }
 
-static bool is_sequence(PyObject *object) { return PyList_Check(object) || PyTuple_Check(object); }
-
-/* Whether the object is made of Python's own numbers alone, which have no width. NumPy has already
- * accepted its nesting, so the recursion is shallow. */
-static bool is_plain_python(PyObject *object) {
-  if (PyRange_Check(object)) return true;
-  if (!is_sequence(object)) return tp_scalar_kind(object) && !PyArray_IsScalar(object, Generic);
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
-    if (!is_plain_python(PySequence_Fast_GET_ITEM(object, i))) return false;
-  return true;
+/* pandas makes objects of a table with nullable columns, or with bools beside numbers, though it
+ * gives each column alone as numbers. */
+static PyArrayObject *discover_by_columns(PyObject *table) {
+  PyObject *columns = PyMapping_Items(table);
+  for (Py_ssize_t i = 0; columns && i < PyList_GET_SIZE(columns); i++) {
+    PyObject *column = PySequence_GetItem(PyList_GET_ITEM(columns, i), 1);
+    if (!column || PyList_SetItem(columns, i, column) < 0) Py_CLEAR(columns);
+  }
+  if (columns) Py_SETREF(columns, PyArray_FROM_O(columns));
+  if (columns) Py_SETREF(columns, PyArray_Transpose((PyArrayObject *)columns, NULL));
+  return (PyArrayObject *)columns;
 }
 
-/* Whether double precision came with the values, and not just from NumPy's reading of a list. */
-static bool has_doubles(PyObject *object) {
-  if (tp_is_tensor(object)) return tp_dtype_real(((TensorObject *)object)->dtype) == TP_FLOAT64;
-  if (PyArray_Check(object))
-    return tp_dtype_real(tp_dtype_of_descr(PyArray_DESCR((PyArrayObject *)object))) == TP_FLOAT64;
-  if (PyArray_IsScalar(object, Generic))
-    return PyArray_IsScalar(object, Double) || PyArray_IsScalar(object, CDouble);
-  if (!is_sequence(object)) return !is_plain_python(object);
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
-    if (has_doubles(PySequence_Fast_GET_ITEM(object, i))) return true;
-  return false;
+static bool is_table_of_objects(PyObject *object, PyArrayObject *array) {
+  return PyArray_ISOBJECT(array) && PyArray_NDIM(array) == 2 &&
+         PyObject_HasAttrString(object, "__pandas_priority__");
 }
 
-static int refuse_masked(const char *op, PyObject *object) {
-  if (!PyArray_Check(object) || PyArray_CheckExact(object)) return 0;
-  PyObject *masked = PyObject_GetAttrString(tp_binding.numpy, "ma");
-  if (masked) Py_SETREF(masked, PyObject_GetAttrString(masked, "MaskedArray"));
-  int is_masked = masked ? PyObject_IsInstance(object, masked) : -1;
-  Py_XDECREF(masked);
-  if (is_masked > 0)
-    PyErr_Format(PyExc_TypeError, "%s: a masked array would lose its mask; pass its filled()", op);
-  return is_masked ? -1 : 0;
+static int check_numbers(const char *op, PyObject *object, const Contents *contents,
+                         PyArrayObject *array) {
+  /* Scalars alone become objects only if an integer among them needs more than 64 bits. */
+  if (PyArray_ISNUMBER(array) || !contents->has_arrays) return 0;
+  if (PyArray_ISOBJECT(array) && PyArray_NDIM(array) == 0 && !PyArray_Check(object))
+    PyErr_Format(PyExc_TypeError, "%s: a '%s' object is not a number or an array of numbers", op,
+                 Py_TYPE(object)->tp_name);
+  else
+    tp_refuse_descr(op, PyArray_DESCR(array));
+  return -1;
 }
 
 /* The object as an array of numbers, in whatever dtype and order it has. */
-static PyArrayObject *discover(const char *op, PyObject *object) {
-  if (refuse_masked(op, object) < 0) return NULL;
+static PyArrayObject *discover(const char *op, PyObject *object, const Contents *contents) {
   PyArrayObject *array = (PyArrayObject *)PyArray_FROM_O(object);
-  if (!array && is_sequence(object) && PyErr_ExceptionMatches(PyExc_ValueError))
+  if (!array && tp_is_nest(object) && PyErr_ExceptionMatches(PyExc_ValueError))
     tp_raise_over(PyExc_ValueError, "%s: the nested sequences are ragged or not numbers", op);
-  if (array && !PyArray_ISNUMBER(array)) {
-    tp_refuse_descr(op, PyArray_DESCR(array));
+  if (array && is_table_of_objects(object, array)) Py_SETREF(array, discover_by_columns(object));
+  if (array && (tp_refuse_masked(op, (PyObject *)array) < 0 ||
+                check_numbers(op, object, contents, array) < 0))
     Py_CLEAR(array);
-  }
   return array;
 }
 
-static int choose_dtype(Call *call, PyObject *object, PyArrayObject *array, TpDType *dtype) {
+static int choose_dtype(Call *call, const Contents *contents, PyArray_Descr *descr,
+                        TpDType *dtype) {
   if (*dtype != TP_NO_DTYPE) return 0;
-  *dtype = tp_dtype_of_descr(PyArray_DESCR(array));
+  TpDType default_float = call->flags.default_float;
+  if (descr->type_num == NPY_OBJECT && !contents->has_arrays) {
+    TpKinds inexact = contents->kinds & (TP_KIND_FLOAT | TP_KIND_COMPLEX);
+    if (!inexact) {
+      PyErr_Format(PyExc_OverflowError,
+                   "%s: an integer needs more than 64 bits; pass a float dtype to round it",
+                   call->op);
+      return -1;
+    }
+    *dtype = inexact & TP_KIND_COMPLEX ? TP_COMPLEX128 : TP_FLOAT64;
+  } else {
+    *dtype = tp_dtype_of_descr(descr);
+  }
   if (*dtype >= TP_NO_DTYPE) {
-    tp_refuse_descr(call->op, PyArray_DESCR(array));
+    tp_refuse_descr(call->op, descr);
     return -1;
   }
-  if (tp_dtype_real(*dtype) == TP_FLOAT64 && !has_doubles(object))
-    *dtype = tp_dtype_default(tp_dtypes[*dtype].kind, call->flags.default_float);
+  if (tp_dtype_real(*dtype) == TP_FLOAT64 && !contents->has_doubles)
+    *dtype = tp_dtype_default(tp_dtypes[*dtype].kind, default_float);
   return 0;
 }
 
@@ -105,23 +114,76 @@ static int describe_array(Call *call, PyArrayObject *array, TpDType dtype, TpVie
   return 0;
 }
 
-int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
-  value->node = NULL;
-  PyArrayObject *array = discover(call->op, object);
-  if (array && choose_dtype(call, object, array, &dtype) == 0 &&
+/* NumPy takes any byte but 0 for true, and Pillow makes 255 of it. A tensor holds exactly 1. */
+static bool has_loose_bools(PyArrayObject *array) {
+  const uint8_t *bytes = PyArray_DATA(array);
+  npy_intp count = PyArray_ISBOOL(array) ? PyArray_SIZE(array) : 0;
+  uint64_t seen = 0, word = 0;
+  npy_intp i = 0;
+  for (; i + 8 <= count; i += 8) {
+    memcpy(&word, bytes + i, sizeof word);
+    seen |= word;
+  }
+  for (; i < count; i++) seen |= bytes[i];
+  return (seen & ~UINT64_C(0x0101010101010101)) != 0;
+}
+
+/* The values in C order, in this dtype and in the machine's byte order. */
+static PyArrayObject *cleaned(PyObject *values, TpDType dtype) {
+  PyObject *array = PyArray_FromAny(values, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), 0, 0,
+                                    NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_FORCECAST, NULL);
+  if (!array || !has_loose_bools((PyArrayObject *)array)) return (PyArrayObject *)array;
+  Py_SETREF(array,
+            PyArray_View((PyArrayObject *)array, PyArray_DescrFromType(NPY_UINT8), &PyArray_Type));
+  if (array) Py_SETREF(array, PyArray_Cast((PyArrayObject *)array, NPY_BOOL));
+  return (PyArrayObject *)array;
+}
+
+static int upload_array_like(Call *call, PyObject *object, const Contents *contents, TpDType dtype,
+                             TpValue *value) {
+  PyArrayObject *array = discover(call->op, object, contents);
+  if (array && choose_dtype(call, contents, PyArray_DESCR(array), &dtype) == 0 &&
       describe_array(call, array, dtype, &value->view) == 0) {
     /* Python integers convert one by one, so that none is rounded or wraps unnoticed. */
     bool exact = tp_dtype_is(dtype, TP_KINDS_INTEGER) &&
-                 tp_dtype_of_descr(PyArray_DESCR(array)) != dtype && is_plain_python(object);
-    Py_SETREF(array, (PyArrayObject *)PyArray_FromAny(
-                         exact ? object : (PyObject *)array,
-                         (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), 0, 0,
-                         NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_FORCECAST, NULL));
+                 tp_dtype_of_descr(PyArray_DESCR(array)) != dtype && !contents->has_widths;
+    Py_SETREF(array, cleaned(exact ? object : (PyObject *)array, dtype));
     if (array && describe_array(call, array, dtype, &value->view) == 0)
       value->node = node_from_bytes(call, dtype, tp_view_count(&value->view), PyArray_DATA(array));
   }
   Py_XDECREF(array);
   return value->node ? 0 : -1;
+}
+
+static int join_tensors(Call *call, PyObject *nest, const Contents *contents, TpDType dtype,
+                        TpValue *value) {
+  if (dtype == TP_NO_DTYPE) {
+    PyArray_Descr *descr = tp_nest_descr(nest);
+    int status = descr ? choose_dtype(call, contents, descr, &dtype) : -1;
+    Py_XDECREF(descr);
+    if (status < 0) return -1;
+  }
+  return tp_value_from_nest(call, nest, dtype, value);
+}
+
+int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+  value->node = NULL;
+  Contents contents;
+  if (tp_survey(call->op, object, &contents) < 0) return -1;
+  return contents.device && tp_is_nest(object)
+             ? join_tensors(call, object, &contents, dtype, value)
+             : upload_array_like(call, object, &contents, dtype, value);
+}
+
+int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
+  if (dtype == TP_NO_DTYPE) dtype = tensor->dtype;
+  if (tp_warn_of_lost_imaginary(tensor->dtype, dtype) < 0) return -1;
+  if (tensor->device == call->device) {
+    if (tp_call_load(call, tensor, value) < 0) return -1;
+  } else if (tp_value_from_array_like(call, (PyObject *)tensor, TP_NO_DTYPE, value) < 0) {
+    return -1;
+  }
+  return tp_value_convert(call, value, dtype);
 }
 
 int tp_value_from_object(Call *call, PyObject *object, TpValue *value) {

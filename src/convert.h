@@ -6,8 +6,11 @@
 
 /* A tensor's values, or a snapshot of an array-like on the call's device. */
 int tp_value_from_object(Call *call, PyObject *object, TpValue *value);
-/* A snapshot of an array-like that is no tensor. `dtype` may be TP_NO_DTYPE. */
+/* A snapshot of an array-like that is no tensor. Tensors inside it are joined on the device.
+ * `dtype` may be TP_NO_DTYPE. */
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value);
+/* A tensor's values on the call's device, by way of the host if that is another one. */
+int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value);
 /* A 0-d value on the host. An integer that the dtype cannot hold raises OverflowError. */
 int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value);
 

@@ -1,24 +1,16 @@
 /* Making tensors from values and from nothing. */
 #include "cast.h"
-
-/* A tensor's values on the call's device, by way of the host if that is another one. */
-static int take_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
-  if (dtype == TP_NO_DTYPE) dtype = tensor->dtype;
-  if (tp_warn_of_lost_imaginary(tensor->dtype, dtype) < 0) return -1;
-  if (tensor->device == call->device) {
-    if (tp_call_load(call, tensor, value) < 0) return -1;
-  } else if (tp_value_from_array_like(call, (PyObject *)tensor, TP_NO_DTYPE, value) < 0) {
-    return -1;
-  }
-  return tp_value_convert(call, value, dtype);
-}
+#include "nesting.h"
 
 static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape,
                              PyObject *dtype_object, PyObject *device) {
   if (PyObject_TypeCheck(values, tp_binding.gpu_data_type))
     return PyObject_CallMethod(values, "_to_tensor", "OOO", shape, dtype_object, device);
-  if (device == Py_None && tp_is_tensor(values))
-    device = (PyObject *)((TensorObject *)values)->device;
+  Contents contents;
+  if (device == Py_None) {
+    if (tp_survey(op, values, &contents) < 0) return NULL;
+    device = (PyObject *)contents.device;
+  }
   Call call;
   TpValue value = {0};
   TpDType dtype = TP_NO_DTYPE;
@@ -26,7 +18,7 @@ static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape,
   if (tp_call_begin_on(&call, op, device) < 0 ||
       tp_parse_dtype(op, dtype_object, call.flags.default_float, &dtype) < 0)
     goto done;
-  if ((tp_is_tensor(values) ? take_tensor(&call, (TensorObject *)values, dtype, &value)
+  if ((tp_is_tensor(values) ? tp_value_from_tensor(&call, (TensorObject *)values, dtype, &value)
                             : tp_value_from_array_like(&call, values, dtype, &value)) < 0)
     goto done;
   TpView view = value.view;
@@ -64,6 +56,14 @@ static PyObject *asarray(PyObject *module, PyObject *args, PyObject *keywords) {
     return PyErr_Format(PyExc_ValueError, "asarray: copy=False needs a tensor that already has the "
                                           "dtype and device");
   return make_tensor("asarray", values, Py_None, dtype_object, device);
+}
+
+static PyObject *same_base(PyObject *module, PyObject *args) {
+  TensorObject *a = NULL, *b = NULL;
+  if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
+                        &b))
+    return NULL;
+  return PyBool_FromLong(a->cell && a->cell == b->cell);
 }
 
 static PyObject *make_filled(const char *op, PyObject *shape, PyObject *scalar, TpKinds kind,
@@ -153,6 +153,8 @@ static PyMethodDef functions[] = {
     {"asarray", TP_METHOD(asarray), METH_VARARGS | METH_KEYWORDS,
      "asarray(obj, /, dtype=None, *, device=None, copy=None)\n--\n\nLike tensor(), but a tensor "
      "that needs no conversion is returned as it is."},
+    {"same_base", same_base, METH_VARARGS,
+     "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
     {"zeros", TP_METHOD(zeros), METH_VARARGS | METH_KEYWORDS,
      "zeros(shape, dtype=None, *, device=None)\n--\n\nMake a tensor of zeros."},
     {"ones", TP_METHOD(ones), METH_VARARGS | METH_KEYWORDS,

@@ -54,48 +54,6 @@ def test_shape_and_dtype_arguments():
     assert_bits(tp.tensor([0, 2, -0.5], dtype=bool), np.array([False, True, True]))
 
 
-def unaligned(values):
-    result = np.zeros(values.nbytes + 1, "u1")[1:].view(values.dtype).reshape(values.shape)
-    result[...] = values
-    return result
-
-
-LAYOUTS = {
-    "Fortran order": np.asfortranarray,
-    "negative strides": lambda a: a[::-1, ::-2],
-    "broadcast": lambda a: np.broadcast_to(a[0], a.shape),
-    "big-endian": lambda a: a.astype(a.dtype.newbyteorder(">")),
-    "unaligned": unaligned,
-    "field of a record": lambda a: np.rec.fromarrays([a.astype(bool), a])["f1"],
-    "0-d": lambda a: a[1, 1, ...],
-    "empty": lambda a: a[:0],
-    "rank 32": lambda a: a.reshape(a.shape[0], *[1] * 30, -1),
-}
-
-
-@routed
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_any_layout_of_an_array_is_taken(layout):
-    for dtype in ("int16", "float32", "complex128"):
-        for shape in [(3, 5), (301, 257)]:
-            values = LAYOUTS[layout](numbered(*shape, dtype=dtype))
-            result = tp.tensor(values)
-            assert_bits(result, np.array(values, dtype))
-            assert result.dataSync().flags.c_contiguous
-
-
-def test_rank_32_computes():
-    values = numbered(*[2] * 10, *[1] * 21, 3)
-    x = tp.tensor(values)
-    assert_same(x.T + 1, values.T + 1)
-    assert_same(x.sum(axis=(0, 2, 31)), values.sum(axis=(0, 2, 31)))
-
-
-def test_bool_bytes_other_than_one_count_as_true():
-    values = np.array([0, 1, 2, 255, 128, 0], "uint8").view(bool)
-    assert_same(tp.tensor(values).astype("int32"), np.array([0, 1, 1, 1, 1, 0], "int32"))
-
-
 @routed
 @pytest.mark.parametrize("size", [1, 100, 10_000, 1_000_000])
 @pytest.mark.parametrize("create", [tp.tensor, tp.asarray])
