@@ -137,30 +137,6 @@ def test_other_objects_get_their_turn():
         hash(x)
 
 
-def test_numpy_functions_keep_a_tensor_on_the_device():
-    values = numbered(4, 4)
-    x = tp.tensor(values)
-    for function in (np.negative, np.sum, np.max, np.argmax, lambda a: np.matmul(values, a)):
-        with tp.profile() as profile:
-            result = function(x)
-        assert isinstance(result, tp.Tensor)
-        assert profile.downloaded_bytes == 0
-        assert_same(result, function(values))
-
-
-def test_ufuncs_that_tensorpy_lacks_read_the_tensor():
-    values = numbered(6)
-    assert_same(np.add.accumulate(tp.tensor(values)), np.add.accumulate(values))
-
-
-def test_numpy_cannot_write_to_a_tensor():
-    x = tp.zeros(6)
-    with pytest.raises(TypeError, match="cannot write into a tensor"):
-        np.add(numbered(6), 1, out=x)
-    with pytest.raises(TypeError, match="out= is not supported"):
-        x.sum(out=np.zeros(()))
-
-
 def test_one_element_converts_to_python_numbers():
     x = tp.tensor([0, 2**62 + 1, 2, 3, 4])
     assert (bool(x[0]), bool(x[1]), int(x[1]), x[1:2].item()) == (False, True, *[2**62 + 1] * 2)

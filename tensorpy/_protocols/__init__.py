@@ -2,8 +2,25 @@
 
 from typing import Any
 
+from .. import _core, _pickling
+from .._core import Tensor
+from .dlpack import dlpack, dlpack_device, from_dlpack
+from .functions import array_function
 from .ufuncs import array_ufunc
 
-TENSOR_MEMBERS: dict[str, Any] = {"__array_ufunc__": array_ufunc}
+__all__ = ["from_dlpack"]
 
-__all__: list[str] = []
+
+def _copy(self: Tensor, memo: Any = None, /) -> Tensor:
+    return _core.tensor(self)
+
+
+TENSOR_MEMBERS: dict[str, Any] = {
+    "__array_ufunc__": array_ufunc,
+    "__array_function__": array_function,
+    "__dlpack__": dlpack,
+    "__dlpack_device__": dlpack_device,
+    "__reduce_ex__": _pickling.reduce_ex,
+    "__copy__": _copy,
+    "__deepcopy__": _copy,
+}

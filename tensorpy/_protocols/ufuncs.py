@@ -1,5 +1,6 @@
-"""NumPy's ufuncs, called on tensors."""
+"""`__array_ufunc__`: NumPy's ufuncs and their methods, called on tensors."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -7,26 +8,177 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
+from .._functions import indexing, scans
+from .._functions.arguments import is_scalar
+from . import hosting
+from .reductions import REDUCTIONS, reduce
+from .results import Unsupported, store
 
-_UFUNCS: dict[str, Callable[..., Tensor]] = {**_core.by_numpy_name, "matmul": _core.matmul}
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+_SCANS = {"add": scans.cumulative_sum, "multiply": scans.cumulative_prod}
 
 
-def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    """Keeps `ndarray + x` and `numpy.exp(x)` on the device. Other uses read the tensor."""
-    if method == "__call__" and not keywords and ufunc.__name__ in _UFUNCS:
-        first, *rest = inputs
-        if ufunc.__name__ in _COMPARISONS and isinstance(first, np.ndarray) and first.ndim == 0:
-            # A NumPy scalar makes an array of itself to compare, which would no longer be weak.
-            first = first[()]
-        return _UFUNCS[ufunc.__name__](first, *rest)
-    written = (*keywords.get("out", ()), inputs[0] if method == "at" else None)
-    if any(isinstance(target, Tensor) for target in written):
-        raise TypeError(f"{ufunc.__name__}: NumPy cannot write into a tensor; assign the result")
+def _reciprocal(x: Any) -> Tensor:
+    if _core.result_type(x).kind in "biu":
+        raise Unsupported("reciprocal: NumPy divides integers as integers")
+    return _core.reciprocal(x)
 
-    def on_host(value: Any) -> Any:
-        return value.dataSync() if isinstance(value, Tensor) else value
 
-    return getattr(ufunc, method)(
-        *map(on_host, inputs), **{name: on_host(value) for name, value in keywords.items()}
+_DIFFERING: dict[str, Callable[..., Any]] = {
+    "reciprocal": _reciprocal,
+    "fabs": lambda x: _core.copysign(x, 1),
+    "divmod": lambda a, b: (_core.floor_divide(a, b), _core.remainder(a, b)),
+}
+
+
+def _find(ufunc: np.ufunc) -> Callable[..., Any] | None:
+    """Our function for a ufunc. A name alone is not enough: anyone can make a ufunc."""
+    name = ufunc.__name__
+    if name in ("erf", "erfc"):
+        is_known = getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is ufunc
+    else:
+        is_known = getattr(np, name, None) is ufunc
+    if not is_known:
+        return None
+    own: Callable[..., Any] | None = _DIFFERING.get(name) or _core.by_numpy_name.get(name)
+    return own or getattr(sys.modules["tensorpy"], name, None)
+
+
+def _is_foreign(value: Any) -> bool:
+    """Whether its type has ufuncs of its own. Those of pandas leave unknown arrays to us."""
+    handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
+    is_plain = handler is array_ufunc or handler is np.ndarray.__array_ufunc__
+    return not is_plain and not hasattr(value, "__pandas_priority__")
+
+
+def _in_loop_dtypes(ufunc: np.ufunc, inputs: Any, signature: Any, casting: Any) -> list[Tensor]:
+    """Casts the inputs as NumPy would for this signature, or raises its error."""
+    weak = (int, float, complex)
+    inputs = [x if type(x) in weak else _core.asarray(x) for x in inputs]
+    given = (*(type(x) if type(x) in weak else x.dtype for x in inputs), *[None] * ufunc.nout)
+    options = {} if signature is None else {"signature": signature}
+    dtypes = ufunc.resolve_dtypes(given, casting=casting, **options)
+    return [_core.asarray(x, dtype) for x, dtype in zip(inputs, dtypes, strict=False)]
+
+
+def _call(
+    ufunc: np.ufunc,
+    function: Callable[..., Any],
+    inputs: Any,
+    *,
+    out: tuple[Any, ...] = (),
+    where: Any = True,
+    dtype: Any = None,
+    signature: Any = None,
+    casting: Any = "same_kind",
+    order: Any = None,
+    subok: Any = None,
+    **axes: Any,
+) -> Any:
+    op = ufunc.__name__
+    if axes and (op, *axes) != ("vecdot", "axis"):
+        raise Unsupported(f"{op}: the device does not take {', '.join(axes)}")
+    first, *rest = inputs
+    if op in _COMPARISONS and type(first) is np.ndarray and first.ndim == 0:
+        # A NumPy scalar makes an array of itself to compare, which would no longer be weak.
+        inputs = first[()], *rest
+    if dtype is not None:
+        signature = (*[None] * ufunc.nin, *[np.dtype(dtype)] * ufunc.nout)
+    if signature is not None or casting in ("no", "equiv"):
+        inputs = _in_loop_dtypes(ufunc, inputs, signature, casting)
+    result = function(*inputs, **axes)
+    results = result if ufunc.nout > 1 else (result,)
+    stored = tuple(
+        store(op, result, target, where=where, casting=casting, broadcasts=not ufunc.signature)
+        for result, target in zip(results, out or [None] * ufunc.nout, strict=True)
     )
+    return stored if ufunc.nout > 1 else stored[0]
+
+
+def _outer(ufunc: np.ufunc, function: Callable[..., Any], inputs: Any, **options: Any) -> Any:
+    if ufunc.signature:
+        raise Unsupported(f"{ufunc.__name__}: has no outer product")
+    a, b = (x if is_scalar(x) else _core.asarray(x) for x in inputs)
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        a = a[(..., *[None] * b.ndim)]
+    return _call(ufunc, function, (a, b), **options)
+
+
+def _reduce(
+    ufunc: np.ufunc,
+    function: Any,
+    inputs: Any,
+    *,
+    out: Any = (None,),
+    axis: Any = 0,
+    **options: Any,
+) -> Any:
+    name = ufunc.__name__
+    if name not in REDUCTIONS:
+        raise Unsupported(f"{name}: the device has no such reduction")
+    return store(name, reduce(name, inputs[0], axis, **options), out[0], casting="unsafe")
+
+
+def _accumulate(
+    ufunc: np.ufunc,
+    function: Any,
+    inputs: Any,
+    *,
+    out: Any = (None,),
+    axis: Any = 0,
+    dtype: Any = None,
+) -> Any:
+    name, x = ufunc.__name__, _core.asarray(inputs[0])
+    if name not in _SCANS or x.ndim == 0 or not is_scalar(axis):
+        raise Unsupported(f"{name}: the device has no such scan")
+    result = _SCANS[name](x, axis=axis, dtype=None if dtype is None else np.dtype(dtype))
+    return store(name, result, out[0], casting="unsafe")
+
+
+def _at(ufunc: np.ufunc, function: Any, inputs: Any) -> None:
+    if ufunc not in (np.add, np.subtract):
+        raise Unsupported(f"{ufunc.__name__}: the device has no such scatter")
+    x, key, values = inputs
+    values = values if is_scalar(values) else _core.asarray(values)
+    if x.dtype == _core.bool or _core.result_type(x, values).kind != x.dtype.kind:
+        raise Unsupported(f"{ufunc.__name__}: NumPy casts to {x.dtype} after each step")
+    values = _core.asarray(values, x.dtype)
+    indexing.scatter_add(x, key, values if ufunc is np.add else -values)
+
+
+def _reduceat(ufunc: np.ufunc, function: Any, inputs: Any, **options: Any) -> Any:
+    raise Unsupported(f"{ufunc.__name__}: the device has no reduceat")
+
+
+_METHODS: dict[str, Callable[..., Any]] = {
+    "__call__": _call,
+    "outer": _outer,
+    "reduce": _reduce,
+    "accumulate": _accumulate,
+    "at": _at,
+    "reduceat": _reduceat,
+}
+
+
+def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    written = inputs[:1] if method == "at" else options.get("out", ())
+    if any(map(_is_foreign, (*inputs, *written, options.get("where")))):
+        return NotImplemented
+    in_numpy = getattr(ufunc, method)
+    if len(written) == 1 and isinstance(written[0], np.ndarray):
+        if any(x is written[0] for x in inputs):
+            # As in `array += x`: to read the tensor moves less than to send the array both ways.
+            return hosting.read(in_numpy, inputs, options)
+    elif method == "at" and not isinstance(inputs[0], Tensor):
+        return hosting.read(in_numpy, inputs, options)
+    op = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    function = _find(ufunc)
+    with self.device:
+        try:
+            if function:
+                return _METHODS[method](ufunc, function, inputs, **options)
+        except TypeError as error:
+            # NumPy orders complex numbers, and SciPy has their error function.
+            if not isinstance(error, Unsupported) and not any(map(np.iscomplexobj, inputs)):
+                raise
+    return hosting.fall_back(op, in_numpy, inputs, options, device=self.device, written=written)

@@ -1,0 +1,111 @@
+"""`__array_function__`: NumPy's functions, called on tensors."""
+
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core import Tensor
+from . import hosting, layouts
+from .conventions import CONVENTIONS
+from .results import store
+from .signatures import Call
+
+# Their results are text, files or Python values, so to call them is to read the tensor.
+_READERS = {
+    *("save", "savez", "savez_compressed", "savetxt", "array2string", "array_repr", "array_str"),
+    *("min_scalar_type", "array_equiv"),
+}
+_COMPARISONS = {"array_equal", "allclose"}
+# They write to their first argument.
+_WRITERS = {"copyto", "put", "putmask", "place", "put_along_axis", "fill_diagonal"}
+
+
+def _name_of(function: Callable[..., Any]) -> str | None:
+    """Such as "sum" or "linalg.norm". Other libraries use the protocol too, and get None."""
+    package, _, module = (getattr(function, "__module__", None) or "").partition(".")
+    return f"{module}.{function.__name__}".removeprefix(".") if package == "numpy" else None
+
+
+def _find(name: str) -> Callable[..., Any] | None:
+    if name in CONVENTIONS:
+        return CONVENTIONS[name]
+    module, _, member = name.rpartition(".")
+    if module not in ("", "linalg", "fft"):
+        return None
+    namespace = sys.modules[f"tensorpy.{module}".removesuffix(".")]
+    return getattr(namespace, member, None)
+
+
+def _is_foreign(kind: type[Any]) -> bool:
+    return kind is not Tensor and kind.__array_function__ is not np.ndarray.__array_function__
+
+
+def _are_alike(a: Any, b: Any) -> bool:
+    """Whether any device can compare them as NumPy would: with no promotion, and no doubles."""
+    if not isinstance(a, Tensor) or a.dtype.name in ("float64", "complex128"):
+        return False
+    if isinstance(b, Tensor):
+        return (a.dtype, a.device) == (b.dtype, b.device)
+    return a.dtype.kind == "f" and type(b) in (int, float)
+
+
+def _written(name: str, call: Call) -> list[Any]:
+    in_place = name == "nan_to_num" and not call.given.get("copy", True)
+    is_changed = name in _WRITERS or in_place or call.given.get("overwrite_input")
+    return [call.first if is_changed else None, call.given.get("out")]
+
+
+def _on_device(name: str, in_numpy: Callable[..., Any], call: Call) -> Any:
+    """Raises TypeError if the device lacks the function, or anything that the call asks of it."""
+    if name in layouts.VIEWS:
+        if call.rest:
+            return layouts.view(name, in_numpy, call.rest, {})
+        return layouts.view(name, in_numpy, [call.first], call.without_first())
+    own = _find(name)
+    if own is None:
+        raise TypeError(f"tensorpy has no {name}")
+    result = call.apply(own)
+    out = call.given.get("out")
+    return result if out is None else store(name, result, out)
+
+
+def array_function(
+    self: Tensor,
+    function: Callable[..., Any],
+    types: Collection[type[Any]],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    /,
+) -> Any:
+    name = _name_of(function)
+    if name is None or any(map(_is_foreign, types)):
+        return NotImplemented
+    # Past the dispatch, which would come back here for a tensor in an unusual container.
+    in_numpy = getattr(function, "_implementation", function)
+    if name in layouts.QUERIES:
+        return layouts.query(in_numpy, args, kwargs)
+    if name in layouts.OVERLAP_QUERIES:
+        return layouts.overlap(in_numpy, args, kwargs)
+    call = Call(function, args, kwargs)
+    if name in _WRITERS and not isinstance(call.first, Tensor):
+        return hosting.read(in_numpy, args, kwargs)
+    if name in _READERS or (name in _COMPARISONS and not _are_alike(*call.leading(2))):
+        return hosting.read(in_numpy, args, kwargs)
+    try:
+        with self.device:
+            return _on_device(name, in_numpy, call)
+    except TypeError as error:
+        reason = error
+    try:
+        return hosting.fall_back(
+            f"numpy.{name}",
+            in_numpy,
+            args,
+            kwargs,
+            device=self.device,
+            written=_written(name, call),
+        )
+    except NotImplementedError as refusal:
+        raise refusal from reason

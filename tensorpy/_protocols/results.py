@@ -1,0 +1,52 @@
+"""NumPy's `out=` and `where=`."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._core import Tensor
+
+
+class Unsupported(TypeError):
+    """NumPy takes these arguments and the device does not, so the call follows `host_fallback`."""
+
+
+def mask_of(op: str, where: Any) -> Tensor:
+    mask = _core.asarray(where, None if hasattr(where, "dtype") else _core.bool)
+    if mask.dtype != _core.bool:
+        raise TypeError(f"{op}: where= takes bools, not {mask.dtype}")
+    return mask
+
+
+def check_cast(op: str, source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(f"{op}: cannot cast {source} to {target} with casting rule {casting!r}")
+
+
+def store(
+    op: str,
+    result: Tensor,
+    out: Any,
+    *,
+    where: Any = True,
+    casting: Any = "same_kind",
+    broadcasts: bool = False,
+) -> Any:
+    """Puts the result in `out`, a tensor or an array, and returns that. With none, it is kept."""
+    mask = None if where is True else mask_of(op, where)
+    if out is None:
+        return result if mask is None else _core.where(mask, result, False)
+    if not isinstance(out, Tensor | np.ndarray):
+        raise TypeError(f"{op}: out= takes a tensor or an array, not {type(out).__name__}")
+    shapes = [result.shape] if mask is None else [result.shape, mask.shape]
+    if (np.broadcast_shapes(out.shape, *shapes) if broadcasts else result.shape) != out.shape:
+        raise ValueError(f"{op}: a result of shape {result.shape} does not fit in {out.shape}")
+    check_cast(op, result.dtype, out.dtype, casting)
+    if isinstance(out, np.ndarray):
+        np.copyto(out, result.dataSync(), casting, True if mask is None else mask.dataSync())
+    elif mask is None:
+        out[...] = result
+    else:
+        out[...] = _core.where(mask, _core.asarray(result, out.dtype), out)
+    return out
