@@ -110,10 +110,21 @@ typedef struct {
   int32_t outer, length, inner;
 } TpReduce;
 
-/* (batch..., m, k) @ (batch..., k, n), with equal batch shapes and no empty axis. */
+/* Each pair is (rows, columns). Tap k of output i reads input i * stride + k * dilation - before,
+ * or zero outside the image. */
+typedef struct {
+  int32_t window[2], stride[2], dilation[2], before[2], output[2];
+} TpWindows;
+
+/* (batch..., m, k) @ (batch..., k, n), with equal batch shapes and no empty axis.
+ *
+ * With a window that is not zero it is a convolution. A is (groups, images, height, width,
+ * channels), and each window of it is one row; B is (groups, taps * channels, n); the result is
+ * (images, output rows, output columns, groups, n). */
 typedef struct {
   TpDType dtype;
   TpOperand a, b;
+  TpWindows windows;
 } TpMatmul;
 
 /* One input of a concat, seen as rows of `length` elements. */

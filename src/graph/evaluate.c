@@ -18,7 +18,7 @@ static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   int status = 0;
   if (product) {
     TpMatmul matmul = {product->dtype, operand_of(&product->operands[0]),
-                       operand_of(&product->operands[1])};
+                       operand_of(&product->operands[1]), product->windows};
     status = tp_gpu_matmul(output, &fused->expr, &matmul, call->profile);
   } else {
     status = tp_gpu_map(output, &fused->expr, call->profile);

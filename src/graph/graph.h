@@ -3,6 +3,7 @@
 #ifndef TP_GRAPH_GRAPH_H
 #define TP_GRAPH_GRAPH_H
 
+#include "gpu/kernels/normalise.h"
 #include "graph/node.h"
 
 /* Lazy. The operands have one shape. */
@@ -17,6 +18,12 @@ TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue
                         TpDType dtype, TpAxes axes);
 /* (batch..., m, k) @ (batch..., k, n), with one dtype and one batch shape. Lazy. */
 TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b);
+/* The operands and the result are as TpMatmul describes them, with one dtype. Lazy. */
+TpNode *tp_graph_convolve(const TpCall *call, const TpValue *images, const TpValue *filter,
+                          const TpWindows *windows);
+/* Along the last axis, in float32. `affine` is NULL, or one row of scales and one of biases. */
+TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
+                           const TpValue *affine);
 /* Some of the values may be empty. */
 TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, int axis,
                         TpDType dtype);

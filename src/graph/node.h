@@ -46,6 +46,7 @@ struct TpNode {
   TpOp op;
   TpCustomOp *custom;    /* for TP_OP_CUSTOM; holds a reference */
   TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
+  TpWindows windows;     /* of a product that is a convolution */
   int fusions;           /* kernels that have computed this node on the way to something else */
   uint64_t visit;        /* the last walk that saw it */
   int operand_count;

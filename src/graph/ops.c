@@ -116,6 +116,16 @@ static TpNode *reduce_products(const TpCall *call, TpValue operands[2]) {
   return sums;
 }
 
+static TpNode *create_product(const TpCall *call, const TpValue operands[2], int32_t count,
+                              const TpWindows *windows) {
+  for (int i = 0; i < 2; i++)
+    if (tp_graph_evaluate(call, operands[i].node) < 0) return NULL;
+  TpDType dtype = operands[0].node->dtype;
+  TpNode *node = tp_node_create_lazy(call, TP_NODE_MATMUL, dtype, count, operands, 2);
+  if (node) node->windows = *windows;
+  return within_bounds(call, node);
+}
+
 TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b) {
   TpValue operands[] = {*a, *b};
   merge_batch(operands);
@@ -130,9 +140,40 @@ TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b) 
   if ((m == 1 || n == 1) && k >= MIN_REDUCED_PRODUCT && rank < TP_MAX_RANK &&
       count * k <= tp_min(max_count, TP_MAX_ELEMENTS))
     return reduce_products(call, operands);
-  if (tp_graph_evaluate(call, a->node) < 0 || tp_graph_evaluate(call, b->node) < 0) return NULL;
-  return within_bounds(
-      call, tp_node_create_lazy(call, TP_NODE_MATMUL, dtype, (int32_t)count, operands, 2));
+  return create_product(call, operands, (int32_t)count, &(TpWindows){0});
+}
+
+TpNode *tp_graph_convolve(const TpCall *call, const TpValue *images, const TpValue *filter,
+                          const TpWindows *windows) {
+  int32_t pixels = images->view.shape[1] * windows->output[0] * windows->output[1];
+  int32_t channels = filter->view.shape[0] * filter->view.shape[2];
+  return create_product(call, (TpValue[]){*images, *filter}, pixels * channels, windows);
+}
+
+/* The value as a float32 storage of its own. */
+static TpStorage *store_row(const TpCall *call, const TpValue *value) {
+  TpNode *node = tp_graph_cast(call, value, TP_FLOAT32);
+  TpStorage *storage =
+      node && tp_graph_evaluate(call, node) == 0 ? tp_storage_retain(node->storage) : NULL;
+  tp_node_release(node);
+  return storage;
+}
+
+TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
+                           const TpValue *affine) {
+  int32_t count = tp_view_count(&value->view), length = value->view.shape[value->view.rank - 1];
+  TpNormalise normalise = {op, count / length, length, epsilon};
+  if (affine) normalise.scale = store_row(call, &affine[0]);
+  if (normalise.scale) normalise.bias = store_row(call, &affine[1]);
+  TpFuseRequest request = {*value, TP_FLOAT32, .kernel_loops = true,
+                           .kernel_sources = affine ? 2 : 0};
+  TpStorage *output = !affine || normalise.bias ? create_output(call, TP_FLOAT32, count) : NULL;
+  TpFused *fused = output ? tp_fuse(call, &request) : NULL;
+  int status = fused ? tp_gpu_normalise(output, &fused->expr, &normalise, call->profile) : -1;
+  free(fused);
+  tp_storage_release(normalise.scale);
+  tp_storage_release(normalise.bias);
+  return adopt(TP_FLOAT32, count, output, status);
 }
 
 /* Describes the view as rows over the axes before `axis`. False if two strides cannot. */

@@ -1,89 +1,25 @@
-/* The matmul family. The scalar form takes any dtype and strides. Larger float32 products use a
- * packed form, for which operands whose rows do not begin texels are copied first: that is
- * quadratic work beside cubic, and leaves one kernel to tune. */
+/* The matmul family, which includes convolution: running a plan. The epilogue fuses into the kernel
+ * that stores the product or sums its chunks, if that makes whole texels of the result. */
 #include <string.h>
 
-#include "gpu/kernels/kernels.h"
+#include "gpu/kernels/matmul_plan.h"
 
-enum {
-  /* The longest stretch of the inner axis for one invocation. llvmpipe ends all loops after 65535
-   * turns, and the scalar form makes up to 16 outputs. */
-  MAX_SCALAR_CHUNK = 2048,
-  MAX_PACKED_CHUNK = 16384,
-  /* A product with few tiles is split along the inner axis until it has this many, ... */
-  WANTED_TILES = 256,
-  /* ... but into no chunks shorter than this. A multiple of the shared form's slab. */
-  MIN_CHUNK = 2048,
-  /* Partial products may take this fraction of the largest storage; more are summed in halves. */
-  PARTIALS_RATIO = 64,
-  MIN_PACKED_SIDE = 8,
-  MIN_PACKED_WORK = 1 << 18,
-};
+/* One invocation sums up to this many chunks; a reduction takes more. */
+enum { MAX_SUMMED_CHUNKS = 64 };
 
-typedef enum { FORM_SCALAR, FORM_QUADS, FORM_REGISTERS, FORM_SHARED } Form;
-
-typedef struct {
-  Form form;
-  TpDType dtype;
-  TpOperand a, b; /* owned */
-  int batch_rank;
-  int64_t batches, m, k, n;
-  int64_t pitch; /* of the product's rows: n, rounded up to whole texels in a packed form */
-  int64_t chunk, chunks;
-} Plan;
-
-static int tile_side(Form form) { return form == FORM_SHARED ? 128 : 8; }
-
-static Form choose_form(const TpGpu *gpu, const Plan *plan) {
-  int64_t widest = tp_max(plan->m, plan->k) * (plan->n + 3);
-  int64_t largest_copy = plan->batches * tp_max(widest, plan->m * (plan->k + 3));
-  if (plan->dtype != TP_FLOAT32 || tp_min(plan->m, plan->n) < MIN_PACKED_SIDE ||
-      plan->batches * plan->m * plan->n * plan->k < MIN_PACKED_WORK ||
-      largest_copy > tp_min(TP_MAX_ELEMENTS, gpu->info.max_bytes / 4))
-    return FORM_SCALAR;
-  if (!gpu->caps.compute) return FORM_QUADS;
-  return gpu->caps.shared_matmul ? FORM_SHARED : FORM_REGISTERS;
+static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
+  const TpWindows *windows = plan->windows;
+  const TpView *images = &plan->a.view;
+  const int32_t *pairs[] = {windows->window, windows->stride,  windows->dilation,  windows->before,
+                            windows->output, images->shape + 2, images->strides + 2};
+  int32_t table[TP_COUNT_OF(pairs)][4] = {{0}};
+  for (int i = 0; i < TP_COUNT_OF(pairs); i++) memcpy(table[i], pairs[i], 2 * sizeof(int32_t));
+  tp_launch_table(launch, "u_windows", table, TP_COUNT_OF(pairs));
+  tp_launch_param(launch, "u_channels", images->shape[4]);
+  tp_launch_param(launch, "u_groups", plan->batches);
 }
 
-static void choose_chunks(Plan *plan) {
-  plan->chunk = plan->form == FORM_SCALAR ? MAX_SCALAR_CHUNK : MAX_PACKED_CHUNK;
-  if (plan->form != FORM_SCALAR) {
-    int64_t side = tile_side(plan->form);
-    int64_t tiles = plan->batches * tp_divide_up(plan->m, side) * tp_divide_up(plan->n, side);
-    int64_t splits = tp_max(1, WANTED_TILES / tiles);
-    plan->chunk = tp_min(plan->chunk, tp_round_up(tp_divide_up(plan->k, splits), MIN_CHUNK));
-  }
-  plan->chunks = tp_divide_up(plan->k, plan->chunk);
-}
-
-static bool rows_begin_texels(const TpView *view) {
-  int last = view->rank - 1;
-  bool aligned = view->offset % 4 == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
-  for (int axis = 0; axis < last; axis++)
-    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % 4 == 0);
-  return aligned;
-}
-
-/* The padding is whatever the longer rows happen to read; the kernels never use it. */
-static int pack_rows(TpOperand *operand) {
-  if (rows_begin_texels(&operand->view)) return 0;
-  TpView distinct = operand->view;
-  int last = distinct.rank - 1;
-  int32_t length = distinct.shape[last];
-  distinct.shape[last] = (int32_t)tp_round_up(length, 4);
-  for (int axis = 0; axis < last; axis++)
-    if (distinct.strides[axis] == 0) distinct.shape[axis] = 1;
-  TpStorage *packed = tp_map_copy(operand->storage, TP_FLOAT32, &distinct);
-  if (!packed) return -1;
-  TpView view = tp_view_dense(&distinct);
-  view.shape[last] = length;
-  tp_view_broadcast(&view, &operand->view);
-  tp_storage_release(operand->storage);
-  *operand = (TpOperand){packed, view};
-  return 0;
-}
-
-static void describe_layers(TpLaunch *launch, const Plan *plan) {
+static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
   const TpView *a = &plan->a.view, *b = &plan->b.view;
   /* At least one axis, so that a single product shares its shader with a batch. */
   int32_t axes[TP_MAX_RANK][4] = {{1}};
@@ -95,87 +31,142 @@ static void describe_layers(TpLaunch *launch, const Plan *plan) {
   tp_launch_source(launch, plan->a.storage);
   tp_launch_source(launch, plan->b.storage);
   tp_launch_define(launch, "BATCH_RANK", rank);
+  tp_launch_define(launch, "CONVOLVES", plan->windows != NULL);
+  tp_launch_define(launch, "HAS_TILES", plan->form >= TP_FORM_REGISTERS);
   tp_launch_table(launch, "u_batch_axes", axes, rank);
+  if (plan->windows) describe_windows(launch, plan);
   tp_launch_param(launch, "u_a_offset", a->offset);
   tp_launch_param(launch, "u_b_offset", b->offset);
   tp_launch_param(launch, "u_a_row_stride", a->strides[plan->batch_rank]);
   tp_launch_param(launch, "u_b_row_stride", b->strides[plan->batch_rank]);
+  tp_launch_param(launch, "u_a_column_stride", a->strides[a->rank - 1]);
+  tp_launch_param(launch, "u_b_column_stride", b->strides[b->rank - 1]);
   tp_launch_param(launch, "u_m", plan->m);
-  tp_launch_param(launch, "u_k", plan->k);
+  tp_launch_param(launch, "u_pitch", plan->pitch);
+  tp_launch_param(launch, "u_first_k", plan->first_k);
+  tp_launch_param(launch, "u_end_k", plan->first_k + plan->k);
   tp_launch_param(launch, "u_chunk", plan->chunk);
-  tp_launch_part(launch, tp_glsl_matmul);
 }
 
-static int run_scalar(TpLaunch *launch, const Plan *plan, const TpExpr *epilogue) {
+static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilogue) {
   const TpPacking *packing = tp_packing(plan->dtype);
   tp_launch_arithmetic(launch, plan->dtype);
   tp_launch_alias(launch, "ADD", tp_library_op(TP_OP_add, plan->dtype));
   tp_launch_alias(launch, "MULTIPLY", tp_library_op(TP_OP_multiply, plan->dtype));
   tp_launch_alias(launch, "PRODUCT_BITS", packing->bits);
   tp_launch_define(launch, "PRODUCT_SHIFT", packing->shift);
-  tp_launch_param(launch, "u_n", plan->n);
-  tp_launch_param(launch, "u_a_column_stride", plan->a.view.strides[plan->batch_rank + 1]);
-  tp_launch_param(launch, "u_b_column_stride", plan->b.view.strides[plan->batch_rank + 1]);
   tp_launch_expression(launch, epilogue, 1);
+  tp_launch_part(launch, tp_glsl_matmul);
   tp_launch_part(launch, tp_glsl_matmul_scalar);
   tp_launch_part(launch, tp_glsl_map);
   int lanes = tp_packing(tp_expr_dtype(epilogue))->lanes;
   return tp_launch_all(launch, 4 * tp_min(plan->chunk, plan->k) * lanes);
 }
 
-static int run_packed(TpLaunch *launch, const Plan *plan, const TpExpr *epilogue) {
-  int64_t depth = tp_min(plan->chunk, plan->k);
-  tp_launch_param(launch, "u_quads", plan->pitch / 4);
-  tp_launch_expression(launch, epilogue, 4);
-  tp_launch_part(launch, tp_glsl_matmul_packed);
-  if (plan->form == FORM_QUADS) {
-    tp_launch_part(launch, tp_glsl_matmul_quads);
-    return tp_launch_all(launch, 4 * depth);
-  }
-  int64_t side = tile_side(plan->form);
-  int64_t rows = tp_divide_up(plan->m, side), columns = tp_divide_up(plan->n, side);
-  int64_t layers = plan->chunks * plan->batches;
-  int64_t tiles_per_group = plan->form == FORM_SHARED ? 1 : launch->gpu->caps.group_size;
+static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
+  const TpTile *tile = &plan->tile;
+  int64_t rows = tp_divide_up(plan->m, tile->rows), columns = tp_divide_up(plan->n, tile->columns);
+  int64_t layers = plan->chunks * plan->batches, tiles_per_group = 1;
   tp_launch_param(launch, "u_tile_rows", rows);
   tp_launch_param(launch, "u_tile_columns", columns);
   tp_launch_param(launch, "u_layers", layers);
-  tp_launch_part(launch,
-                 plan->form == FORM_SHARED ? tp_glsl_matmul_shared : tp_glsl_matmul_registers);
-  return tp_launch_groups(launch, tp_divide_up(layers * rows * columns, tiles_per_group),
-                          tiles_per_group * side * side * depth);
+  tp_launch_define(launch, "A_QUADS", tile->rows / 4);
+  tp_launch_define(launch, "B_QUADS", tile->columns / 4);
+  tp_launch_define(launch, "A_BLOCKS", tile->blocks_down);
+  tp_launch_define(launch, "B_BLOCKS", tile->blocks_across);
+  tp_launch_define(launch, "ROLLED", tile->rolled); // EXPERIMENT
+  if (plan->form == TP_FORM_SHARED) {
+    launch->group_size = tp_tile_invocations(tile);
+    tp_launch_define(launch, "DEPTH", tile->depth);
+    tp_launch_define(launch, "STAGES", tile->stages);
+    tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_is_transposed);
+    tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_is_transposed);
+    tp_launch_part(launch, tp_glsl_matmul_shared);
+  } else {
+    tiles_per_group = launch->group_size;
+    tp_launch_part(launch, tp_glsl_matmul_registers);
+  }
+  int64_t work = tiles_per_group * tile->rows * tile->columns * tp_min(plan->chunk, plan->k);
+  return tp_launch_groups(launch, tp_divide_up(layers * rows * columns, tiles_per_group), work);
 }
 
-static int multiply(TpStorage *output, const Plan *plan, const TpExpr *epilogue) {
+static const char *kernel_name(const TpPlan *plan) { return plan->windows ? "conv2d" : "matmul"; }
+
+/* Stores (chunks, batches, m, pitch), or for a convolution (chunks, m, batches, pitch). */
+static int multiply(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
   TpLaunch launch;
-  tp_launch_init(&launch, "matmul", output, tp_expr_dtype(epilogue));
-  describe_layers(&launch, plan);
-  return (plan->form == FORM_SCALAR ? run_scalar : run_packed)(&launch, plan, epilogue);
+  tp_launch_init(&launch, kernel_name(plan), output, tp_expr_dtype(epilogue));
+  describe_operands(&launch, plan);
+  if (plan->form == TP_FORM_SCALAR) return run_scalar(&launch, plan, epilogue);
+  tp_launch_expression(&launch, epilogue, 4);
+  tp_launch_part(&launch, tp_glsl_matmul_epilogue);
+  tp_launch_part(&launch, tp_glsl_matmul);
+  if (plan->form >= TP_FORM_REGISTERS) return run_tiles(&launch, plan);
+  tp_launch_part(&launch,
+                 plan->form == TP_FORM_QUADS ? tp_glsl_matmul_quads : tp_glsl_matmul_depthwise);
+  return tp_launch_all(&launch, 4 * tp_min(plan->chunk, plan->k));
 }
 
-static int64_t product_bytes(const Plan *plan, int64_t layers, int64_t pitch) {
+static int64_t product_bytes(const TpPlan *plan, int64_t layers, int64_t pitch) {
   return layers * plan->batches * plan->m * pitch * tp_dtype_size(plan->dtype);
 }
 
+/* The partial products as they are, with no epilogue. */
+static int multiply_chunks(TpStorage *output, const TpPlan *plan) {
+  TpView all = tp_view_flat((int32_t)(output->bytes / tp_dtype_size(plan->dtype)));
+  TpExpr plain;
+  tp_expr_init(&plain, &all);
+  tp_expr_add_input(&plain, (TpInput){TP_INPUT_PRODUCT, plan->dtype}, NULL);
+  return multiply(output, plan, &plain);
+}
+
+static TpStorage *make_chunks(TpGpu *gpu, const TpPlan *plan) {
+  TpStorage *chunks = tp_storage_scratch(gpu, product_bytes(plan, plan->chunks, plan->pitch));
+  if (chunks && multiply_chunks(chunks, plan) == 0) return chunks;
+  tp_storage_release(chunks);
+  return NULL;
+}
+
+static bool chunks_fit(const TpGpu *gpu, const TpPlan *plan) {
+  return plan->chunks == 1 ||
+         product_bytes(plan, plan->chunks, plan->pitch) <= gpu->info.max_bytes / TP_PARTIALS_RATIO;
+}
+
+static int multiply_and_sum(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
+  TpStorage *chunks = make_chunks(output->gpu, plan);
+  if (!chunks) return -1;
+  TpLaunch launch;
+  tp_launch_init(&launch, "sum", output, tp_expr_dtype(epilogue));
+  tp_launch_source(&launch, chunks);
+  tp_launch_param(&launch, "u_chunks", plan->chunks);
+  tp_launch_param(&launch, "u_chunk_texels", output->bytes / TP_TEXEL_BYTES);
+  tp_launch_expression(&launch, epilogue, 4);
+  tp_launch_part(&launch, tp_glsl_matmul_epilogue);
+  tp_launch_part(&launch, tp_glsl_matmul_sum);
+  int status = tp_launch_all(&launch, 4 * (plan->chunks + tp_expr_work(epilogue)));
+  tp_storage_release(chunks);
+  return status;
+}
+
 /* Sums the chunks and drops the padding. */
-static int gather_product(TpStorage *output, const Plan *plan, TpStorage *layers) {
+static int gather_product(TpStorage *output, const TpPlan *plan, TpStorage *chunks) {
   int32_t rows = (int32_t)(plan->batches * plan->m);
   int32_t pitch = (int32_t)plan->pitch;
   TpView view = {3, 0, {(int32_t)plan->chunks, rows, (int32_t)plan->n}, {rows * pitch, pitch, 1}};
   TpExpr read;
-  tp_expr_init_read(&read, layers, plan->dtype, &view);
+  tp_expr_init_read(&read, chunks, plan->dtype, &view);
   if (plan->chunks == 1) return tp_map_run("copy", output, &read);
   TpReduce sum = {TP_REDUCE_SUM, 1, view.shape[0], rows * view.shape[2]};
   return tp_reduce_run(output, &read, &sum);
 }
 
-static int multiply_alone(TpStorage *output, const Plan *plan);
+static int multiply_alone(TpStorage *output, const TpPlan *plan);
 
-static int multiply_in_halves(TpStorage *output, const Plan *plan) {
-  Plan halves[] = {*plan, *plan};
+static int multiply_in_halves(TpStorage *output, const TpPlan *plan) {
+  TpPlan halves[] = {*plan, *plan};
   halves[0].k = plan->chunks / 2 * plan->chunk;
   halves[1].k = plan->k - halves[0].k;
-  halves[1].a.view.offset += (int32_t)halves[0].k * plan->a.view.strides[plan->batch_rank + 1];
-  halves[1].b.view.offset += (int32_t)halves[0].k * plan->b.view.strides[plan->batch_rank];
+  halves[1].first_k += halves[0].k;
   TpView all = tp_view_flat((int32_t)(plan->batches * plan->m * plan->n));
   TpExpr sum;
   tp_expr_init(&sum, &all);
@@ -195,23 +186,16 @@ static int multiply_in_halves(TpStorage *output, const Plan *plan) {
 }
 
 /* The product with no epilogue. */
-static int multiply_alone(TpStorage *output, const Plan *plan) {
-  int64_t bytes = product_bytes(plan, plan->chunks, plan->pitch);
-  if (plan->chunks > 1 && bytes > output->gpu->info.max_bytes / PARTIALS_RATIO)
-    return multiply_in_halves(output, plan);
-  TpView all = tp_view_flat((int32_t)(bytes / tp_dtype_size(plan->dtype)));
-  TpExpr plain;
-  tp_expr_init(&plain, &all);
-  tp_expr_add_input(&plain, (TpInput){TP_INPUT_PRODUCT, plan->dtype}, NULL);
-  if (bytes == output->bytes) return multiply(output, plan, &plain);
-  TpStorage *layers = tp_storage_scratch(output->gpu, bytes);
-  int status =
-      layers && multiply(layers, plan, &plain) == 0 ? gather_product(output, plan, layers) : -1;
-  tp_storage_release(layers);
+static int multiply_alone(TpStorage *output, const TpPlan *plan) {
+  if (!chunks_fit(output->gpu, plan)) return multiply_in_halves(output, plan);
+  if (plan->chunks == 1 && plan->pitch == plan->n) return multiply_chunks(output, plan);
+  TpStorage *chunks = make_chunks(output->gpu, plan);
+  int status = chunks ? gather_product(output, plan, chunks) : -1;
+  tp_storage_release(chunks);
   return status;
 }
 
-static int multiply_in_stages(TpStorage *output, const Plan *plan, const TpExpr *epilogue) {
+static int multiply_in_stages(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
   if (epilogue->step_count == 1) return multiply_alone(output, plan);
   TpStorage *product = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->n));
   TpExpr expr;
@@ -225,29 +209,21 @@ static int multiply_in_stages(TpStorage *output, const Plan *plan, const TpExpr 
   return status;
 }
 
-static int run_matmul(const TpJob *job) {
-  const TpMatmul *matmul = job->arguments;
-  int batch_rank = matmul->a.view.rank - 2;
-  Plan plan = {.dtype = matmul->dtype,
-               .a = matmul->a,
-               .b = matmul->b,
-               .batch_rank = batch_rank,
-               .m = matmul->a.view.shape[batch_rank],
-               .k = matmul->a.view.shape[batch_rank + 1],
-               .n = matmul->b.view.shape[batch_rank + 1]};
-  plan.batches = 1;
-  for (int axis = 0; axis < batch_rank; axis++) plan.batches *= plan.a.view.shape[axis];
-  plan.form = choose_form(job->output->gpu, &plan);
-  bool packed = plan.form != FORM_SCALAR;
-  plan.pitch = packed ? tp_round_up(plan.n, 4) : plan.n;
-  choose_chunks(&plan);
+static int run_plan(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
+  bool is_scalar = plan->form == TP_FORM_SCALAR;
+  bool makes_texels =
+      !is_scalar && plan->pitch == plan->n && tp_dtype_size(tp_expr_dtype(epilogue)) == 4;
+  if (plan->chunks == 1 && (is_scalar || makes_texels)) return multiply(output, plan, epilogue);
+  if (makes_texels && plan->chunks <= MAX_SUMMED_CHUNKS && chunks_fit(output->gpu, plan))
+    return multiply_and_sum(output, plan, epilogue);
+  return multiply_in_stages(output, plan, epilogue);
+}
 
+static int run_matmul(const TpJob *job) {
+  TpPlan plan = tp_plan_choose(job->output->gpu, job->arguments);
   tp_storage_retain(plan.a.storage);
   tp_storage_retain(plan.b.storage);
-  int status = packed && (pack_rows(&plan.a) < 0 || pack_rows(&plan.b) < 0) ? -1 : 0;
-  bool fuses = plan.chunks == 1 && plan.pitch == plan.n &&
-               (!packed || tp_dtype_size(tp_expr_dtype(job->expr)) == 4);
-  if (status == 0) status = (fuses ? multiply : multiply_in_stages)(job->output, &plan, job->expr);
+  int status = tp_plan_pack(&plan) < 0 ? -1 : run_plan(job->output, &plan, job->expr);
   tp_storage_release(plan.a.storage);
   tp_storage_release(plan.b.storage);
   return status;

@@ -1,10 +1,11 @@
 // Float32 matmul with an 8x8 tile for each invocation and no shared memory, which on llvmpipe
 // costs more than the fetches that it saves.
 
-mat4 block_of_a(Layer layer, int row, int k) {
-  return mat4(clip_a(layer, k, fetch_a(layer, row, k)), clip_a(layer, k, fetch_a(layer, row + 1, k)),
-              clip_a(layer, k, fetch_a(layer, row + 2, k)),
-              clip_a(layer, k, fetch_a(layer, row + 3, k)));
+Row rows[8];
+
+mat4 block_of_a(int first, Column column, int left) {
+  return mat4(quad_of_a(rows[first], column, left), quad_of_a(rows[first + 1], column, left),
+              quad_of_a(rows[first + 2], column, left), quad_of_a(rows[first + 3], column, left));
 }
 
 void main() {
@@ -13,18 +14,18 @@ void main() {
   int row = index_peel(number, u_tile_rows) * 8;
   if (number >= u_layers) return;
   Layer layer = locate_layer(number);
-  mat4 top_left = mat4(0.0), top_right = mat4(0.0);
-  mat4 bottom_left = mat4(0.0), bottom_right = mat4(0.0);
+  for (int i = 0; i < 8; i++) rows[i] = locate_row(layer, row + i);
+  for (int i = 0; i < 4; i++) totals[i] = mat4(0.0);
+  Column column = locate_column(layer.k_begin);
   for (int k = layer.k_begin; k < layer.k_end; k += 4) {
     mat4 left = block_of_b(layer, k, quad), right = block_of_b(layer, k, quad + 1);
-    mat4 top = block_of_a(layer, row, k), bottom = block_of_a(layer, row + 4, k);
-    top_left += left * top;
-    top_right += right * top;
-    bottom_left += left * bottom;
-    bottom_right += right * bottom;
+    mat4 top = block_of_a(0, column, layer.k_end - k);
+    mat4 bottom = block_of_a(4, column, layer.k_end - k);
+    totals[0] += left * top;
+    totals[1] += right * top;
+    totals[2] += left * bottom;
+    totals[3] += right * bottom;
+    column = advance(column, 4);
   }
-  store_block(number, row, quad, top_left);
-  store_block(number, row, quad + 1, top_right);
-  store_block(number, row + 4, quad, bottom_left);
-  store_block(number, row + 4, quad + 1, bottom_right);
+  store_totals(number, row, quad);
 }

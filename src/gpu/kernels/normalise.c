@@ -1,0 +1,91 @@
+/* The row kernel. A team of invocations keeps a row in its registers while it finds the row's
+ * statistics, and a group holds one or more teams. */
+#include "gpu/kernels/normalise.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/kernels/kernels.h"
+
+enum {
+  /* Quads for each invocation come in multiples of this, so that few lengths compile a shader. */
+  QUADS_STEP = 4,
+  /* More would not fit in registers. */
+  MAX_QUADS = 20,
+  /* Pairing rows halves the largest team, which is worth it up to this many quads each. */
+  MAX_PAIRED_QUADS = 16,
+};
+
+const char *const tp_row_op_names[TP_ROW_OP_COUNT] = {"softmax", "log_softmax", "attention",
+                                                      "layer_norm"};
+
+/* The texels that a row can touch. */
+static int64_t row_quads(int64_t length) {
+  return length % 4 == 0 ? length / 4 : tp_divide_up(length + 3, 4);
+}
+
+/* Rows that share texels go four to a group, and so each group begins a texel. */
+static int64_t largest_team(const TpGpu *gpu, int64_t length) {
+  return gpu->caps.group_size / (length % 4 == 0 ? 1 : 4);
+}
+
+bool tp_gpu_normalises(const TpGpu *gpu, int32_t length) {
+  return gpu->caps.shared_memory && length >= 4 &&
+         row_quads(length) <= MAX_QUADS * largest_team(gpu, length);
+}
+
+/* How many rows later the texture has come round to just below a row, or 0 if it never does. */
+static int64_t pair_distance(const TpStorage *output, int64_t length) {
+  int64_t width = (int64_t)4 << output->object->shift;
+  bool pairs = !output->object->is_buffer && width % length == 0 &&
+               row_quads(length) <= MAX_PAIRED_QUADS * largest_team(output->gpu, length) / 2;
+  if (getenv("_TP_UNPAIRED")) return 0; // EXPERIMENT
+  return pairs ? width / length : 0;
+}
+
+static int run_normalise(const TpJob *job) {
+  const TpNormalise *normalise = job->arguments;
+  int64_t length = normalise->length, distance = pair_distance(job->output, length);
+  int paired = distance > 0;
+  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), QUADS_STEP)),
+                               tp_log2_down(largest_team(job->output->gpu, length)) - paired);
+  int32_t epsilon_bits = 0;
+  memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
+
+  TpLaunch launch;
+  tp_launch_init(&launch, tp_row_op_names[normalise->op], job->output, TP_FLOAT32);
+  if (getenv("_TP_ROW_GROUP")) { // EXPERIMENT
+    launch.group_size = atoi(getenv("_TP_ROW_GROUP"));
+    team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), QUADS_STEP)), tp_log2_down(launch.group_size / (length % 4 ? 4 : 1)) - paired);
+  }
+  int64_t quads = tp_round_up(tp_divide_up(row_quads(length), 1 << team_shift), QUADS_STEP);
+  tp_launch_define(&launch, "QUADS", (int)quads);
+  tp_launch_define(&launch, "SHARES_TEXELS", length % 4 != 0);
+  tp_launch_define(&launch, "IS_LAYER_NORM", normalise->op == TP_ROW_LAYER_NORM);
+  tp_launch_define(&launch, "IS_LOGARITHM", normalise->op == TP_ROW_LOG_SOFTMAX);
+  tp_launch_define(&launch, "IS_ATTENTION", normalise->op == TP_ROW_ATTENTION);
+  tp_launch_define(&launch, "IS_AFFINE", normalise->scale != NULL);
+  tp_launch_param(&launch, "u_rows", normalise->rows);
+  tp_launch_param(&launch, "u_length", length);
+  tp_launch_param(&launch, "u_team_shift", team_shift);
+  tp_launch_param(&launch, "u_paired", paired);
+  tp_launch_param(&launch, "u_pair_distance", tp_max(distance, 1));
+  tp_launch_param(&launch, "u_epsilon", epsilon_bits);
+  if (normalise->scale) {
+    tp_launch_source(&launch, normalise->scale);
+    tp_launch_source(&launch, normalise->bias);
+  }
+  tp_launch_expression(&launch, job->expr, 4);
+  tp_launch_part(&launch, tp_glsl_normalise);
+  int64_t teams = paired ? tp_round_up(normalise->rows, 2 * distance) : normalise->rows;
+  return tp_launch_groups(&launch, tp_divide_up(teams, launch.group_size >> team_shift),
+                          4 * quads * launch.group_size * (tp_expr_work(job->expr) + 8));
+}
+
+int tp_gpu_normalise(TpStorage *output, const TpExpr *expr, const TpNormalise *normalise,
+                     TpProfile *profile) {
+  TpStorage *inputs[] = {normalise->scale, normalise->bias};
+  return tp_job_submit(&(TpJob){run_normalise, output, expr, normalise, sizeof *normalise, inputs,
+                                normalise->scale ? 2 : 0},
+                       profile);
+}

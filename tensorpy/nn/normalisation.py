@@ -1,0 +1,133 @@
+"""Softmax, and the normalisation of layers and batches."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._core import Tensor
+from .._functions.dtypes import astype
+from .operands import as_tensors, check_fits, real_dtypes
+
+__all__ = ["batch_norm", "layer_norm", "log_softmax", "softmax"]
+
+Axes: TypeAlias = int | Sequence[int]
+
+
+def softmax(x: ArrayLike, axis: Axes = -1) -> Tensor:
+    """exp(x), scaled to add up to 1 along the axis. Large values do not overflow."""
+    return _over_exponentials("softmax", x, axis)
+
+
+def log_softmax(x: ArrayLike, axis: Axes = -1) -> Tensor:
+    """The logarithm of softmax(x), accurate where that would underflow."""
+    return _over_exponentials("log_softmax", x, axis)
+
+
+def attention_weights(scores: Tensor) -> Tensor:
+    """The softmax of the last axis, but zeros for a row that is all -inf."""
+    return _over_exponentials("attention", scores, -1)
+
+
+def _over_exponentials(op: str, values: ArrayLike, axis: Axes) -> Tensor:
+    x = _core.asarray(values)
+    result, working = real_dtypes(op, x)
+    axes = _parse_axes(op, x, axis)
+    if x.size == 0:
+        return astype(x, result)
+    x = astype(x, working, copy=False)
+    rows = _core.normalise(op, x) if axes == (x.ndim - 1,) else None
+    return astype(_compose_softmax(op, x, axes) if rows is None else rows, result, copy=False)
+
+
+def _compose_softmax(op: str, x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    largest = _core.max(x, axes, keepdims=True)
+    if op == "attention":
+        largest = _core.maximum(largest, float(np.finfo(x.dtype).min))
+    total = _core.sum(_core.exp(x - largest), axes, keepdims=True)
+    if op == "log_softmax":
+        return x - largest - _core.log(total)
+    # The largest element adds 1, so only a row of -inf has a smaller total.
+    return _core.exp(x - largest) * (1 / _core.maximum(total, 1))
+
+
+def layer_norm(
+    x: ArrayLike,
+    scale: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
+    *,
+    axis: Axes = -1,
+    epsilon: float = 1e-5,
+) -> Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * scale + bias, by x's own statistics along the axis."""
+    x, scale, bias = as_tensors(x, scale, bias)
+    result, working = real_dtypes("layer_norm", x, scale, bias)
+    axes = _parse_axes("layer_norm", x, axis)
+    _check_parameters("layer_norm", x, epsilon, scale=scale, bias=bias)
+    if x.size == 0:
+        return astype(x, result)
+    x = astype(x, working, copy=False)
+    is_row_of = x.shape[-1:]
+    fuses = scale is not None and bias is not None and scale.shape == bias.shape == is_row_of
+    affine = (scale, bias) if fuses else ()
+    rows = None
+    if axes == (x.ndim - 1,):
+        rows = _core.normalise("layer_norm", x, epsilon, *affine)
+    if rows is None or not fuses:
+        rows = _scaled(_standardised(x, axes, epsilon) if rows is None else rows, scale, bias)
+    return astype(rows, result, copy=False)
+
+
+def _standardised(x: Tensor, axes: tuple[int, ...], epsilon: float) -> Tensor:
+    count = math.prod(x.shape[axis] for axis in axes)
+    mean = _core.sum(x, axes, keepdims=True) / count
+    variance = _core.sum(_core.square(x - mean), axes, keepdims=True) / count
+    return (x - mean) * (1 / _core.sqrt(variance + epsilon))
+
+
+def batch_norm(
+    x: ArrayLike,
+    mean: ArrayLike,
+    variance: ArrayLike,
+    *,
+    scale: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
+    epsilon: float = 1e-5,
+) -> Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * scale + bias, by statistics from training."""
+    x, mean, variance, scale, bias = as_tensors(x, mean, variance, scale, bias)
+    result, working = real_dtypes("batch_norm", x, mean, variance, scale, bias)
+    _check_parameters(
+        "batch_norm", x, epsilon, mean=mean, variance=variance, scale=scale, bias=bias
+    )
+    deviation = _core.sqrt(astype(variance, working, copy=False) + epsilon)
+    factor = (1 if scale is None else scale) / deviation
+    centred = astype(x, working, copy=False) - mean
+    return astype(_scaled(centred, factor, bias), result, copy=False)
+
+
+def _scaled(x: Tensor, scale: Tensor | None, bias: Tensor | None) -> Tensor:
+    x = x if scale is None else x * scale
+    return x if bias is None else x + bias
+
+
+def _parse_axes(op: str, x: Tensor, axis: Axes) -> tuple[int, ...]:
+    try:
+        return normalize_axis_tuple(axis, x.ndim)
+    except np.exceptions.AxisError:
+        raise np.exceptions.AxisError(
+            f"{op}: axis {axis} is out of range for shape {x.shape}"
+        ) from None
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{op}: axis must be one or more distinct integers, not {axis!r}") from None
+
+
+def _check_parameters(op: str, x: Tensor, epsilon: float, **parameters: Tensor | None) -> None:
+    if not epsilon >= 0:
+        raise ValueError(f"{op}: epsilon must not be negative, but is {epsilon}")
+    for name, parameter in parameters.items():
+        check_fits(op, name, parameter, x.shape)

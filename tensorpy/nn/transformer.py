@@ -1,0 +1,77 @@
+"""Attention."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._core import Tensor
+from .._functions.dtypes import astype
+from .normalisation import attention_weights
+from .operands import as_tensors, check_fits, real_dtypes
+
+__all__ = ["attention"]
+
+
+def attention(
+    query: ArrayLike,
+    key: ArrayLike,
+    value: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    scale: float | None = None,
+    causal: bool = False,
+) -> Tensor:
+    """softmax(query @ key.mT * scale + mask) @ value.
+
+    The shapes are (..., queries, depth), (..., keys, depth) and (..., keys, features); the leading
+    axes broadcast. `scale` defaults to 1 / sqrt(depth). `mask` broadcasts to (..., queries, keys):
+    a bool one is true where a query may see a key, and a float one is added. With `causal`, query i
+    sees keys 0 to i. A query that sees no key gives zeros.
+    """
+    query, key, value, mask = as_tensors(query, key, value, mask)
+    result, working = real_dtypes("attention", query, key, value)
+    _check_shapes(query, key, value)
+    query, key, value = (astype(x, working, copy=False) for x in (query, key, value))
+    scores = query @ key.mT
+    scores = scores * (1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale)
+    if mask is not None:
+        scores = _masked(scores, mask)
+    if causal:
+        queries, keys = (_core.counter(length, scores.device) for length in scores.shape[-2:])
+        scores = _masked(scores, queries[:, None] >= keys)
+    return astype(attention_weights(scores) @ value, result, copy=False)
+
+
+def _masked(scores: Tensor, mask: Tensor) -> Tensor:
+    check_fits("attention", "mask", mask, scores.shape)
+    if mask.dtype == _core.bool:
+        return _core.where(mask, scores, -math.inf)
+    if mask.dtype.kind != "f":
+        raise TypeError(
+            f"attention: mask must be bool (true to attend) or float (added), not {mask.dtype}"
+        )
+    return scores + astype(mask, scores.dtype, copy=False)
+
+
+def _check_shapes(query: Tensor, key: Tensor, value: Tensor) -> None:
+    shapes = query.shape, key.shape, value.shape
+    if min(map(len, shapes)) < 2:
+        problem = "each needs at least two axes"
+    elif shapes[0][-1] != shapes[1][-1]:
+        problem = "query and key differ in depth"
+    elif shapes[1][-2] != shapes[2][-2]:
+        problem = "key and value differ in length"
+    elif not _broadcast({shape[:-2] for shape in shapes}):
+        problem = "the leading axes do not broadcast"
+    else:
+        return
+    raise ValueError(f"attention: {problem}: query {shapes[0]}, key {shapes[1]}, value {shapes[2]}")
+
+
+def _broadcast(shapes: set[tuple[int, ...]]) -> bool:
+    try:
+        return len(shapes) == 1 or np.broadcast_shapes(*shapes) is not None
+    except ValueError:
+        return False
