@@ -63,7 +63,7 @@ def layer_norm(
     axis: Axes = -1,
     epsilon: float = 1e-5,
 ) -> Tensor:
-    """(x - mean) / sqrt(variance + epsilon) * scale + bias, by x's own statistics along the axis."""
+    """(x - mean) / sqrt(variance + epsilon) * scale + bias, by the statistics along the axis."""
     x, scale, bias = as_tensors(x, scale, bias)
     result, working = real_dtypes("layer_norm", x, scale, bias)
     axes = _parse_axes("layer_norm", x, axis)
@@ -123,7 +123,9 @@ def _parse_axes(op: str, x: Tensor, axis: Axes) -> tuple[int, ...]:
             f"{op}: axis {axis} is out of range for shape {x.shape}"
         ) from None
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{op}: axis must be one or more distinct integers, not {axis!r}") from None
+        raise type(error)(
+            f"{op}: axis must be one or more distinct integers, not {axis!r}"
+        ) from None
 
 
 def _check_parameters(op: str, x: Tensor, epsilon: float, **parameters: Tensor | None) -> None:
