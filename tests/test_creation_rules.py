@@ -69,6 +69,11 @@ def test_linspace(row):
     check_same(row, x=X)
 
 
+def test_leaving_out_the_endpoint_changes_no_other_value():
+    # Several of these lie halfway between two floats.
+    assert_bits(tp.linspace(22991016, 0, 240, False), tp.linspace(22991016, 0, 241)[:-1])
+
+
 def test_linspace_of_integers_is_exact():
     expected = np.array([2**63 + i * (2**63 - 1) // 49 for i in range(50)], "uint64")
     assert_same(tp.linspace(2**63, 2**64 - 1, dtype="uint64"), expected)

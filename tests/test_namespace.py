@@ -1,6 +1,9 @@
 """The main namespace: its names, and its answers about dtypes and devices."""
 
+import ast
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +13,34 @@ from support import COMPLEX, DTYPES, FLOATS, INTEGERS, lacks_arithmetic, numbere
 import tensorpy as tp
 from tensorpy._functions import aliases
 
+MANUAL = Path(__file__).parents[1] / "docs" / "arrays.md"
 INFO = tp.__array_namespace_info__()
 KINDS = ["bool", "signed integer", "unsigned integer", "integral", "real floating"]
 KINDS += ["complex floating", "numeric", ("bool", "complex floating"), tp.int8]
+
+
+def documented(heading):
+    """The names in the first table of a section of the manual."""
+    section = MANUAL.read_text().split(f"## {heading}\n")[1]
+    table = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0]
+    return set(re.findall(r"`(\w+)", table))
+
+
+def public(names):
+    return {name for name in names if not name.startswith("_")}
+
+
+def test_the_public_names_are_those_of_the_manual():
+    assert set(tp.__all__) == public(dir(tp)) == public(documented("Functions"))
+    assert public(dir(tp.Tensor)) == documented("Methods")
+
+
+def test_the_stub_declares_every_method():
+    stub = ast.parse(Path(tp.__file__).with_name("_core.pyi").read_text())
+    (tensor,) = (node for node in stub.body if getattr(node, "name", None) == "Tensor")
+    declared = {node.name for node in tensor.body if isinstance(node, ast.FunctionDef)}
+    assert public(declared) == public(dir(tp.Tensor))
+    assert declared <= set(dir(tp.Tensor))
 
 
 def test_a_tensor_names_its_namespace():

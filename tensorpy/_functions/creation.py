@@ -173,7 +173,7 @@ def arange(
         return astype(steps, result)
     if dtype is None and result == _core.float32:
         # NumPy would give float64, whose step has none of the drift of the float32 one below.
-        return float32_progression(steps, start, step)
+        return float32_progression(steps, start, step, length - 1)
     # NumPy's values: the step is the difference of the first two, once they have the dtype.
     working = _core.float32 if result == _core.float16 else result
     ends = np.array([start, start + step if length > 1 else start], result).astype(working)
@@ -187,7 +187,7 @@ def _real_linspace(
     if dtype == _core.float64:
         values = astype(indices, dtype) * step + start
     else:
-        values = float32_progression(indices, start, step)
+        values = float32_progression(indices, start, step, intervals)
     if math.isfinite(step):
         values = where(indices == 0, start, values)
     return where(indices == intervals, stop, values) if intervals else values

@@ -16,19 +16,14 @@ _VALUE_BITS = 61
 _MAX_EXPONENT = 126
 
 
-def _fraction_bits(start: float, step: float, count: int) -> int:
-    reach = max(abs(start), abs(step), abs(start + step * (count - 1)))
-    return _VALUE_BITS - math.frexp(reach)[1]
-
-
-def float32_progression(indices: Tensor, start: float, step: float) -> Tensor:
-    """`start + indices * step`, for the indices 0, 1, 2..."""
-    last = max(indices.size - 1, 0)
+def float32_progression(indices: Tensor, start: float, step: float, last: int) -> Tensor:
+    """`start + indices * step`, for int32 indices from 0 to `last`."""
     if step == 0 or not math.isfinite(start + last * step):
         return astype(indices, _core.float32) * step + start
     # Counted from the value nearest zero, the step's rounding error is small beside every value.
     origin = round(min(max(-start / step, 0), last))
-    bits = _fraction_bits(start, step, indices.size)
+    reach = max(abs(start), abs(step), abs(start + last * step))
+    bits = _VALUE_BITS - math.frexp(reach)[1]
     nearest = origin * step + start
     base, stride = (round(math.ldexp(value, bits)) for value in (nearest, step))
     fixed = astype(indices - origin, _core.int64) * stride + base
