@@ -1,8 +1,10 @@
 # Each target installs what it needs, and builds into .venv if the sources have changed.
 #
 #   make demo       find the edges in a photograph     ARGS="photo.jpg -o out.png"
+#   make classify   name what a photograph shows       ARGS="photo.jpg"
+#   make embed      compare the meanings of texts      ARGS="'a cat' 'a kitten'"
 #   make test       the suite, then its core on the other configurations     ARGS="-k matmul"
-#   make test-all   the whole suite on every configuration
+#   make test-all   the whole suite on every configuration; downloads two models
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
 #   make lint       check the Python and the C;  make format rewrites them
 #
@@ -22,16 +24,20 @@ else
 BUILT := build/built
 endif
 
-.PHONY: demo test test-all bench build lint lint-python lint-c format clean system system-test
+.PHONY: demo classify embed test test-all bench build clean system system-test
+.PHONY: lint lint-python lint-c format
 .NOTPARALLEL:
 
 demo: system .venv/has-demo build
 	$(BIN)/python examples/photo.py $(ARGS)
 
+classify embed: system .venv/has-models build
+	$(BIN)/python examples/$@.py $(ARGS)
+
 test: system-test .venv/has-test build
 	$(BIN)/python tools/run_tests.py $(ARGS)
 
-test-all: system-test .venv/has-test build
+test-all: system-test .venv/has-test .venv/has-models .venv/has-references build
 	$(BIN)/python tools/run_tests.py --all $(ARGS)
 
 bench: build

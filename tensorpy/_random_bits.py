@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._core import Device, Tensor
@@ -33,7 +33,7 @@ _core.host_functions["threefry"] = _threefry_on_host
 
 
 def words(key: int, first: int, count: int, device: Device | None) -> Tensor:
-    """Word `i` depends on `key` and `first + i` alone, so it is the same whenever it is computed."""
+    """Word `i` depends on `key` and `first + i` alone, so it is the same whenever computed."""
     return _core.threefry(_core.counter(count, device).astype(_core.uint64) + first % WORD, key)
 
 
@@ -49,7 +49,7 @@ def above_zero(bits: Tensor, dtype: np.dtype[Any]) -> Tensor:
     return (bits | 1).astype(dtype) * 2.0**-64
 
 
-def multiply_high(a: Tensor, b: Any) -> Tensor:
+def multiply_high(a: Tensor, b: Tensor) -> Tensor:
     """The upper word of the product of two words."""
     a_low, a_high, b_low, b_high = a & _LOW_HALF, a >> 32, b & _LOW_HALF, b >> 32
     first = a_high * b_low + ((a_low * b_low) >> 32)
@@ -57,14 +57,15 @@ def multiply_high(a: Tensor, b: Any) -> Tensor:
     return a_high * b_high + (first >> 32) + (second >> 32)
 
 
-def below_small(bits: Tensor, span: Any) -> Tensor:
+def below_small(bits: Tensor, span: ArrayLike) -> Tensor:
     """Integers below `span`, which is at most 2**32. Chances differ by 1 part in 2**32 at most."""
     return ((bits >> 32) * span + (((bits & _LOW_HALF) * span) >> 32)) >> 32
 
 
-def below_large(upper: Tensor, lower: Tensor, span: Any) -> Tensor:
+def below_large(upper: Tensor, lower: Tensor, span: ArrayLike) -> Tensor:
     """Integers below `span`, where 0 means 2**64: the whole part of a 128-bit fraction of it."""
+    span = _core.asarray(span, device=upper.device)
     middle = upper * span
     carry = middle + multiply_high(lower, span) < middle
     scaled = multiply_high(upper, span) + carry
-    return _core.where(_core.asarray(span == 0, device=upper.device), upper, scaled)
+    return _core.where(span == 0, upper, scaled)

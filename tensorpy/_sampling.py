@@ -25,6 +25,11 @@ def ramp(shape: Sequence[int], strides: Sequence[int], device: Device, first: in
     return _core.strided(_core.counter(last + 1, device), shape, strides, first)
 
 
+def flattened(x: Tensor) -> Tensor:
+    """`x` for several gathers, each of which would copy a view again. Only a view is copied."""
+    return x.copy().reshape(-1)
+
+
 def reduce_taps(
     x: Tensor,
     axis: int,
@@ -44,7 +49,7 @@ def reduce_taps(
     strides = [math.prod(x.shape[i + 1 :]) for i in range(x.ndim)]
     step, strides[axis] = strides[axis], 0
     along_axis = [int(i == axis % x.ndim) for i in range(x.ndim)]
-    flat, device = _core.reshape(x, -1), x.device
+    flat, device = flattened(x), x.device
     limit = _MAX_HOST_ELEMENTS if device.backend == "cpu" else MAX_ELEMENTS
     taps_at_once = max(limit // max(math.prod(result), 1), 1)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import data
-from support import assert_same, compute, core, kernel_names, lacks_arithmetic, with_core
+from support import assert_same, compute, kernel_names, lacks_arithmetic
 
 import tensorpy as tp
 from tensorpy import image
@@ -48,18 +48,26 @@ def scattered_maps(rng):
     return (rng.uniform(-2, 3, (2, 90, 70)) * [[[WIDTH]], [[HEIGHT]]]).astype("float32")
 
 
+def quick(rows, count=1, marks=()):
+    """Most rows compile a shader of their own, so only the first few are not `thorough`."""
+    return [
+        pytest.param(row, marks=marks if number < count else pytest.mark.thorough)
+        for number, row in enumerate(rows)
+    ]
+
+
 # resize
 
 SIZES = [(64, 64), (333, 517), (HEIGHT, WIDTH), (40, 300), (1, 1), (HEIGHT - 1, WIDTH + 1)]
 
 
-@pytest.mark.parametrize("size", [core(SIZES[0]), *SIZES[1:]])
+@pytest.mark.parametrize("size", quick(SIZES, marks=pytest.mark.core))
 def test_bilinear_resize_matches_opencv(size):
     expected = cv2.resize(FLOAT_PHOTO, size[::-1], interpolation=cv2.INTER_LINEAR)
     assert_close(image.resize(PHOTO, size), expected, COORDINATE_ROUNDING)
 
 
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("size", quick(SIZES))
 def test_aligned_corners_match_scipy(size):
     factors = size[0] / HEIGHT, size[1] / WIDTH, 1
     expected = ndimage.zoom(PHOTO.astype("float64"), factors, order=1, mode="nearest")
@@ -72,8 +80,9 @@ def test_nearest_resize_matches_opencv(size):
     assert_same(image.resize(PHOTO, size, method="nearest", half_pixel_centers=False), expected)
 
 
-@pytest.mark.parametrize(("old", "new"), [(14, 46), (49, 7), (6, 94), (26, 22), (70001, 50021)])
-def test_nearest_resize_picks_the_exact_pixel(old, new):
+@pytest.mark.parametrize("sizes", quick([(14, 46), (49, 7), (6, 94), (26, 22), (70001, 50021)], 4))
+def test_nearest_resize_picks_the_exact_pixel(sizes):
+    old, new = sizes
     row, half = np.arange(old, dtype="int32")[None], Fraction(1, 2)
     for options, source in [
         ({}, lambda i: (i + half) * old / new),
@@ -84,13 +93,13 @@ def test_nearest_resize_picks_the_exact_pixel(old, new):
         assert_same(image.resize(row, (1, new), method="nearest", **options), expected)
 
 
-@pytest.mark.parametrize("size", [(64, 64), (HEIGHT, 29), (1, 1), (150, 202), (333, 517)])
+@pytest.mark.parametrize("size", quick([(64, 64), (HEIGHT, 29), (1, 1), (150, 202), (333, 517)]))
 def test_area_resize_matches_opencv(size):
     expected = cv2.resize(FLOAT_PHOTO, size[::-1], interpolation=cv2.INTER_AREA)
     assert_close(image.resize(PHOTO, size, method="area"), expected, COORDINATE_ROUNDING)
 
 
-@pytest.mark.core
+@pytest.mark.thorough
 def test_area_resize_averages_what_each_pixel_covers():
     patch = FLOAT_PHOTO[:14, :9]
     expected = patch.repeat(4, 0).repeat(12, 1).reshape(4, 14, 12, 9, 3).mean((1, 3), "float64")
@@ -115,14 +124,14 @@ def test_sizes_whose_product_passes_int32(rng, method):
 # remap and warp
 
 
-@pytest.mark.parametrize("border", with_core(BORDERS, "constant"))
+@pytest.mark.parametrize("border", quick(BORDERS, marks=pytest.mark.core))
 def test_bilinear_remap_matches_scipy(rng, border):
     columns, rows = scattered_maps(rng)
     result = image.remap(FLOAT_PHOTO, columns, rows, border=border, fill=77)
     assert_close(result, interpolated(PHOTO, columns, rows, border, 77), COORDINATE_ROUNDING)
 
 
-@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("border", quick(BORDERS))
 def test_nearest_remap_matches_opencv(rng, border):
     # In halves, so that many are ties.
     columns, rows = np.round(scattered_maps(rng) * 2) / 2
@@ -148,6 +157,7 @@ def test_wild_coordinates(border, method):
     assert_close(result, np.array([[9, infinite, infinite, far, far, far, far, 7]]))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("border", BORDERS)
 def test_an_image_of_one_pixel(border):
     pixel = FLOAT_PHOTO[:1, :1]
@@ -172,6 +182,7 @@ def test_warp_matches_scipy_and_maps_as_opencv_does(matrix, opencv):
     assert_close(result, opencv(FLOAT_PHOTO, matrix, (250, 120)), 255 / 32)
 
 
+@pytest.mark.thorough
 def test_each_image_may_have_its_own_matrix():
     batch = np.stack([FLOAT_PHOTO, FLOAT_PHOTO[::-1]])
     shifts = [[[1, 0, 5], [0, 1, 0]], [[1, 0, 0], [0, 1, -7]]]
@@ -179,6 +190,7 @@ def test_each_image_may_have_its_own_matrix():
     assert_same(image.warp(batch, shifts, border="wrap"), expected)
 
 
+@pytest.mark.thorough
 def test_nan_spreads_only_to_pixels_that_give_it_weight():
     depth = FLOAT_PHOTO.copy()
     depth[20, 30] = np.nan
@@ -190,7 +202,7 @@ def test_nan_spreads_only_to_pixels_that_give_it_weight():
 # gaussian_blur
 
 
-@pytest.mark.parametrize("border", with_core(BORDERS, "reflect"))
+@pytest.mark.parametrize("border", quick(BORDERS))
 def test_blur_matches_scipy(border):
     options = {"mode": BORDERS[border][1], "cval": 40, "axes": (0, 1)}
     # The last window is several times the size of its image.
@@ -199,6 +211,7 @@ def test_blur_matches_scipy(border):
         assert_close(image.gaussian_blur(picture, sigma, border=border, fill=40), expected)
 
 
+@pytest.mark.thorough
 def test_blur_matches_opencv():
     assert_close(image.gaussian_blur(PHOTO, 2), cv2.GaussianBlur(FLOAT_PHOTO, (0, 0), 2))
     expected = cv2.GaussianBlur(FLOAT_PHOTO, (7, 3), sigmaX=20, sigmaY=0.8)

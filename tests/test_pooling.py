@@ -11,6 +11,10 @@ from tensorpy import nn
 NONE = ((0, 0), (0, 0))
 
 
+def thorough(*values):
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 def windows(x, window, stride, pairs, dilation):
     """Every window in the last two axes, with the padding masked."""
     extents = (np.broadcast_to(window, 2) - 1) * dilation + 1
@@ -41,12 +45,12 @@ def assert_pools(array, x, window, stride, padding, pairs, dilation):
     [
         ((2, 9, 8, 4), 2, 2, "valid", NONE, 1),
         core((2, 12, 10, 3), 3, 2, 1, ((1, 1), (1, 1)), 1),
-        ((7, 6, 5), (2, 3), (1, 2), "same", ((0, 1), (0, 1)), 1),
-        ((1, 9, 9, 2), 2, 1, ((2, 0), (1, 3)), ((2, 0), (1, 3)), (2, 3)),
-        core((2, 13, 11, 3), 5, 2, "same", ((2, 2), (2, 2)), 1),
-        ((2, 13, 11, 3), (4, 3), (3, 1), (2, 1), ((2, 2), (1, 1)), (2, 3)),
-        ((3, 2, 2), 7, 1, "same", ((3, 3), (3, 3)), 1),
-        ((200, 5, 1), (150, 1), 7, [[0, 0], [9, 4], [0, 0], [0, 0]], ((9, 4), (0, 0)), 1),
+        thorough((7, 6, 5), (2, 3), (1, 2), "same", ((0, 1), (0, 1)), 1),
+        thorough((1, 9, 9, 2), 2, 1, ((2, 0), (1, 3)), ((2, 0), (1, 3)), (2, 3)),
+        ((2, 13, 11, 3), 5, 2, "same", ((2, 2), (2, 2)), 1),
+        thorough((2, 13, 11, 3), (4, 3), (3, 1), (2, 1), ((2, 2), (1, 1)), (2, 3)),
+        thorough((3, 2, 2), 7, 1, "same", ((3, 3), (3, 3)), 1),
+        thorough((200, 5, 1), (150, 1), 7, [[0, 0], [9, 4], [0, 0], [0, 0]], ((9, 4), (0, 0)), 1),
         ((2, 7, 5, 8), (7, 5), 1, "valid", NONE, 1),
     ],
 )
@@ -64,6 +68,7 @@ def test_dtypes(rng, dtype, window, pairs):
     assert_pools(array, tp.tensor(array), window, 1, "same", pairs, 1)
 
 
+@pytest.mark.thorough
 def test_views_and_lazy_inputs(rng):
     array = random_values(rng, (2, 4, 9, 16))
     x = (tp.tensor(array) + 1).transpose(0, 2, 3, 1)[:, ::-1, ::2]

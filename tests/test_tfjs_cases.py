@@ -1,11 +1,12 @@
 """Replays tfjs-cases.jsonl: our own inputs, with the results of TensorFlow.js 4.22's cpu backend.
 
 A line is {"op", "args", "out"}. A tensor is {"dtype", "shape", "values"}, flat and row-major, with
-complex parts alternating and non-finite numbers as strings.
+complex parts alternating and non-finite numbers as strings. topk also has "indices".
 """
 
 import json
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,40 @@ def matmul(a, b, transpose_a, transpose_b):
     return (a.mT if transpose_a else a) @ (b.mT if transpose_b else b)
 
 
+def convolution(function):
+    def convolve(x, filter, stride, padding, data_format, dilation):
+        assert data_format == "NHWC"
+        return function(x, filter, stride=stride, padding=padding, dilation=dilation)
+
+    return convolve
+
+
+def conv2d_transpose(x, filter, output_shape, stride, padding):
+    return tp.nn.conv2d_transpose(x, filter, output_shape, stride=stride, padding=padding)
+
+
+def pool(x, window, kind, padding, dilation, stride):
+    function = {"max": tp.nn.max_pool, "avg": tp.nn.avg_pool}[kind]
+    return function(x, window, stride=stride, padding=padding, dilation=dilation)
+
+
+def resize(method):
+    return lambda x, size, corners, half_pixel: tp.image.resize(
+        x, size, method=method, align_corners=corners, half_pixel_centers=half_pixel
+    )
+
+
+def one_hot(indices, depth, on=1, off=0, dtype="int32"):
+    return tp.nn.one_hot(indices, depth, on, off, dtype=dtype)
+
+
+def cumsum(x, axis, exclusive, reverse):
+    x = tp.flip(x, axis=axis) if reverse else x
+    sums = tp.cumulative_sum(x, axis=axis, include_initial=exclusive)
+    sums = sums[(slice(None),) * axis + (slice(x.shape[axis]),)]
+    return tp.flip(sums, axis=axis) if reverse else sums
+
+
 OPS = {
     "cast": cast,
     "zeros": tp.zeros,
@@ -55,9 +90,29 @@ OPS = {
     "any": reduction(tp.any),
     "argMax": reduction(tp.argmax),
     "matMul": matmul,
+    "conv2d": convolution(tp.nn.conv2d),
+    "depthwiseConv2d": convolution(tp.nn.depthwise_conv2d),
+    "conv2dTranspose": conv2d_transpose,
+    "maxPool": lambda x, window, stride, padding: pool(x, window, "max", padding, 1, stride),
+    "avgPool": lambda x, window, stride, padding: pool(x, window, "avg", padding, 1, stride),
+    "pool": pool,
+    "softmax": tp.nn.softmax,
+    "image.resizeBilinear": resize("bilinear"),
+    "image.resizeNearestNeighbor": resize("nearest"),
+    "pad": lambda x, widths, value: tp.pad(x, widths, constant_values=value),
+    "mirrorPad": tp.pad,
+    "oneHot": one_hot,
+    "topk": lambda x, k, is_sorted: tp.top_k(x, k),
+    "gather": lambda x, indices, axis: tp.take(x, indices, axis=axis),
+    "cumsum": cumsum,
 }
 # TF.js computes these in float64 and rounds once, so its last digits differ from any GPU's.
-ROUNDED_DIFFERENTLY = ["sum", "mean", "matMul"]
+ROUNDED_DIFFERENTLY = [
+    "sum", "mean", "matMul", "conv2d", "depthwiseConv2d", "conv2dTranspose", "avgPool", "pool",
+    "softmax", "image.resizeBilinear", "cumsum",
+]  # fmt: skip
+# Nearly every case compiles a shader, so `make test` replays only the first few of each op.
+QUICK_CASES = 2
 
 
 def to_array(described):
@@ -77,7 +132,7 @@ def expected_result(case):
     """TF.js's result, except where we follow NumPy on purpose."""
     op, expected = case["op"], to_array(case["out"])
     inputs = [to_array(argument) for argument in case["args"] if isinstance(argument, dict)]
-    if op == "argMax" or (op == "sum" and expected.dtype == "int32"):
+    if op == "argMax" or (op in ("sum", "cumsum") and expected.dtype == "int32"):
         # TF.js has no 64-bit integers.
         return expected.astype("int64")
     if op in ("maximum", "minimum") and all(array.dtype == "bool" for array in inputs):
@@ -88,9 +143,11 @@ def expected_result(case):
 
 def load_cases():
     lines = Path(__file__).with_name("tfjs-cases.jsonl").read_text().splitlines()
+    seen = Counter()
     for number, case in enumerate(map(json.loads, lines), start=1):
-        if case["op"] in OPS:
-            yield pytest.param(case, id=f"{case['op']}-line{number}")
+        seen[case["op"]] += 1
+        marks = [pytest.mark.thorough] if seen[case["op"]] > QUICK_CASES else []
+        yield pytest.param(case, id=f"{case['op']}-line{number}", marks=marks)
 
 
 @pytest.mark.parametrize("case", list(load_cases()))
@@ -98,6 +155,9 @@ def test_case(case):
     # As uniforms, each tiny input would compile a shader of its own.
     with tp.flags(uniform_upload_size=0):
         result = OPS[case["op"]](*map(to_argument, case["args"]))
+    if "indices" in case:
+        result, indices = result
+        assert_same(indices, to_array(case["indices"]).astype("int64"))
     expected = expected_result(case)
     if expected.dtype.kind == "c" or (
         expected.dtype.kind == "f" and case["op"] in ROUNDED_DIFFERENTLY

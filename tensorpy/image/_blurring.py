@@ -23,7 +23,7 @@ def _parse_sigmas(sigma: float | Sequence[float]) -> list[float]:
     is_real = given.dtype.kind in "iuf" and given.shape in ((), (2,))
     if not is_real or not ((given >= 0) & np.isfinite(given)).all():
         raise ValueError(
-            f"gaussian_blur: sigma must be one or two finite numbers, not negative, but is {sigma!r}"
+            f"gaussian_blur: sigma must be one or two finite numbers from 0 up, not {sigma!r}"
         )
     return [float(value) for value in np.broadcast_to(given, 2)]
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .._sampling import MAX_ELEMENTS, ramp
+from .._sampling import MAX_ELEMENTS, flattened, ramp
 from ..nn.geometry import Pair, PairLike, parse_pair
 
 ROWS, COLUMNS = 1, 2
@@ -23,7 +23,7 @@ def check_choice(op: str, name: str, value: object, choices: Sequence[str]) -> N
 class Tap(NamedTuple):
     """A row or a column to read, for each output."""
 
-    index: Tensor
+    at: Tensor
     inside: Tensor | None = None  # where it exists; None for everywhere
 
 
@@ -89,12 +89,12 @@ class Images:
         self, rows: Sequence[Tap], columns: Sequence[Tap], dtype: np.dtype[Any], fill: Tensor | None
     ) -> list[list[Tensor]]:
         """The pixels at every pairing of a row with a column."""
-        flat, pitch = self.pixels.reshape(-1), self.width * self.channels
-        origins = ramp(rows[0].index.shape, (self.height * pitch, 0, 0, 1), self.device)
-        offsets = [column.index * self.channels for column in columns]
+        flat, pitch = flattened(self.pixels), self.width * self.channels
+        origins = ramp(rows[0].at.shape, (self.height * pitch, 0, 0, 1), self.device)
+        offsets = [column.at * self.channels for column in columns]
 
         def read_row(row: Tap) -> list[Tensor]:
-            start, values = origins + row.index * pitch, []
+            start, values = origins + row.at * pitch, []
             for column, offset in zip(columns, offsets, strict=True):
                 value = _core.gather(flat, start + offset).astype(dtype, copy=False)
                 if fill is not None and row.inside is not None and column.inside is not None:

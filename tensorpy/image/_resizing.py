@@ -94,7 +94,7 @@ def resize(
     centres of their corner pixels coincide instead, whatever `half_pixel_centers` is. With neither,
     only the centres of the first pixels do, as by default in TF.js.
 
-    "area" averages the part of the input that each output pixel covers, so shrinking does not alias.
+    "area" averages the input that each output pixel covers, so shrinking does not alias.
     "nearest" keeps the dtype; otherwise integers become the default float, on the same scale.
     """
     check_choice("resize", "method", method, ("bilinear", "nearest", "area"))

@@ -1,5 +1,6 @@
 """Reading an image at coordinates, given or made by a matrix. Pixel centres are whole numbers."""
 
+import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import Tensor, asarray
-from .._sampling import ramp
-from ..nn.geometry import PairLike
+from .._sampling import flattened, ramp
+from ..nn.geometry import Pair, PairLike
 from ._borders import BORDERS, Border, fold, is_inside
 from ._pixels import Images, Span, Tap, check_choice
 
@@ -32,25 +33,35 @@ def _span(at: Tensor, length: int, border: Border) -> Span:
 def _sample(
     images: Images, across: Tensor, down: Tensor, method: _Method, border: Border, fill: ArrayLike
 ) -> Tensor:
-    """The coordinates have one shape: (rows, columns), or that for each image."""
+    """The coordinates have the NHWC shape of the result."""
     check_choice(images.op, "method", method, ("bilinear", "nearest"))
     check_choice(images.op, "border", border, BORDERS)
     nearest = method == "nearest"
     filler = images.parse_fill(fill, images.pixels.dtype if nearest else images.working_dtype)
-    shape = images.shape_at(across.shape[-2:])
-
-    def folded(coordinates: Tensor, length: int) -> Tensor:
-        at = _core.broadcast_to(coordinates[..., None], shape)
-        return fold(_core.round(at) if nearest else at, length, border)
-
     height, width = images.height, images.width
-    down, across = folded(down, height), folded(across, width)
+    if nearest:
+        down, across = _core.round(down), _core.round(across)
+    down, across = fold(down, height, border), fold(across, width, border)
     if nearest:
         values = images.nearest(_tap(down, height, border), _tap(across, width, border), filler)
     else:
         values = images.bilinear(_span(down, height, border), _span(across, width, border), filler)
     values = _core.where(_core.isfinite(down + across), values, filler)
     return images.as_given(values, images.pixels.dtype if nearest else images.mixed_dtype)
+
+
+def _for_each_channel(images: Images, points: Tensor, size: Pair) -> list[Tensor]:
+    """Spreads each component of (N, rows, columns, components), broadcast, over the channels.
+
+    Gathering computes lazy points first, once a pixel, and leaves a whole kernel for the sampling.
+    """
+    lengths, flat = (1,) * (4 - points.ndim) + points.shape, flattened(points)
+    strides = [math.prod(lengths[axis + 1 :]) * (lengths[axis] > 1) for axis in range(3)]
+    shape = images.shape_at(size)
+    return [
+        _core.gather(flat, ramp(shape, (*strides, 0), images.device, component))
+        for component in range(lengths[-1])
+    ]
 
 
 def _coordinate_dtype(images: Images) -> np.dtype[Any]:
@@ -78,30 +89,31 @@ def remap(
 ) -> Tensor:
     """Make the image whose pixel (i, j) is `x` at column `map_x[i, j]` and row `map_y[i, j]`.
 
-    The maps broadcast to (rows, columns), or for NHWC images to (N, rows, columns). Without `map_y`,
-    `map_x` has a last axis of (column, row). `border` says what lies outside the image: for
-    "constant", `fill`, which may have a value for each channel. A NaN coordinate gives `fill`.
+    The maps broadcast to (rows, columns), or for NHWC images to (N, rows, columns). Without
+    `map_y`, `map_x` has a last axis of (column, row). `border` says what lies outside the image:
+    for "constant", `fill`, which may have a value for each channel. A NaN coordinate gives `fill`.
 
     "nearest" keeps the dtype; otherwise integers become the default float, on the same scale.
     """
     images = Images("remap", x)
-    across = _parse_map(images, map_x)
-    if map_y is not None:
-        down = _parse_map(images, map_y)
-    elif across.shape[-1:] == (2,):
-        across, down = across[..., 0], across[..., 1]
+    if map_y is None:
+        maps = [_parse_map(images, map_x)]
+        if maps[0].shape[-1:] != (2,):
+            raise ValueError(f"remap: without map_y, map_x must end in (x, y), not {maps[0].shape}")
     else:
-        raise ValueError(f"remap: without map_y, map_x must end in (x, y), not be {across.shape}")
+        maps = [_parse_map(images, values)[..., None] for values in (map_x, map_y)]
+    shapes = [points.shape[:-1] for points in maps]
     try:
-        shape = np.broadcast_shapes(across.shape, down.shape)
+        shape = np.broadcast_shapes(*shapes)
     except ValueError:
         shape = ()
     if len(shape) < 2 or shape[:-2] not in ((), (1,), (images.batch,)):
         raise ValueError(
-            f"remap: maps {across.shape} and {down.shape} do not broadcast to (rows, columns), "
+            f"remap: maps of shapes {shapes} do not broadcast to (rows, columns), "
             f"or to that for each image: input {images.given_shape}"
         )
-    across, down = _core.broadcast_to(across, shape), _core.broadcast_to(down, shape)
+    size = images.parse_size(shape[-2:])
+    across, down = (part for points in maps for part in _for_each_channel(images, points, size))
     return _sample(images, across, down, method, border, fill)
 
 
@@ -151,7 +163,6 @@ def warp(
     dtype = _coordinate_dtype(images)
     with np.errstate(over="ignore"):
         terms = asarray(matrices[:, None, None].astype(dtype), device=images.device)
-    # One kernel finds each pixel's (column, row) in the input, for all its channels.
     shape = len(matrices), *size, 2
     row = ramp(shape, (0, 1, 0, 0), images.device).astype(dtype)
     column = ramp(shape, (0, 0, 1, 0), images.device).astype(dtype)
@@ -162,4 +173,5 @@ def warp(
     points = times_point(terms[..., :2, :])
     if (matrices[:, 2] != (0, 0, 1)).any():
         points = points / times_point(terms[..., 2:, :])
-    return _sample(images, points[..., 0], points[..., 1], method, border, fill)
+    across, down = _for_each_channel(images, points, size)
+    return _sample(images, across, down, method, border, fill)

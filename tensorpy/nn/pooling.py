@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
-from .._sampling import Reader, ramp, reduce_taps
+from .._sampling import Reader, flattened, ramp, reduce_taps
 from .geometry import Geometry, Padding, PairLike, geometry
 
 __all__ = ["avg_pool", "max_pool"]
@@ -74,7 +74,7 @@ def _pool_unrolled(x: Tensor, plan: Geometry, reduction: _Reduction, dtype: Any)
     shape, (height, width) = _output_shape(x, plan), plan.size
     row, column = width * plan.channels, plan.channels
     strides = (height * row, plan.stride[0] * row, plan.stride[1] * column, 1)[-x.ndim :]
-    flat = _core.reshape(x, -1)
+    flat = flattened(x)
     # Where each window would begin, were the padding all after the input.
     corners = ramp(shape, strides, x.device)
 
