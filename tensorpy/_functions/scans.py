@@ -1,5 +1,6 @@
 """Running sums and products."""
 
+import math
 from typing import SupportsIndex
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -10,6 +11,16 @@ from .arguments import axis_of
 from .dtypes import astype
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
+
+
+def _keep_zeros(op: str, products: Tensor, factors: Tensor, axis: int) -> Tensor:
+    """A product that has reached zero stays there while the factors are finite.
+
+    The scan multiplies stretches of the axis on their own, and a later one may have overflowed.
+    """
+    marks = _core.where(_core.isfinite(factors), astype(products == 0, _core.float32), math.nan)
+    has_settled = _core.scan(op, marks, axis, False) > 0
+    return _core.where(has_settled & _core.isnan(products), 0, products)
 
 
 def _accumulate(
@@ -33,6 +44,8 @@ def _accumulate(
         x.dtype if x.dtype.itemsize >= 4 else _core.float32 if x.dtype.kind == "f" else _core.int32
     )
     running = _core.scan(op, astype(x, wide, copy=False), axis, multiplies)
+    if multiplies and wide.kind in "fc":
+        running = _keep_zeros(op, running, x, axis)
     running = astype(running, x.dtype, copy=False)
     if not include_initial:
         return running

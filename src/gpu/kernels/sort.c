@@ -1,19 +1,10 @@
 /* The sort family. Its portable form is a merge sort, in which each output finds its place in the
- * two runs by a binary search. */
+ * two runs by a binary search. Where shared memory pays, short rows go through a sorting network
+ * and long ones through a radix sort. */
 #include "gpu/kernels/order_parts.h"
 
-void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool descending) {
-  static const char *const less_by_words[] = {"key_less_1", "key_less_2", "key_less_4"};
-  const TpPacking *packing = tp_packing(dtype);
-  tp_launch_alias(launch, "KEY", packing->bits);
-  tp_launch_alias(launch, "TO_KEY", tp_library_find("sort_key", dtype));
-  tp_launch_alias(launch, "KEY_LESS", less_by_words[tp_dtype_size(dtype) / 8]);
-  tp_launch_alias(launch, "PICK_ELEMENT", packing->pick);
-  tp_launch_define(launch, "ELEMENT_SHIFT", packing->shift);
-  tp_launch_param(launch, "u_flip", descending ? -1 : 0);
-  tp_launch_source(launch, elements);
-  tp_launch_part(launch, tp_glsl_keys);
-}
+/* Elements for each invocation of the network, which bounds the rows that it takes. */
+enum { NETWORK_SLOTS_EACH = 4 };
 
 /* `runs` holds sorted runs of `sorted` items. In the first pass it is the input. */
 static int merge_runs(TpStorage *output, TpStorage *input, TpStorage *runs, const TpSort *sort,
@@ -46,8 +37,41 @@ static int sort_by_merging(TpStorage *output, TpStorage *input, const TpSort *so
   return status;
 }
 
+static int network_slots(const TpGpu *gpu, TpDType dtype) {
+  int slots = NETWORK_SLOTS_EACH * gpu->caps.group_size;
+  int64_t slot_bytes = tp_max(tp_dtype_size(dtype), 4) + 4;
+  return slots * slot_bytes <= gpu->caps.shared_bytes ? slots : slots / 2;
+}
+
+static int sort_by_network(TpStorage *output, TpStorage *input, const TpSort *sort) {
+  TpStorage *positions = tp_words_scratch(output->gpu, (int64_t)sort->rows * sort->length);
+  if (!positions) return -1;
+  int slots = network_slots(output->gpu, sort->dtype), row_shift = tp_log2_up(sort->length);
+  TpLaunch launch;
+  tp_launch_init(&launch, "sort network", positions, TP_INT32);
+  tp_launch_keys(&launch, input, sort->dtype, sort->descending);
+  tp_launch_define(&launch, "STORES_WORDS", true);
+  tp_launch_define(&launch, "SLOTS", slots);
+  tp_launch_param(&launch, "u_rows", sort->rows);
+  tp_launch_param(&launch, "u_length", sort->length);
+  tp_launch_param(&launch, "u_row_shift", row_shift);
+  tp_launch_part(&launch, tp_glsl_sort_network);
+  int status = tp_launch_groups(&launch, tp_divide_up(sort->rows, slots >> row_shift),
+                                8L * slots * row_shift * row_shift);
+  if (status == 0) status = tp_sort_finish(output, input, sort, (TpPositions){positions});
+  tp_storage_release(positions);
+  return status;
+}
+
 static int run_sort(const TpJob *job) {
-  return sort_by_merging(job->output, job->inputs[0], job->arguments);
+  const TpSort *sort = job->arguments;
+  const TpGpu *gpu = job->output->gpu;
+  bool is_short = sort->length <= network_slots(gpu, sort->dtype);
+  if (gpu->caps.shared_memory && is_short && tp_words_fit(gpu, (int64_t)sort->rows * sort->length))
+    return sort_by_network(job->output, job->inputs[0], sort);
+  if (gpu->caps.shared_memory && !is_short && tp_radix_fits(gpu, sort))
+    return tp_radix_run(job->output, job->inputs[0], sort);
+  return sort_by_merging(job->output, job->inputs[0], sort);
 }
 
 int tp_gpu_sort(TpStorage *output, TpStorage *input, const TpSort *sort, TpProfile *profile) {

@@ -5,7 +5,11 @@ layout(location = 0) out uvec4 output_texel;
 #else
 layout(local_size_x = GROUP_SIZE) in;
 
-#if OUTPUT_IS_BUFFER
+#ifdef STORES_WORDS
+layout(std430, binding = 0) writeonly buffer Output { uint output_words[]; };
+
+void store_word(int index, uint word) { output_words[index] = word; }
+#elif OUTPUT_IS_BUFFER
 layout(std430, binding = 0) writeonly buffer Output { uvec4 output_texels[]; };
 
 void store(int texel, uvec4 bits) { output_texels[texel] = bits; }

@@ -1,0 +1,125 @@
+// Moves a tile's words to their places for one digit, keeping the order of equal digits. The tile
+// is first put in order in shared memory, so that neighbours store to neighbouring addresses.
+//
+// Source 1 is the scan of the counts, unless a row is one tile. With MOVES_POSITIONS, each word's
+// position moves with it, from source 2 to u_positions_at in the output.
+
+// A team of neighbouring invocations ranks one stretch of the tile, a word each in every round.
+#define TEAM_SIZE 16
+#define TEAMS (GROUP_SIZE / TEAM_SIZE)
+#define BLOCK 16
+
+// At first a tally for each team and digit, and later the tile. A tally's high half counts the
+// earlier rounds' words, and its low half has a bit for each member with that digit in this round.
+shared uint slots[GROUP_SIZE * MAX_ROUNDS];
+shared uint digit_totals[DIGITS];
+shared uint block_totals[DIGITS / BLOCK];
+shared int slot_to_output[DIGITS];
+
+int id, team, member;
+
+int index_in_tile(int turn) { return (team * u_rounds + turn) * TEAM_SIZE + member; }
+
+// Each digit's tallies become the number of its words in earlier teams.
+void total_digits() {
+  for (int digit = id; digit < DIGITS; digit += GROUP_SIZE) {
+    uint total = 0u;
+    for (int other = 0; other < TEAMS; other++) {
+      uint count = slots[other * DIGITS + digit] >> 16;
+      slots[other * DIGITS + digit] = total;
+      total += count;
+    }
+    digit_totals[digit] = total;
+  }
+}
+
+void total_blocks() {
+  if (id >= DIGITS / BLOCK) return;
+  uint total = 0u;
+  for (int digit = id * BLOCK; digit < (id + 1) * BLOCK; digit++) total += digit_totals[digit];
+  block_totals[id] = total;
+}
+
+// Each digit's tallies become the slot of each team's first word with that digit.
+void place_digits() {
+  for (int digit = id; digit < DIGITS; digit += GROUP_SIZE) {
+    uint start = 0u;
+    for (int i = 0; i < BLOCK; i++) {
+      if (i < digit / BLOCK) start += block_totals[i];
+      if (i < digit % BLOCK) start += digit_totals[digit - digit % BLOCK + i];
+    }
+    for (int other = 0; other < TEAMS; other++) slots[other * DIGITS + digit] += start;
+    int at = count_index(digit);
+    uint end = pick_4(fetch1(at >> 2), at);
+    slot_to_output[digit] = u_tiles == 1 ? tile_start : int(end - start - digit_totals[digit]);
+  }
+}
+
+void main() {
+  id = int(gl_LocalInvocationID.x);
+  team = id / TEAM_SIZE;
+  member = id % TEAM_SIZE;
+  locate_tile();
+  // The rounds in which this invocation has a word.
+  int turns = min(u_rounds, (tile_length - index_in_tile(0) + TEAM_SIZE - 1) >> 4);
+  uint words[MAX_ROUNDS];
+  int ranks[MAX_ROUNDS];
+  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
+    words[turn] = element_bits(tile_start + index_in_tile(min(turn, u_rounds - 1)));
+    slots[turn * GROUP_SIZE + id] = 0u;
+  }
+  barrier();
+
+  uint own_bit = 1u << member;
+  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
+    if (turn < u_rounds) {
+      int tally = team * DIGITS + digit_of(words[turn]);
+      if (turn < turns) atomicAdd(slots[tally], own_bit);
+      barrier();
+      uint seen = slots[tally];
+      barrier();
+      uint peers = seen & 0xffffu;
+      int earlier_peers = bitCount(peers & (own_bit - 1u));
+      ranks[turn] = int(seen >> 16) + earlier_peers;
+      // Additions commute, so this needs no barrier before the next round's.
+      if (turn < turns && earlier_peers == 0)
+        atomicAdd(slots[tally], (uint(bitCount(peers)) << 16) - peers);
+    }
+  }
+  barrier();
+  total_digits();
+  barrier();
+  total_blocks();
+  barrier();
+  place_digits();
+  barrier();
+  for (int turn = 0; turn < MAX_ROUNDS; turn++)
+    if (turn < turns) ranks[turn] += int(slots[team * DIGITS + digit_of(words[turn])]);
+  barrier();
+  for (int turn = 0; turn < MAX_ROUNDS; turn++)
+    if (turn < turns) slots[ranks[turn]] = words[turn];
+  barrier();
+
+  int targets[MAX_ROUNDS];
+  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
+    int slot = turn * GROUP_SIZE + id;
+    uint word = slots[slot];
+    targets[turn] = slot_to_output[digit_of(word)] + slot;
+    if (slot < tile_length) store_word(targets[turn], word);
+  }
+#if MOVES_POSITIONS
+  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
+    int index = tile_start + index_in_tile(min(turn, u_rounds - 1));
+    int at = u_positions_at + index;
+    words[turn] = u_is_first != 0 ? uint(index) : pick_4(fetch2(at >> 2), at);
+  }
+  barrier();
+  for (int turn = 0; turn < MAX_ROUNDS; turn++)
+    if (turn < turns) slots[ranks[turn]] = words[turn];
+  barrier();
+  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
+    int slot = turn * GROUP_SIZE + id;
+    if (slot < tile_length) store_word(u_positions_at + targets[turn], slots[slot]);
+  }
+#endif
+}
