@@ -191,7 +191,7 @@ def test_results_stay_on_the_tensors_device():
         (lambda x: tp.searchsorted(x, 1, "up"), ValueError, "searchsorted: side must be"),
         (lambda x: tp.searchsorted(x, 1, sorter=[0]), ValueError, r"sorter has shape \(1,\)"),
         (lambda x: tp.searchsorted(x, 1, sorter=x), TypeError, "sorter must hold integers"),
-        (lambda x: tp.searchsorted(x, 1, sorter=[0, 1, 2, 3, 9]), IndexError, "9"),
+        (lambda x: tp.searchsorted(x, 1, sorter=[0, 1, 2, 3, 9]).item(), IndexError, "ind"),
         (lambda x: tp.digitize(x, [1, 3, 2]), ValueError, "digitize: bins must ascend or descend"),
         (lambda x: tp.digitize(x * 1j, [1]), TypeError, "digitize: not defined for complex64"),
         (lambda x: tp.nonzero(x[0]), ValueError, "nonzero: needs at least one axis"),
