@@ -57,7 +57,6 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
 
 @rows("""
     * xp.linspace(-1, 1, 101, dtype="f4")
-    xp.linspace(0, 1, 2**24 + 5, dtype="f4")[-99:]
     xp.linspace(0, 7, dtype="f2")
     xp.linspace(1j, 2 - 3j, 9, dtype="c8"), xp.linspace(0, 1, 9, dtype="c8")
     xp.linspace(x.min(), x.max(), num=9)
@@ -67,6 +66,12 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
 """)
 def test_linspace(row):
     check_same(row, x=X)
+
+
+@pytest.mark.thorough
+def test_linspace_past_the_whole_numbers_of_float32_or_as_long_as_the_device_allows(device):
+    num = min(2**24 + 5, device.max_bytes // 4)
+    assert_same(tp.linspace(0, 1, num)[-99:], np.linspace(0, 1, num, dtype="f4")[-99:])
 
 
 def test_leaving_out_the_endpoint_changes_no_other_value():

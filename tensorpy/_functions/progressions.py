@@ -20,6 +20,10 @@ def float32_progression(indices: Tensor, start: float, step: float, last: int) -
     """`start + indices * step`, for int32 indices from 0 to `last`."""
     if step == 0 or not math.isfinite(start + last * step):
         return astype(indices, _core.float32) * step + start
+    if indices.size * _core.int64.itemsize > indices.device.max_bytes:
+        # The fixed point is never stored, but must still fit a tensor.
+        halves = indices[: indices.size // 2], indices[indices.size // 2 :]
+        return _core.concat([float32_progression(half, start, step, last) for half in halves])
     # Counted from the value nearest zero, the step's rounding error is small beside every value.
     origin = round(min(max(-start / step, 0), last))
     reach = max(abs(start), abs(step), abs(start + last * step))
