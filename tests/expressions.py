@@ -10,14 +10,12 @@ import tensorpy as tp
 
 
 def rows(text):
-    """A test for each line. A line that begins with `*` belongs to the core subset."""
+    """A test for each line. One that begins with `*` is core, and with `?` is thorough."""
+    marks = {"*": [pytest.mark.core], "?": [pytest.mark.thorough]}
     lines = [line.strip() for line in text.strip().splitlines()]
     return pytest.mark.parametrize(
         "row",
-        [
-            pytest.param(line.lstrip("* "), marks=[pytest.mark.core] * line.startswith("*"))
-            for line in lines
-        ],
+        [pytest.param(line.lstrip("*? "), marks=marks.get(line[0], [])) for line in lines],
     )
 
 

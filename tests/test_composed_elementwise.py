@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from expressions import check_close, check_refused, check_same, evaluate, rows
-from support import assert_same, edge_values, every_pair, numbered, random_values, with_core
+from support import assert_same, edge_values, every_pair, numbered, random_values
 
 import tensorpy as tp
 
@@ -11,11 +11,11 @@ import tensorpy as tp
 @rows("""
     x.clip(-1, 2), xp.clip(x, max=0.5), xp.clip(x, a_min=1, a_max=None)
     xp.round(x), x.round(2), xp.around(x, decimals=-1)
-    * xp.nan_to_num(x)
+    xp.nan_to_num(x)
     xp.nan_to_num(x, nan=1, posinf=2, neginf=-3)
     xp.nan_to_num(x, copy=False) is x, x
-    * xp.isclose(x, y)
-    xp.isclose(x, y, 0.4, 0.1, equal_nan=True), xp.isclose(x, 1)
+    xp.isclose(x, y)
+    ? xp.isclose(x, y, 0.4, 0.1, equal_nan=True), xp.isclose(x, 1)
     xp.allclose(x, x), xp.allclose(x, x, equal_nan=True), xp.allclose(x, y)
     xp.array_equal(x, x), xp.array_equal(x, x, equal_nan=True), xp.array_equal(x[:1], x[0])
 """)
@@ -36,7 +36,7 @@ def test_complex_edges(row):
     check_same(row, z=edge_values("complex64"))
 
 
-@pytest.mark.parametrize("dtype", with_core(["float32", "float16"], "float32"))
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("float16", marks=pytest.mark.thorough)])
 def test_round_to_decimals(dtype, rng):
     check_same("[x.round(n) for n in (1, 2, 3, -1)]", x=random_values(rng, 999, dtype) * 10)
 
@@ -71,10 +71,10 @@ def test_angles(row, rng):
 @rows("""
     xp.clip(x, 2, 7, out=out)
     x.clip(2, 7, out)
-    xp.clip(x[0], 1, 3, out=out)
+    ? xp.clip(x[0], 1, 3, out=out)
     xp.round(x / 4, out=out)
-    xp.round(x / 4, 1, out)
-    xp.deg2rad(x, out=out)
+    ? xp.round(x / 4, 1, out)
+    ? xp.deg2rad(x, out=out)
 """)
 def test_out(row):
     base, expected = tp.zeros((6, 4)), np.zeros((6, 4), "float32")

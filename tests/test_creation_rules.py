@@ -16,8 +16,8 @@ X = numbered(3, 4, 5)
     xp.full_like(x.astype("int32"), 2.5), xp.zeros_like([1, 2, 3, 4, 5])
     [xp.eye(4, 6, k=k, dtype="f4") for k in (0, 2, -3, 9, -2**40)]
     xp.eye(0, dtype="f4"), xp.identity(5, "f4")
-    * [xp.tril(x, k) for k in (0, 1, -2, 2**40)]
-    [xp.triu(x.T, k=k) for k in (0, 1, -2, -2**40)]
+    [xp.tril(x, k) for k in (0, 1, -2, 2**40)]
+    ? [xp.triu(x.T, k=k) for k in (0, 1, -2, -2**40)]
     xp.tril(x[0, 0]), xp.triu(x[:, :0])
     [xp.diag(x[1, 1], k) for k in (0, 2, -1)]
     [xp.diag(x[1], k) for k in (0, 2, -1, 7)]
@@ -57,12 +57,12 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
 
 @rows("""
     * xp.linspace(-1, 1, 101, dtype="f4")
-    xp.linspace(0, 7, dtype="f2")
-    xp.linspace(1j, 2 - 3j, 9, dtype="c8"), xp.linspace(0, 1, 9, dtype="c8")
+    ? xp.linspace(0, 7, dtype="f2")
+    ? xp.linspace(1j, 2 - 3j, 9, dtype="c8"), xp.linspace(0, 1, 9, dtype="c8")
     xp.linspace(x.min(), x.max(), num=9)
-    xp.linspace(0, inf, 5, dtype="f4"), xp.linspace(nan, 1, 5, dtype="f4")
+    ? xp.linspace(0, inf, 5, dtype="f4"), xp.linspace(nan, 1, 5, dtype="f4")
     * xp.linspace(-7, 9, 13, dtype="i4")
-    xp.linspace(0, 255, 18, dtype="u1"), xp.linspace(9.5, -2, 6, False, dtype="i8")
+    ? xp.linspace(0, 255, 18, dtype="u1"), xp.linspace(9.5, -2, 6, False, dtype="i8")
 """)
 def test_linspace(row):
     check_same(row, x=X)

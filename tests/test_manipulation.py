@@ -18,7 +18,7 @@ MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
     xp.squeeze(x[:1, :, 2:3], -1)
     x[:1, :1, :1].squeeze()
     xp.flip(x)
-    * xp.flip(x, axis=(0, -1))
+    xp.flip(x, axis=(0, -1))
     xp.flipud(x), xp.fliplr(x)
     [xp.rot90(x, k) for k in range(-1, 4)]
     [xp.rot90(x, k, axes=(2, 0)) for k in range(4)]
@@ -44,11 +44,11 @@ MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
     xp.broadcast_arrays(x, x)
     x.real, x.conj()
     xp.tile(x, 1), xp.tile(x, ())
-    * xp.tile(x[0], (2, 1, 3))
+    xp.tile(x[0], (2, 1, 3))
     xp.tile(x.T, 2), xp.tile(x, (0, 2)), xp.tile(x[0, 0, 0], 7)
     xp.roll(x, 7), xp.roll(x.T, -61)
     * xp.roll(x, (1, -2), (0, 2))
-    xp.roll(x, 2**40 + 1, axis=(1, 2)), xp.roll(x, (1, 2), 1)
+    ? xp.roll(x, 2**40 + 1, axis=(1, 2)), xp.roll(x, (1, 2), 1)
     xp.roll(x, 0), xp.roll(x, 4, 1), xp.roll(x[:0], 1, 0), xp.roll(x[0, 0, 0], 1)
     xp.pad(x, 0)
     xp.meshgrid(x[0, 0], x[0, :, 0], x[:, 0, 0])
@@ -113,18 +113,18 @@ def test_pads_of_every_width(mode, length):
 
 @rows("""
     xp.pad(x, 1)
-    xp.pad(x, (2, 0), constant_values=nan)
-    * xp.pad(x, [(0, 0), (1, 2), (3, 0)], constant_values=x.max())
-    xp.pad(x, [[1], [0], [2]], constant_values=(7, 8))
+    ? xp.pad(x, (2, 0), constant_values=nan)
+    xp.pad(x, [(0, 0), (1, 2), (3, 0)], constant_values=x.max())
+    ? xp.pad(x, [[1], [0], [2]], constant_values=(7, 8))
     xp.pad(x[0], np.array([[1, 2], [3, 4]]), constant_values=[(1, 2), (3, 4)])
     xp.pad(x[:0], 1, constant_values=3)
     xp.pad(x[:0], [(0, 0), (1, 1), (2, 2)], "wrap")
     xp.pad(x[0, 0, 0], 2)
-    xp.pad(x[0, 0].astype("int32"), 2, constant_values=-1.7)
+    ? xp.pad(x[0, 0].astype("int32"), 2, constant_values=-1.7)
     * xp.pad(x.T, 2, "reflect")
-    xp.pad(x[::-1, ::2], (1, 7), mode="symmetric")
-    xp.pad(x + 1, (9, 4), "wrap")
-    xp.pad(x, [(2, 1), (0, 0), (0, 3)], "edge")
+    ? xp.pad(x[::-1, ::2], (1, 7), mode="symmetric")
+    ? xp.pad(x + 1, (9, 4), "wrap")
+    ? xp.pad(x, [(2, 1), (0, 0), (0, 3)], "edge")
 """)
 def test_pad(row):
     check_same(row, x=X)
@@ -149,7 +149,7 @@ def test_every_bit_is_kept(row, dtype, rng):
 @pytest.mark.gpu
 @rows("""
     xp.pad(x, 2, "reflect")[1:] * 2
-    xp.pad(x, 2) + 1
+    ? xp.pad(x, 2) + 1
     xp.roll(x, (1, 2), (0, 1)) - x
 """)
 def test_pad_and_roll_fuse_into_what_reads_them(row):

@@ -13,21 +13,21 @@ SHAPE = (6, 7, 9)
 @rows("""
     * xp.var(x)
     x.var(1, ddof=1)
-    xp.std(x, axis=(0, -1), correction=2.5, keepdims=True)
+    ? xp.std(x, axis=(0, -1), correction=2.5, keepdims=True)
     x.std(axis=0, out=None)
-    xp.var(x, ())
+    ? xp.var(x, ())
     xp.var(x[:0], 0)
-    xp.var(x, 0, ddof=7)
+    ? xp.var(x, 0, ddof=7)
     xp.ptp(x, 1)
     xp.average(x, 1)
-    xp.average(x, weights=abs(x))
+    ? xp.average(x, weights=abs(x))
     xp.average(x, 1, [1, 2, 3, 4, 5, 6, 7], keepdims=True)
-    xp.average(x, (2, 0), abs(x[:, 0]).T)
+    ? xp.average(x, (2, 0), abs(x[:, 0]).T)
     xp.cov(x[0])
-    xp.cov(x[0, 0])
+    ? xp.cov(x[0, 0])
     xp.cov(x[0], rowvar=False, bias=True)
-    xp.cov(x[0], x[1, 0], ddof=2)
-    xp.cov(x[0, 0], x[1, 0], rowvar=False)
+    ? xp.cov(x[0], x[1, 0], ddof=2)
+    ? xp.cov(x[0, 0], x[1, 0], rowvar=False)
 """)
 def test_float32(row, rng):
     check_close(row, "float32", 4, x=random_values(rng, SHAPE) + 1)
@@ -35,14 +35,14 @@ def test_float32(row, rng):
 
 @rows("""
     xp.nansum(x, -1)
-    * xp.nanmean(x, -1)
-    xp.nanmean(x, (0, 1), keepdims=True)
+    xp.nanmean(x, -1)
+    ? xp.nanmean(x, (0, 1), keepdims=True)
     xp.nanmin(x, -1)
-    xp.nanmax(x, -1, keepdims=True)
+    ? xp.nanmax(x, -1, keepdims=True)
     xp.nanmax(x)
-    xp.nanvar(x, -1)
+    ? xp.nanvar(x, -1)
     xp.nanstd(x, -1, ddof=1)
-    xp.var(x, 0)
+    ? xp.var(x, 0)
 """)
 def test_missing_values(row, rng):
     x = np.where(rng.random(SHAPE) < 0.3, np.nan, random_values(rng, SHAPE))
@@ -81,16 +81,17 @@ def test_float64(rng):
     np.testing.assert_allclose(result.dataSync(), x.std(1), rtol=1e-15, strict=True)
 
 
+@pytest.mark.thorough
 def test_a_large_mean_does_not_swamp_the_variance(rng):
     check_close("xp.var(x)", "float32", 8, x=random_values(rng, 100_000) + 1000)
     check_close("xp.var(x)", "float32", 8, x=rng.integers(0, 100, 1000) + 1_700_000_000_000)
 
 
 @rows("""
-    xp.diff(x), xp.diff(x, 2, 0), xp.diff(x, n=0, prepend=1), xp.diff(x, 9)
-    * xp.diff(x, axis=1, prepend=x[:, :2], append=np.float32(0.5))
+    ? xp.diff(x), xp.diff(x, 2, 0), xp.diff(x, n=0, prepend=1), xp.diff(x, 9)
+    xp.diff(x, axis=1, prepend=x[:, :2], append=np.float32(0.5))
     xp.diff(x % 3 == 0)
-    xp.diff(x.astype("u1")), xp.diff(x.astype("u1"), prepend=0)
+    ? xp.diff(x.astype("u1")), xp.diff(x.astype("u1"), prepend=0)
 """)
 def test_diff(row, rng):
     check_same(row, x=rng.permutation(numbered(60)).reshape(3, 4, 5))
