@@ -29,33 +29,47 @@ dvec2 multiply_c128(dvec2 a, dvec2 b) {
 
 dvec2 square_c128(dvec2 z) { return multiply_c128(z, z); }
 
+// The exponent of the larger part, even if that is subnormal.
+int exponent_c128(dvec2 z) {
+  return split_f64(less_f64(abs_f64(z.x), abs_f64(z.y)) ? z.y : z.x).exponent;
+}
+
+// z * 2^n.
+dvec2 scale_c128(dvec2 z, int n) {
+  return dvec2(scale_product_f64(z.x, 1.0lf, n), scale_product_f64(z.y, 1.0lf, n));
+}
+
+// A power of two that keeps the steps of a division from overflowing or being flushed.
+int shift_from_extremes_c128(dvec2 z) {
+  int exponent = max(exponent_f64(z.x), exponent_f64(z.y));
+  return exponent < -960 ? 60 : exponent >= 1020 ? -3 : 0;
+}
+
 // Smith's method, rounded as in NumPy: the divisor's parts are never squared.
 dvec2 divide_c128(dvec2 a, dvec2 b) {
   if (!cast_c128_bool(b)) {
     return multiply_by_real_c128(a, infinity_f64());
   }
-  if (less_u64(magnitude_bits_f64(b.x), magnitude_bits_f64(b.y))) {
+  if (exceeds_f64(b.y, b.x)) {
     a = conj_c128(a.yx);
     b = conj_c128(b.yx);
   }
-  // The reciprocal of a huge divisor would be subnormal.
-  double shrink = abs(b.x) > power_of_two_f64(1020) ? 0.125lf : 1.0lf;
-  a = multiply_by_real_c128(a, shrink);
-  b = multiply_by_real_c128(b, shrink);
+  int a_shift = shift_from_extremes_c128(a);
+  int b_shift = shift_from_extremes_c128(b);
+  a = multiply_by_real_c128(a, power_of_two_f64(a_shift));
+  b = multiply_by_real_c128(b, power_of_two_f64(b_shift));
   double ratio = divide_f64(b.y, b.x);
   dvec2 numerator = add_c128(a, multiply_by_real_c128(conj_c128(a.yx), ratio));
   double denominator = add_f64(b.x, multiply_f64(b.y, ratio));
-  return multiply_by_real_c128(numerator, divide_f64(1.0lf, denominator));
+  dvec2 quotient = multiply_by_real_c128(numerator, divide_f64(1.0lf, denominator));
+  return multiply_by_real_c128(quotient, power_of_two_f64(b_shift - a_shift));
 }
 
-// The parts are scaled by a power of two so that their squares stay in range.
-double abs_c128(dvec2 z) {
-  int exponent = max(exponent_f64(z.x), exponent_f64(z.y));
-  exponent = clamp(exponent, -1022, 1022);
-  dvec2 scaled = multiply_by_real_c128(z, power_of_two_f64(-exponent));
-  double root = sqrt_f64(add_f64(square_f64(scaled.x), square_f64(scaled.y)));
-  return isinf_c128(z) ? infinity_f64() : multiply_f64(root, power_of_two_f64(exponent));
+dvec2 reciprocal_c128(dvec2 z) {
+  return divide_c128(dvec2(opaque_f64(1.0lf), opaque_f64(0.0lf)), z);
 }
+
+double abs_c128(dvec2 z) { return hypot_f64(z.x, z.y); }
 
 // z / |z|. A single infinite part gives the direction of its axis.
 dvec2 sign_c128(dvec2 z) {

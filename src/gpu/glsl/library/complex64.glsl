@@ -29,6 +29,22 @@ vec2 multiply_c64(vec2 a, vec2 b) {
 
 vec2 square_c64(vec2 z) { return multiply_c64(z, z); }
 
+// The exponent of the larger part, even if that is subnormal.
+int exponent_c64(vec2 z) {
+  return split_f32(less_f32(abs_f32(z.x), abs_f32(z.y)) ? z.y : z.x).exponent;
+}
+
+// z * 2^n.
+vec2 scale_c64(vec2 z, int n) {
+  return vec2(scale_product_f32(z.x, 1.0, n), scale_product_f32(z.y, 1.0, n));
+}
+
+// A power of two that keeps the steps of a division from overflowing or being flushed.
+int shift_from_extremes_c64(vec2 z) {
+  int exponent = max(exponent_f32(z.x), exponent_f32(z.y));
+  return exponent < -96 ? 30 : exponent >= 124 ? -3 : 0;
+}
+
 // Smith's method, rounded as in NumPy: the divisor's parts are never squared.
 vec2 divide_c64(vec2 a, vec2 b) {
   if (!cast_c64_bool(b)) {
@@ -38,14 +54,15 @@ vec2 divide_c64(vec2 a, vec2 b) {
     a = conj_c64(a.yx);
     b = conj_c64(b.yx);
   }
-  // The reciprocal of a huge divisor would be subnormal.
-  float shrink = abs(b.x) > power_of_two_f32(124) ? 0.125 : 1.0;
-  a = multiply_by_real_c64(a, shrink);
-  b = multiply_by_real_c64(b, shrink);
+  int a_shift = shift_from_extremes_c64(a);
+  int b_shift = shift_from_extremes_c64(b);
+  a = multiply_by_real_c64(a, power_of_two_f32(a_shift));
+  b = multiply_by_real_c64(b, power_of_two_f32(b_shift));
   float ratio = divide_f32(b.y, b.x);
   vec2 numerator = add_c64(a, multiply_by_real_c64(conj_c64(a.yx), ratio));
   float denominator = add_f32(b.x, multiply_f32(b.y, ratio));
-  return multiply_by_real_c64(numerator, divide_f32(1.0, denominator));
+  vec2 quotient = multiply_by_real_c64(numerator, divide_f32(1.0, denominator));
+  return multiply_by_real_c64(quotient, power_of_two_f32(b_shift - a_shift));
 }
 
 vec2 reciprocal_c64(vec2 z) { return divide_c64(vec2(opaque_f32(1.0), opaque_f32(0.0)), z); }

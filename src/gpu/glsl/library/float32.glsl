@@ -24,6 +24,9 @@ float power_of_two_f32(int n) { return uintBitsToFloat(uint(n + 127) << 23); }
 uint magnitude_bits_f32(float x) { return floatBitsToUint(x) & ~F32_SIGN; }
 uint sign_bit_f32(float x) { return floatBitsToUint(x) & F32_SIGN; }
 
+// The exponent field without its bias: -127 for zeros and subnormals, 128 for infinity and NaN.
+int exponent_f32(float x) { return int(magnitude_bits_f32(x) >> 23) - 127; }
+
 bool is_zero_f32(float x) { return magnitude_bits_f32(x) == 0u; }
 bool is_negative_f32(float x) { return sign_bit_f32(x) != 0u; }
 bool signbit_f32(float x) { return is_negative_f32(x); }

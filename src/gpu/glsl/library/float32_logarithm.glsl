@@ -62,13 +62,16 @@ float log10_f32(float x) {
   return log_to_base_f32(x, vec2(LOG10_E, -1.010305e-08), vec2(0.301025390625, 4.605039e-06));
 }
 
-// ln(1 + x) + doublings * ln 2. What rounding takes from 1 + x comes back through the derivative.
-float log1p_scaled_f32(float x, float doublings) {
-  float sum = add_f32(1.0, x);
-  float lost = add_f32(x, -add_f32(sum, -1.0));
+// ln(1 + x) + doublings * ln 2 for a pair x. What rounding takes from 1 + x comes back through the
+// derivative.
+float log1p_pair_f32(vec2 x, float doublings) {
+  float sum = add_f32(1.0, x.x);
+  float lost = add_f32(x.x, -add_f32(sum, -1.0)) + x.y;
   vec2 reduced = reduce_for_log_f32(sum);
   return finish_log_f32(sum, log_reduced_f32(reduced.x, reduced.y + doublings, lost / sum));
 }
+
+float log1p_scaled_f32(float x, float doublings) { return log1p_pair_f32(vec2(x, 0.0), doublings); }
 
 float log1p_f32(float x) { return unless_tiny_f32(x, log1p_scaled_f32(x, -0.0)); }
 
@@ -81,7 +84,7 @@ float logaddexp_f32(float a, float b) {
   // The gap between equal infinities is NaN, which also fails this test.
   bool near = magnitude_bits_f32(gap.x) < floatBitsToUint(128.0);
 
-  // Tiny terms are added at a larger scale, where neither is flushed and log1p still changes nothing.
+  // Tiny terms are added at a larger scale, where neither is flushed and log1p changes nothing.
   int lift = near && ratio.exponent < -90 && abs(larger) < 1.0 ? 64 : 0;
   float excess = log1p_f32(select_f32(near, scale_f32(ratio.value, ratio.exponent + lift), 0.0));
   float sum = add_f32(multiply_f32(larger, power_of_two_f32(lift)), excess);

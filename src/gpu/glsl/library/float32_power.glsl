@@ -58,8 +58,7 @@ float pow_f32(float x, float y) {
 
 // The operands are scaled by a power of two so that their squares stay in range.
 float hypot_f32(float a, float b) {
-  int exponent = int(max(magnitude_bits_f32(a), magnitude_bits_f32(b)) >> 23) - 127;
-  exponent = clamp(exponent, -126, 126);
+  int exponent = clamp(max(exponent_f32(a), exponent_f32(b)), -126, 126);
   float shrink = power_of_two_f32(-exponent);
   float sum = add_f32(square_f32(multiply_f32(a, shrink)), square_f32(multiply_f32(b, shrink)));
   float root = multiply_f32(sqrt_f32(sum), power_of_two_f32(exponent));

@@ -91,6 +91,13 @@ float cos_f32(float x) {
   return sin_reduced_f32(angle.quarter_turns + 1u, angle.rest, 0u);
 }
 
+// cos x and sin x. The sine of a subnormal is not flushed.
+vec2 cos_and_sin_f32(float x) {
+  ReducedAngle angle = reduce_angle_f32(x);
+  float sine = sin_reduced_f32(angle.quarter_turns, angle.rest, floatBitsToUint(x));
+  return vec2(sin_reduced_f32(angle.quarter_turns + 1u, angle.rest, 0u), unless_tiny_f32(x, sine));
+}
+
 float tan_f32(float x) {
   ReducedAngle angle = reduce_angle_f32(x);
   float r = angle.rest;

@@ -27,16 +27,40 @@ int exponent_f64(double x) { return int(magnitude_bits_f64(x).y >> 20) - 1023; }
 
 bool is_zero_f64(double x) { return magnitude_bits_f64(x) == uvec2(0u); }
 bool is_negative_f64(double x) { return sign_bit_f64(x) != 0u; }
+bool signbit_f64(double x) { return is_negative_f64(x); }
 bool is_subnormal_f64(double x) { return exponent_f64(x) == -1023 && !is_zero_f64(x); }
 bool isnan_f64(double x) { return less_u64(uvec2(0u, F64_INFINITY), magnitude_bits_f64(x)); }
 bool isinf_f64(double x) { return magnitude_bits_f64(x) == uvec2(0u, F64_INFINITY); }
 bool isfinite_f64(double x) { return magnitude_bits_f64(x).y < F64_INFINITY; }
+
+// Finite and not zero.
+bool is_regular_f64(double x) { return isfinite_f64(x) && !is_zero_f64(x); }
 
 double negative_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x) ^ uvec2(0u, F64_SIGN)); }
 double abs_f64(double x) { return packDouble2x32(magnitude_bits_f64(x)); }
 
 double copysign_f64(double x, double source) {
   return packDouble2x32(magnitude_bits_f64(x) | uvec2(0u, sign_bit_f64(source)));
+}
+
+// x, negated if the top bit of `flip` is set.
+double flip_sign_f64(double x, uint flip) {
+  return packDouble2x32(unpackDouble2x32(x) ^ uvec2(0u, flip & F64_SIGN));
+}
+
+// `result`, or x itself if it is NaN or below 2^-54: for the functions that start out as x does.
+double unless_tiny_f64(double x, double result) {
+  return exponent_f64(x) < -54 || isnan_f64(x) ? x : result;
+}
+
+// Whether |a| > |b|, where NaN counts as larger than any number.
+bool exceeds_f64(double a, double b) {
+  return less_u64(magnitude_bits_f64(b), magnitude_bits_f64(a));
+}
+
+// x brought within [-limit, limit]. NaN stays NaN.
+double bound_f64(double x, double limit) {
+  return exceeds_f64(x, limit) && !isnan_f64(x) ? copysign_f64(limit, x) : x;
 }
 
 double sign_f64(double x) {
@@ -66,6 +90,13 @@ bool greater_equal_f64(double a, double b) { return less_equal_f64(b, a); }
 double maximum_f64(double a, double b) { return isnan_f64(a) || less_f64(b, a) ? a : b; }
 double minimum_f64(double a, double b) { return isnan_f64(a) || less_f64(a, b) ? a : b; }
 
+double nextafter_f64(double a, double b) {
+  uvec2 change = negate_if_i64(less_f64(a, b) == is_negative_f64(a), uvec2(1u, 0u));
+  uvec2 bits = is_zero_f64(a) ? uvec2(1u, sign_bit_f64(b)) : add_u64(unpackDouble2x32(a), change);
+  bits = equal_f64(a, b) ? unpackDouble2x32(b) : bits;
+  return opaque_bits_f64(are_ordered_f64(a, b) ? bits : uvec2(0u, F64_NAN));
+}
+
 // The rounding built-ins need not keep the sign of a zero.
 double trunc_f64(double x) { return copysign_f64(trunc(x), x); }
 
@@ -93,6 +124,11 @@ Float64Parts split_f64(double x) {
   uvec2 bits = unpackDouble2x32(normalised);
   uvec2 significand = uvec2(bits.x, (bits.y & F64_FRACTION) | F64_MIN_NORMAL);
   return Float64Parts(significand, exponent_f64(normalised) - (subnormal ? 1074 : 0));
+}
+
+// The significand as a double in [1, 2).
+double significand_f64(Float64Parts parts) {
+  return packDouble2x32(parts.significand | uvec2(0u, F64_ONE));
 }
 
 // |x| truncated to a 64-bit integer, for |x| below 2^64.

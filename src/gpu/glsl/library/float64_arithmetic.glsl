@@ -8,6 +8,19 @@ double square_f64(double x) { return multiply_f64(x, x); }
 // Hiding one operand keeps x - x from becoming 0.
 double subtract_f64(double a, double b) { return opaque_f64(a - opaque_f64(b)); }
 
+// a * b + c, rounded once or twice and open to regrouping: for polynomials.
+double mad_f64(double a, double b, double c) {
+#if HAS_FUSED_FMA
+  precise double result = fma(a, b, c);
+  return result;
+#else
+  return a * b + c;
+#endif
+}
+
+// a * b + c, rounded once or twice but never regrouped with what uses it.
+double ordered_mad_f64(double a, double b, double c) { return opaque_f64(mad_f64(a, b, c)); }
+
 // Finite, and far enough from underflow for a residual to be exact.
 bool is_moderate_f64(double x) { return isfinite_f64(x) && exponent_f64(x) > -960; }
 
@@ -29,6 +42,8 @@ double divide_f64(double a, double b) {
   return quotient;
 }
 
+double reciprocal_f64(double x) { return divide_f64(opaque_f64(1.0lf), x); }
+
 double sqrt_f64(double x) {
   double root = opaque_f64(sqrt(x));
 #if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
@@ -41,10 +56,19 @@ double sqrt_f64(double x) {
   return is_negative_f64(x) && !is_zero_f64(x) ? nan_f64() : root;
 }
 
-// x * 2^n, for n from -2044 to 2046.
+// x * 2^n for any n, where x is 0 or within a factor of 2^900 of 1.
 double scale_f64(double x, int n) {
-  int first = n >> 1;
-  return multiply_f64(multiply_f64(x, power_of_two_f64(first)), power_of_two_f64(n - first));
+  int bounded = clamp(n, -2044, 2046);
+  int first = bounded >> 1;
+  return multiply_f64(multiply_f64(x, power_of_two_f64(first)), power_of_two_f64(bounded - first));
+}
+
+// factor * x * 2^n, with no overflow on the way, for an x as in scale_f64. A factor that is zero,
+// infinite or NaN comes back as it is, and a subnormal one is not flushed.
+double scale_product_f64(double factor, double x, int n) {
+  Float64Parts parts = split_f64(factor);
+  double product = multiply_f64(copysign_f64(significand_f64(parts), factor), x);
+  return is_regular_f64(factor) ? scale_f64(product, n + parts.exponent) : factor;
 }
 
 // C's fmod, which is exact: long division of the significands, 48 bits a turn and 44 turns at most.
@@ -53,7 +77,7 @@ double fmod_f64(double a, double b) {
   if (!isfinite_f64(a) || isnan_f64(b) || is_zero_f64(b)) {
     return nan_f64();
   }
-  if (less_u64(magnitude_bits_f64(a), magnitude_bits_f64(b))) {
+  if (exceeds_f64(b, a)) {
     return a;
   }
   Float64Parts top = split_f64(a);
