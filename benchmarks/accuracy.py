@@ -115,7 +115,9 @@ def errors(name: str, arrays: list[Array], actual: Array) -> Array:
     beyond = np.ldexp(size.dtype.type(1), info.maxexp)
     worst = np.zeros(actual.shape)
     for part in [np.real, np.imag][: 2 if actual.dtype.kind == "c" else 1]:
-        got, wanted = (np.clip(part(v).astype(size.dtype), -beyond, beyond) for v in (actual, exact))
+        got, wanted = (
+            np.clip(part(v).astype(size.dtype), -beyond, beyond) for v in (actual, exact)
+        )
         distance = np.abs(got - wanted) / unit
         right = (np.isnan(got) & np.isnan(wanted)) | ((got == 0) & (np.abs(wanted) < flushed))
         worst = np.maximum(worst, np.where(right, 0, np.nan_to_num(distance, nan=np.inf)))

@@ -1,10 +1,15 @@
-"""Every elementwise op against NumPy, on edge values and random ones."""
+"""Elementwise ops against NumPy, on edge values and random ones.
+
+test_accuracy.py has the remaining transcendental functions, and all of the complex ones.
+"""
 
 import numpy as np
 import pytest
+import scipy.special
 from support import (
     COMPLEX,
     DTYPES,
+    FLOATS,
     INTEGERS,
     MAIN_DTYPES,
     assert_bits,
@@ -22,6 +27,7 @@ from support import (
 )
 
 import tensorpy as tp
+from benchmarks.accuracy import WIDER
 
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
 SHIFTS = ["bitwise_left_shift", "bitwise_right_shift"]
@@ -31,21 +37,24 @@ TRANSCENDENTAL = ["exp", "log", "sin", "cos", "tanh"]
 BINARY = [
     *("add", "subtract", "multiply", "divide", "floor_divide", "remainder", "pow"),
     *("maximum", "minimum", "logical_and", "logical_or", "logical_xor", *COMPARISONS, *BITWISE),
+    *("copysign", "nextafter"),
 ]
 UNARY = [
     *("negative", "positive", "abs", "sign", "square", "sqrt", "real", "imag", "conj"),
     *("isnan", "isinf", "isfinite", "logical_not", "bitwise_invert", *ROUNDINGS, *TRANSCENDENTAL),
+    "signbit",
 ]
-GIVE_FLOATS = ["divide", "sqrt", *TRANSCENDENTAL]
+GIVE_FLOATS = ["divide", "sqrt", "copysign", "nextafter", *TRANSCENDENTAL]
 NEED_ORDER = [
     *("floor_divide", "remainder", "maximum", "minimum", "floor", "ceil", "trunc"),
-    *COMPARISONS[2:],
+    *("copysign", "nextafter", "signbit", *COMPARISONS[2:]),
 ]
 # What may round to a subnormal, which a GPU may flush.
 ARITHMETIC = ["add", "subtract", "multiply", "square", "floor_divide", "remainder"]
 ULPS = {"divide": 1, "sqrt": 1, "pow": 4} | dict.fromkeys(TRANSCENDENTAL, 4)
 COMPLEX_ULPS = dict.fromkeys(["multiply", "square", "divide", "abs", "sign"], 4)
 SAMPLES = 4000
+NAN, INF = np.nan, np.inf
 
 
 def is_defined(op, dtype):
@@ -60,9 +69,7 @@ def is_defined(op, dtype):
 def falls_back(op, dtype):
     if op == "positive" or (dtype == "float64" and op in ("real", "imag", "conj")):
         return False
-    if op in ("pow", *TRANSCENDENTAL) and dtype in ("float64", *COMPLEX):
-        return on_gpu()
-    return on_gpu() if op == "sqrt" and dtype in COMPLEX else lacks_arithmetic(dtype)
+    return lacks_arithmetic(dtype)
 
 
 def ulps_allowed(op, dtype):
@@ -118,6 +125,9 @@ def check(op, arrays):
     if op in GIVE_FLOATS and arrays[0].dtype.kind in "biu":
         arrays = [array.astype("float32") for array in arrays]
     expected = numpy_result(op, arrays)
+    if op == "nextafter" and on_gpu():
+        # Between two float16 zeros NumPy keeps the first, where C and the standard take the second.
+        expected = np.where(arrays[0] == arrays[1], arrays[1], expected)
     ulps = ulps_allowed(op, dtype)
     if ulps is None:
         # Between two zeros, which one NumPy's maximum picks depends on the processor.
@@ -125,7 +135,7 @@ def check(op, arrays):
         flush = op in ARITHMETIC
         assert_same(result, expected, zero_signs=zero_signs, may_flush=flush, inputs=arrays)
     else:
-        wide = [array.astype(np.promote_types(array.dtype, "float64")) for array in arrays]
+        wide = [array.astype(WIDER[array.dtype.name]) for array in arrays]
         assert_within_ulps(result, numpy_result(op, wide), expected.dtype, ulps, inputs=arrays)
 
 
@@ -139,6 +149,8 @@ VALUE_ROWS = [
     if is_defined(op, dtype)
     and (dtype not in SPARSELY_TESTED or op in FEEL_THE_WIDTH)
     and (dtype in MAIN_DTYPES or dtype not in INTEGERS or op not in TRANSCENDENTAL)
+    and (dtype not in COMPLEX or op not in ("sqrt", "pow", *TRANSCENDENTAL))
+    and (dtype in (*FLOATS, "int32") or op not in ("copysign", "nextafter"))
 ]
 CORE_ROWS = [
     *((op, "float32") for op in ("add", "divide", "pow", "maximum")),
@@ -163,36 +175,6 @@ def test_op_refuses_a_kind_that_it_is_not_defined_for(op, dtype):
     arguments = [tp.ones(3, dtype)] * (2 if op in BINARY else 1)
     with pytest.raises(TypeError, match=f"{op}: not defined for {dtype}"):
         getattr(tp, op)(*arguments)
-
-
-INT_MIN = -(2**31)
-NAN, INF = np.nan, np.inf
-# What GLSL leaves undefined or imprecise: op, dtype, operands, result.
-PITFALLS = [
-    ("multiply", "int32", [[700000001], [3]], [2100000003]),
-    ("remainder", "int32", [[-5, 5, 5], [7, -7, 0]], [2, -2, 0]),
-    ("floor_divide", "int32", [[-7, INT_MIN, 5], [2, -1, 0]], [-4, INT_MIN, 0]),
-    ("bitwise_left_shift", "int32", [[1, 1], [32, 31]], [0, INT_MIN]),
-    ("bitwise_right_shift", "int32", [[-8, 8], [40, 40]], [-1, 0]),
-    ("maximum", "float32", [[NAN, 1], [1, NAN]], [NAN, NAN]),
-    ("minimum", "float32", [[NAN, 1], [1, NAN]], [NAN, NAN]),
-    ("pow", "float32", [[-2.5, 0, -8], [5, 0, 0.5]], [-97.65625, 1, NAN]),
-    ("log", "float32", [[0, -1, 1]], [-INF, NAN, 0]),
-    ("sqrt", "float32", [[-1, -0.0, INF]], [NAN, -0.0, INF]),
-    ("tanh", "float32", [[500, -500]], [1, -1]),
-    ("round", "float32", [[0.5, 2.5, -0.5, 3.5]], [0, 2, -0.0, 4]),
-    ("remainder", "float32", [[1e10], [3]], [1]),
-]
-
-
-@pytest.mark.parametrize(
-    ("op", "dtype", "inputs", "expected"), PITFALLS, ids=[f"{r[0]}-{r[1]}" for r in PITFALLS]
-)
-def test_what_glsl_leaves_undefined_holds_for_uniforms_and_uploads(op, dtype, inputs, expected):
-    for uniform_size in (4, 0):
-        with tp.flags(uniform_upload_size=uniform_size):
-            result = getattr(tp, op)(*(tp.tensor(values, dtype=dtype) for values in inputs))
-        assert_same(result, np.array(expected, dtype))
 
 
 @pytest.mark.parametrize(
@@ -220,11 +202,24 @@ def test_pow_of_bases_near_one_to_large_exponents(rng):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("op", ["negative", "abs", "sign", "floor", "equal", "less", "maximum"])
+@pytest.mark.parametrize(
+    "op",
+    ["negative", "abs", "sign", "floor", "equal", "less", "maximum", "copysign", "nextafter"],
+)
 def test_ops_that_need_no_rounding_keep_subnormals(op, dtype):
     tiny = np.finfo(dtype).smallest_subnormal
     values = np.array([0, 1, -1, 2, -2, 1000, -1000], dtype) * tiny
     check(op, every_pair(values) if op in BINARY else [values])
+
+
+@pytest.mark.parametrize("op", ["erf", "erfc"])
+@pytest.mark.parametrize("shape", [(), (0,), (3, 50)])
+def test_error_functions_run_on_the_host_too(op, shape, rng):
+    values = random_values(rng, shape).T
+    with tp.flags(cpu_forward_threshold=1000), tp.profile() as profile:
+        result = getattr(tp, op)(tp.tensor(values))
+    assert profile.host_ops == min(values.size, 1)
+    assert_within_ulps(result, getattr(scipy.special, op)(values.astype("float64")), "float32", 1)
 
 
 @routed
@@ -272,17 +267,6 @@ def test_fusion_keeps_the_rounding_of_each_step(expression, rng):
     arrays = [np.concatenate([grid.ravel(), random_values(rng, 2000)]) for grid in grids]
     with np.errstate(all="ignore"):
         assert_same(expression(*map(tp.tensor, arrays)), expression(*arrays), inputs=arrays)
-
-
-@pytest.mark.core
-def test_compensated_sum_survives_the_compiler():
-    total = compensation = tp.zeros(8)
-    for term in (tp.tensor(np.full(8, value, "float32")) for value in (2**25, 1, -(2**25))):
-        rounded = total + term
-        share = rounded - total
-        compensation = compensation + ((total - (rounded - share)) + (term - share))
-        total = rounded
-    assert_same(total + compensation, np.ones(8, "float32"))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "float16"])

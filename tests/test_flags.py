@@ -90,33 +90,33 @@ def test_flags_bind_when_an_op_is_called():
 @pytest.mark.gpu
 @pytest.mark.core
 class TestFallback:
-    """No level has float64 transcendentals."""
+    """No level has trigonometry in complex128."""
 
-    values = np.linspace(0.1, 2, 20)
+    values = np.linspace(0.1, 2j, 20)
 
     def test_raise_names_the_op_the_device_and_the_dtype(self, device):
-        with pytest.raises(NotImplementedError, match=r"exp: .* float64") as raised:
-            tp.exp(tp.tensor(self.values))
+        with pytest.raises(NotImplementedError, match=r"sin: .* complex128") as raised:
+            tp.sin(tp.tensor(self.values))
         assert device.name in str(raised.value)
 
     def test_allow_is_silent_and_counted(self, device):
         with tp.flags(host_fallback="allow"), tp.profile() as profile:
-            result = tp.exp(tp.tensor(self.values))
-        assert_same(result, np.exp(self.values))
+            result = tp.sin(tp.tensor(self.values))
+        assert_same(result, np.sin(self.values))
         assert (profile.host_ops, result.device) == (1, device)
 
     def test_warn_is_the_default_and_warns_once_for_each_op(self):
         code = """
             import warnings
-            x = tp.tensor(np.ones(200))
+            x = tp.tensor(np.ones(200, complex))
             with warnings.catch_warnings(record=True, action="always") as caught:
-                tp.exp(x), tp.exp(x), tp.log(x), tp.exp(x)
+                tp.sin(x), tp.sin(x), tp.cos(x), tp.sin(x)
             for warning in caught:
                 print(warning.category.__name__, warning.message)
         """
         first, second = output_of(code, TENSORPY_HOST_FALLBACK=None).splitlines()
-        assert first.startswith("RuntimeWarning exp:")
-        assert second.startswith("RuntimeWarning log:")
+        assert first.startswith("RuntimeWarning sin:")
+        assert second.startswith("RuntimeWarning cos:")
         assert "NumPy" in first
 
     def test_a_warning_made_an_error_stops_the_op(self):

@@ -53,14 +53,31 @@ bool tp_op_is_constant(TpOp op, TpDType dtype, int *value) {
   return tests_special && tp_dtype_is(dtype, TP_KINDS_INTEGRAL);
 }
 
-int tp_op_cost(TpOp op) {
-  if (op >= TP_OP_COUNT) return 1;
-  bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
-  return divides || op == TP_OP_pow || tp_ops[op].rule == TP_RULE_FLOAT ? 4 : 1;
+int tp_op_cost(TpOp op, TpDType dtype) {
+  int cost = 4;
+  switch (op) {
+  case TP_OP_copysign: return 1;
+  case TP_OP_nextafter: return 2;
+  case TP_OP_divide:
+  case TP_OP_reciprocal:
+  case TP_OP_floor_divide:
+  case TP_OP_remainder: return 4;
+  case TP_OP_threefry: return 16;
+  case TP_OP_pow:
+  case TP_OP_logaddexp:
+  case TP_OP_erfc:
+  case TP_OP_asinh:
+  case TP_OP_acosh: cost = 8; break;
+  default:
+    if (op >= TP_OP_COUNT || tp_ops[op].rule != TP_RULE_FLOAT) return 1;
+  }
+  /* Doubles take longer series, and a complex function is made of several real ones. */
+  if (tp_dtype_is(dtype, TP_KIND_COMPLEX)) return 4 * cost;
+  return dtype == TP_FLOAT64 ? 2 * cost : cost;
 }
 
 bool tp_op_loops(TpOp op, TpDType dtype) {
-  if (op == TP_OP_pow) return tp_dtype_is(dtype, TP_KINDS_INTEGER);
+  if (op == TP_OP_pow) return tp_dtype_is(dtype, TP_KINDS_INTEGER | TP_KIND_COMPLEX);
   bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
   return divides && (tp_dtype_is(dtype, TP_KIND_FLOAT) || tp_dtype_size(dtype) == 8);
 }

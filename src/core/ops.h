@@ -130,8 +130,8 @@ int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, TpSignatur
 bool tp_op_is_identity(TpOp op, TpDType dtype);
 /* Whether the op gives `*value` for every value of this dtype. */
 bool tp_op_is_constant(TpOp op, TpDType dtype, int *value);
-/* The rough size of the op's shader code, in additions. */
-int tp_op_cost(TpOp op);
+/* The rough size of the op's shader code for a result of this dtype, in additions. */
+int tp_op_cost(TpOp op, TpDType dtype);
 /* Whether that code may loop over the bits of its operands. */
 bool tp_op_loops(TpOp op, TpDType dtype);
 

@@ -33,7 +33,8 @@ typedef struct {
 } Extent;
 
 static int own_cost(const TpNode *node) {
-  return node->custom ? node->custom->cost : node->kind == TP_NODE_MAP ? tp_op_cost(node->op) : 1;
+  if (node->custom) return node->custom->cost;
+  return node->kind == TP_NODE_MAP ? tp_op_cost(node->op, node->dtype) : 1;
 }
 
 static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {

@@ -5,7 +5,8 @@
 
 int64_t tp_expr_work(const TpExpr *expr) {
   int64_t work = 0;
-  for (int s = 0; s < expr->step_count; s++) work += tp_op_cost(expr->steps[s].op);
+  for (int s = 0; s < expr->step_count; s++)
+    work += tp_op_cost(expr->steps[s].op, expr->steps[s].dtype);
   for (int i = 0; i < expr->call_count; i++) work += expr->calls[i].op->cost;
   return work;
 }

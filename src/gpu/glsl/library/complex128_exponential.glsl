@@ -76,10 +76,9 @@ dvec2 pow_c128(dvec2 z, dvec2 w) {
   }
   if (is_zero_f64(w.y) && less_f64(abs_f64(w.x), 100.0lf) && equal_f64(trunc_f64(w.x), w.x)) {
     dvec2 power = whole_power_c128(z, int(abs(w.x)));
-    power = is_negative_f64(w.x) ? reciprocal_c128(power) : power;
-    // A product that left the range on the way has lost its direction.
-    if (!isfinite_c128(z) || (isfinite_c128(power) && cast_c128_bool(power))) {
-      return power;
+    // A product at either end of the range has lost its direction.
+    if (!isfinite_c128(z) || (isfinite_c128(power) && exponent_c128(power) > -960)) {
+      return is_negative_f64(w.x) ? reciprocal_c128(power) : power;
     }
   }
   return exp_c128(multiply_c128(w, log_c128(z)));

@@ -80,7 +80,7 @@ vec2 log1p_c64(vec2 z) {
 }
 
 vec2 sqrt_c64(vec2 z) {
-  int halved = exponent_c64(z) >> 1;
+  int halved = max(exponent_c64(z) >> 1, -126);
   vec2 scaled = scale_c64(z, -2 * halved);
   float radius = sqrt_f32(add_f32(square_f32(scaled.x), square_f32(scaled.y)));
   float larger = sqrt_f32(0.5 * add_f32(abs_f32(scaled.x), radius));
@@ -115,10 +115,9 @@ vec2 pow_c64(vec2 z, vec2 w) {
   }
   if (is_zero_f32(w.y) && less_f32(abs_f32(w.x), 100.0) && equal_f32(trunc_f32(w.x), w.x)) {
     vec2 power = whole_power_c64(z, int(abs(w.x)));
-    power = is_negative_f32(w.x) ? reciprocal_c64(power) : power;
-    // A product that left the range on the way has lost its direction.
-    if (!isfinite_c64(z) || (isfinite_c64(power) && cast_c64_bool(power))) {
-      return power;
+    // A product at either end of the range has lost its direction.
+    if (!isfinite_c64(z) || (isfinite_c64(power) && exponent_c64(power) > -100)) {
+      return is_negative_f32(w.x) ? reciprocal_c64(power) : power;
     }
   }
   return exp_c64(multiply_c64(w, log_c64(z)));
