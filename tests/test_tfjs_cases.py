@@ -57,7 +57,7 @@ def resize(method):
     )
 
 
-def one_hot(indices, depth, on=1, off=0, dtype="int32"):
+def one_hot(indices, depth, on=1, off=0, dtype=None):
     return tp.nn.one_hot(indices, depth, on, off, dtype=dtype)
 
 
@@ -132,7 +132,7 @@ def expected_result(case):
     """TF.js's result, except where we follow NumPy on purpose."""
     op, expected = case["op"], to_array(case["out"])
     inputs = [to_array(argument) for argument in case["args"] if isinstance(argument, dict)]
-    if op == "argMax" or (op in ("sum", "cumsum") and expected.dtype == "int32"):
+    if op == "argMax" or (op in ("sum", "cumsum", "oneHot") and expected.dtype == "int32"):
         # TF.js has no 64-bit integers.
         return expected.astype("int64")
     if op in ("maximum", "minimum") and all(array.dtype == "bool" for array in inputs):
@@ -152,8 +152,8 @@ def load_cases():
 
 @pytest.mark.parametrize("case", list(load_cases()))
 def test_case(case):
-    # As uniforms, each tiny input would compile a shader of its own.
-    with tp.flags(uniform_upload_size=0):
+    # As uniforms, each tiny input would compile a shader of its own. Scalars stay uniforms.
+    with tp.flags(uniform_upload_size=1):
         result = OPS[case["op"]](*map(to_argument, case["args"]))
     if "indices" in case:
         result, indices = result
