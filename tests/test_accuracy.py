@@ -18,7 +18,7 @@ from benchmarks import accuracy
 # The cpu backend has NumPy's errors, not ours.
 pytestmark = pytest.mark.gpu
 
-IN_COMPLEX128 = ["divide", "reciprocal", "sqrt", "pow", "exp", "log"]
+IN_COMPLEX128 = ["divide", "reciprocal", "sqrt", "pow", "exp", "expm1", "log", "tanh"]
 COMPLEX_FUNCTIONS = [name for name in accuracy.FUNCTIONS if name not in accuracy.REAL_ONLY]
 ALL = {
     **dict.fromkeys(["float16", "float32", "float64"], accuracy.FUNCTIONS),

@@ -125,7 +125,7 @@ class TestFallback:
             warnings.catch_warnings(action="error"),
             pytest.raises(RuntimeWarning, match="runs in NumPy"),
         ):
-            tp.tanh(tp.tensor(self.values))
+            tp.sinh(tp.tensor(self.values))
 
 
 def test_default_float():

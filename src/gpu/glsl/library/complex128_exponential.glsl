@@ -1,4 +1,4 @@
-// exp, log and powers in complex128, which mirror those of complex64.
+// exp, expm1, tanh, log and powers in complex128, which mirror those of complex64.
 // Infinities, NaN and signed zeros follow C99's Annex G.
 
 // e^(x + iy), from e^x and the point at the angle y on the unit circle.
@@ -12,6 +12,38 @@ dvec2 from_polar_c128(dvec2 z, ScaledFloat64 radius, dvec2 direction) {
 }
 
 dvec2 exp_c128(dvec2 z) { return from_polar_c128(z, exp_scaled_f64(z.x), cos_and_sin_f64(z.y)); }
+
+// Near zero the real part is (e^x - 1) cos y - (1 - cos y).
+dvec2 expm1_c128(dvec2 z) {
+  dvec2 direction = cos_and_sin_f64(z.y);
+  dvec2 power = from_polar_c128(z, exp_scaled_f64(z.x), direction);
+  double versine = divide_f64(square_f64(direction.y), add_f64(1.0lf, direction.x));
+  double near_zero = ordered_mad_f64(expm1_f64(z.x), direction.x, -versine);
+
+  // The standard asks for +0 from either zero.
+  near_zero = add_f64(near_zero, opaque_f64(0.0lf));
+  bool near = exponent_f64(z.x) < 0 && greater_f64(direction.x, 0.5lf);
+  return dvec2(near ? near_zero : add_f64(power.x, -1.0lf), power.y);
+}
+
+// (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y), in which nothing cancels.
+dvec2 tanh_c128(dvec2 z) {
+  if (isinf_f64(z.x)) {
+    return dvec2(copysign_f64(1.0lf, z.x), copysign_f64(0.0lf, z.y));
+  }
+  dvec2 direction = cos_and_sin_f64(z.y);
+  Hyperbolic64 parts = hyperbolic_f64(z.x);
+  double divisor = parts.exponent == 0 ? square_f64(direction.x) : 0.0lf;
+  divisor = ordered_mad_f64(parts.odd, parts.odd, divisor);
+
+  // Taking cosh from sinh lets their errors cancel against the divisor's.
+  double even = sqrt_f64(ordered_mad_f64(parts.odd, parts.odd, 1.0lf));
+  double real = parts.exponent == 0 ? divide_f64(multiply_f64(parts.odd, even), divisor) : 1.0lf;
+  real = isfinite_c128(z) ? real : nan_f64();
+  double imaginary = divide_f64(direction.x, divisor);
+  return dvec2(is_zero_f64(z.x) ? z.x : copysign_f64(real, z.x),
+               scale_product_f64(direction.y, imaginary, -2 * parts.exponent));
+}
 
 // offset + |z|^2 as a pair, which stays accurate when the two cancel.
 dvec2 add_squares_c128(double offset, dvec2 z) {
