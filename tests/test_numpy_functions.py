@@ -6,6 +6,7 @@ A case is the text of a call, which runs once on arrays and once on tensors.
 import collections
 import inspect
 import io
+import weakref
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ np.diff(v, 2, prepend=0); np.count_nonzero(x > 0, axis=0); np.median(x, axis=1)
 np.quantile(v, 0.25); np.percentile(x, [10, 50], axis=0); np.cumsum(x); np.cumsum(x, 1)
 np.cumprod(v); np.cumulative_sum(v, include_initial=True); np.cumulative_prod(x, axis=0)
 np.ones_like(x, dtype='int8', shape=(2, 5)); np.full_like(x, 7, order='C', subok=False)
-np.empty_like(x) * 0 > 1; np.copy(x); np.astype(x, 'int32'); np.linspace(v[0], v[1], 5)
+np.empty_like(x).size; np.copy(x); np.astype(x, 'int32'); np.linspace(v[0], v[1], 5)
 np.tril(x); np.triu(x, 1); np.tril(v, -1); np.meshgrid(v, i); np.meshgrid(v, v, indexing='ij')
 np.reshape(x, (2, 6)); np.ravel(x.T); np.transpose(x); np.transpose(c, (1, 0, 2))
 np.permute_dims(a=c); np.matrix_transpose(c); np.swapaxes(c, 0, 2); np.moveaxis(c, 0, -1)
@@ -130,7 +131,7 @@ def assert_alike(result, expected):
         assert expected.itemsize in (result.dtype.itemsize, 8)
         np.testing.assert_allclose(result.dataSync(), expected, rtol=1e-5, atol=1e-5)
     else:
-        assert result is expected
+        assert (type(result), result) == (type(expected), expected)
 
 
 @pytest.mark.parametrize("call", cases(COMMON))
@@ -216,6 +217,15 @@ def test_a_fallback_leaves_what_no_tensor_can_hold():
         assert np.histogramdd(collections.deque([x, x]))[0].shape == (10, 10)
 
 
+def test_a_fallback_keeps_nothing_alive():
+    x = tp.tensor(ARRAYS["v"])
+    alive = weakref.ref(x)
+    with tp.flags(host_fallback="allow"):
+        np.i0(x)
+    del x
+    assert alive() is None
+
+
 @pytest.mark.parametrize("call", cases(MUTATIONS))
 def test_a_function_that_writes_to_its_argument_writes_to_the_tensor(call):
     tensors, arrays = variables(tp.tensor), variables(np.array)
@@ -257,6 +267,13 @@ def test_a_query_neither_downloads_nor_falls_back(call):
         result = run(call, tensors)
     assert (profile.downloaded_bytes, profile.host_ops) == (0, 0)
     assert repr(result) == repr(run(call, variables(np.array)))
+
+
+@pytest.mark.parametrize("shares", [np.may_share_memory, np.shares_memory])
+def test_a_tensor_shares_memory_with_its_cached_read(shares):
+    x = tp.ones(5)
+    assert shares(np.asarray(x), x) is shares(x, x.dataSync()[1:]) is True
+    assert shares(x.numpy(), x) is False
 
 
 @pytest.mark.core

@@ -59,6 +59,7 @@ CALLS = {
     "vecdot": lambda x: np.vecdot(x, x, axis=0),
     "outer": lambda x: np.subtract.outer(x, B),
     "reduce": np.add.reduce,
+    "reduce by keyword": lambda x: np.add.reduce(array=x),
     "reduce all": lambda x: np.maximum.reduce(x, None),
     "reduce axes": lambda x: np.minimum.reduce(x, (0, 1), keepdims=True),
     "reduce dtype": lambda x: np.add.reduce(x, 1, "int16"),
@@ -160,6 +161,14 @@ def test_at_counts_repeated_indices(ufunc, rng):
     ufunc.at(expected, rows, values)
     ufunc.at(expected, (rows, 1), 5)
     assert_same(x, expected)
+
+
+def test_at_casts_its_values_as_numpy_does():
+    counts, totals = tp.ones(5, "uint8"), tp.zeros(5, "float64")
+    with tp.flags(host_fallback="allow"):
+        np.add.at(counts, [0, 1, 1], -1)
+        np.add.at(totals, [0], 0.1)
+    assert (counts.tolist()[:3], totals.tolist()[0]) == ([0, 255, 1], 0.1)
 
 
 def test_at_on_an_array_reads_the_tensors():

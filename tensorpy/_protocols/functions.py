@@ -87,7 +87,7 @@ def array_function(
     if name in layouts.QUERIES:
         return layouts.query(in_numpy, args, kwargs)
     if name in layouts.OVERLAP_QUERIES:
-        return layouts.overlap(in_numpy, args, kwargs)
+        return layouts.overlap(name, in_numpy, args, kwargs)
     call = Call(function, args, kwargs)
     if name in _WRITERS and not isinstance(call.first, Tensor):
         return hosting.read(in_numpy, args, kwargs)
@@ -96,16 +96,8 @@ def array_function(
     try:
         with self.device:
             return _on_device(name, in_numpy, call)
-    except TypeError as error:
-        reason = error
-    try:
-        return hosting.fall_back(
-            f"numpy.{name}",
-            in_numpy,
-            args,
-            kwargs,
-            device=self.device,
-            written=_written(name, call),
-        )
-    except NotImplementedError as refusal:
-        raise refusal from reason
+    except TypeError:
+        # In here, a refusal shows what the device lacked as its context.
+        written = _written(name, call)
+        op = f"numpy.{name}"
+        return hosting.fall_back(op, in_numpy, args, kwargs, device=self.device, written=written)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
-from .hosting import replaced
+from .hosting import read, replaced
 from .results import Unsupported
 
 QUERIES = {
@@ -44,9 +44,17 @@ def _view_like(x: Tensor, base: Any) -> Any:
     return np.ndarray(x.shape, np.uint8, base, offset, strides)
 
 
-def overlap(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def overlap(
+    name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
     a, b, *rest = args
-    if not (isinstance(a, Tensor) and isinstance(b, Tensor) and _core.same_base(a, b)):
+    if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
+        # A read-only array may be the tensor's cached read. scikit-learn asks this of what
+        # `asarray` gave it, to know whether it must copy before it writes.
+        if np.asarray(b if isinstance(a, Tensor) else a).flags.writeable:
+            return False
+        return name == "may_share_memory" or read(function, args, kwargs)
+    if not _core.same_base(a, b):
         return False
     base = _base_like(a)
     return function(_view_like(a, base), _view_like(b, base), *rest, **kwargs)

@@ -3,8 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from inspect import Parameter, Signature
-from typing import Any
+from inspect import Parameter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,85 +12,91 @@ import numpy as np
 _NO_VALUE = inspect.signature(np.sum).parameters["keepdims"].default
 # These choose an algorithm or a subclass, and never change a value.
 _HINTS = {"subok", "optimize", "kind", "assume_unique", "overwrite_input"}
+_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+# More than NumPy has functions.
+_CACHED = 1024
 
 
-@functools.lru_cache(maxsize=1024)
-def _signature(function: Callable[..., Any]) -> Signature | None:
+class _Parameters(NamedTuple):
+    defaults: dict[str, Any]
+    positional: list[str]
+    # How many come first and are operands, which the two libraries name differently.
+    operands: int
+
+
+@functools.lru_cache(_CACHED)
+def _parameters(function: Callable[..., Any]) -> _Parameters:
     try:
-        return inspect.signature(function)
+        declared = list(inspect.signature(function).parameters.values())
     except ValueError:
-        # Before NumPy 2.4, its functions that are written in C have none.
-        return None
+        # Older releases of NumPy declare none for the functions that they write in C.
+        declared = []
+    positional = [each for each in declared if each.kind in _POSITIONAL]
+    return _Parameters(
+        {each.name: each.default for each in declared},
+        [each.name for each in positional],
+        sum(each.kind is each.POSITIONAL_ONLY or each.default is each.empty for each in positional),
+    )
 
 
-def _is_default(value: Any, parameter: Parameter) -> bool:
-    default = parameter.default
+@functools.lru_cache(_CACHED)
+def _shared_defaults(function: Callable[..., Any], own: Callable[..., Any]) -> dict[str, Any]:
+    """NumPy's defaults, for the parameters that ours has too. Its None stands for "the usual"."""
+    ours = _parameters(own).defaults.keys() - _HINTS
+    return {
+        name: default
+        for name, default in _parameters(function).defaults.items()
+        if name in ours and not any(default is x for x in (Parameter.empty, _NO_VALUE, None))
+    }
+
+
+def _is_default(value: Any, default: Any) -> bool:
     if value is default or value is _NO_VALUE:
         return True
     return type(value) is type(default) and type(value) in (str, int, float) and value == default
 
 
 class Call:
-    """The arguments of a call of NumPy's function, by its names for them."""
+    """The arguments of a call of NumPy's function, which its dispatcher has already accepted."""
 
     def __init__(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
     ) -> None:
-        signature = _signature(function)
-        self.parameters = dict(signature.parameters) if signature else {}
-        # Those that are positional only because the function takes any number.
-        self.rest: tuple[Any, ...] = () if signature else tuple(args)
-        # Those that differ from their defaults.
-        self.given: dict[str, Any] = {} if signature else dict(kwargs)
-        bound = signature.bind(*args, **kwargs).arguments if signature else {}
-        for name, value in bound.items():
-            parameter = self.parameters[name]
-            if parameter.kind is Parameter.VAR_POSITIONAL:
-                self.rest = value
-            elif parameter.kind is Parameter.VAR_KEYWORD:
-                self.given |= value
-            elif not _is_default(value, parameter):
-                self.given[name] = value
+        self._function = function
+        self._defaults, self._names, _ = _parameters(function)
+        # Those that have no names, because the function takes any number.
+        self.rest = tuple(args[len(self._names) :])
+        # Those that differ from their defaults, by NumPy's names.
+        self.given = {
+            name: value
+            for name, value in (*zip(self._names, args, strict=False), *kwargs.items())
+            if not _is_default(value, self._defaults.get(name, _NO_VALUE))
+        }
 
     @property
     def first(self) -> Any:
-        return self.rest[0] if self.rest else self.given.get(next(iter(self.parameters), ""))
+        return next(iter(self.leading(1) or self.rest), None)
 
     def leading(self, count: int) -> list[Any]:
-        return [self.given.get(name) for name in list(self.parameters)[:count]]
+        return [self.given.get(name) for name in self._names[:count]]
 
     def without_first(self) -> dict[str, Any]:
-        return {name: x for name, x in self.given.items() if name != next(iter(self.parameters))}
+        return {name: value for name, value in self.given.items() if name != self._names[0]}
 
     def apply(self, own: Callable[..., Any]) -> Any:
         """Calls our function, less `out`. What it does not take raises TypeError, as ever."""
-        signature = _signature(own)
-        ours = signature.parameters if signature else {}
-        keywords = {
+        ours = _parameters(own)
+        keywords = _shared_defaults(self._function, own) | {
             name: value
             for name, value in self.given.items()
-            if name != "out" and (name not in _HINTS or name in ours)
+            if name != "out" and (name not in _HINTS or name in ours.defaults)
         }
         if keywords.get("order") == "C":
             del keywords["order"]
         if keywords.get("dtype") is not None:
             # Here `float` is float64, and not the default float.
             keywords["dtype"] = np.dtype(keywords["dtype"])
-        for name, theirs in self.parameters.items():
-            # NumPy's None stands for "the usual", which is our default too.
-            has_value = not any(theirs.default is x for x in (Parameter.empty, _NO_VALUE, None))
-            if has_value and name in ours and name not in _HINTS:
-                keywords.setdefault(name, theirs.default)
-        positional = []
-        for mine, theirs in zip(ours.values(), self.parameters.values(), strict=False):
-            if Parameter.VAR_POSITIONAL in (mine.kind, theirs.kind) or not _is_leading(mine):
-                break
-            positional.append(keywords.pop(theirs.name, theirs.default))
-        return own(*positional, *self.rest, **keywords)
-
-
-def _is_leading(parameter: Parameter) -> bool:
-    """The two libraries name their operands differently, so those are matched by position."""
-    if parameter.kind is Parameter.POSITIONAL_OR_KEYWORD:
-        return parameter.default is Parameter.empty
-    return parameter.kind is Parameter.POSITIONAL_ONLY
+        operands = [
+            keywords.pop(name, self._defaults[name]) for name in self._names[: ours.operands]
+        ]
+        return own(*operands, *self.rest, **keywords)

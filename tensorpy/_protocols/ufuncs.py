@@ -15,6 +15,7 @@ from .reductions import REDUCTIONS, reduce
 from .results import Unsupported, store
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+_KINDS_WITHIN = {"i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
 _SCANS = {"add": scans.cumulative_sum, "multiply": scans.cumulative_prod}
 
 
@@ -139,10 +140,11 @@ def _at(ufunc: np.ufunc, function: Any, inputs: Any) -> None:
     if ufunc not in (np.add, np.subtract):
         raise Unsupported(f"{ufunc.__name__}: the device has no such scatter")
     x, key, values = inputs
-    values = values if is_scalar(values) else _core.asarray(values)
-    if x.dtype == _core.bool or _core.result_type(x, values).kind != x.dtype.kind:
+    given = _core.asarray(values)
+    if given.dtype.kind not in _KINDS_WITHIN.get(x.dtype.kind, ""):
         raise Unsupported(f"{ufunc.__name__}: NumPy casts to {x.dtype} after each step")
-    values = _core.asarray(values, x.dtype)
+    # A Python integer wraps round, as in NumPy's `at`, and a Python float keeps every digit.
+    values = _core.asarray(given if x.dtype.kind in "iu" else values, x.dtype)
     indexing.scatter_add(x, key, values if ufunc is np.add else -values)
 
 
@@ -161,6 +163,8 @@ _METHODS: dict[str, Callable[..., Any]] = {
 
 
 def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    # NumPy passes these among the inputs too.
+    options = {name: value for name, value in options.items() if name not in ("array", "indices")}
     written = inputs[:1] if method == "at" else options.get("out", ())
     if any(map(_is_foreign, (*inputs, *written, options.get("where")))):
         return NotImplemented
