@@ -1,1 +1,249 @@
-"""Discrete Fourier transforms."""
+"""Discrete Fourier transforms of any length.
+
+A length `n`, or the lengths `s`, cut the input or pad it with zeros. `norm` says which direction
+divides by the length: "backward", "forward", or with "ortho" both, by its square root.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._core import Device, Tensor, asarray
+from ._functions.arguments import Integers, axes_of, axis_of, integer_of, integers_of
+from ._functions.manipulation import roll
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
+
+_Norm = Literal["backward", "ortho", "forward"] | None
+_Lengths = Sequence[int] | None
+_Axes = Sequence[int] | None
+# Which end is real. The other then holds half of the last axis, since the rest mirrors it.
+_RealEnd = Literal["input", "output"] | None
+
+
+class _Step(NamedTuple):
+    axis: int
+    length: int
+    kept: int
+    scale: float
+
+
+def _on_host(x: NDArray[Any], steps: Sequence[_Step], inverse: bool, real: bool) -> NDArray[Any]:
+    for number, (axis, length, kept, scale) in enumerate(steps, 1):
+        function: Any = np.fft.ifft if inverse else np.fft.fft
+        if real and number == len(steps):
+            function = np.fft.irfft if inverse else np.fft.hfft
+        elif kept < length:
+            function = np.fft.ihfft if inverse else np.fft.rfft
+        x = function(x, length, axis, "forward" if inverse else "backward")
+        x *= scale
+    return x
+
+
+_core.host_functions["fourier"] = _on_host
+
+
+def _transform(
+    op: str, x: ArrayLike, s: Any, axes: Any, norm: _Norm, *, inverse: bool, real: _RealEnd = None
+) -> Tensor:
+    x = asarray(x)
+    if norm not in (None, "backward", "ortho", "forward"):
+        raise ValueError(f"{op}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
+    if real == "input" and x.dtype.kind == "c":
+        raise TypeError(f"{op}: takes real numbers, not {x.dtype}")
+    wanted = None if s is None else integers_of(op, "a length", s)
+    if axes is None:
+        axes = range(-(x.ndim if wanted is None else len(wanted)), 0)
+    axes = [axis_of(op, axis, x.ndim) for axis in integers_of(op, "axes", axes)]
+    if wanted is not None and len(wanted) != len(axes):
+        raise ValueError(f"{op}: {len(wanted)} lengths were given for {len(axes)} axes")
+    if not axes:
+        if real:
+            raise ValueError(f"{op}: needs at least one axis")
+        return x.astype(_core.result_type(x, 1j))
+
+    lengths = [x.shape[axis] for axis in axes]
+    if wanted is not None:
+        lengths = [whole if n == -1 else n for n, whole in zip(wanted, lengths, strict=True)]
+    elif real == "output":
+        lengths[-1] = 2 * (lengths[-1] - 1)
+    divides = inverse != (norm == "forward")
+    steps = []
+    for axis, length in zip(axes, lengths, strict=True):
+        if not 0 < length < 2**31:
+            raise ValueError(f"{op}: the length must be from 1 to {2**31 - 1}, not {length}")
+        scale = 1 / math.sqrt(length) if norm == "ortho" else 1 / length if divides else 1.0
+        steps.append(_Step(axis, length, length, scale))
+    if real == "input":
+        steps[-1] = steps[-1]._replace(kept=lengths[-1] // 2 + 1)
+    # The halved axis is the one next to the real end.
+    ordered = steps if real == "output" else steps[::-1]
+    return _core.fourier(op, x, tuple(ordered), inverse, real == "output")
+
+
+def _one_length(op: str, n: int | None) -> _Lengths:
+    if n is not None and integer_of(op, "n", n) < 1:
+        raise ValueError(f"{op}: n must be at least 1, not {n}")
+    return None if n is None else [n]
+
+
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Tensor:
+    """The transform along an axis."""
+    return _transform("fft", x, _one_length("fft", n), [axis], norm, inverse=False)
+
+
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Tensor:
+    """The inverse of `fft`."""
+    return _transform("ifft", x, _one_length("ifft", n), [axis], norm, inverse=True)
+
+
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Tensor:
+    """The first `n // 2 + 1` frequencies of real numbers."""
+    return _transform("rfft", x, _one_length("rfft", n), [axis], norm, inverse=False, real="input")
+
+
+def irfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `rfft`: n real numbers, by default an even count."""
+    lengths = _one_length("irfft", n)
+    return _transform("irfft", x, lengths, [axis], norm, inverse=True, real="output")
+
+
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Tensor:
+    """The real transform of a Hermitian sequence of length n, given its first half."""
+    lengths = _one_length("hfft", n)
+    return _transform("hfft", x, lengths, [axis], norm, inverse=False, real="output")
+
+
+def ihfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `hfft`."""
+    return _transform("ihfft", x, _one_length("ihfft", n), [axis], norm, inverse=True, real="input")
+
+
+def fftn(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = None, norm: _Norm = "backward"
+) -> Tensor:
+    """The transform over some axes, by default all."""
+    return _transform("fftn", x, s, axes, norm, inverse=False)
+
+
+def ifftn(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = None, norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `fftn`."""
+    return _transform("ifftn", x, s, axes, norm, inverse=True)
+
+
+def rfftn(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = None, norm: _Norm = "backward"
+) -> Tensor:
+    """`fftn` of real numbers, with the last of the axes halved as by `rfft`."""
+    return _transform("rfftn", x, s, axes, norm, inverse=False, real="input")
+
+
+def irfftn(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = None, norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `rfftn`."""
+    return _transform("irfftn", x, s, axes, norm, inverse=True, real="output")
+
+
+def fft2(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = (-2, -1), norm: _Norm = "backward"
+) -> Tensor:
+    """The transform over two axes, by default the last."""
+    return _transform("fft2", x, s, axes, norm, inverse=False)
+
+
+def ifft2(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = (-2, -1), norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `fft2`."""
+    return _transform("ifft2", x, s, axes, norm, inverse=True)
+
+
+def rfft2(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = (-2, -1), norm: _Norm = "backward"
+) -> Tensor:
+    """`fft2` of real numbers, with the last of the axes halved as by `rfft`."""
+    return _transform("rfft2", x, s, axes, norm, inverse=False, real="input")
+
+
+def irfft2(
+    x: ArrayLike, /, s: _Lengths = None, axes: _Axes = (-2, -1), norm: _Norm = "backward"
+) -> Tensor:
+    """The inverse of `rfft2`."""
+    return _transform("irfft2", x, s, axes, norm, inverse=True, real="output")
+
+
+def _frequencies(
+    op: str, n: int, d: float, dtype: DTypeLike | None, device: Device | None, *, half: bool
+) -> Tensor:
+    n = integer_of(op, "n", n)
+    if n < 1 or d == 0:
+        raise ValueError(f"{op}: needs a positive n and a spacing other than 0, not {n} and {d}")
+    result = _core.result_type(1.0 if dtype is None else dtype)
+    if result.kind != "f":
+        raise TypeError(f"{op}: the dtype must be a real floating-point one, not {result}")
+    cycles = _core.counter(n // 2 + 1 if half else n, device)
+    if not half:
+        cycles = _core.where(cycles < (n + 1) // 2, cycles, cycles - n)
+    working = np.promote_types(result, _core.float32)
+    return asarray(asarray(cycles, working) / (n * float(d)), result)
+
+
+def fftfreq(
+    n: int, /, d: float = 1.0, device: Device | None = None, *, dtype: DTypeLike | None = None
+) -> Tensor:
+    """The frequencies that `fft` gives for n samples that are d apart."""
+    return _frequencies("fftfreq", n, d, dtype, device, half=False)
+
+
+def rfftfreq(
+    n: int, /, d: float = 1.0, device: Device | None = None, *, dtype: DTypeLike | None = None
+) -> Tensor:
+    """The frequencies that `rfft` gives for n samples that are d apart."""
+    return _frequencies("rfftfreq", n, d, dtype, device, half=True)
+
+
+def _shift(op: str, x: Tensor, axes: Integers | None, direction: int) -> Tensor:
+    chosen = axes_of(op, axes, x.ndim)
+    if not chosen:
+        return x.copy()
+    return roll(x, [direction * (x.shape[axis] // 2) for axis in chosen], chosen)
+
+
+def fftshift(x: ArrayLike, /, axes: Integers | None = None) -> Tensor:
+    """Move the zero frequency to the middle of the axes, by default all."""
+    return _shift("fftshift", asarray(x), axes, 1)
+
+
+def ifftshift(x: ArrayLike, /, axes: Integers | None = None) -> Tensor:
+    """The inverse of `fftshift`."""
+    return _shift("ifftshift", asarray(x), axes, -1)
