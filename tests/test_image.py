@@ -264,6 +264,16 @@ def test_kernel_counts(name):
     assert len(kernel_names(lambda: FUNCTIONS[name](x))) == KERNELS[name]
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_device_and_the_flags_change_no_value(name):
+    picture, host = FLOAT_PHOTO[:5, :6], tp.Device(backend="cpu")
+    expected = FUNCTIONS[name](tp.tensor(picture, device=host))
+    assert expected.device == host
+    with tp.flags(cpu_forward_threshold=128, default_float="float64"):
+        assert_close(FUNCTIONS[name](picture), expected.dataSync(), COORDINATE_ROUNDING)
+
+
 def test_a_result_never_shares_its_input():
     x = tp.tensor(FLOAT_PHOTO)
     results = [image.gaussian_blur(x, 0), image.resize(x, (HEIGHT, WIDTH), method="area")]
