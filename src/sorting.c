@@ -77,6 +77,37 @@ static PyObject *search(PyObject *module, PyObject *args) {
   return tp_call_end(&call, result);
 }
 
+static TpNode *compact_counts(Call *call, const TpValue *counts, int total) {
+  if (tp_value_dtype(counts) != TP_INT32 || total < 0 || total > tp_view_count(&counts->view)) {
+    PyErr_Format(PyExc_ValueError, "%s: needs int32 counts that reach the total", call->op);
+    return NULL;
+  }
+  if (total == 0) return tp_node_empty(TP_INT32);
+  switch (tp_route(call, counts, 1, TP_NO_DTYPE)) {
+  case TP_ROUTE_DEVICE: return tp_checked(tp_graph_compact(&call->engine, counts, total));
+  case TP_ROUTE_NUMPY:
+    return tp_numpy_run(call, "compact",
+                        Py_BuildValue("Ni", tp_numpy_input(call, counts, TP_INT32), total), NULL,
+                        TP_INT32);
+  default: return NULL;
+  }
+}
+
+static PyObject *compact(PyObject *module, PyObject *args) {
+  PyObject *counts = NULL;
+  int total = 0;
+  if (!PyArg_ParseTuple(args, "Oi:compact", &counts, &total)) return NULL;
+  Call call;
+  TpValue value = {0};
+  TpView shape = tp_view_flat(total);
+  PyObject *result = NULL;
+  if (tp_call_begin(&call, "nonzero", &counts, 1) == 0 &&
+      tp_value_from_object(&call, counts, &value) == 0)
+    result = tp_call_result(&call, compact_counts(&call, &value, total), &shape);
+  tp_value_clear(&value);
+  return tp_call_end(&call, result);
+}
+
 static PyMethodDef functions[] = {
     {"sort", sort, METH_VARARGS,
      "sort(op, x, descending, gives_positions, /)\n--\n\nThe last axis, stably sorted; or the "
@@ -84,6 +115,9 @@ static PyMethodDef functions[] = {
     {"search", search, METH_VARARGS,
      "search(op, sorted, values, after_equals, /)\n--\n\nThe int32 place of each value in a sorted "
      "vector of the same dtype."},
+    {"compact", compact, METH_VARARGS,
+     "compact(counts, total, /)\n--\n\nThe int32 positions of the flags that are set, from their "
+     "running count and its last value."},
     {0},
 };
 

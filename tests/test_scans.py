@@ -30,7 +30,7 @@ def check_sums(values, axis):
 
 @pytest.mark.core
 def test_vectors(rng):
-    for length in [*LENGTHS, 65_537, 262_145, 300_001]:
+    for length in [*LENGTHS, 16_384, 16_385, 65_537, 262_145, 1_100_001]:
         check_sums(whole_numbers(rng, length), 0)
 
 

@@ -17,7 +17,7 @@ from support import (
 import tensorpy as tp
 
 
-def every_dtype_but_thorough(*quick):
+def dtypes_thorough_except(*quick):
     return [d if d in quick else pytest.param(d, marks=pytest.mark.thorough) for d in DTYPES]
 
 
@@ -39,7 +39,7 @@ def test_searchsorted(rng):
         check_search(table, whole_numbers(rng, (3, 67), bound=length // 3 + 2))
 
 
-@pytest.mark.parametrize("dtype", every_dtype_but_thorough("float16", "int64", "complex128"))
+@pytest.mark.parametrize("dtype", dtypes_thorough_except("float16", "int64", "complex128"))
 def test_searchsorted_dtypes(rng, dtype):
     values = np.concatenate([edge_values(dtype), random_bits(rng, 200, dtype)])
     check_search(np.sort(rng.choice(values, 300)), values)
@@ -118,7 +118,7 @@ def test_count_nonzero(rng, axis):
     assert_same(tp.count_nonzero(tp.tensor(values), axis, keepdims=True), expected)
 
 
-@pytest.mark.parametrize("dtype", every_dtype_but_thorough("float32", "int64"))
+@pytest.mark.parametrize("dtype", dtypes_thorough_except("float32"))
 def test_unique(rng, dtype):
     values = rng.choice(edge_values(dtype), (9, 31))
     x = tp.tensor(values)
@@ -141,6 +141,7 @@ def test_the_standards_unique_functions(values):
         assert_all_same(result, [getattr(expected, field) for field in result._fields])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("axis", [0, -1])
 def test_unique_slices(rng, axis):
     values = np.moveaxis(whole_numbers(rng, (60, 2, 2), bound=1), 0, axis)
@@ -148,7 +149,7 @@ def test_unique_slices(rng, axis):
     assert_all_same(results, np.unique(values, True, True, True, axis))
 
 
-@pytest.mark.parametrize("dtype", every_dtype_but_thorough("float32"))
+@pytest.mark.parametrize("dtype", dtypes_thorough_except("float32"))
 def test_isin(rng, dtype):
     values = rng.choice(edge_values(dtype), (9, 31))
     for count, invert in [(0, False), (1, False), (30, False), (30, True)]:

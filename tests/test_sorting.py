@@ -58,7 +58,12 @@ def test_short_rows(rng, check):
         check(hard_values(rng, (37, length)), descending=length % 3 == 0)
 
 
-@pytest.mark.parametrize("check", [check_sort, pytest.param(check_argsort, marks=pytest.mark.core)])
+@pytest.mark.core
+def test_rows_of_several_tiles(rng):
+    check_sort(hard_values(rng, (3, 4501), "float16"))
+
+
+@pytest.mark.parametrize("check", CHECKS)
 def test_long_rows(rng, check):
     for length in LONG:
         check(hard_values(rng, (3, length)), descending=length % 3 == 0)
@@ -89,7 +94,7 @@ def test_input_that_has_an_order_already(check):
     "dtype",
     [
         dtype
-        if dtype in ("int8", "float64", "complex64")
+        if dtype in ("float64", "complex64")
         else pytest.param(dtype, marks=pytest.mark.thorough)
         for dtype in DTYPES
     ],
@@ -157,6 +162,7 @@ def test_median(rng, axis):
         assert_same(tp.median(tp.tensor(values), axis, keepdims=keepdims), expected)
 
 
+@pytest.mark.thorough
 def test_medians_do_not_overflow():
     assert_same(tp.median(np.uint8([250, 255, 0, 255, 251, 1])), np.float32(250.5))
     assert_same(tp.median(np.full(6, 60000, "float16")), np.float16(60000))

@@ -39,6 +39,7 @@ typedef struct {
   bool fragment;
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
+  bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */
   const TpExpr *expr; /* or NULL */
   int width;          /* of `expression(first, values)`, in elements */
   uint8_t input_sources[TP_MAX_INPUTS];

@@ -47,6 +47,7 @@ static void build_key(Key *key, const TpLaunch *launch) {
   key->length = 0;
   key_add(key, launch->parts, sizeof launch->parts);
   key_add_number(key, launch->fragment);
+  key_add_number(key, launch->reads_words);
   key_add_number(key, launch->group_size);
   key_add_number(key, launch->word_count);
   key_add_number(key, launch->source_count);
@@ -78,6 +79,7 @@ static void add_prelude(TpText *text, const TpLaunch *launch) {
   tp_text_add(text, "#define HAS_FUSED_FMA %d\n", caps->fused_fma);
   tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->ieee_divide);
   tp_text_add(text, "#define IS_FRAGMENT %d\n", launch->fragment);
+  if (launch->reads_words) tp_text_add(text, "#define READS_WORDS\n");
   tp_text_add(text, "#define OUTPUT_IS_BUFFER %d\n", launch->output->object->is_buffer);
   tp_text_add(text, "#define GROUP_SIZE %d\n", launch->group_size);
   tp_text_add(text, "#define PARAM_VECTORS %d\n", launch->word_count / 4);
@@ -118,6 +120,12 @@ static void add_sources(TpText *text, const TpLaunch *launch) {
           "uint(u_extent%d));\n"
           "  return uvec4(words%d[at.x], words%d[at.y], words%d[at.z], words%d[at.w]);\n}\n",
           binding++, i, i, i, i, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_buffer && launch->reads_words)
+      tp_text_add(text,
+                  "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
+                  "uint fetch_word%d(int index) { "
+                  "return words%d[min(uint(index), 4u * uint(u_extent%d) + 3u)]; }\n",
+                  binding++, i, i, i, i, i);
     else if (launch->sources[i]->object->is_buffer)
       tp_text_add(
           text,
@@ -130,6 +138,10 @@ static void add_sources(TpText *text, const TpLaunch *launch) {
                   "uvec4 fetch%d(int texel) { "
                   "return texelFetch(source%d, texel_position(texel, u_extent%d), 0); }\n",
                   i, i, i, i);
+    if (launch->reads_words && !launch->sources[i]->object->is_buffer)
+      tp_text_add(text,
+                  "uint fetch_word%d(int index) { return pick_4(fetch%d(index >> 2), index); }\n",
+                  i, i);
   }
   if (!launch->picks_sources) return;
   tp_text_add(text, "uvec4 fetch_from(int source, int texel) {\n");

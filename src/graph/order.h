@@ -13,5 +13,7 @@ TpNode *tp_graph_sort(const TpCall *call, const TpValue *value, bool descending,
 /* The place of each value in a sorted vector of the same dtype, as int32. */
 TpNode *tp_graph_search(const TpCall *call, const TpValue *sorted, const TpValue *values,
                         bool after_equals);
+/* The positions of the `total` flags that are set, from their running count. All are int32. */
+TpNode *tp_graph_compact(const TpCall *call, const TpValue *counts, int32_t total);
 
 #endif

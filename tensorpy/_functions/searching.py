@@ -14,6 +14,10 @@ from .manipulation import stack
 
 __all__ = ["argwhere", "count_nonzero", "digitize", "flatnonzero", "nonzero", "searchsorted"]
 
+_core.host_functions["compact"] = lambda counts, total: counts.searchsorted(
+    np.arange(total), "right"
+)
+
 
 def true_positions(mask: Tensor) -> Tensor:
     """Where the elements that are not zero are, as int32 and counted in C order.
@@ -22,8 +26,7 @@ def true_positions(mask: Tensor) -> Tensor:
     """
     flags = astype(astype(mask, _core.bool, copy=False), _core.int32).reshape(-1)
     counts = _core.scan("nonzero", flags, 0, False)
-    count = int(counts[-1]) if mask.size else 0
-    return _core.search("nonzero", counts, _core.counter(count, mask.device), True)
+    return _core.compact(counts, int(counts[-1]) if mask.size else 0)
 
 
 def flatnonzero(x: ArrayLike, /) -> Tensor:

@@ -29,5 +29,7 @@ int tp_gpu_sort(TpStorage *output, TpStorage *input, const TpSort *sort, TpProfi
 /* The place of each value in `sorted`, as int32. Needs one source more than its expression. */
 int tp_gpu_search(TpStorage *output, TpStorage *sorted, const TpExpr *values,
                   const TpSearch *search, TpProfile *profile);
+/* The positions of the flags that are set, from their running count. All are int32. */
+int tp_gpu_compact(TpStorage *output, TpStorage *counts, TpProfile *profile);
 
 #endif

@@ -15,7 +15,8 @@ void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool d
 
 bool tp_words_fit(const TpGpu *gpu, int64_t count) {
   int64_t bytes = tp_round_up(4 * count, TP_TEXEL_BYTES);
-  return count <= TP_MAX_ELEMENTS && bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
+  return count <= TP_MAX_ELEMENTS &&
+         bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
 }
 
 TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {

@@ -22,8 +22,16 @@ static int lanes_of(const Level *level) { return tp_packing(tp_expr_dtype(level-
 
 static bool fills_texels(const Level *level) { return level->scan.inner % lanes_of(level) == 0; }
 
+static int64_t texels_of(const Level *level) { return tp_divide_up(level->count, lanes_of(level)); }
+
+static bool fits_one_group(const TpGpu *gpu, const Level *level) {
+  return gpu->caps.shared_memory && level->scan.inner == 1 &&
+         texels_of(level) <= gpu->caps.group_size << TP_MAX_RUN_SHIFT;
+}
+
 /* In texels for rows, and in steps for columns. */
 static int window_of(const TpGpu *gpu, const Level *level) {
+  if (fits_one_group(gpu, level)) return (int)tp_divide_up(texels_of(level), gpu->caps.group_size);
   if (level->scan.inner == 1) return 1 << (gpu->caps.compute ? TP_MAX_RUN_SHIFT : ROW_WINDOW_SHIFT);
   return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_WINDOW : COLUMN_WINDOW;
 }
@@ -31,9 +39,16 @@ static int window_of(const TpGpu *gpu, const Level *level) {
 static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals, int row_shift) {
   int window = window_of(launch->gpu, level), lanes = lanes_of(level);
   int64_t work = (tp_expr_work(level->expr) + 4) * lanes;
+  bool in_one_group = fits_one_group(launch->gpu, level);
+  tp_launch_define(launch, "IN_ONE_GROUP", in_one_group);
   tp_launch_param(launch, "u_span", level->span);
+  tp_launch_param(launch, "u_texels", texels_of(level));
   tp_launch_expression(launch, level->expr, lanes);
   tp_launch_part(launch, tp_glsl_scan_rows);
+  if (in_one_group) {
+    tp_launch_part(launch, tp_glsl_scan_group);
+    return tp_launch_groups(launch, 1, work);
+  }
   row_shift -= tp_log2_up(window);
   if (!gives_totals) return tp_launch_runs(launch, window, row_shift, work);
   tp_launch_part(launch, tp_glsl_each_element);
@@ -77,7 +92,7 @@ static int run_kernel(TpStorage *output, const Level *level, const TpStorage *re
                                 : launch_columns(&launch, level, gives_totals);
 }
 
-/* Describes the totals of the level's windows. False if no window needs a carry. */
+/* Describes the totals of the level's windows. False if one kernel needs none. */
 static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   const TpScan *scan = &level->scan;
   int64_t window = window_of(gpu, level);
@@ -85,7 +100,7 @@ static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   if (scan->inner == 1) {
     totals->count = tp_divide_up(level->count, window * lanes_of(level));
     totals->span *= window * lanes_of(level);
-    return totals->count > 1 && totals->span % scan->length != 0;
+    return !fits_one_group(gpu, level) && totals->count > 1 && totals->span % scan->length != 0;
   }
   totals->scan.length = (int32_t)tp_divide_up(scan->length, window);
   totals->count = (int64_t)scan->outer * totals->scan.length * scan->inner;
@@ -119,7 +134,9 @@ int tp_scan_run(TpStorage *output, const TpExpr *expr, const TpScan *scan) {
   return scan_level(output, &(Level){*scan, expr, tp_view_count(&expr->space), .span = 1});
 }
 
-static int run_scan(const TpJob *job) { return tp_scan_run(job->output, job->expr, job->arguments); }
+static int run_scan(const TpJob *job) {
+  return tp_scan_run(job->output, job->expr, job->arguments);
+}
 
 int tp_gpu_scan(TpStorage *output, const TpExpr *expr, const TpScan *scan, TpProfile *profile) {
   return tp_job_submit(&(TpJob){run_scan, output, expr, scan, sizeof *scan}, profile);

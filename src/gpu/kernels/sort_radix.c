@@ -17,6 +17,7 @@ enum {
 
 typedef struct {
   const TpSort *sort;
+  TpStorage *input;
   int group_size, rounds;
   int64_t tiles; /* in a row */
   bool moves_elements, moves_positions;
@@ -29,7 +30,9 @@ typedef struct {
 
 static Radix plan(const TpGpu *gpu, const TpSort *sort) {
   Radix radix = {sort, .group_size = gpu->caps.group_size};
-  if (4 * MAX_ROUNDS * radix.group_size + TABLE_BYTES > gpu->caps.shared_bytes)
+  int tile = MAX_ROUNDS * radix.group_size;
+  /* The tallies cost as much for a short tile as for a full one. */
+  if (4 * tile + TABLE_BYTES > gpu->caps.shared_bytes || sort->length <= tile / 2)
     radix.group_size /= 2;
   /* Tiles of equal length, so that a row just over one tile does not cost two full ones. */
   radix.tiles = tp_divide_up(sort->length, (int64_t)MAX_ROUNDS * radix.group_size);
@@ -91,9 +94,10 @@ static int run_pass(Radix *radix, TpStorage *words, int digit) {
   if (radix->counts && find_ends(radix, words, digit) < 0) return -1;
   TpLaunch launch;
   set_up_pass(&launch, "sort move", radix->buffers[radix->passes % 2], radix, words, digit);
-  /* Where the kernel ignores a source, the words stand in. */
-  tp_launch_source(&launch, radix->ends ? radix->ends : words);
-  if (radix->moves_positions) tp_launch_source(&launch, radix->passes ? latest(radix) : words);
+  launch.reads_words = true;
+  /* A source that the kernel ignores is of the usual kind, so that the shader is the same. */
+  tp_launch_source(&launch, radix->ends ? radix->ends : radix->input);
+  if (radix->moves_positions) tp_launch_source(&launch, radix->buffers[(radix->passes + 1) % 2]);
   tp_launch_define(&launch, "MAX_ROUNDS", MAX_ROUNDS);
   tp_launch_define(&launch, "MOVES_POSITIONS", radix->moves_positions);
   tp_launch_param(&launch, "u_positions_at", radix->positions_at);
@@ -109,7 +113,8 @@ static int sort_by_word(Radix *radix, TpStorage *words) {
   return 0;
 }
 
-static int sort_by_keys(Radix *radix, TpStorage *input) {
+static int sort_by_keys(Radix *radix) {
+  TpStorage *input = radix->input;
   TpStorage *words = tp_words_scratch(input->gpu, radix->positions_at);
   int status = words ? 0 : -1;
   for (int word = 0; 4 * word < tp_dtype_size(radix->sort->dtype) && status == 0; word++) {
@@ -134,9 +139,10 @@ static int take_scratch(TpGpu *gpu, Radix *radix) {
 
 int tp_radix_run(TpStorage *output, TpStorage *input, const TpSort *sort) {
   Radix radix = plan(output->gpu, sort);
+  radix.input = input;
   int status = take_scratch(output->gpu, &radix);
   if (status == 0)
-    status = radix.moves_elements ? sort_by_word(&radix, input) : sort_by_keys(&radix, input);
+    status = radix.moves_elements ? sort_by_word(&radix, input) : sort_by_keys(&radix);
   if (status == 0 && radix.moves_elements && !sort->gives_positions)
     status = tp_words_copy(output, latest(&radix), 0);
   else if (status == 0)

@@ -36,7 +36,7 @@ void total_digits() {
 void total_blocks() {
   if (id >= DIGITS / BLOCK) return;
   uint total = 0u;
-  for (int digit = id * BLOCK; digit < (id + 1) * BLOCK; digit++) total += digit_totals[digit];
+  for (int i = 0; i < BLOCK; i++) total += digit_totals[id * BLOCK + i];
   block_totals[id] = total;
 }
 
@@ -49,8 +49,7 @@ void place_digits() {
       if (i < digit % BLOCK) start += digit_totals[digit - digit % BLOCK + i];
     }
     for (int other = 0; other < TEAMS; other++) slots[other * DIGITS + digit] += start;
-    int at = count_index(digit);
-    uint end = pick_4(fetch1(at >> 2), at);
+    uint end = fetch_word1(count_index(digit));
     slot_to_output[digit] = u_tiles == 1 ? tile_start : int(end - start - digit_totals[digit]);
   }
 }
@@ -62,12 +61,16 @@ void main() {
   locate_tile();
   // The rounds in which this invocation has a word.
   int turns = min(u_rounds, (tile_length - index_in_tile(0) + TEAM_SIZE - 1) >> 4);
-  uint words[MAX_ROUNDS];
+  uint words[MAX_ROUNDS], positions[MAX_ROUNDS];
   int ranks[MAX_ROUNDS];
   for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    words[turn] = element_bits(tile_start + index_in_tile(min(turn, u_rounds - 1)));
-    slots[turn * GROUP_SIZE + id] = 0u;
+    int index = tile_start + index_in_tile(min(turn, u_rounds - 1));
+    words[turn] = fetch_word0(index);
+#if MOVES_POSITIONS
+    positions[turn] = u_is_first != 0 ? uint(index) : fetch_word2(u_positions_at + index);
+#endif
   }
+  for (int i = 0; i < MAX_ROUNDS; i++) slots[i * GROUP_SIZE + id] = 0u;
   barrier();
 
   uint own_bit = 1u << member;
@@ -103,19 +106,16 @@ void main() {
   int targets[MAX_ROUNDS];
   for (int turn = 0; turn < MAX_ROUNDS; turn++) {
     int slot = turn * GROUP_SIZE + id;
-    uint word = slots[slot];
-    targets[turn] = slot_to_output[digit_of(word)] + slot;
-    if (slot < tile_length) store_word(targets[turn], word);
+    if (slot < tile_length) {
+      uint word = slots[slot];
+      targets[turn] = slot_to_output[digit_of(word)] + slot;
+      store_word(targets[turn], word);
+    }
   }
 #if MOVES_POSITIONS
-  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    int index = tile_start + index_in_tile(min(turn, u_rounds - 1));
-    int at = u_positions_at + index;
-    words[turn] = u_is_first != 0 ? uint(index) : pick_4(fetch2(at >> 2), at);
-  }
   barrier();
   for (int turn = 0; turn < MAX_ROUNDS; turn++)
-    if (turn < turns) slots[ranks[turn]] = words[turn];
+    if (turn < turns) slots[ranks[turn]] = positions[turn];
   barrier();
   for (int turn = 0; turn < MAX_ROUNDS; turn++) {
     int slot = turn * GROUP_SIZE + id;

@@ -14,11 +14,10 @@ bool carries;  // no row has begun in this window yet
 void begin_window(int window) {
   next_texel = window * u_window;
   column = uint(next_texel * LANES) * uint(u_span) % uint(u_length);
-  is_first = true;
+  is_first = carries = true;
 #if HAS_CARRIES
   int previous = max(window - 1, 0);
   carry = FROM_BITS(PICK(fetch0(index_divide(previous, LANES)), previous));
-  carries = true;
 #endif
 }
 
@@ -34,8 +33,8 @@ uvec4 scan_next_texel() {
     VALUE value = FROM_BITS(values[lane]);
     total = begins_row || is_first ? value : COMBINE(total, value);
     is_first = false;
-#if HAS_CARRIES
     carries = carries && !begins_row;
+#if HAS_CARRIES || IN_ONE_GROUP
     result |= PLACE(TO_BITS(carries ? COMBINE(carry, total) : total), lane);
 #else
     result |= PLACE(TO_BITS(total), lane);
