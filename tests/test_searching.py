@@ -55,6 +55,8 @@ def test_searchsorted_places_any_number_among_integers(value):
 
 def test_searchsorted_promotes():
     check_search(np.int32([1, 2, 3, 4, 5]), np.float32([0.5, 2, 2.5, 5, 9]))
+    swapped = np.array([1, 2, 3, 4, 5], ">i4")
+    assert_same(tp.searchsorted(swapped, swapped[::-1]), [4, 3, 2, 1, 0])
     assert_same(tp.searchsorted(tp.tensor([0.1, 0.2, 0.3]), 0.2, "right"), 2)
 
 

@@ -128,6 +128,7 @@ def test_nans_are_last_and_zeros_are_equal():
 def test_nothing_to_sort(rng, shape):
     for check in CHECKS:
         check(random_values(rng, shape))
+    assert tp.top_k(tp.zeros(shape), 0).values.shape == (*shape[:-1], 0)
 
 
 def test_numpys_arguments():

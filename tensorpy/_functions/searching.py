@@ -68,8 +68,12 @@ def count_nonzero(
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> tuple[Tensor, Tensor]:
     """Both as tensors of the dtype that they are compared in."""
     device = next((x.device for x in (x1, x2) if isinstance(x, Tensor)), None)
+    typed = [
+        x if is_scalar(x) or isinstance(x, np.ndarray) else asarray(x, device=device)
+        for x in (x1, x2)
+    ]
     try:
-        dtype = result_type(*(x if is_scalar(x) else asarray(x, device=device) for x in (x1, x2)))
+        dtype = result_type(*typed)
     except TypeError as error:
         raise TypeError(f"{op}: {error}") from None
     # From the arguments again, so that a list of floats is not rounded to float32 on the way.

@@ -170,7 +170,7 @@ def _interpolate(
     # The places are worked out on the host, since float32 cannot count a long axis.
     fractions = np.asarray(q, np.float64) / whole
     if not np.all((fractions >= 0) & (fractions <= 1)):
-        raise ValueError(f"{op}: q must be from 0 to {whole}, not {q}")
+        raise ValueError(f"{op}: q must be from 0 to {whole}, not {q!r}")
     rows, shape = _sorted_samples(op, x, axis, keepdims)
     count, length = rows.shape
     weights, below = np.modf(fractions.reshape(-1, 1) * (length - 1))

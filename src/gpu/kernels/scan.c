@@ -32,7 +32,9 @@ static bool fits_one_group(const TpGpu *gpu, const Level *level) {
 /* In texels for rows, and in steps for columns. */
 static int window_of(const TpGpu *gpu, const Level *level) {
   if (fits_one_group(gpu, level)) return (int)tp_divide_up(texels_of(level), gpu->caps.group_size);
-  if (level->scan.inner == 1) return 1 << (gpu->caps.compute ? TP_MAX_RUN_SHIFT : ROW_WINDOW_SHIFT);
+  /* In a buffer, long walks would put the stores of neighbouring invocations far apart. */
+  bool walks_far = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
+  if (level->scan.inner == 1) return 1 << (walks_far ? TP_MAX_RUN_SHIFT : ROW_WINDOW_SHIFT);
   return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_WINDOW : COLUMN_WINDOW;
 }
 
