@@ -31,11 +31,12 @@ def files(*patterns: str) -> list[str]:
 
 
 class BuildWithShaders(build_ext):
-    """Embeds the GLSL, then compiles the sources on every core."""
+    """Embeds the GLSL and lists the GL functions, then compiles the sources on every core."""
 
     def build_extension(self, ext: Extension) -> None:
         generated = Path(self.build_temp, "generated")
         ext.sources.append(str(runpy.run_path("tools/embed_glsl.py")["embed"](generated)))
+        runpy.run_path("tools/list_gl_functions.py")["write_list"](generated)
         ext.include_dirs.append(str(generated))
         compile_serially = self.compiler.compile
 

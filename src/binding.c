@@ -1,18 +1,20 @@
 #include "binding.h"
 
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* How long Ctrl-C may have to wait. */
-enum { SIGNAL_CHECK_NS = 20000000 };
+#include "core/interrupt.h"
 
 Binding tp_binding;
 
 void tp_raise_recorded(void) {
-  PyObject *const types[] = {[TP_ERROR_VALUE] = PyExc_ValueError,
-                             [TP_ERROR_TYPE] = PyExc_TypeError,
-                             [TP_ERROR_INDEX] = PyExc_IndexError,
-                             [TP_ERROR_MEMORY] = PyExc_MemoryError,
-                             [TP_ERROR_DEVICE] = tp_binding.device_error};
+  PyObject *const types[] = {
+      [TP_ERROR_VALUE] = PyExc_ValueError,         [TP_ERROR_TYPE] = PyExc_TypeError,
+      [TP_ERROR_INDEX] = PyExc_IndexError,         [TP_ERROR_MEMORY] = PyExc_MemoryError,
+      [TP_ERROR_DEVICE] = tp_binding.device_error, [TP_ERROR_LOST] = tp_binding.device_lost_error};
+  /* The signal's handler has raised. */
+  if (tp_error_kind() == TP_ERROR_INTERRUPTED) return;
   tp_error_mark_reported();
   PyErr_Format(types[tp_error_kind()], "%s", tp_error_message());
 }
@@ -33,9 +35,23 @@ void tp_raise_over(PyObject *type, const char *format, ...) {
 
 static _Thread_local PyThreadState *blocked_thread;
 
-void tp_blocking_begin(void) { blocked_thread = PyEval_SaveThread(); }
+static int run_signal_handlers(void) {
+  /* Python runs them on its main thread alone. Another that took the GIL back during exit would be
+   * ended there, with the GL thread still using its stack. */
+  if (syscall(SYS_gettid) != getpid()) return 0;
+  PyEval_RestoreThread(blocked_thread);
+  int status = PyErr_CheckSignals();
+  blocked_thread = PyEval_SaveThread();
+  return status < 0 ? tp_fail(TP_ERROR_INTERRUPTED, "interrupted") : tp_fork_guard();
+}
+
+void tp_blocking_begin(void) {
+  blocked_thread = PyEval_SaveThread();
+  tp_interrupt_set_check(run_signal_handlers);
+}
 
 int tp_blocking_end(int status) {
+  tp_interrupt_set_check(NULL);
   PyEval_RestoreThread(blocked_thread);
   return status < 0 ? tp_raise_status() : status;
 }
@@ -44,7 +60,7 @@ int tp_wait(TpFuture *future, double timeout_seconds) {
   int64_t started_ns = tp_now_ns();
   while (!tp_future_is_done(future)) {
     if (tp_fork_guard() < 0) return tp_raise_status();
-    double slice_ns = SIGNAL_CHECK_NS;
+    double slice_ns = TP_INTERRUPT_SLICE_NS;
     if (timeout_seconds >= 0) {
       double left_ns = timeout_seconds * 1e9 - (double)(tp_now_ns() - started_ns);
       if (left_ns <= 0) {

@@ -19,7 +19,7 @@
 /* Like NumPy, the module loads once in a process, so its state is one struct. */
 typedef struct {
   PyObject *numpy;
-  PyObject *device_error;
+  PyObject *device_error, *device_lost_error;
   PyTypeObject *tensor_type, *readback_type, *signal_type, *flags_type, *counters_type;
   PyTypeObject *device_type, *adapter_type, *memory_type, *export_type, *gpu_data_type;
   /* Context variables, so that each thread and each asyncio task has its own. */
@@ -47,7 +47,7 @@ static inline int tp_raise_status(void) {
 void tp_raise_over(PyObject *type, const char *format, ...);
 
 /* Runs an engine function that blocks and returns a status, without the GIL, and raises its error.
- */
+ * Signal handlers may run meanwhile. */
 #define TP_BLOCKING(engine_call) (tp_blocking_begin(), tp_blocking_end(engine_call))
 void tp_blocking_begin(void);
 int tp_blocking_end(int status);

@@ -26,7 +26,9 @@ static int warn_of_software(const TpGpu *gpu) {
   return PyErr_WarnFormat(
       PyExc_RuntimeWarning, 1,
       "tensorpy found no GPU and is running in software, on %s. If this machine has one, check its "
-      "EGL driver and the permissions of /dev/dri; TENSORPY_DEVICE=llvmpipe silences this",
+      "EGL driver and the permissions of /dev/dri (an NVIDIA container needs "
+      "NVIDIA_DRIVER_CAPABILITIES=all, and the driver's file in /usr/share/glvnd/egl_vendor.d); "
+      "TENSORPY_DEVICE=llvmpipe silences this",
       tp_gpu_info(gpu)->adapter.name);
 }
 
@@ -92,7 +94,7 @@ static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
   return (PyObject *)self;
 }
 
-static PyObject *device_close(DeviceObject *self, PyObject *unused) {
+static void close_now(DeviceObject *self) {
   self->closed = true;
   if (self->graph.gpu) {
     PyThreadState *thread = PyEval_SaveThread();
@@ -101,13 +103,23 @@ static PyObject *device_close(DeviceObject *self, PyObject *unused) {
   }
   if (self == default_device) Py_CLEAR(default_device);
   Py_CLEAR(self->kept);
+}
+
+static PyObject *device_close(DeviceObject *self, PyObject *unused) {
+  /* Closing cannot be interrupted, so the queued work is waited for first. */
+  TpGpu *gpu = self->graph.gpu;
+  TpFuture *finished = gpu && tp_gpu_check(gpu) == 0 ? tp_gpu_finish(gpu) : NULL;
+  int status = finished ? TP_BLOCKING(tp_future_await(finished)) : 0;
+  tp_future_release(finished);
+  if (status < 0) return NULL;
+  close_now(self);
   Py_RETURN_NONE;
 }
 
 static void device_dealloc(DeviceObject *self) {
   tp_list_remove(&self->link);
   if (self->graph.gpu) tp_gpu_abandon(self->graph.gpu);
-  Py_DECREF(device_close(self, NULL));
+  close_now(self);
   tp_gpu_release(self->graph.gpu);
   tp_free_instance((PyObject *)self);
 }
@@ -126,6 +138,14 @@ int tp_device_check(const DeviceObject *device) {
   if (device->graph.gpu) return tp_gpu_check(device->graph.gpu) < 0 ? tp_raise_status() : 0;
   if (device->closed) PyErr_SetString(tp_binding.device_error, "the device is closed");
   return device->closed ? -1 : 0;
+}
+
+int tp_device_begin_work(const DeviceObject *device, int64_t memory_limit) {
+  TpGpu *gpu = device->graph.gpu;
+  if (tp_device_check(device) < 0) return -1;
+  if (!gpu) return 0;
+  if (tp_gpu_limit_memory(gpu, memory_limit) < 0) return tp_raise_status();
+  return tp_gpu_is_choked(gpu) ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
 }
 
 PyObject *tp_devices_in_use(void) {
@@ -283,6 +303,10 @@ int tp_device_setup(PyObject *module) {
   if (!tp_binding.device_type) return -1;
   tp_binding.current_device = PyContextVar_New("tensorpy.device", NULL);
   if (!tp_binding.current_device) return -1;
+  tp_binding.device_lost_error = PyErr_NewExceptionWithDoc(
+      "tensorpy.DeviceLostError", "A device's context has gone, with the values that were on it.",
+      tp_binding.device_error, NULL);
+  if (PyModule_AddObjectRef(module, "DeviceLostError", tp_binding.device_lost_error) < 0) return -1;
   Py_AtExit(close_all_devices);
   return PyModule_AddFunctions(module, functions);
 }

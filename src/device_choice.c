@@ -56,8 +56,8 @@ static int adapter_of_setting(const char *text) {
 
 static int adapter_of_argument(PyObject *which) {
   if (PyUnicode_Check(which)) {
-    const char *text = PyUnicode_AsUTF8(which);
-    return text ? find_adapter_by_name(text, "Device") : -1;
+    const char *text = NULL;
+    return PyArg_Parse(which, "s", &text) ? find_adapter_by_name(text, "Device") : -1;
   }
   long index = PyNumber_AsSsize_t(which, NULL);
   if (index != -1 || !PyErr_Occurred()) return check_index(index);

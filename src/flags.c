@@ -19,14 +19,19 @@ TpFlags tp_flags_current(void) {
 }
 
 static PyObject *flags_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"cpu_forward_threshold", "uniform_upload_size", "default_float",
-                          "host_fallback",         "min_limits",          NULL};
+  static char *names[] = {"cpu_forward_threshold",
+                          "uniform_upload_size",
+                          "default_float",
+                          "host_fallback",
+                          "min_limits",
+                          "memory_limit",
+                          NULL};
   TpFlags flags = {0};
   PyObject *default_float = NULL;
   int fallback = 0, min_limits = 0;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOip", names, &flags.cpu_forward_threshold,
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipL", names, &flags.cpu_forward_threshold,
                                    &flags.uniform_upload_size, &default_float, &fallback,
-                                   &min_limits) ||
+                                   &min_limits, &flags.memory_limit) ||
       tp_parse_dtype("flags", default_float, TP_FLOAT32, &flags.default_float) < 0)
     return NULL;
   flags.host_fallback = fallback;

@@ -12,6 +12,7 @@ typedef struct {
   TpDType default_float;
   TpFallback host_fallback;
   bool min_limits;
+  long long memory_limit; /* in bytes, or 0 */
 } TpFlags;
 
 TpFlags tp_flags_current(void);

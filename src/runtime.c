@@ -19,7 +19,12 @@ static int drain_device(DeviceObject *device) {
 
 static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_device(drain_device); }
 
+static int begin_work(const DeviceObject *device) {
+  return tp_device_begin_work(device, tp_flags_current().memory_limit);
+}
+
 static int finish_device(DeviceObject *device) {
+  if (begin_work(device) < 0) return -1;
   TpCall call = {&device->graph, tp_profile_current()};
   if (tp_graph_evaluate_all(&call) < 0) return tp_raise_status();
   if (tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0) return -1;
@@ -32,7 +37,7 @@ static int check_tensor(PyObject *object) {
     return -1;
   }
   TensorObject *tensor = (TensorObject *)object;
-  return tp_tensor_check("synchronize", tensor) < 0 ? -1 : tp_device_check(tensor->device);
+  return begin_work(tensor->device) < 0 ? -1 : tp_tensor_check("synchronize", tensor);
 }
 
 static int start_tensor(PyObject *object) {

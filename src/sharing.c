@@ -62,7 +62,9 @@ static int to_gl_device(PyObject *object, DeviceObject **device) {
   if (!(*device)->graph.gpu)
     PyErr_SetString(tp_binding.device_error,
                     "the cpu backend has no GL objects; use the texture or buffer backend");
-  return (*device)->graph.gpu && tp_device_check(*device) == 0;
+  if (!(*device)->graph.gpu || tp_device_check(*device) < 0) return 0;
+  if (tp_gpu_probe((*device)->graph.gpu) < 0) return tp_raise() != NULL;
+  return tp_device_begin_work(*device, tp_flags_current().memory_limit) == 0;
 }
 
 static int to_dtype(PyObject *object, TpDType *dtype) {
@@ -211,6 +213,8 @@ static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
     tp_raise();
   else if (send(&call, dense->storage, to) == 0)
     result = is_new ? own(&call, *to->object) : Py_NewRef(Py_None);
+  else if (is_new && to->object->name)
+    tp_gpu_delete_shared(device->graph.gpu, *to->object);
   /* With no sharing context to hold a fence, any context must be able to use the object at once. */
   if (result && !tp_gpu_shares_current(device->graph.gpu) &&
       tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0)

@@ -36,6 +36,7 @@ complex64: _DType
 complex128: _DType
 
 class DeviceError(RuntimeError): ...
+class DeviceLostError(DeviceError): ...
 
 @final
 class DeviceInfo(tuple[int, str, str, _Level, _Bool]):
@@ -471,6 +472,7 @@ class Flags:
         default_float: _DType,
         host_fallback: int,
         min_limits: _Bool,
+        memory_limit: int,
     ) -> Self: ...
     def make_default(self) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -17,6 +18,7 @@ _MAX_ELEMENTS = 2**31 - 1
 # In the order of the engine's enum.
 _FALLBACKS = ("warn", "allow", "raise")
 _SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
+_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])(I?))?B?\s*")
 
 
 class FlagValues(TypedDict, total=False):
@@ -25,6 +27,7 @@ class FlagValues(TypedDict, total=False):
     default_float: DTypeLike
     host_fallback: Literal["warn", "allow", "raise"]
     min_limits: bool
+    memory_limit: int | str | None
 
 
 def _count_up_to(limit: int) -> Callable[[Any], int]:
@@ -44,6 +47,16 @@ def _float_dtype(value: Any) -> np.dtype[Any]:
     return dtype
 
 
+def _byte_count(value: Any) -> int:
+    if isinstance(value, str) and (size := _SIZE.fullmatch(value.upper())):
+        number, prefix, binary = size.groups()
+        unit = (1024 if binary else 1000) ** ("KMGT".index(prefix) + 1) if prefix else 1
+        value = float(number) * unit
+    if isinstance(value, float) and value >= 1:
+        value = int(value)
+    return _count_up_to(2**62)(0 if value is None else value)
+
+
 # name: (default, parser, what the parser accepts)
 _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "cpu_forward_threshold": (128, _count_up_to(_MAX_ELEMENTS), "a count of elements"),
@@ -51,6 +64,7 @@ _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "default_float": ("float32", _float_dtype, "float32 or float64"),
     "host_fallback": ("warn", _FALLBACKS.index, "'warn', 'allow' or 'raise'"),
     "min_limits": (False, lambda value: _SWITCHES[str(value).lower()], "true or false"),
+    "memory_limit": (0, _byte_count, "a count of bytes, or a size such as '512MiB'"),
 }
 
 
@@ -60,7 +74,7 @@ def _parse(name: str, value: object, source: str) -> object:
     _, parser, accepted = _TABLE[name]
     try:
         return parser(value)
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, OverflowError, TypeError, ValueError):
         raise ValueError(f"{source} must be {accepted}, not {value!r}") from None
 
 

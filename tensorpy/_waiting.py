@@ -22,6 +22,10 @@ class _LoopWaiters:
     by_loop: ClassVar[dict[asyncio.AbstractEventLoop, "_LoopWaiters"]] = {}
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        # A loop that was closed under its tasks never ended their waits.
+        for other in list(self.by_loop):
+            if other.is_closed():
+                self.by_loop.pop(other, None)
         self.loop = loop
         self.signal = Signal()
         self.waiting: dict[asyncio.Future[None], Readback] = {}
@@ -43,7 +47,7 @@ class _LoopWaiters:
         finally:
             del self.waiting[future]
             if not self.waiting:
-                del self.by_loop[self.loop]
+                self.by_loop.pop(self.loop, None)
                 self.loop.remove_reader(self.signal.fileno())
 
 
@@ -79,12 +83,13 @@ class _CallbackThread:
 
     def add(self, callback: _Callback, readback: Readback) -> None:
         with self.lock:
+            signal = self.signal or Signal()
+            # First, because a thread that nothing will wake would keep the process from ending.
+            signal.watch(readback)
             if self.signal is None:
-                signal = Signal()
                 threading.Thread(target=self.run, args=[signal], name="tensorpy-callbacks").start()
                 self.signal = signal
             self.pending.append((callback, readback))
-            self.signal.watch(readback)
 
     def run(self, signal: Signal) -> None:
         while True:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy
 from embed_glsl import embed
+from list_gl_functions import write_list
 
 ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = Path(sysconfig.get_path("scripts"), "clang-tidy")
@@ -32,6 +33,7 @@ def main() -> None:
     sources = [Path(name) for name in sys.argv[1:]] or sorted((ROOT / "src").rglob("*.c"))
     with tempfile.TemporaryDirectory() as generated, ThreadPoolExecutor(os.cpu_count()) as pool:
         embed(Path(generated))
+        write_list(Path(generated))
         failures = list(pool.map(partial(is_clean, generated), sources)).count(False)
     if failures:
         sys.exit(f"clang-tidy found faults in {failures} of {len(sources)} files")

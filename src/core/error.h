@@ -12,6 +12,8 @@ typedef enum {
   TP_ERROR_INDEX,
   TP_ERROR_MEMORY,
   TP_ERROR_DEVICE,
+  TP_ERROR_LOST,
+  TP_ERROR_INTERRUPTED, /* by a check of interrupt.h, whose owner knows why */
   TP_ERROR_KIND_COUNT,
 } TpErrorKind;
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/cores.h"
+#include "core/interrupt.h"
 
 enum { RUNNING, RUNNING_WITH_SLEEPERS, DONE };
 
@@ -66,6 +67,10 @@ void tp_future_finish(TpFuture *future, int status) {
 
 bool tp_future_is_done(const TpFuture *future) { return atomic_load(&future->state) == DONE; }
 
+bool tp_future_has_failed(const TpFuture *future) {
+  return tp_future_is_done(future) && future->failure;
+}
+
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns) {
   int64_t spin_end = tp_now_ns() + tp_min(timeout_ns, tp_spin_ns());
   while (!tp_future_is_done(future) && tp_now_ns() < spin_end) tp_spin_pause();
@@ -86,6 +91,12 @@ int tp_future_status(const TpFuture *future) {
 int tp_future_join(TpFuture *future) {
   while (!tp_future_wait(future, 1000000000)) continue;
   return tp_future_status(future);
+}
+
+int tp_future_await(TpFuture *future) {
+  while (!tp_future_wait(future, TP_INTERRUPT_SLICE_NS))
+    if (tp_interrupt_poll() < 0) return -1;
+  return 0;
 }
 
 TpHost *tp_future_values(const TpFuture *future) { return future->values; }

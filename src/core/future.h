@@ -22,12 +22,15 @@ void tp_future_release(TpFuture *future);
 /* Ends the work. A negative status means that it failed with this thread's error. */
 void tp_future_finish(TpFuture *future, int status);
 bool tp_future_is_done(const TpFuture *future);
+bool tp_future_has_failed(const TpFuture *future);
 /* Spins briefly, then sleeps. Returns whether the work is done; may return early. */
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns);
 /* Of a future that is done: 0, or -1 with the work's error recorded on this thread. */
 int tp_future_status(const TpFuture *future);
 /* Waits for as long as it takes, and returns the status. */
 int tp_future_join(TpFuture *future);
+/* Waits until the work is done, whatever its status. Fails if this thread is interrupted first. */
+int tp_future_await(TpFuture *future);
 /* Borrowed. */
 TpHost *tp_future_values(const TpFuture *future);
 int tp_future_watch(TpFuture *future, TpSignal *signal);

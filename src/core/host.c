@@ -77,6 +77,10 @@ TpHost *tp_host_create(int64_t bytes) {
     capacity = tp_round_up(capacity, LARGE_BYTES);
     host = take_pooled(capacity);
     if (!host) host = map_pages(capacity);
+    if (!host) {
+      tp_host_empty_pool();
+      host = map_pages(capacity);
+    }
   }
   if (!host) return NULL;
   atomic_init(&host->refs, 1);

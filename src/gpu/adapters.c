@@ -10,6 +10,10 @@
   "install your GPU's driver, or Mesa for software rendering (Debian and Ubuntu: "                 \
   "apt install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 libgles2)"
 
+#define LOADING_HINT                                                                               \
+  ". If one is installed, EGL_LOG_LEVEL=debug shows why it does not load; an older libstdc++, "    \
+  "such as a conda environment's, is a common cause"
+
 const char *const tp_level_names[TP_LEVEL_BEST] = {"es30", "es31", "gl"};
 
 typedef struct {
@@ -36,7 +40,8 @@ static int find_devices(EGLDeviceEXT devices[TP_MAX_ADAPTERS]) {
   if (lists_extension(client, "EGL_EXT_platform_device") &&
       lists_extension(client, "EGL_EXT_device_base"))
     eglQueryDevicesEXT(TP_MAX_ADAPTERS, listed, &count);
-  if (count == 0) return tp_fail(TP_ERROR_DEVICE, "no EGL driver was found: " INSTALL_HINT);
+  if (count == 0)
+    return tp_fail(TP_ERROR_DEVICE, "no EGL driver was found: " INSTALL_HINT LOADING_HINT);
   int placed = 0;
   for (int software = 0; software < 2; software++)
     for (int i = 0; i < count; i++)
@@ -56,6 +61,10 @@ static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
     if (wanted != TP_LEVEL_BEST && (TpLevel)level != wanted) continue;
     *context =
         (TpContext){.es = level != TP_LEVEL_GL, .display = display, .version = versions[level]};
+    /* Only a context that asks is told of a GPU reset, and not every driver lets it ask. */
+    context->lose_on_reset = true;
+    if (tp_context_try(context, NULL, level, adapter)) return true;
+    context->lose_on_reset = false;
     if (tp_context_try(context, NULL, level, adapter)) return true;
   }
   return false;
@@ -131,8 +140,9 @@ static int open_first(TpLevel level, TpContext *context, TpAdapter *adapter) {
   if (software >= 0 && open_device(devices[software], level, context, adapter)) return 0;
   const char *const needs[] = {"OpenGL ES 3.0", "OpenGL ES 3.1", "OpenGL 4.3",
                                "OpenGL 4.3 or OpenGL ES 3.0"};
-  return tp_fail(TP_ERROR_DEVICE, "none of the %d EGL devices gave an %s context: " INSTALL_HINT,
-                 count, needs[level]);
+  return tp_fail(TP_ERROR_DEVICE,
+                 "none of the %d EGL devices gave an %s context: " INSTALL_HINT LOADING_HINT, count,
+                 needs[level]);
 }
 
 int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described) {

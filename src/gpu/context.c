@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <epoxy/gl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "gl_functions.h"
 #include "gpu/glx.h"
 
 bool tp_library_loads(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
@@ -67,7 +69,20 @@ bool tp_context_bind(const TpBinding *binding) {
          (!binding->egl_api || eglBindAPI(binding->egl_api));
 }
 
+/* libepoxy looks a function up at its first call, and aborts if someone has terminated the display
+ * by then, which another thread may do at any moment. */
+static void look_up_functions(void) {
+  const char *client = eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
+  if (!client || !strstr(client, "EGL_KHR_client_get_all_proc_addresses")) return;
+#define LOOK_UP(name)                                                                              \
+  if (eglGetProcAddress(#name)) epoxy_##name = (__typeof__(epoxy_##name))eglGetProcAddress(#name);
+  TP_GL_FUNCTIONS(LOOK_UP)
+#undef LOOK_UP
+}
+
 static void *create_egl(const TpContext *context, void *share) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, look_up_functions);
   EGLint attributes[9] = {EGL_CONTEXT_MAJOR_VERSION, context->version / 10,
                           EGL_CONTEXT_MINOR_VERSION, context->version % 10};
   EGLint *next = attributes + 4;
@@ -111,7 +126,7 @@ void tp_context_destroy(const TpContext *context) {
 
 void tp_context_close(const TpContext *context) {
   release_current();
-  tp_context_destroy(context);
+  if (context->handle) tp_context_destroy(context);
   if (!context->glx) eglReleaseThread();
 }
 

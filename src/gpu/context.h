@@ -34,7 +34,7 @@ bool tp_context_create(TpContext *context, void *share);
 /* False once anyone has terminated its display, which all users of a device share. */
 bool tp_context_is_alive(const TpContext *context);
 void tp_context_destroy(const TpContext *context);
-/* Releases the thread's context, which is this one, and destroys it. */
+/* Releases the thread's context, which is this one, and destroys it unless it has no handle. */
 void tp_context_close(const TpContext *context);
 
 /* These make a context current on this thread, and describe it. */

@@ -5,6 +5,7 @@
 
 #include "gpu/fork.h"
 #include "gpu/glx.h"
+#include "gpu/work.h"
 
 enum {
   /* Commands in the queue. Each holds about a kilobyte. */
@@ -13,7 +14,7 @@ enum {
   FENCE_SLICE_NS = 100000,
 };
 
-static _Thread_local const TpGpu *served; /* by this thread */
+static _Thread_local TpGpu *served; /* by this thread */
 
 int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
   sigset_t blocked, previous;
@@ -34,13 +35,13 @@ void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
   gpu->needed_barriers &= ~access;
 }
 
-int tp_gl_check(const char *doing) {
-  GLenum error = glGetError();
-  if (error == GL_NO_ERROR) return 0;
-  /* A driver may keep one flag for each kind of error. */
-  for (int more = 0; more < 8 && glGetError() != GL_NO_ERROR; more++) continue;
-  if (error == GL_OUT_OF_MEMORY) return tp_fail(TP_ERROR_MEMORY, "out of GPU memory in %s", doing);
-  return tp_fail(TP_ERROR_DEVICE, "GL error 0x%x in %s", error, doing);
+int tp_gpu_end_submission(TpGpu *gpu) {
+  /* llvmpipe would queue minutes of work, which nothing could then call off. */
+  if (gpu->info.adapter.software)
+    glFinish();
+  else
+    glFlush();
+  return gpu->abandoned ? tp_fail(TP_ERROR_DEVICE, "the device is closed") : tp_gpu_probe(gpu);
 }
 
 typedef struct {
@@ -49,6 +50,24 @@ typedef struct {
   const TpContext *host; /* to share with, or NULL */
   TpFuture *started;
 } Start;
+
+static void stop_gl(TpGpu *gpu) {
+  tp_gpu_abandon(gpu);
+  tp_work_resume(gpu);
+  tp_staging_stop_copiers(&gpu->staging);
+  /* What a lost context had has gone with it. With none current the GL calls below do nothing, and
+   * only host memory is freed. */
+  TpContext context = gpu->context;
+  if (tp_gpu_probe(gpu) < 0) tp_context_bind(&(TpBinding){0});
+  if (gpu->lost == TP_LOST_TO_TERMINATE) context.handle = NULL;
+  tp_staging_delete_slots(&gpu->staging);
+  tp_sharing_stop(gpu);
+  tp_programs_clear(&gpu->programs);
+  tp_pool_clear(gpu);
+  glDeleteBuffers(1, &gpu->relay);
+  glFinish();
+  tp_context_close(&context);
+}
 
 static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *host) {
   TpAdapter *adapter = &gpu->info.adapter;
@@ -70,41 +89,22 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   glDisable(GL_DITHER);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  tp_loss_start(gpu);
   tp_sharing_start(gpu);
-  return 0;
+  if (tp_gl_check("opening the device") == 0) return 0;
+  stop_gl(gpu);
+  return -1;
 }
 
-int tp_gpu_check_not_lost(const TpGpu *gpu) {
-  if (!gpu->lost) return 0;
-  return tp_fail(TP_ERROR_DEVICE, "the device's context has gone: something in this process called "
-                                  "eglTerminate, as glfw.terminate() does; open a new Device");
-}
+TpGpu *tp_gpu_served(void) { return served; }
 
-int tp_gpu_probe(TpGpu *gpu) {
-  if (!gpu->lost && !tp_context_is_alive(&gpu->context)) gpu->lost = true;
-  return tp_gpu_check_not_lost(gpu);
-}
-
-static void stop_gl(TpGpu *gpu) {
-  tp_staging_stop_copiers(&gpu->staging);
-  if (tp_gpu_probe(gpu) < 0) return;
-  tp_staging_delete_slots(&gpu->staging);
-  tp_sharing_stop(gpu);
-  tp_programs_clear(&gpu->programs);
-  tp_pool_clear(gpu);
-  glDeleteBuffers(1, &gpu->relay);
-  glFinish();
-  tp_context_close(&gpu->context);
-}
-
-bool tp_gpu_on_thread(const TpGpu *gpu) { return served == gpu; }
-
-void tp_gpu_set_runner(const TpGpu *gpu) { served = gpu; }
+void tp_gpu_set_runner(TpGpu *gpu) { served = gpu; }
 
 bool tp_gpu_run_next(TpGpu *gpu) {
   TpCommand *command = tp_queue_pop(&gpu->queue);
   if (!command) return false;
   tp_gpu_probe(gpu);
+  tp_work_drop_unwanted(gpu);
   command->run(gpu, command);
   tp_fences_poll(gpu, 0);
   return true;
@@ -113,11 +113,15 @@ bool tp_gpu_run_next(TpGpu *gpu) {
 static void give_turns(TpGpu *gpu) {
   tp_context_bind(&(TpBinding){0});
   tp_queue_park(&gpu->queue);
-  if (!tp_context_bind(&(TpBinding){gpu->context})) gpu->lost = true;
+  if (gpu->lost) return;
+  /* A terminated context that was not current is freed at once, and another may have its handle. */
+  bool bound = tp_context_bind(&(TpBinding){gpu->context});
+  if (bound && (tp_gpu_probe_reset(gpu) < 0 || tp_sharing_finds_marker(gpu))) return;
+  tp_gpu_lose(gpu, TP_LOST_TO_TERMINATE);
+  tp_context_bind(&(TpBinding){0});
 }
 
 static void serve(TpGpu *gpu) {
-  tp_gpu_set_runner(gpu);
   for (;;) {
     bool worked = false;
     while (gpu->queue.turns_wanted == 0 && tp_gpu_run_next(gpu)) worked = true;
@@ -133,6 +137,7 @@ static void serve(TpGpu *gpu) {
 
 static void *run_gl_thread(void *argument) {
   Start start = *(Start *)argument;
+  tp_gpu_set_runner(start.gpu);
   int status = start_gl(start.gpu, start.options, start.host);
   tp_future_finish(start.started, status);
   tp_future_release(start.started);
@@ -154,6 +159,7 @@ static TpGpu *create_gpu(void) {
   tp_programs_init(&gpu->programs);
   tp_list_init(&gpu->fences);
   tp_list_init(&gpu->downloads);
+  tp_list_init(&gpu->stalled);
   gpu->stopped = tp_future_create(NULL);
   if (gpu->stopped) return gpu;
   tp_gpu_release(gpu);
@@ -213,6 +219,7 @@ void tp_gpu_release(TpGpu *gpu) {
   pthread_mutex_destroy(&gpu->sharing.guests_lock);
   tp_future_release(gpu->stopped);
   tp_failure_release(gpu->stray_index);
+  tp_failure_release(gpu->shortage);
   free(gpu);
 }
 
@@ -226,27 +233,47 @@ int tp_gpu_check(const TpGpu *gpu) {
 
 bool tp_gpu_is_backlogged(const TpGpu *gpu) { return gpu->queue.length > MAX_BACKLOG; }
 
+int tp_gpu_run_function(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
+  if (tp_gpu_check_not_lost(gpu) < 0) return -1;
+  tp_work_drop_unwanted(gpu);
+  return function(gpu, argument) < 0 ? tp_gpu_diagnose(gpu) : 0;
+}
+
 typedef struct {
   TpCommand command;
+  TpRefs refs;
+  /* By the GL thread to run it, or by its caller to call it off: the argument is on its stack. */
+  atomic_bool taken;
   int (*function)(TpGpu *gpu, void *argument);
   void *argument;
   TpFuture *future;
 } Call;
 
+static void free_call(Call *call) {
+  tp_future_release(call->future);
+  free(call);
+}
+
 static void run_call(TpGpu *gpu, TpCommand *command) {
-  /* The call lives on its caller's stack, which may unwind as soon as the future is done. */
-  Call call = *(Call *)command;
-  tp_future_retain(call.future);
-  tp_future_finish(call.future,
-                   tp_gpu_check_not_lost(gpu) < 0 ? -1 : call.function(gpu, call.argument));
-  tp_future_release(call.future);
+  Call *call = (Call *)command;
+  if (!atomic_exchange(&call->taken, true))
+    tp_future_finish(call->future, tp_gpu_run_function(gpu, call->function, call->argument));
+  if (tp_refs_drop(&call->refs)) free_call(call);
+}
+
+static int wait_for_call(Call *call) {
+  if (tp_future_await(call->future) == 0) return tp_future_status(call->future);
+  if (atomic_exchange(&call->taken, true) && !tp_fork_happened())
+    while (!tp_future_wait(call->future, INT32_MAX)) continue;
+  return -1;
 }
 
 int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
-  Call call = {{.run = run_call}, function, argument, tp_future_create(NULL)};
-  if (!call.future) return -1;
-  int status = tp_queue_push(&gpu->queue, &call.command, TP_RUN_NOW);
-  if (status == 0) status = tp_future_join(call.future);
-  tp_future_release(call.future);
+  Call *call = tp_allocate(sizeof *call);
+  if (!call) return -1;
+  *call = (Call){{.run = run_call}, 2, false, function, argument, tp_future_create(NULL)};
+  bool queued = call->future && tp_queue_push(&gpu->queue, &call->command, TP_RUN_NOW) == 0;
+  int status = queued ? wait_for_call(call) : -1;
+  if (!queued || tp_refs_drop(&call->refs)) free_call(call);
   return status;
 }

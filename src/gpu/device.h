@@ -7,6 +7,7 @@
 #include "gpu/caps.h"
 #include "gpu/context.h"
 #include "gpu/fence.h"
+#include "gpu/loss.h"
 #include "gpu/pool.h"
 #include "gpu/program.h"
 #include "gpu/queue.h"
@@ -16,7 +17,7 @@
 struct TpGpu {
   TpRefs refs; /* its owner, and each storage */
   atomic_bool abandoned;
-  atomic_bool lost;           /* the context has gone, and libepoxy would abort on a GL call */
+  _Atomic TpLoss lost;
   atomic_bool display_closed; /* under GLX */
   TpGpuInfo info;
   TpCaps caps;
@@ -26,14 +27,20 @@ struct TpGpu {
   TpContext context;
   TpStaging staging;
   TpSharing sharing;
-  atomic_int queued_guards, failed_storages;
+  atomic_int queued_guards, failed_storages, stalled_count;
+  /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
+  _Atomic int64_t claimed_bytes, memory_limit;
   _Atomic(TpFailure *) stray_index; /* the latest index error; only the GL thread follows it */
 
   /* Only the GL thread touches the rest. */
   TpPool pool;
   TpPrograms programs;
-  TpLink fences;    /* oldest first */
-  TpLink downloads; /* those with chunks still to request, oldest first */
+  TpLink fences;       /* oldest first */
+  TpLink downloads;    /* those with chunks still to request, oldest first */
+  TpLink stalled;      /* work that waits for memory, oldest first */
+  TpFailure *shortage; /* why work last stalled */
+  const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
+  unsigned expired_waits;
   GLuint framebuffer, vertex_array, timer, relay;
   TpProfile *profile;         /* of the command that is running */
   GLbitfield needed_barriers; /* the kinds of access that earlier shaders' writes may not reach */
@@ -42,25 +49,27 @@ struct TpGpu {
 /* Starts a thread that leaves signals to the interpreter. */
 int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
-/* Runs `function` on the GL thread, in order, and returns its status. Blocks. */
+/* Runs `function` on the GL thread, in order, and returns its status. Blocks. If this thread is
+ * interrupted, the function has either run in full or never will. */
 int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
 
 /* The same, but on this thread if the caller has a context here and the driver rewards that. */
 int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
 
-/* Fails if the context is known to have gone. The second asks the driver first. */
-int tp_gpu_check_not_lost(const TpGpu *gpu);
-int tp_gpu_probe(TpGpu *gpu);
-
-/* Whether this thread is running the device's commands. */
-bool tp_gpu_on_thread(const TpGpu *gpu);
+/* The device whose commands this thread is running, or NULL. */
+TpGpu *tp_gpu_served(void);
+static inline bool tp_gpu_on_thread(const TpGpu *gpu) { return tp_gpu_served() == gpu; }
 
 /* The rest is for the GL thread. Here and elsewhere, that includes a thread that takes its turn. */
 
 /* NULL when this thread stops running commands. */
-void tp_gpu_set_runner(const TpGpu *gpu);
+void tp_gpu_set_runner(TpGpu *gpu);
 /* False if the queue is empty. */
 bool tp_gpu_run_next(TpGpu *gpu);
+/* The status of a function of tp_gpu_call(), which this runs. */
+int tp_gpu_run_function(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
+/* Sends off one part of a long kernel. Fails if the rest is not worth running. */
+int tp_gpu_end_submission(TpGpu *gpu);
 
 #define TP_SHADER_BARRIERS                                                                         \
   (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT |                             \
@@ -71,7 +80,5 @@ bool tp_gpu_run_next(TpGpu *gpu);
 
 /* Makes what shaders have written visible to these kinds of access. */
 void tp_gl_barrier(TpGpu *gpu, GLbitfield access);
-/* Fails if GL has recorded an error since the last check. */
-int tp_gl_check(const char *doing);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "gpu/device.h"
-#include "gpu/storage.h"
+#include "gpu/work.h"
 
 /* Below this, copying costs the GL thread less than handing the chunk to a copier. */
 #define INLINE_COPY_BYTES (256 * TP_KIB)
@@ -20,7 +20,7 @@ typedef struct {
 } Download;
 
 static void free_download(Download *download) {
-  tp_storage_release(download->storage);
+  tp_storage_unpin(download->storage);
   tp_future_release(download->future);
   tp_failure_release(download->failure);
   free(download);
@@ -38,7 +38,11 @@ static void abandon(Download *download) {
 
 static void finish_if_complete(TpGpu *gpu, Download *download) {
   if (download->chunks_in_flight > 0 || !all_requested(download)) return;
-  tp_future_finish(download->future, download->failure ? tp_fail_with(download->failure) : 0);
+  int status = download->failure ? tp_fail_with(download->failure) : 0;
+  /* A reset may have come while the copiers were at work. */
+  if (status == 0 && download->storage->bytes > INLINE_COPY_BYTES) status = tp_gpu_probe_reset(gpu);
+  tp_storage_unclaim(download->storage);
+  tp_future_finish(download->future, status);
   free_download(download);
   tp_queue_let_go(&gpu->queue);
 }
@@ -77,6 +81,8 @@ static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
     glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
     slot->memory = glMapBufferRange(GL_COPY_READ_BUFFER, 0, slot->bytes, GL_MAP_READ_BIT);
     status = tp_gl_check("mapping a download");
+    if (status == 0 && !slot->memory)
+      status = tp_fail(TP_ERROR_DEVICE, "the driver would not map a download");
   }
   if (status == 0 && slot->bytes > INLINE_COPY_BYTES) {
     slot->copy = copy_out_and_return;
@@ -90,12 +96,8 @@ static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
   retire_chunk(gpu, &slot->command);
 }
 
-static int request_chunk(TpGpu *gpu, Download *download) {
+static int request_chunk(TpGpu *gpu, Download *download, TpSlot *slot) {
   TpRing *ring = &gpu->staging.down;
-  TpSlot *slot = tp_list_is_empty(&ring->free)
-                     ? tp_staging_add_slot(gpu, ring)
-                     : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
-  if (!slot) return -1;
   slot->transfer = download;
   slot->offset = download->requested_bytes;
   slot->bytes = tp_min(TP_CHUNK_BYTES, download->storage->bytes - slot->offset);
@@ -112,18 +114,25 @@ static int request_chunk(TpGpu *gpu, Download *download) {
 }
 
 static void request_chunks(TpGpu *gpu) {
-  const TpRing *ring = &gpu->staging.down;
+  TpRing *ring = &gpu->staging.down;
   while (!tp_list_is_empty(&gpu->downloads) &&
          (!tp_list_is_empty(&ring->free) || ring->created < TP_RING_SLOTS)) {
     Download *download = TP_CONTAINER_OF(gpu->downloads.next, Download, link);
-    if (request_chunk(gpu, download) == 0) continue;
+    TpSlot *slot = tp_list_is_empty(&ring->free)
+                       ? tp_staging_add_slot(gpu, ring)
+                       : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
+    /* With no memory for another slot, those in use will do when they come back. */
+    if (!slot && ring->created > 0) return;
+    if (slot && request_chunk(gpu, download, slot) == 0) continue;
     abandon(download);
     finish_if_complete(gpu, download);
   }
 }
 
 static void begin_download(TpGpu *gpu, TpCommand *command) {
-  tp_list_append(&gpu->downloads, &((Download *)command)->link);
+  Download *download = (Download *)command;
+  tp_work_complete(download->storage);
+  tp_list_append(&gpu->downloads, &download->link);
   request_chunks(gpu);
 }
 

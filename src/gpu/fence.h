@@ -8,8 +8,8 @@
 
 typedef struct TpFence {
   TpLink link;
-  GLsync sync;
-  /* A negative status means that the wait failed with this thread's error. */
+  GLsync sync; /* NULL if the driver could not make one */
+  /* A negative status means that the device is lost, which is this thread's error. */
   void (*reached)(TpGpu *gpu, struct TpFence *fence, int status);
 } TpFence;
 
@@ -17,5 +17,8 @@ typedef struct TpFence {
 void tp_fence_insert(TpGpu *gpu, TpFence *fence);
 /* Makes the calls that are due, after waiting up to `timeout_ns` for the first. */
 void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns);
+
+/* For any thread. Done when the storage has its memory, or has failed for want of it. */
+TpFuture *tp_gpu_prepare_storage(TpStorage *storage);
 
 #endif

@@ -1,5 +1,6 @@
 /* The GPU as the layers above see it. Any thread may call these. Unless it says that it blocks, a
- * function only queues its work for the device's GL thread, which runs it in order. */
+ * function only queues its work for the device's GL thread, which runs it in order. Those that
+ * block behind queued work can be interrupted (core/interrupt.h). */
 #ifndef TP_GPU_GPU_H
 #define TP_GPU_GPU_H
 
@@ -60,8 +61,10 @@ void tp_gpu_abandon(TpGpu *gpu);
 /* Drops the reference that tp_gpu_open() gave. The device must be closed. */
 void tp_gpu_release(TpGpu *gpu);
 const TpGpuInfo *tp_gpu_info(const TpGpu *gpu);
-/* Fails if the device is closed, or was inherited through a fork. */
+/* Fails if the device is closed or lost, or was inherited through a fork. */
 int tp_gpu_check(const TpGpu *gpu);
+/* Fails if the device is lost, after asking EGL whether it still has the context. */
+int tp_gpu_probe(TpGpu *gpu);
 /* Whether shaders here can do arithmetic in this dtype at all, and this op in particular. */
 bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype);
 bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype);
@@ -73,14 +76,23 @@ TpFuture *tp_gpu_finish(TpGpu *gpu);
 /* Queueing never blocks, so callers keep the queue bounded: while this holds, they drain it. */
 bool tp_gpu_is_backlogged(const TpGpu *gpu);
 
+/* While this holds, so much work waits for memory that more is refused. Draining tries it again. */
+bool tp_gpu_is_choked(const TpGpu *gpu);
+
+/* Bounds the memory of storages, live and pooled, for the work that follows. 0 is no bound.
+ * Callers of this, and of tp_storage_create(), take turns. */
+int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes);
+/* Whether work has stalled for want of memory, or the limit is near enough that it may. */
+bool tp_gpu_is_short_of_memory(const TpGpu *gpu);
 TpMemory tp_gpu_memory(const TpGpu *gpu);
 /* Blocks. */
 int tp_gpu_empty_pool(TpGpu *gpu);
 
 /* Storage: the bytes of one flat array. Work that fails leaves its error in the storage that it
- * was to write, and work that reads such a storage fails in turn. */
+ * was to write, and work that reads such a storage fails in turn. Work that only lacks memory is
+ * tried again (work.h). */
 
-/* Fails past the device's limit. Memory is taken when the storage is first written. */
+/* Fails past the device's limits. Memory is counted now, and taken at the first write. */
 TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes);
 TpStorage *tp_storage_retain(TpStorage *storage);
 void tp_storage_release(TpStorage *storage);
@@ -89,7 +101,7 @@ int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes);
 /* Transfers */
 
 int tp_gpu_upload(TpStorage *output, TpHost *values, TpProfile *profile);
-/* Blocks until all of `data` has been copied, on its way to the device. */
+/* Blocks until the output has memory and all of `data` has been copied, on its way there. */
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile);
 /* The future's values are the storage's bytes. It must not be written until the future is done. */
 TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile);

@@ -107,21 +107,54 @@ static TpObject *create(const TpObject *wanted) {
   } else {
     object->name = tp_texture_create(GL_RGBA32UI, object->rows, 1 << object->shift);
   }
-  if (glGetError() == GL_NO_ERROR) return object;
-  tp_fail(TP_ERROR_MEMORY, "out of GPU memory: %" PRId64 " bytes were needed",
-          object_bytes(object));
+  if (tp_gl_check("making a tensor") == 0) return object;
+  /* Drivers also refuse a size that they cannot hold as an invalid one. */
+  if (tp_error_kind() != TP_ERROR_LOST)
+    tp_fail(TP_ERROR_MEMORY, "out of GPU memory: %" PRId64 " bytes were needed",
+            object_bytes(object));
   delete_object(object);
   return NULL;
+}
+
+int64_t tp_pool_footprint(const TpGpu *gpu, int64_t bytes) {
+  TpObject object = choose_class(gpu, bytes, gpu->info.backend == TP_BACKEND_BUFFER);
+  return object_bytes(&object);
+}
+
+int tp_pool_check_limit(int64_t limit, int64_t used, int64_t wanted) {
+  if (limit == 0 || used + wanted <= limit) return 0;
+  return tp_fail(TP_ERROR_MEMORY,
+                 "out of GPU memory: %" PRId64 " bytes were needed beside the %" PRId64
+                 " in use, and memory_limit is %" PRId64,
+                 wanted, used, limit);
+}
+
+/* Keeps the idle objects within their bounds, with room under the limit for `coming` bytes. */
+static void keep_bounds(TpPool *pool, int64_t coming) {
+  int64_t bytes = tp_min(tp_max(pool->peak_bytes, MIN_IDLE_BYTES), MAX_IDLE_BYTES);
+  if (pool->limit) bytes = tp_min(bytes, tp_max(0, pool->limit - pool->live_bytes - coming));
+  trim(pool, bytes);
+}
+
+bool tp_pool_relieve(TpGpu *gpu) {
+  if (gpu->pool.idle_count == 0) return false;
+  trim(&gpu->pool, 0);
+  /* A deleted object keeps its memory until the work that uses it has run. */
+  glFinish();
+  return true;
 }
 
 TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
   TpPool *pool = &gpu->pool;
   TpObject wanted = choose_class(gpu, bytes, is_buffer);
+  if (tp_pool_check_limit(pool->limit, pool->live_bytes, object_bytes(&wanted)) < 0) return NULL;
   TpObject *object = reuse(pool, &wanted);
-  if (!object) object = create(&wanted);
-  if (!object && pool->idle_count > 0) {
-    trim(pool, 0);
-    glFinish();
+  if (!object) {
+    keep_bounds(pool, object_bytes(&wanted));
+    object = create(&wanted);
+  }
+  if (!object) {
+    if (!tp_pool_relieve(gpu)) glFinish();
     object = create(&wanted);
   }
   if (!object) return NULL;
@@ -139,7 +172,7 @@ void tp_pool_give(TpGpu *gpu, TpObject *object) {
   tp_list_append(bucket_of(pool, object), &object->bucket);
   pool->idle_bytes += object_bytes(object);
   pool->idle_count++;
-  trim(pool, tp_min(tp_max(pool->peak_bytes, MIN_IDLE_BYTES), MAX_IDLE_BYTES));
+  keep_bounds(pool, 0);
 }
 
 void tp_pool_clear(TpGpu *gpu) {
@@ -156,6 +189,36 @@ static int empty_pool(TpGpu *gpu, void *unused) {
 }
 
 int tp_gpu_empty_pool(TpGpu *gpu) { return tp_gpu_call(gpu, empty_pool, NULL); }
+
+typedef struct {
+  TpCommand command;
+  int64_t bytes;
+} NewLimit;
+
+static void apply_limit(TpGpu *gpu, TpCommand *command) {
+  gpu->pool.limit = ((NewLimit *)command)->bytes;
+  if (!gpu->lost) keep_bounds(&gpu->pool, 0);
+  free(command);
+}
+
+int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes) {
+  if (bytes == gpu->memory_limit) return 0;
+  NewLimit *change = tp_allocate(sizeof *change);
+  if (!change) return -1;
+  *change = (NewLimit){{.run = apply_limit}, bytes};
+  if (tp_queue_push(&gpu->queue, &change->command, TP_RUN_SOON) < 0) {
+    free(change);
+    return -1;
+  }
+  gpu->memory_limit = bytes;
+  return 0;
+}
+
+bool tp_gpu_is_short_of_memory(const TpGpu *gpu) {
+  /* Until then, there is room for a copy of every tensor. */
+  return gpu->stalled_count > 0 ||
+         (gpu->memory_limit && gpu->claimed_bytes > gpu->memory_limit / 2);
+}
 
 TpMemory tp_gpu_memory(const TpGpu *gpu) {
   return (TpMemory){gpu->pool.live_bytes, gpu->pool.idle_bytes, gpu->pool.peak_bytes};

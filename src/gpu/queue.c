@@ -1,6 +1,7 @@
 #include "gpu/queue.h"
 
 #include "core/cores.h"
+#include "core/interrupt.h"
 
 /* Commands that may wait for a sleeping thread. */
 enum { MAX_UNANNOUNCED = 64 };
@@ -13,13 +14,9 @@ static const int64_t parked_delay_ns[] = {[TP_RUN_WHENEVER] = 250000000,
                                           [TP_RUN_NOW] = 0};
 
 void tp_queue_init(TpQueue *queue) {
-  pthread_condattr_t monotonic;
-  pthread_condattr_init(&monotonic);
-  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
   pthread_mutex_init(&queue->lock, NULL);
-  pthread_cond_init(&queue->wake, &monotonic);
-  pthread_cond_init(&queue->turn_free, NULL);
-  pthread_condattr_destroy(&monotonic);
+  tp_condition_init(&queue->wake);
+  tp_condition_init(&queue->turn_free);
   queue->end = &queue->first;
 }
 
@@ -87,17 +84,27 @@ bool tp_queue_begin_close(TpQueue *queue) {
   return open;
 }
 
-int tp_queue_begin_turn(TpQueue *queue) {
+static bool offers_turn(const TpQueue *queue) { return queue->parked && !queue->turn_taken; }
+
+bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
   pthread_mutex_lock(&queue->lock);
-  bool open = queue->state == TP_QUEUE_OPEN;
-  if (open) {
+  bool taken = false;
+  if (queue->state == TP_QUEUE_OPEN) {
     queue->turns_wanted++;
     if (!queue->parked) pthread_cond_signal(&queue->wake);
-    while (!queue->parked || queue->turn_taken) pthread_cond_wait(&queue->turn_free, &queue->lock);
-    queue->turn_taken = true;
+    while (!offers_turn(queue) && tp_now_ns() < deadline_ns)
+      tp_condition_wait_until(&queue->turn_free, &queue->lock, deadline_ns);
+    taken = offers_turn(queue);
+    if (taken) {
+      queue->turn_taken = true;
+    } else {
+      queue->turns_wanted--;
+      /* The GL thread may be about to park, for a turn that nobody will now end. */
+      queue->resume_ns = 1;
+    }
   }
   pthread_mutex_unlock(&queue->lock);
-  return open ? 0 : fail_closed();
+  return taken;
 }
 
 void tp_queue_end_turn(TpQueue *queue, bool resume) {
@@ -122,8 +129,7 @@ void tp_queue_park(TpQueue *queue) {
     else if (resume_ns <= tp_now_ns())
       break;
     else
-      pthread_cond_timedwait(&queue->wake, &queue->lock,
-                             &(struct timespec){resume_ns / 1000000000, resume_ns % 1000000000});
+      tp_condition_wait_until(&queue->wake, &queue->lock, resume_ns);
   }
   queue->parked = false;
   pthread_mutex_unlock(&queue->lock);

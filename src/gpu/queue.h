@@ -52,8 +52,8 @@ void tp_queue_let_go(TpQueue *queue);
 /* True for the one caller that begins the closing. */
 bool tp_queue_begin_close(TpQueue *queue);
 
-/* Waits until the GL thread has parked. Fails unless the queue is open. */
-int tp_queue_begin_turn(TpQueue *queue);
+/* Waits until the GL thread has parked. False if the deadline passes, or the queue is not open. */
+bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns);
 /* `resume` gives the queue back to the GL thread at once. */
 void tp_queue_end_turn(TpQueue *queue, bool resume);
 

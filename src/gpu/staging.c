@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "core/cores.h"
+#include "core/interrupt.h"
 #include "gpu/device.h"
 
 void tp_staging_init(TpStaging *staging) {
   pthread_mutex_init(&staging->lock, NULL);
   pthread_cond_init(&staging->job_added, NULL);
-  pthread_cond_init(&staging->slot_freed, NULL);
+  tp_condition_init(&staging->slot_freed);
   tp_list_init(&staging->jobs);
   tp_list_init(&staging->up.free);
   tp_list_init(&staging->down.free);
@@ -81,8 +82,11 @@ TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
   if (up && !gpu->caps.persistent_mapping) {
     slot->memory = tp_allocate(TP_CHUNK_BYTES);
     if (!slot->memory) return NULL;
-  } else if (create_buffer(gpu, slot, up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT) < 0) {
-    return NULL;
+  } else {
+    GLbitfield access = up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT;
+    if (create_buffer(gpu, slot, access) < 0 &&
+        (!tp_pool_relieve(gpu) || create_buffer(gpu, slot, access) < 0))
+      return NULL;
   }
   ring->created++;
   return slot;

@@ -15,47 +15,73 @@ int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {
                  gpu->info.max_bytes);
 }
 
-TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes) {
-  if (!tp_gpu_on_thread(gpu) && tp_gpu_check(gpu) < 0) return NULL;
-  if (tp_gpu_check_bytes(gpu, bytes) < 0) return NULL;
+static TpStorage *create(TpGpu *gpu, int64_t bytes, bool takes_memory) {
+  bool for_caller = !tp_gpu_on_thread(gpu);
+  if ((for_caller && tp_gpu_check(gpu) < 0) || tp_gpu_check_bytes(gpu, bytes) < 0) return NULL;
+  int64_t footprint = for_caller && takes_memory ? tp_pool_footprint(gpu, bytes) : 0;
+  if (footprint && tp_pool_check_limit(gpu->memory_limit, gpu->claimed_bytes, footprint) < 0)
+    return NULL;
   TpStorage *storage = tp_allocate(sizeof *storage);
   if (!storage) return NULL;
   atomic_init(&storage->refs, 1);
+  atomic_init(&storage->claims, for_caller);
   tp_refs_add(&gpu->refs);
+  gpu->claimed_bytes += footprint;
   storage->gpu = gpu;
   storage->bytes = bytes;
+  storage->footprint = footprint;
   return storage;
 }
 
+TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes) { return create(gpu, bytes, true); }
+
 TpStorage *tp_storage_borrow(TpGpu *gpu, uint32_t name, int64_t offset, int64_t bytes) {
-  TpStorage *storage = tp_storage_create(gpu, bytes);
+  TpStorage *storage = create(gpu, bytes, false);
   if (!storage) return NULL;
   storage->borrowed = (TpObject){name, .is_buffer = true, .is_borrowed = true, .offset = offset};
   storage->object = &storage->borrowed;
   return storage;
 }
 
+void tp_storage_pin(TpStorage *storage) { tp_refs_add(&storage->refs); }
+
 TpStorage *tp_storage_retain(TpStorage *storage) {
-  tp_refs_add(&storage->refs);
+  if (!tp_gpu_on_thread(storage->gpu)) tp_refs_add(&storage->claims);
+  tp_storage_pin(storage);
   return storage;
 }
 
 static void free_storage(TpStorage *storage) {
+  if (storage->claims > 0) storage->gpu->claimed_bytes -= storage->footprint;
   if (storage->failure) storage->gpu->failed_storages--;
   tp_failure_release(storage->failure);
   tp_gpu_release(storage->gpu);
   free(storage);
 }
 
+void tp_storage_unprepare(TpStorage *storage) {
+  if (storage->object && !storage->object->is_borrowed && !storage->gpu->lost)
+    tp_pool_give(storage->gpu, storage->object);
+  storage->object = NULL;
+}
+
 static void recycle(TpGpu *gpu, TpCommand *command) {
-  TpStorage *storage = (TpStorage *)command;
-  if (storage->object && !storage->object->is_borrowed && !gpu->lost)
-    tp_pool_give(gpu, storage->object);
-  free_storage(storage);
+  tp_storage_unprepare((TpStorage *)command);
+  free_storage((TpStorage *)command);
+}
+
+void tp_storage_unclaim(TpStorage *storage) {
+  if (tp_refs_drop(&storage->claims)) storage->gpu->claimed_bytes -= storage->footprint;
 }
 
 void tp_storage_release(TpStorage *storage) {
-  if (!storage || !tp_refs_drop(&storage->refs)) return;
+  if (!storage) return;
+  if (!tp_gpu_on_thread(storage->gpu)) tp_storage_unclaim(storage);
+  tp_storage_unpin(storage);
+}
+
+void tp_storage_unpin(TpStorage *storage) {
+  if (!tp_refs_drop(&storage->refs)) return;
   TpGpu *gpu = storage->gpu;
   storage->release.run = recycle;
   if (tp_gpu_on_thread(gpu)) {
@@ -74,7 +100,8 @@ int tp_storage_status(const TpStorage *storage) {
   /* The caller may have deleted or shrunk it. */
   if (borrowed->name)
     return tp_buffer_check(borrowed->name, borrowed->offset, tp_round_up(storage->bytes, 4), NULL);
-  return storage->failure ? tp_fail_with(storage->failure) : 0;
+  if (storage->failure) return tp_fail_with(storage->failure);
+  return storage->stalled_writes > 0 ? tp_fail_with(storage->gpu->shortage) : 0;
 }
 
 void tp_storage_settle(TpStorage *storage, int status) {

@@ -8,16 +8,27 @@
 struct TpStorage {
   TpCommand release;
   TpRefs refs;
+  /* Of those, the callers'. With the last, its footprint stops counting against the memory limit:
+   * the queue's order frees the memory before any later work needs it. */
+  TpRefs claims;
   TpGpu *gpu;
-  int64_t bytes;
+  int64_t bytes, footprint;
   /* Only the GL thread touches the rest. */
   TpObject *object; /* NULL until written */
   TpFailure *failure;
-  TpObject borrowed; /* what `object` points to, if the bytes are the caller's */
+  int stalled_reads, stalled_writes; /* by work that waits for memory */
+  TpObject borrowed;                 /* what `object` points to, if the bytes are the caller's */
 };
+
+/* Any thread may call these three. A pin is a reference for queued work, which claims no memory. */
+void tp_storage_pin(TpStorage *storage);
+void tp_storage_unpin(TpStorage *storage);
+/* Turns a reference that a caller retained into a pin. */
+void tp_storage_unclaim(TpStorage *storage);
 
 /* Gives the storage its object, if it has none yet. Fails if the storage has failed. */
 int tp_storage_prepare(TpStorage *storage);
+void tp_storage_unprepare(TpStorage *storage);
 /* A prepared storage for intermediate results. */
 TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
 int tp_storage_status(const TpStorage *storage);

@@ -1,20 +1,25 @@
 /* Running the device's work on the caller's thread. NVIDIA gives each thread a hardware channel of
  * its own, and changing channel takes an H100 0.17 ms, several times a frame's kernels. Contexts
  * that are current on one thread in turn share a channel. */
+#include "core/interrupt.h"
 #include "gpu/device.h"
 
 int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
   TpBinding callers;
-  if (!gpu->caps.takes_turns || gpu->context.glx || !tp_context_current_egl(&callers) ||
-      callers.context.display != gpu->context.display)
+  /* A turn cannot be interrupted, so a long queue is left to the GL thread. */
+  int64_t deadline_ns = tp_now_ns() + TP_INTERRUPT_SLICE_NS;
+  if (!gpu->caps.takes_turns || gpu->context.glx || gpu->lost ||
+      !tp_context_current_egl(&callers) || callers.context.display != gpu->context.display ||
+      !tp_queue_begin_turn(&gpu->queue, deadline_ns))
     return tp_gpu_call(gpu, function, argument);
-  if (tp_queue_begin_turn(&gpu->queue) < 0) return -1;
-  bool bound = tp_context_bind(&(TpBinding){gpu->context});
+  bool ran = false;
   int status = 0;
-  if (bound) {
+  if (tp_context_bind(&(TpBinding){gpu->context})) {
     tp_gpu_set_runner(gpu);
-    for (int earlier = gpu->queue.length; earlier > 0; earlier--) tp_gpu_run_next(gpu);
-    status = tp_gpu_check_not_lost(gpu) < 0 ? -1 : function(gpu, argument);
+    int earlier = gpu->queue.length;
+    for (; earlier > 0 && tp_now_ns() < deadline_ns; earlier--) tp_gpu_run_next(gpu);
+    ran = earlier == 0;
+    if (ran) status = tp_gpu_run_function(gpu, function, argument);
     tp_gpu_set_runner(NULL);
   }
   /* Only the GL thread can wait for a fence. */
@@ -25,5 +30,5 @@ int tp_gpu_call_in_turn(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument),
   if (!restored)
     return tp_fail(TP_ERROR_DEVICE, "the caller's context could not be made current again; has its "
                                     "surface been destroyed?");
-  return bound ? status : tp_gpu_call(gpu, function, argument);
+  return ran ? status : tp_gpu_call(gpu, function, argument);
 }

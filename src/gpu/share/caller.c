@@ -18,14 +18,17 @@ struct TpGuest {
 
 static _Thread_local TpGuest *entered_guests; /* innermost first */
 
-bool tp_gpu_shares_current(const TpGpu *gpu) {
+bool tp_sharing_finds_marker(const TpGpu *gpu) {
   const TpSharing *sharing = &gpu->sharing;
-  if (tp_gpu_check(gpu) < 0 || !tp_context_is_current() || !tp_context_is_alive(&gpu->context) ||
-      !glIsShader(sharing->marker))
-    return false;
+  if (!glIsShader(sharing->marker)) return false;
   char text[sizeof sharing->marker_text] = "";
   glGetShaderSource(sharing->marker, sizeof text, NULL, text);
   return strcmp(text, sharing->marker_text) == 0;
+}
+
+bool tp_gpu_shares_current(const TpGpu *gpu) {
+  return tp_gpu_check(gpu) == 0 && tp_context_is_current() && tp_context_is_alive(&gpu->context) &&
+         tp_sharing_finds_marker(gpu);
 }
 
 void tp_sharing_start(TpGpu *gpu) {
@@ -46,8 +49,8 @@ void tp_sharing_start(TpGpu *gpu) {
   glFinish();
 }
 
-static void destroy_guest(TpGuest *guest) {
-  tp_context_destroy(&guest->context);
+static void destroy_guest(const TpGpu *gpu, TpGuest *guest) {
+  if (gpu->lost != TP_LOST_TO_TERMINATE) tp_context_destroy(&guest->context);
   free(guest);
 }
 
@@ -61,7 +64,7 @@ void tp_sharing_stop(TpGpu *gpu) {
   while (sharing->idle_guests) {
     TpGuest *guest = sharing->idle_guests;
     sharing->idle_guests = guest->next;
-    destroy_guest(guest);
+    destroy_guest(gpu, guest);
   }
   pthread_mutex_unlock(&sharing->guests_lock);
 }
@@ -89,7 +92,7 @@ static void return_guest(TpGpu *gpu, TpGuest *guest) {
     guest->next = gpu->sharing.idle_guests;
     gpu->sharing.idle_guests = guest;
   } else {
-    destroy_guest(guest);
+    destroy_guest(gpu, guest);
   }
   pthread_mutex_unlock(&gpu->sharing.guests_lock);
 }
@@ -100,7 +103,7 @@ static void restore_displaced(const TpGuest *guest) {
 }
 
 TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
-  if (tp_gpu_check(gpu) < 0) return NULL;
+  if (tp_gpu_check(gpu) < 0 || tp_gpu_probe(gpu) < 0) return NULL;
   TpBinding displaced = tp_context_current();
   if (entered_guests && entered_guests->gpu == gpu &&
       entered_guests->context.handle == displaced.context.handle) {
@@ -154,8 +157,12 @@ int tp_gpu_leave_guest(TpGuest *guest) {
 
 static GLsync place_fence(void) {
   GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  /* Another context would wait for ever for a fence that is not on its way. */
-  glFlush();
+  /* Another context would wait for ever for a fence that is not on its way. With no memory for a
+   * fence, this thread waits instead. */
+  if (fence)
+    glFlush();
+  else
+    glFinish();
   return fence;
 }
 
@@ -197,11 +204,26 @@ typedef struct {
 static int run_fenced(TpGpu *gpu, void *argument) {
   FencedCall *call = argument;
   int status = call->function(gpu, call->argument);
-  if (call->wants_fence) call->fence = place_fence();
+  if (status < 0) tp_gpu_diagnose(gpu);
+  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_relieve(gpu))
+    status = call->function(gpu, call->argument);
+  if (!call->wants_fence) return status;
+  call->fence = place_fence();
+  if (!call->fence && status == 0) tp_gl_check("making a fence");
+  return status;
+}
+
+/* A software driver makes a copy wait inside GL for all earlier work, past any interrupt. */
+static int wait_for_software(TpGpu *gpu) {
+  if (!gpu->info.adapter.software || gpu->caps.takes_turns) return 0;
+  TpFuture *finished = tp_gpu_finish(gpu);
+  int status = finished ? tp_future_await(finished) : -1;
+  tp_future_release(finished);
   return status;
 }
 
 int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
+  if (wait_for_software(gpu) < 0) return -1;
   FencedCall call = {function, argument, tp_gpu_shares_current(gpu)};
   int status = (call.wants_fence ? tp_gpu_call_in_turn : tp_gpu_call)(gpu, run_fenced, &call);
   follow_fence(call.fence);

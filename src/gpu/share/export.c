@@ -5,6 +5,10 @@
 #include <stdlib.h>
 
 #include "gpu/kernels/kernels.h"
+#include "gpu/work.h"
+
+/* Comes first, since it may run kernels. */
+static int complete(TpStorage *storage) { return storage ? tp_work_complete(storage) : 0; }
 
 static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) {
   static const char zeros[64 * TP_KIB];
@@ -18,7 +22,6 @@ static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) 
 /* A buffer of `bytes` bytes: the storage's, then zeros. Give it back with release_linear(). */
 static TpObject *take_linear(TpGpu *gpu, TpStorage *storage, int64_t bytes) {
   int64_t used = storage ? storage->bytes : 0;
-  if (storage && tp_storage_status(storage) < 0) return NULL;
   tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
   if (storage && storage->object->is_buffer && used == bytes) return storage->object;
   TpObject *linear = tp_pool_take(gpu, bytes, true);
@@ -48,17 +51,18 @@ static int compare_objects(const void *first, const void *second) {
 }
 
 /* Records a new object if filling it went well, and deletes it if not. */
-static int settle_new(TpGpu *gpu, TpShared object, int status) {
+static int settle_new(TpGpu *gpu, TpShared *object, int status) {
   TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
   if (record) {
-    *record = object;
+    *record = *object;
     TpShared **entry = tsearch(record, &gpu->sharing.exports, compare_objects);
     /* The name is there already if the caller deleted an export, and GL used it again. */
     if (!entry || *entry != record) free(record);
     if (entry) return 0;
     tp_fail_no_memory();
   }
-  delete_object(object);
+  delete_object(*object);
+  object->name = 0;
   return -1;
 }
 
@@ -78,18 +82,21 @@ typedef struct {
   int64_t offset;
 } BufferExport;
 
+static int create_buffer(TpShared *object, int64_t bytes) {
+  glGenBuffers(1, &object->name);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
+  glBufferData(GL_COPY_WRITE_BUFFER, bytes, NULL, GL_STATIC_COPY);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
+  return tp_gl_check("making a buffer");
+}
+
 static int export_buffer(TpGpu *gpu, void *argument) {
   const BufferExport *export = argument;
   TpShared *object = export->object;
   int64_t bytes = export->storage ? export->storage->bytes : 0;
   bool is_new = object->name == 0;
-  if (is_new) {
-    glGenBuffers(1, &object->name);
-    glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
-    glBufferData(GL_COPY_WRITE_BUFFER, bytes, NULL, GL_STATIC_COPY);
-    glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
-  }
-  int status = is_new ? tp_gl_check("making a buffer")
+  if (complete(export->storage) < 0) return -1;
+  int status = is_new ? create_buffer(object, bytes)
                       : tp_buffer_check(object->name, export->offset, bytes, NULL);
   if (status == 0 && bytes > 0) {
     TpObject *linear = take_linear(gpu, export->storage, bytes);
@@ -99,7 +106,7 @@ static int export_buffer(TpGpu *gpu, void *argument) {
     }
     status = linear ? tp_gl_check("exporting to a buffer") : -1;
   }
-  return is_new ? settle_new(gpu, *object, status) : status;
+  return is_new ? settle_new(gpu, object, status) : status;
 }
 
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset) {
@@ -149,7 +156,6 @@ static int store_pixels(TpGpu *gpu, const PixelExport *export, GLuint texture) {
   int size_class = tp_log2_up(pixel_size(region));
   int64_t tile_columns = tp_divide_up(region->columns, 16);
   int64_t tile_rows = tp_divide_up(region->rows, gpu->caps.group_size / 16);
-  if (tp_storage_status(export->storage) < 0) return -1;
   /* A launch has an output, which this kernel leaves alone. */
   TpLaunch launch;
   tp_launch_init(&launch, "export", export->storage, of_that_size[size_class]);
@@ -199,19 +205,21 @@ static int export_to_new(TpGpu *gpu, void *argument) {
       !epoxy_has_gl_extension("GL_EXT_texture_norm16"))
     return tp_fail(TP_ERROR_TYPE, "dataToGPU: this driver has no normalised texture format for "
                                   "uint16; cast to uint8 or a float dtype first");
+  if (complete(export->storage) < 0) return -1;
   region->object.name =
       tp_texture_create(export->pixels.internal_format, region->rows, region->columns);
   int status = tp_gl_check("making a texture");
   TpImage image = {region->object, .internal_format = export->pixels.internal_format};
   if (status == 0) status = write_texture(gpu, export, &image);
-  return settle_new(gpu, region->object, status);
+  return settle_new(gpu, &region->object, status);
 }
 
 static int export_to_callers(TpGpu *gpu, void *argument) {
   const PixelExport *export = argument;
   const TpRegion *region = export->region;
   TpImage image;
-  if (tp_image_inspect(gpu, region->object, &image) < 0 || tp_image_check(&image, region) < 0)
+  if (complete(export->storage) < 0 || tp_image_inspect(gpu, region->object, &image) < 0 ||
+      tp_image_check(&image, region) < 0)
     return -1;
   if (image.target == GL_TEXTURE_2D) return write_texture(gpu, export, &image);
   GLuint texture = tp_image_stand_in(gpu, tp_image_sized_format(&image), region);

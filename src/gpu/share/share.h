@@ -71,7 +71,7 @@ int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *c
 
 /* These copy the storage, which is NULL if empty, and fill the rest of a region with zeros. If the
  * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() ends that, as
- * does closing the device. */
+ * does closing the device. An interrupted call may have set it too. */
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset);
 int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
                          TpProfile *profile);

@@ -33,6 +33,9 @@ typedef struct {
 /* tp_gpu_call(), followed by a fence that the caller's context waits for. */
 int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
 
+/* Whether this thread's context, which it must have, is in the device's share group. */
+bool tp_sharing_finds_marker(const TpGpu *gpu);
+
 /* The rest is for the GL thread. */
 
 void tp_sharing_start(TpGpu *gpu);

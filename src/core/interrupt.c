@@ -1,0 +1,32 @@
+#include "core/interrupt.h"
+
+static _Thread_local TpInterruptCheck *thread_check;
+static _Thread_local int64_t due_ns;
+
+void tp_interrupt_set_check(TpInterruptCheck *check) {
+  thread_check = check;
+  if (check) due_ns = tp_now_ns() + TP_INTERRUPT_SLICE_NS;
+}
+
+int tp_interrupt_poll(void) {
+  TpInterruptCheck *check = thread_check;
+  if (!check || tp_now_ns() < due_ns) return 0;
+  thread_check = NULL;
+  if (check() < 0) return -1;
+  tp_interrupt_set_check(check);
+  return 0;
+}
+
+void tp_condition_init(pthread_cond_t *condition) {
+  pthread_condattr_t monotonic;
+  pthread_condattr_init(&monotonic);
+  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+  pthread_cond_init(condition, &monotonic);
+  pthread_condattr_destroy(&monotonic);
+}
+
+void tp_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
+                             int64_t deadline_ns) {
+  pthread_cond_timedwait(condition, lock,
+                         &(struct timespec){deadline_ns / 1000000000, deadline_ns % 1000000000});
+}

@@ -1,0 +1,17 @@
+"""Lists the GL and EGL functions that the engine calls, for src/gpu/context.c to look up."""
+
+import re
+from pathlib import Path
+
+GPU_DIRECTORY = Path(__file__).resolve().parent.parent / "src" / "gpu"
+COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+FUNCTION = re.compile(r"\be?gl(?!X)[A-Z]\w+")
+
+
+def write_list(directory: Path) -> None:
+    """Writes gl_functions.h into `directory`."""
+    code = "".join(path.read_text() for path in GPU_DIRECTORY.rglob("*.c"))
+    names = sorted(set(FUNCTION.findall(COMMENT_OR_STRING.sub(" ", code))))
+    rows = " ".join(f"X({name})" for name in names)
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / "gl_functions.h").write_text(f"#define TP_GL_FUNCTIONS(X) {rows}\n")
