@@ -1,4 +1,4 @@
-"""The error bounds of docs/accuracy.md, and infinities, NaN and signed zeros, function by function."""
+"""The error bounds of docs/accuracy.md, and each function's infinities, NaN and signed zeros."""
 
 import numpy as np
 import pytest

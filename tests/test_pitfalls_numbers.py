@@ -1,4 +1,4 @@
-"""Numbers that GLSL leaves undefined or imprecise. They go in as data, as literals would be folded."""
+"""Numbers that GLSL leaves undefined or imprecise, fed as data because literals are folded."""
 
 import numpy as np
 import pytest

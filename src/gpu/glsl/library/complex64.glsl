@@ -45,6 +45,12 @@ int shift_from_extremes_c64(vec2 z) {
   return exponent < -96 ? 30 : exponent >= 124 ? -3 : 0;
 }
 
+// z * 2^n, fenced on both sides so that the factor is not moved to where it would underflow.
+vec2 shift_c64(vec2 z, int n) {
+  z = multiply_by_real_c64(vec2(opaque_f32(z.x), opaque_f32(z.y)), power_of_two_f32(n));
+  return vec2(opaque_f32(z.x), opaque_f32(z.y));
+}
+
 // Smith's method, rounded as in NumPy: the divisor's parts are never squared.
 vec2 divide_c64(vec2 a, vec2 b) {
   if (!cast_c64_bool(b)) {
@@ -56,13 +62,13 @@ vec2 divide_c64(vec2 a, vec2 b) {
   }
   int a_shift = shift_from_extremes_c64(a);
   int b_shift = shift_from_extremes_c64(b);
-  a = multiply_by_real_c64(a, power_of_two_f32(a_shift));
-  b = multiply_by_real_c64(b, power_of_two_f32(b_shift));
+  a = shift_c64(a, a_shift);
+  b = shift_c64(b, b_shift);
   float ratio = divide_f32(b.y, b.x);
   vec2 numerator = add_c64(a, multiply_by_real_c64(conj_c64(a.yx), ratio));
   float denominator = add_f32(b.x, multiply_f32(b.y, ratio));
   vec2 quotient = multiply_by_real_c64(numerator, divide_f32(1.0, denominator));
-  return multiply_by_real_c64(quotient, power_of_two_f32(b_shift - a_shift));
+  return shift_c64(quotient, b_shift - a_shift);
 }
 
 vec2 reciprocal_c64(vec2 z) { return divide_c64(vec2(opaque_f32(1.0), opaque_f32(0.0)), z); }

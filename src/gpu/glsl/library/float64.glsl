@@ -13,6 +13,9 @@ double opaque_bits_f64(uvec2 bits) { return packDouble2x32(uvec2(bits.x, bits.y 
 // x, but no compiler can fold, regroup or contract across it.
 double opaque_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x)); }
 
+// For constants whose last bit matters: NVIDIA's compiler can get that of a literal wrong.
+double constant_f64(uint high, uint low) { return opaque_bits_f64(uvec2(low, high)); }
+
 double nan_f64() { return opaque_bits_f64(uvec2(0u, F64_NAN)); }
 double infinity_f64() { return opaque_bits_f64(uvec2(0u, F64_INFINITY)); }
 

@@ -3,8 +3,8 @@
 
 // quarter_turns * pi/2 + angle, for 0, 1 or 2 quarter turns.
 double add_quarter_turns_f64(double quarter_turns, double angle) {
-  double small_terms = ordered_mad_f64(quarter_turns, F64_HALF_PI.y, angle);
-  return ordered_mad_f64(quarter_turns, F64_HALF_PI.x, small_terms);
+  double small_terms = ordered_mad_f64(quarter_turns, half_pi_f64().y, angle);
+  return ordered_mad_f64(quarter_turns, half_pi_f64().x, small_terms);
 }
 
 // asin |x| up to 1/2, and beyond it acos |x|, which is 2 asin(sqrt((1 - |x|) / 2)).

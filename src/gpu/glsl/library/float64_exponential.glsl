@@ -4,11 +4,11 @@
 const double F64_ROUNDER = 6755399441055744.0lf;
 
 // ln 2 in two parts. The first has 40 bits, so its product with an exponent is exact.
-const double F64_LN2_HIGH = 0.6931471805601177lf;
+double ln2_high_f64() { return constant_f64(0x3fe62e42u, 0xfefa4000u); }
 const double F64_LN2_LOW = -1.7239444525614835e-13lf;
 
-const double F64_LN2 = 0.6931471805599453lf;
-const double F64_LOG2_E = 1.4426950408889634lf;
+double ln2_f64() { return constant_f64(0x3fe62e42u, 0xfefa39efu); }
+double log2_e_f64() { return constant_f64(0x3ff71547u, 0x652b82feu); }
 
 // The number value * 2^exponent, which may lie beyond the range of a double.
 struct ScaledFloat64 {
@@ -40,9 +40,9 @@ dvec2 expm1_reduced_f64(dvec2 r) {
 
 // e^(x + small) for |x| up to 4096, without rounding the sum.
 Exponential64 exponential_f64(double x, double small) {
-  double rounded = ordered_mad_f64(add_f64(x, small), F64_LOG2_E, F64_ROUNDER);
+  double rounded = ordered_mad_f64(add_f64(x, small), log2_e_f64(), F64_ROUNDER);
   double n = add_f64(rounded, -F64_ROUNDER);
-  double high = ordered_mad_f64(n, -F64_LN2_HIGH, x);
+  double high = ordered_mad_f64(n, -ln2_high_f64(), x);
   dvec2 r = exact_sum_f64(high, ordered_mad_f64(n, -F64_LN2_LOW, small));
   return Exponential64(expm1_reduced_f64(r), int(unpackDouble2x32(rounded).x));
 }
@@ -67,7 +67,7 @@ double exp2_f64(double x) {
   double bounded = bound_f64(x, 2048.0lf);
   double rounded = add_f64(bounded, F64_ROUNDER);
   double f = add_f64(bounded, -add_f64(rounded, -F64_ROUNDER));
-  dvec2 excess = expm1_reduced_f64(dvec2(multiply_f64(f, F64_LN2), 0.0lf));
+  dvec2 excess = expm1_reduced_f64(dvec2(multiply_f64(f, ln2_f64()), 0.0lf));
   return scale_f64(add_f64(1.0lf, add_f64(excess.x, excess.y)), int(unpackDouble2x32(rounded).x));
 }
 

@@ -32,7 +32,7 @@ double finish_log_f64(double x, double result) {
 // ln(1 + f) + n ln 2 + small.
 double log_reduced_f64(double f, double n, double small) {
   double small_terms = add_f64(log_tail_f64(f), mad_f64(n, F64_LN2_LOW, small));
-  return ordered_mad_f64(n, F64_LN2_HIGH, add_f64(f, small_terms));
+  return ordered_mad_f64(n, ln2_high_f64(), add_f64(f, small_terms));
 }
 
 double log_f64(double x) {
@@ -52,12 +52,13 @@ double log_to_base_f64(double x, dvec2 of_e, dvec2 of_two) {
 }
 
 double log2_f64(double x) {
-  return log_to_base_f64(x, dvec2(F64_LOG2_E, 2.0355273740931033e-17lf), dvec2(1.0lf, 0.0lf));
+  return log_to_base_f64(x, dvec2(log2_e_f64(), 2.0355273740931033e-17lf), dvec2(1.0lf, 0.0lf));
 }
 
 double log10_f64(double x) {
-  return log_to_base_f64(x, dvec2(0.4342944819032518lf, 1.098319650216765e-17lf),
-                         dvec2(0.3010299956640665lf, -8.532344317057107e-14lf));
+  dvec2 of_e = dvec2(constant_f64(0x3fdbcb7bu, 0x1526e50eu), 1.098319650216765e-17lf);
+  dvec2 of_two = dvec2(constant_f64(0x3fd34413u, 0x509f8000u), -8.532344317057107e-14lf);
+  return log_to_base_f64(x, of_e, of_two);
 }
 
 // ln(1 + x) + doublings * ln 2 for a pair x. What rounding takes from 1 + x comes back through the

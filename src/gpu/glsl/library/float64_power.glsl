@@ -20,9 +20,10 @@ dvec2 log_pair_f64(double x) {
   tail = mad_f64(tail, squared.x, 0.28571428571447044lf);
   tail = mad_f64(tail, squared.x, 0.39999999999999974lf);
   tail = ordered_mad_f64(tail, squared.x, mad_f64(0.4lf, squared.y, 3.700743415417188e-17lf));
-  dvec2 series = exact_sum_f64(0.6666666666666666lf, tail);
+  double two_thirds = constant_f64(0x3fe55555u, 0x55555555u);
+  dvec2 series = exact_sum_f64(two_thirds, tail);
   series = add_pairs_f64(dvec2(2.0lf, 0.0lf), multiply_pairs_f64(series, squared));
-  dvec2 whole = reduced.y * dvec2(F64_LN2_HIGH, F64_LN2_LOW);
+  dvec2 whole = reduced.y * dvec2(ln2_high_f64(), F64_LN2_LOW);
   return add_pairs_f64(whole, multiply_pairs_f64(series, s));
 }
 

@@ -1,6 +1,8 @@
 // sin, cos and tan in float64, with a range reduction that holds for every finite argument.
 
-const dvec2 F64_HALF_PI = dvec2(1.5707963267948966lf, 6.123233995736766e-17lf);
+dvec2 half_pi_f64() {
+  return dvec2(constant_f64(0x3ff921fbu, 0x54442d18u), 6.123233995736766e-17lf);
+}
 
 // An angle as quarter_turns * pi/2 + rest, a pair whose magnitude is at most a little over pi/4.
 // Only the low two bits of quarter_turns count.
@@ -80,7 +82,7 @@ ReducedAngle64 reduce_huge_angle_f64(double x) {
                                      power_of_two_f64(-94), power_of_two_f64(-126));
   dvec2 fraction = exact_sum_f64(terms.x, terms.y);
   fraction = exact_sum_f64(fraction.x, add_f64(fraction.y, add_f64(terms.z, terms.w)));
-  dvec2 rest = multiply_pairs_f64(fraction, F64_HALF_PI);
+  dvec2 rest = multiply_pairs_f64(fraction, half_pi_f64());
   rest = dvec2(flip_sign_f64(rest.x, overshoot), flip_sign_f64(rest.y, overshoot));
   return ReducedAngle64((product.x >> 30) - overshoot, isfinite_f64(x) ? rest : dvec2(nan_f64()));
 }
@@ -93,9 +95,9 @@ ReducedAngle64 reduce_angle_f64(double x) {
   }
   double rounded = ordered_mad_f64(abs_f64(x), 0.6366197723675814lf, F64_ROUNDER);
   double n = add_f64(rounded, -F64_ROUNDER);
-  double first = ordered_mad_f64(n, -1.5707963267341256lf, abs_f64(x));
-  dvec2 second = exact_sum_f64(first, n * -6.077100506303966e-11lf);
-  dvec2 rest = exact_sum_f64(second.x, n * -2.0222662487111665e-21lf);
+  double first = ordered_mad_f64(n, -constant_f64(0x3ff921fbu, 0x54400000u), abs_f64(x));
+  dvec2 second = exact_sum_f64(first, n * -constant_f64(0x3dd0b461u, 0x1a600000u));
+  dvec2 rest = exact_sum_f64(second.x, n * -constant_f64(0x3ba3198au, 0x2e000000u));
   rest.y = mad_f64(n, -8.4784276603689e-32lf, rest.y + second.y);
   return ReducedAngle64(unpackDouble2x32(rounded).x, rest);
 }
