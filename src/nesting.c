@@ -98,7 +98,7 @@ int tp_survey(const char *op, PyObject *object, Contents *contents) {
   survey.op = op;
   survey.contents = contents;
   survey.rank = 0;
-  *contents = (Contents){0};
+  memset(contents, 0, sizeof *contents);
   return survey_object(&survey, object, 0);
 }
 

@@ -3,6 +3,7 @@
 import array
 import ctypes
 import mmap
+import sys
 
 import numpy as np
 import pandas as pd
@@ -326,3 +327,21 @@ def test_lists_nest_32_deep():
     assert (
         tp.tensor(wrapped(1.0, 32)).shape == tp.tensor(wrapped(tp.ones(1), 31)).shape == (1,) * 32
     )
+
+
+def test_joining_and_refusing_lists_leak_no_references(device):
+    x, values, number = tp.ones(5), numbered(5), float("1.5")
+    watched = (x, values, number, device, x.dtype, np.dtype("uint8"))
+
+    def convert():
+        tp.tensor([[x, values], [[number] * 5, x]])
+        tp.tensor(np.full(5, 2, "uint8").view(bool))
+        for bad in ([x, number], [x, values, None], [[x], [x, x]]):
+            with pytest.raises((TypeError, ValueError)):
+                tp.tensor(bad)
+
+    convert()
+    before = [sys.getrefcount(value) for value in watched]
+    for _ in range(5):
+        convert()
+    assert [sys.getrefcount(value) for value in watched] == before

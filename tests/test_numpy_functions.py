@@ -78,7 +78,8 @@ np.linalg.pinv(x); np.linalg.pinv(s * np.float32([1, 1, 1e-8])) * 1e-7; np.linal
 np.linalg.pinv(s * np.float32([1, 1, 1e-8]), rtol=None); np.linalg.lstsq(x.T, v[:4])[:2]
 np.fft.ifft(z, 8, norm='ortho'); np.fft.rfft(x, axis=0); np.fft.irfft(z); np.fft.hfft(z)
 np.fft.ihfft(v); np.fft.fftn(c); np.fft.ifftn(c, (2, 4), (0, 2)); np.fft.rfftn(x)
-np.fft.irfftn(c); np.fft.fftshift(x); np.fft.ifftshift(c, axes=1)
+np.fft.irfftn(c); np.fft.fftshift(x); np.fft.ifftshift(c, axes=1); np.fft.fft2(c)
+np.fft.ifft2(x, (2, 3)); np.fft.rfft2(c, axes=(0, 1)); np.fft.irfft2(x, norm='forward')
 """
 LACKING = """
 np.unwrap(v); np.histogram(v, 3); np.convolve(v, v); np.block([[x, x], [x, x]])
@@ -134,6 +135,13 @@ def assert_alike(result, expected):
         assert (type(result), result) == (type(expected), expected)
 
 
+@pytest.fixture(params=["cpu", pytest.param("device", marks=pytest.mark.thorough)])
+def either_backend(request):
+    """Where the translation of arguments is what is tested, NumPy's backend spares the shaders."""
+    with tp.Device(backend="cpu") if request.param == "cpu" else tp.flags(host_fallback="allow"):
+        yield
+
+
 @pytest.mark.parametrize("call", cases(COMMON))
 def test_common_calls_stay_on_the_device(call):
     tensors = variables(tp.tensor)
@@ -144,16 +152,12 @@ def test_common_calls_stay_on_the_device(call):
 
 
 @pytest.mark.parametrize("call", cases(ROUTED))
-@pytest.mark.parametrize("backend", ["cpu", pytest.param(None, marks=pytest.mark.thorough)])
-def test_numpys_conventions_are_kept(call, backend, monkeypatch):
-    """What is tested is the translation of arguments, so NumPy's backend can spare the shaders."""
-
+def test_numpys_conventions_are_kept(call, either_backend, monkeypatch):
     def use_host(op, *arguments):
         assert not op.startswith("numpy.")
 
     monkeypatch.setattr(tp._core, "use_host", use_host)
-    with tp.Device(backend="cpu") if backend else tp.flags(host_fallback="allow"):
-        assert_alike(run(call, variables(tp.tensor)), run(call, variables(np.array)))
+    assert_alike(run(call, variables(tp.tensor)), run(call, variables(np.array)))
 
 
 def test_every_shared_name_has_a_case():
@@ -227,10 +231,9 @@ def test_a_fallback_keeps_nothing_alive():
 
 
 @pytest.mark.parametrize("call", cases(MUTATIONS))
-def test_a_function_that_writes_to_its_argument_writes_to_the_tensor(call):
+def test_a_function_that_writes_to_its_argument_writes_to_the_tensor(call, either_backend):
     tensors, arrays = variables(tp.tensor), variables(np.array)
-    with tp.flags(host_fallback="allow"):
-        run(call, tensors)
+    run(call, tensors)
     run(call, arrays)
     assert any(arrays[name].tobytes() != array.tobytes() for name, array in ARRAYS.items())
     for name in ARRAYS:

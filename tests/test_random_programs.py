@@ -313,12 +313,11 @@ def run_programs(count, length, forward_threshold):
     run()
 
 
+def test_short_programs():
+    run_programs(8, 5, forward_threshold=0)
+
+
 # With forwarding, tensors on the host mix with tensors on the device.
-@pytest.mark.parametrize("forward_threshold", [0, 128])
-def test_short_programs(forward_threshold):
-    run_programs(6, 5, forward_threshold)
-
-
 @pytest.mark.thorough
 @pytest.mark.parametrize("forward_threshold", [0, 128])
 def test_long_programs(forward_threshold):
