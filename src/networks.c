@@ -96,8 +96,8 @@ static bool has_row_kernel(const Call *call, const TpValue *x) {
 static PyObject *normalise_values(Call *call, TpRowOp op, float epsilon, TpValue *values,
                                   int count) {
   if (!has_row_kernel(call, &values[0])) Py_RETURN_NONE;
-  TpNode *node = tp_graph_normalise(&call->engine, op, &values[0], epsilon,
-                                    count > 1 ? &values[1] : NULL);
+  TpNode *node =
+      tp_graph_normalise(&call->engine, op, &values[0], epsilon, count > 1 ? &values[1] : NULL);
   return tp_call_result(call, tp_checked(node), &values[0].view);
 }
 

@@ -55,8 +55,8 @@ def test_vectors_batches_and_broadcasts(first, second, rng):
     check_shapes(rng, first, second)
 
 
-# Float32 is packed from 8 rows and columns and 2**18 products on, in tiles of 8 or 128; a product
-# with few tiles splits its inner axis into chunks of 512 or more.
+# Float32 is packed from 8 rows and columns and 2**18 products on, in tiles of 8 to 128; a product
+# with few tiles splits its inner axis into chunks.
 @pytest.mark.core
 @pytest.mark.parametrize(
     ("m", "k", "n"),
@@ -144,6 +144,25 @@ OPERANDS = {
 def test_views_as_operands(operands, rng):
     for side in (12, 96):
         check_shapes(rng, (side, side), (side, side), OPERANDS[operands])
+
+
+LAYOUTS = {
+    "a @ b": lambda a, b: a @ b,
+    "a @ b.T": lambda a, b: a @ b.mT.copy().mT,
+    "a.T @ b": lambda a, b: a.mT.copy().mT @ b,
+    "a.T @ b.T": lambda a, b: a.mT.copy().mT @ b.mT.copy().mT,
+}
+
+
+# On a GPU these take each size of tile, split or not. Where n is a power of two, rows pair up.
+@pytest.mark.parametrize("layout", with_core(LAYOUTS, "a.T @ b.T"))
+def test_transposed_operands_in_tiles_of_every_size(layout, rng):
+    shapes = [(1, 36, 300, 40), (1, 4100, 20, 32), (3, 128, 36, 64), (1, 64, 5004, 64)]
+    shapes += [(1, 508, 52, 252), (1, 1020, 44, 512)]
+    if not tp.default_device().software:
+        shapes += [(1, 8188, 388, 384), (1, 2044, 1028, 2048), (300, 128, 132, 32)]
+    for batch, m, k, n in shapes:
+        check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
 
 
 def test_broadcast_operands(rng):

@@ -10,13 +10,19 @@ enum { MAX_SUMMED_CHUNKS = 64 };
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
   const TpWindows *windows = plan->windows;
   const TpView *images = &plan->a.view;
-  const int32_t *pairs[] = {windows->window, windows->stride,  windows->dilation,  windows->before,
+  const int32_t *pairs[] = {windows->window, windows->stride,   windows->dilation,  windows->before,
                             windows->output, images->shape + 2, images->strides + 2};
   int32_t table[TP_COUNT_OF(pairs)][4] = {{0}};
   for (int i = 0; i < TP_COUNT_OF(pairs); i++) memcpy(table[i], pairs[i], 2 * sizeof(int32_t));
   tp_launch_table(launch, "u_windows", table, TP_COUNT_OF(pairs));
   tp_launch_param(launch, "u_channels", images->shape[4]);
   tp_launch_param(launch, "u_groups", plan->batches);
+}
+
+/* Where a slab is whole rows of both operands, as in x.T @ x, the chunks take slabs in turn: all
+ * groups then read near one another, and share memory sectors. */
+static bool takes_slabs_in_turn(const TpPlan *plan) {
+  return plan->a_is_transposed && !plan->b_is_transposed;
 }
 
 static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
@@ -32,7 +38,6 @@ static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_source(launch, plan->b.storage);
   tp_launch_define(launch, "BATCH_RANK", rank);
   tp_launch_define(launch, "CONVOLVES", plan->windows != NULL);
-  tp_launch_define(launch, "HAS_TILES", plan->form >= TP_FORM_REGISTERS);
   tp_launch_table(launch, "u_batch_axes", axes, rank);
   if (plan->windows) describe_windows(launch, plan);
   tp_launch_param(launch, "u_a_offset", a->offset);
@@ -45,7 +50,11 @@ static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_param(launch, "u_pitch", plan->pitch);
   tp_launch_param(launch, "u_first_k", plan->first_k);
   tp_launch_param(launch, "u_end_k", plan->first_k + plan->k);
-  tp_launch_param(launch, "u_chunk", plan->chunk);
+  int64_t depth = plan->tile.depth;
+  bool in_turns = takes_slabs_in_turn(plan);
+  tp_launch_param(launch, "u_chunk", in_turns ? plan->k : plan->chunk);
+  tp_launch_param(launch, "u_chunk_step", in_turns ? depth : plan->chunk);
+  tp_launch_param(launch, "u_slab_step", in_turns ? depth * plan->chunks : depth);
 }
 
 static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilogue) {
@@ -63,22 +72,37 @@ static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilog
   return tp_launch_all(launch, 4 * tp_min(plan->chunk, plan->k) * lanes);
 }
 
+/* The log of the row quads between rows that lie above one another in the output's texture, or 0 if
+ * none do, or pairing them would leave tiles half empty. */
+static int pair_shift(const TpObject *output, const TpPlan *plan) {
+  int64_t width = (int64_t)1 << output->shift;
+  int64_t row_texels = plan->pitch / 4 * (plan->windows ? plan->batches : 1);
+  if (plan->form != TP_FORM_SHARED || output->is_buffer || width % (4 * row_texels) != 0) return 0;
+  int64_t band_rows = 2 * width / row_texels;
+  bool is_alone = plan->chunks * plan->batches == 1;
+  bool fits = plan->m % band_rows == 0 || (is_alone && plan->m >= 16 * band_rows);
+  return fits ? tp_log2_down(band_rows / 8) : 0;
+}
+
 static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   const TpTile *tile = &plan->tile;
-  int64_t rows = tp_divide_up(plan->m, tile->rows), columns = tp_divide_up(plan->n, tile->columns);
+  int shift = pair_shift(launch->output->object, plan);
+  int64_t rows = tp_divide_up(tp_round_up(plan->m, (int64_t)8 << shift), tile->rows);
+  int64_t columns = tp_divide_up(plan->n, tile->columns);
   int64_t layers = plan->chunks * plan->batches, tiles_per_group = 1;
   tp_launch_param(launch, "u_tile_rows", rows);
   tp_launch_param(launch, "u_tile_columns", columns);
+  tp_launch_param(launch, "u_pair_shift", shift);
   tp_launch_param(launch, "u_layers", layers);
   tp_launch_define(launch, "A_QUADS", tile->rows / 4);
   tp_launch_define(launch, "B_QUADS", tile->columns / 4);
   tp_launch_define(launch, "A_BLOCKS", tile->blocks_down);
   tp_launch_define(launch, "B_BLOCKS", tile->blocks_across);
-  tp_launch_define(launch, "ROLLED", tile->rolled); // EXPERIMENT
+  tp_launch_define(launch, "HAS_EPILOGUE", launch->expr->step_count > 1);
+  tp_launch_part(launch, tp_glsl_matmul_tiles);
   if (plan->form == TP_FORM_SHARED) {
     launch->group_size = tp_tile_invocations(tile);
     tp_launch_define(launch, "DEPTH", tile->depth);
-    tp_launch_define(launch, "STAGES", tile->stages);
     tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_is_transposed);
     tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_is_transposed);
     tp_launch_part(launch, tp_glsl_matmul_shared);

@@ -64,8 +64,8 @@ static int copy_rows(TpOperand *operand, int zeroed) {
 static int pad_channels(TpPlan *plan) {
   TpView *filter = &plan->b.view, matrices = *filter;
   int32_t channels = plan->a.view.shape[4];
-  TpView by_taps = {4, .shape = {filter->shape[0], filter->shape[1] / channels, channels,
-                                 filter->shape[2]}};
+  TpView by_taps = {
+      4, .shape = {filter->shape[0], filter->shape[1] / channels, channels, filter->shape[2]}};
   tp_view_reshape(filter, &by_taps);
   if (copy_rows(&plan->a, 4) < 0 || copy_rows(&plan->b, 2) < 0) return -1;
   matrices.shape[1] = (int32_t)plan->k;

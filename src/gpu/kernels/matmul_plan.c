@@ -1,10 +1,6 @@
 /* Chooses a product's form, its tile, and how finely to split its inner axis. */
 #include "gpu/kernels/matmul_plan.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
   /* The longest stretch of the inner axis for one invocation. llvmpipe ends all loops after 65535
    * turns, and the scalar form makes up to 16 outputs. */
@@ -18,9 +14,25 @@ enum {
   MIN_PACKED_WORK = 1 << 18,
 };
 
+/* The model that chooses among shared tiles, in the cycles of an H100. */
+enum {
+  /* Of each step of the inner axis, what other groups cannot hide. */
+  WAITING_CYCLES = 40,
+  /* Starting and storing a tile costs as much as this many steps. */
+  EXTRA_STEPS = 16,
+  /* For the kernel that sums chunks, and for each quad that it reads. */
+  LAUNCH_CYCLES = 8000,
+  PARTIAL_QUAD_CYCLES = 6,
+  /* Splitting aims at up to this many groups for each multiprocessor. */
+  MAX_SPLIT_ROUNDS = 6,
+  /* For a driver that does not say. */
+  ASSUMED_MULTIPROCESSORS = 8,
+};
+
 static const TpTile shared_tiles[] = {
-    {128, 128, 2, 2, 16, 1, 1}, {128, 64, 2, 2, 16, 1, 1}, {64, 64, 2, 1, 16, 1, 1},
-    {128, 32, 2, 1, 16, 1, 1},  {32, 32, 1, 1, 32, 1, 1},
+    {128, 128, 2, 2, 16, .cycles = 162}, {128, 64, 2, 2, 16, .cycles = 85},
+    {64, 64, 2, 1, 16, .cycles = 46},    {64, 32, 2, 1, 16, .cycles = 26},
+    {32, 32, 1, 1, 32, .cycles = 15},
 };
 
 /* Whether four neighbouring groups of one channel each lie in one texel, in both operands. */
@@ -67,36 +79,49 @@ static int64_t count_tiles(const TpPlan *plan, const TpTile *tile) {
   return plan->batches * tp_divide_up(plan->m, tile->rows) * tp_divide_up(plan->n, tile->columns);
 }
 
+static int64_t multiprocessors(const TpGpu *gpu) {
+  return gpu->caps.multiprocessors ? gpu->caps.multiprocessors : ASSUMED_MULTIPROCESSORS;
+}
+
+static bool tile_fits(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile) {
+  int64_t invocations = tp_tile_invocations(tile);
+  /* The slab, its skew, and a quad for each invocation. */
+  int64_t shared_quads = (int64_t)tile->depth * (tile->rows + tile->columns) / 4 + 16 + invocations;
+  /* The largest group has no registers to spare for a convolution's windows. */
+  return invocations <= (plan->windows ? 128 : gpu->caps.group_size) &&
+         shared_quads * TP_TEXEL_BYTES <= gpu->caps.shared_bytes;
+}
+
+static double estimate_cycles(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile,
+                              int64_t chunk) {
+  int64_t chunks = tp_divide_up(plan->k, chunk);
+  int64_t rounds = tp_divide_up(count_tiles(plan, tile) * chunks, multiprocessors(gpu));
+  double cycles = (double)(chunk + EXTRA_STEPS) * (double)(rounds * tile->cycles + WAITING_CYCLES);
+  if (chunks == 1) return cycles;
+  int64_t quads = chunks * plan->batches * plan->m * plan->pitch / 4;
+  return cycles + LAUNCH_CYCLES +
+         (double)quads * PARTIAL_QUAD_CYCLES / (double)multiprocessors(gpu);
+}
+
+/* Large tiles waste the least work, and small ones or short chunks the fewest multiprocessors. */
 static void choose_shared_tile(const TpGpu *gpu, TpPlan *plan) {
-  int64_t processors = gpu->caps.multiprocessors ? gpu->caps.multiprocessors : 8;
-  double best = INFINITY;
-  for (int i = 0; i < TP_COUNT_OF(shared_tiles); i++) {
-    const TpTile *tile = &shared_tiles[i];
-    if (tp_tile_invocations(tile) > gpu->caps.group_size ||
-        tile->stages * (4L * tile->depth * (tile->rows + tile->columns) + 256) > gpu->caps.shared_bytes)
-      continue;
-    for (int64_t splits = 1; splits == 1 || splits * 64 <= plan->k; splits *= 2) {
-      int64_t chunk = tp_min(MAX_PACKED_CHUNK, tp_round_up(tp_divide_up(plan->k, splits), tile->depth));
-      int64_t chunks = tp_divide_up(plan->k, chunk);
-      double rounds = (double)tp_divide_up(count_tiles(plan, tile) * chunks, processors);
-      double area = tile->rows * tile->columns + 24.0 * (tile->rows + tile->columns);
-      double cycles = (double)(chunk + 32) * (rounds * area / 128 + 30);
-      if (chunks > 1) cycles += 6000 + (double)(chunks * plan->batches * plan->m * plan->n) / (double)processors;
-      if (cycles >= best) continue;
-      best = cycles;
+  double fewest = 0;
+  for (const TpTile *tile = shared_tiles; tile < shared_tiles + TP_COUNT_OF(shared_tiles); tile++) {
+    for (int rounds = 0; rounds <= MAX_SPLIT_ROUNDS && tile_fits(gpu, plan, tile); rounds++) {
+      int64_t splits = tp_max(1, rounds * multiprocessors(gpu) / count_tiles(plan, tile));
+      int64_t chunk = tp_round_up(tp_divide_up(plan->k, splits), tile->depth);
+      chunk = tp_min(chunk, MAX_PACKED_CHUNK);
+      double cycles = estimate_cycles(gpu, plan, tile, chunk);
+      if (fewest > 0 && cycles >= fewest) continue;
+      fewest = cycles;
       plan->tile = *tile;
       plan->chunk = chunk;
     }
   }
-  const char *forced = getenv("_TP_TILE"); // EXPERIMENT
-  TpTile *t = &plan->tile;
-  int splits = 1;
-  if (forced && sscanf(forced, "%d,%d,%d,%d,%d,%d,%d,%d", &t->rows, &t->columns, &t->blocks_down, &t->blocks_across, &t->depth, &t->stages, &t->rolled, &splits) == 8)
-    plan->chunk = tp_min(MAX_PACKED_CHUNK, tp_round_up(tp_divide_up(plan->k, splits), t->depth));
 }
 
 static void choose_register_tile(TpPlan *plan) {
-  plan->tile = (TpTile){8, 8, 2, 2, .rolled = 1};
+  plan->tile = (TpTile){8, 8, 2, 2};
   int64_t splits = tp_max(1, WANTED_TILES / count_tiles(plan, &plan->tile));
   plan->chunk = tp_min(MAX_PACKED_CHUNK, tp_round_up(tp_divide_up(plan->k, splits), MIN_CHUNK));
 }

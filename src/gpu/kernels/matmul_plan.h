@@ -24,8 +24,7 @@ typedef struct {
   int rows, columns;
   int blocks_down, blocks_across; /* of 4x4, for each invocation */
   int depth;                      /* of a slab in shared memory */
-  int stages;                     /* slabs there */
-  int rolled; // EXPERIMENT
+  int cycles;                     /* for one step of the inner axis, on a busy multiprocessor */
 } TpTile;
 
 typedef struct {

@@ -2,7 +2,6 @@
  * statistics, and a group holds one or more teams. */
 #include "gpu/kernels/normalise.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/kernels/kernels.h"
@@ -39,7 +38,6 @@ static int64_t pair_distance(const TpStorage *output, int64_t length) {
   int64_t width = (int64_t)4 << output->object->shift;
   bool pairs = !output->object->is_buffer && width % length == 0 &&
                row_quads(length) <= MAX_PAIRED_QUADS * largest_team(output->gpu, length) / 2;
-  if (getenv("_TP_UNPAIRED")) return 0; // EXPERIMENT
   return pairs ? width / length : 0;
 }
 
@@ -54,10 +52,6 @@ static int run_normalise(const TpJob *job) {
 
   TpLaunch launch;
   tp_launch_init(&launch, tp_row_op_names[normalise->op], job->output, TP_FLOAT32);
-  if (getenv("_TP_ROW_GROUP")) { // EXPERIMENT
-    launch.group_size = atoi(getenv("_TP_ROW_GROUP"));
-    team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), QUADS_STEP)), tp_log2_down(launch.group_size / (length % 4 ? 4 : 1)) - paired);
-  }
   int64_t quads = tp_round_up(tp_divide_up(row_quads(length), 1 << team_shift), QUADS_STEP);
   tp_launch_define(&launch, "QUADS", (int)quads);
   tp_launch_define(&launch, "SHARES_TEXELS", length % 4 != 0);

@@ -18,7 +18,7 @@ Layer locate_layer(int layer) {
     a += coordinate * length_and_strides.y;
     b += coordinate * length_and_strides.z;
   }
-  int k_begin = u_first_k + layer * u_chunk;
+  int k_begin = u_first_k + layer * u_chunk_step;
   return Layer(a, b, k_begin, k_begin + min(u_chunk, u_end_k - k_begin));
 }
 
@@ -137,31 +137,3 @@ mat4 block_of_b(Layer layer, int k, int quad) {
   return mat4(fetch_b(layer, k, quad), quad_of_b(layer, k + 1, quad), quad_of_b(layer, k + 2, quad),
               quad_of_b(layer, k + 3, quad));
 }
-
-#if HAS_TILES
-// An invocation's blocks of the product, row by row. They are spread evenly over the tile.
-#define BLOCKS (A_BLOCKS * B_BLOCKS)
-mat4 totals[BLOCKS];
-
-void store_block(int first_texel, int row, int quad, mat4 block) {
-  int line_step = LINES_PER_ROW * u_quads;
-  int texel = first_texel + row * line_step + quad;
-  // All are finished before any is stored, so that the epilogue's fetches overlap.
-  uvec4 finished[4];
-  for (int i = 0; i < 4; i++) finished[i] = finish(texel + i * line_step, block[i]);
-  for (int i = 0; i < 4; i++)
-    if (row + i < u_m) store(texel + i * line_step, finished[i]);
-}
-
-// The hidden zero keeps the loop rolled, since an epilogue can be long. The blocks move up in turn,
-// because indexing them by a variable would take them out of registers.
-void store_totals(int layer, int first_row, int first_quad) {
-  int first_texel = output_line(layer, 0) * u_quads;
-  for (int number = 0; number < BLOCKS + ROLLED * int(u_zero); number++) {
-    int row = first_row + number / B_BLOCKS * (4 * A_QUADS / A_BLOCKS);
-    int quad = first_quad + number % B_BLOCKS * (B_QUADS / B_BLOCKS);
-    if (row < u_m && quad < u_quads) store_block(first_texel, row, quad, totals[0]);
-    for (int i = 1; i < BLOCKS; i++) totals[i - 1] = totals[i];
-  }
-}
-#endif

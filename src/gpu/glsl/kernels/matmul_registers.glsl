@@ -27,5 +27,5 @@ void main() {
     totals[3] += right * bottom;
     column = advance(column, 4);
   }
-  store_totals(number, row, quad);
+  store_totals(number, ivec2(row >> 2, quad));
 }

@@ -1,0 +1,54 @@
+// What the tiled forms share: an invocation's blocks of the product, and storing them.
+
+// Row by row. They are spread evenly over a tile of A_QUADS by B_QUADS blocks.
+#define BLOCKS (A_BLOCKS * B_BLOCKS)
+mat4 totals[BLOCKS];
+
+// GPUs keep texels that are above one another in one memory sector, and writing half of a sector
+// takes as long as writing all of it. So tiles interleave two bands of rows that lie so,
+// 1 << u_pair_shift row quads apart, and neighbouring invocations store one of each.
+int paired_row_quad(int number) {
+  int within = number & ((2 << u_pair_shift) - 1);
+  return number - within + (within >> 1) + ((within & 1) << u_pair_shift);
+}
+
+#if HAS_FUSED_FMA && HAS_EPILOGUE
+shared uint relay[4 * GROUP_SIZE];
+
+// NVIDIA spreads `precise` from an epilogue to all that feeds it, through shared memory too, and
+// then takes twice as long to compile. It does not see through an atomic.
+vec4 detached(vec4 values) {
+  uint at = gl_LocalInvocationID.x * 4u;
+  uvec4 bits = floatBitsToUint(values);
+  atomicExchange(relay[at], bits.x);
+  atomicExchange(relay[at + 1u], bits.y);
+  atomicExchange(relay[at + 2u], bits.z);
+  atomicExchange(relay[at + 3u], bits.w);
+  return uintBitsToFloat(uvec4(relay[at], relay[at + 1u], relay[at + 2u], relay[at + 3u]));
+}
+#else
+vec4 detached(vec4 values) { return values; }
+#endif
+
+void store_block(int first_texel, int row, int quad, mat4 block) {
+  int line_step = LINES_PER_ROW * u_quads;
+  int texel = first_texel + row * line_step + quad;
+  // All are finished before any is stored, so that the epilogue's fetches overlap.
+  uvec4 finished[4];
+  for (int i = 0; i < 4; i++) finished[i] = finish(texel + i * line_step, detached(block[i]));
+  for (int i = 0; i < 4; i++)
+    if (row + i < u_m) store(texel + i * line_step, finished[i]);
+}
+
+// The hidden zero keeps the loop rolled, since an epilogue can be long. The blocks move up in turn,
+// because indexing them by a variable would take them out of registers.
+void store_totals(int layer, ivec2 first_quads) {
+  int first_texel = output_line(layer, 0) * u_quads;
+  for (int number = 0; number < BLOCKS + int(u_zero); number++) {
+    int down = index_divide(number, B_BLOCKS), across = number & (B_BLOCKS - 1);
+    int row = 4 * paired_row_quad(first_quads.x + down * (A_QUADS / A_BLOCKS));
+    int quad = first_quads.y + across * (B_QUADS / B_BLOCKS);
+    if (row < u_m && quad < u_quads) store_block(first_texel, row, quad, totals[0]);
+    for (int i = 1; i < BLOCKS; i++) totals[i - 1] = totals[i];
+  }
+}
