@@ -37,13 +37,13 @@ def _time_passes(library: Library, one_pass: Callable[[], Any]) -> Measurement:
 def _compare(work: str, factor: float, ours: Setup, theirs: Setup) -> Result:
     setups = {TENSORPY: ours, PYTORCH: theirs}
     present = [library for library in libraries.installed() if library.name in setups]
-    with tp.Device(backend="cpu"):
-        expected = ours(present[0])().dataSync()
-    times = []
-    for library in present:
-        one_pass = setups[library.name](library)
-        check(library.name, library.download(one_pass()), expected, tolerance=1e-4)
-        times.append(_time_passes(library, one_pass))
+    passes = {library: setups[library.name](library) for library in present}
+    actual, *expected = (library.download(one_pass()) for library, one_pass in passes.items())
+    if not expected:
+        with tp.Device(backend="cpu"):
+            expected = [ours(present[0])().dataSync()]
+    check(TENSORPY, actual, expected[0], tolerance=1e-4)
+    times = [_time_passes(library, one_pass) for library, one_pass in passes.items()]
     return Result(f"{work}, float32, TF32 off", times, [within(factor, times, [PYTORCH])])
 
 
