@@ -12,7 +12,7 @@ from .libraries import Library
 from .results import Measurement
 
 # An idle card lowers its clock, and takes up to half a second of work to recover.
-GPU_WARM_UP_SECONDS = 1.0
+GPU_WARM_UP_SECONDS = 0.5
 GPU_SAMPLES = 15
 CPU_SAMPLES = 3
 # Runs queued back to back share one wait. Five results of 256 MiB fit tensorpy's reuse pool.
@@ -53,9 +53,11 @@ def _time_on(
     inputs: Sequence[NDArray[Any]],
     expected: NDArray[Any],
     tolerance: float,
+    gpu_batch: int,
 ) -> Measurement:
+    function = library.prepare(work, library.xp)
     arrays = [library.upload(array) for array in inputs]
-    batch = GPU_BATCH if library.on_gpu else 1
+    batch = gpu_batch if library.on_gpu else 1
     results: list[Any] = []
 
     def sample_seconds() -> float:
@@ -63,7 +65,7 @@ def _time_on(
         library.synchronize()
         start = time.perf_counter()
         # A lazy result is computed only if it is still held when the library synchronises.
-        results.extend(work(library.xp, *arrays) for _ in range(batch))
+        results.extend(function(*arrays) for _ in range(batch))
         library.synchronize()
         return (time.perf_counter() - start) / batch
 
@@ -73,10 +75,15 @@ def _time_on(
 
 
 def time_everywhere(
-    work: Work, *inputs: NDArray[Any], tolerance: float = 1e-5
+    work: Work,
+    *inputs: NDArray[Any],
+    tolerance: float = 1e-5,
+    batch: int = GPU_BATCH,
+    also: Sequence[Library] = (),
 ) -> list[Measurement]:
     """Times `work` on inputs that are already on each library's device."""
     expected = np.asarray(work(np, *inputs))
     return [
-        _time_on(library, work, inputs, expected, tolerance) for library in libraries.installed()
+        _time_on(library, work, inputs, expected, tolerance, batch)
+        for library in [*libraries.installed(), *also]
     ]

@@ -5,7 +5,7 @@ import importlib.util
 import os
 import platform
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -18,6 +18,8 @@ TENSORPY = "tensorpy"
 NUMPY = "NumPy"
 PYTORCH = "PyTorch"
 CUPY = "CuPy"
+JAX = "jax.jit"
+PINNED = "PyTorch, pinned"
 TFJS = "TF.js"
 CUDA_PEERS = (PYTORCH, CUPY)
 
@@ -31,6 +33,8 @@ class Library:
     upload: Callable[[NDArray[Any]], Any]
     download: Callable[[Any], NDArray[Any]]
     synchronize: Callable[[], object]
+    # Takes work, and gives the function of the arrays that is timed.
+    prepare: Callable[[Callable[..., Any], ModuleType], Callable[..., Any]] = functools.partial
 
 
 def _tensorpy() -> Library:
@@ -52,7 +56,7 @@ def _numpy() -> Library:
         device=f"{platform.machine()} CPU, {os.cpu_count()} cores",
         on_gpu=False,
         xp=np,
-        upload=np.asarray,
+        upload=np.array,
         download=np.asarray,
         synchronize=lambda: None,
     )
@@ -100,3 +104,42 @@ def _cupy() -> Library | None:
 def installed() -> list[Library]:
     """tensorpy, NumPy, and each CUDA peer that is installed and has a GPU."""
     return [library for library in (_tensorpy(), _pytorch(), _cupy(), _numpy()) if library]
+
+
+@functools.cache
+def compilers() -> list[Library]:
+    """jax.jit, if it is installed and has a GPU."""
+    if importlib.util.find_spec("jax") is None:
+        return []
+    # It would otherwise take most of the card from the others.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    if jax.default_backend() != "gpu":
+        return []
+    latest: list[Any] = []
+
+    def prepare(work: Callable[..., Any], xp: ModuleType) -> Callable[..., Any]:
+        compiled = jax.jit(functools.partial(work, xp))
+
+        def run(*arrays: Any) -> Any:
+            latest[:] = [compiled(*arrays)]
+            return latest[0]
+
+        return run
+
+    def synchronize() -> None:
+        if latest:
+            latest.pop().block_until_ready()
+
+    kind = jax.devices()[0].device_kind
+    return [Library(JAX, kind, True, jax.numpy, jax.device_put, np.asarray, synchronize, prepare)]
+
+
+def with_pinned_download(like: NDArray[np.float32]) -> list[Library]:
+    """PyTorch, if it is there, reading into page-locked memory that it reuses."""
+    pytorch = next((library for library in installed() if library.name == PYTORCH), None)
+    if pytorch is None:
+        return []
+    pinned = pytorch.xp.empty(like.shape, pin_memory=True)
+    return [replace(pytorch, name=PINNED, download=lambda tensor: pinned.copy_(tensor).numpy())]

@@ -13,7 +13,7 @@ def _lines(result: Result) -> Iterator[str]:
     yield result.work
     for each in result.measurements:
         spread = "({:.3f} to {:.3f})".format(*each.spread)
-        yield f"  {each.library:<10}{each.median:>10.3f} {each.unit}  {spread:<24}{each.device}"
+        yield f"  {each.library:<22}{each.median:>10.3f} {each.unit}  {spread:<24}{each.device}"
     for verdict in result.verdicts:
         yield f"  {_OUTCOMES[verdict.met]}: {verdict.target} ({verdict.found})"
 

@@ -27,3 +27,8 @@ def scaled(on_gpu: int, in_software: int) -> int:
 
 def long_vector() -> NDArray[np.float32]:
     return random.random(scaled(64 * MEGA, 4 * MEGA), np.float32)
+
+
+def tall_matrix(change: int = 0) -> NDArray[np.float32]:
+    """`change` moves both sides off their powers of two, where nothing may be much slower."""
+    return random.random((scaled(16384, 4096) + change, scaled(4096, 1024) + change), np.float32)

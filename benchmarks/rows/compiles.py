@@ -1,0 +1,59 @@
+"""How often shaders are compiled, and how long a first call takes."""
+
+from contextlib import closing
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tensorpy as tp
+
+from ..cold_concat.compare import time_first_concat
+from ..harness import Work, check
+from ..libraries import TENSORPY, TFJS
+from ..processes import UnavailableError
+from ..results import Result, Verdict, at_most, faster
+from .registry import random, row, scaled
+
+_MATRIX_OPS: dict[str, Work] = {
+    "x + x": lambda xp, x: x + x,
+    "x + x[0]": lambda xp, x: x + x[0],
+    "exp(x.T)": lambda xp, x: xp.exp(x.T),
+    "x.sum()": lambda xp, x: x.sum(),
+    "x.sum(axis=0)": lambda xp, x: x.sum(axis=0),
+    "x.max(axis=1)": lambda xp, x: x.max(axis=1),
+    "x @ x.T": lambda xp, x: x @ x.T,
+    "concat([x, x], axis=1)": lambda xp, x: xp.concat([x, x], axis=1),
+}
+
+
+def _compile_count(work: Work, matrices: list[NDArray[np.float32]]) -> int:
+    # A device of its own has an empty program cache, whatever ran before.
+    with closing(tp.Device()) as device, tp.flags(cpu_forward_threshold=0):
+        with tp.profile() as profile:
+            results = [work(tp, tp.tensor(matrix, device=device)) for matrix in matrices]
+            tp.synchronize(*results)
+        for result, matrix in zip(results, matrices, strict=True):
+            check(TENSORPY, result.dataSync(), np.asarray(work(np, matrix)), tolerance=1e-5)
+        return profile.compiles
+
+
+@row
+def new_shapes() -> Result:
+    lengths = np.arange(3, scaled(600, 300))
+    shapes = zip(random.permutation(lengths)[:200], random.choice(lengths, 200), strict=True)
+    matrices = [random.random(shape, np.float32) for shape in shapes]
+    verdicts = [
+        at_most(3, f"compiles for {name}", _compile_count(work, matrices))
+        for name, work in _MATRIX_OPS.items()
+    ]
+    return Result(f"one op on {len(matrices)} new shapes of rank 2", verdicts=verdicts)
+
+
+@row
+def cold_concat() -> Result:
+    work = "concat of 1,500 GPU tensors of 16 values and read: first call, no shader cache"
+    try:
+        times = time_first_concat(random.random((1500, 16), np.float32))
+    except UnavailableError as reason:
+        return Result(work, verdicts=[Verdict("4x faster", f"not available: {reason}", None)])
+    return Result(work, times, [faster(4, times, peers=[TFJS])])

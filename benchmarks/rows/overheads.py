@@ -1,0 +1,115 @@
+"""Work so small that the cost of a call is all there is."""
+
+import asyncio
+import sys
+import time
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tensorpy as tp
+
+from .. import libraries
+from ..harness import check, measure, time_everywhere
+from ..libraries import NUMPY, TENSORPY, Library
+from ..processes import output_of
+from ..results import Measurement, Result, faster, within
+from .registry import random, row, scaled
+
+_READS = 200
+
+
+def _assign_rows(xp: ModuleType, a: Any, line: Any) -> Any:
+    for i in range(a.shape[0]):
+        a[i] = line
+    return a
+
+
+@row
+def row_writes() -> Result:
+    side = scaled(4096, 512)
+    a = random.random((side, side), np.float32)
+    times = time_everywhere(_assign_rows, a, a[0].copy(), tolerance=0, batch=1)
+    return Result(f"a[i] = row for each row of {side}x{side}", times, [within(1, times)])
+
+
+def _chain(xp: ModuleType, x: Any) -> Any:
+    for _ in range(500):
+        x = x * 0.999 + 0.5
+    return x
+
+
+@row
+def chained_ops() -> Result:
+    times = time_everywhere(_chain, random.random(1024, np.float32), batch=1)
+    return Result("1,000 chained ops on 1,024 values", times, [faster(4, times)])
+
+
+def _time_tiny_read(library: Library, values: NDArray[np.float32]) -> Measurement:
+    x = library.upload(values)
+    check(library.name, library.download(x + x), values + values, tolerance=0)
+
+    def sample_seconds() -> float:
+        start = time.perf_counter()
+        for _ in range(_READS):
+            library.download(x + x)
+        return (time.perf_counter() - start) / _READS
+
+    return measure(library, sample_seconds)
+
+
+def _time_tiny_await(library: Library, values: NDArray[np.float32]) -> Measurement:
+    x = tp.tensor(values)
+
+    async def sample_seconds() -> float:
+        start = time.perf_counter()
+        for _ in range(_READS):
+            last = await (x + x).data()
+        seconds = time.perf_counter() - start
+        check(TENSORPY, last, values + values, tolerance=0)
+        return seconds / _READS
+
+    return measure(library, lambda: asyncio.run(sample_seconds()))
+
+
+@row
+def tiny_read() -> Result:
+    values = random.random((16, 16), np.float32)
+    times = [_time_tiny_read(library, values) for library in libraries.installed()]
+    return Result("16x16 add and read", times, [within(1.25, times)])
+
+
+@row
+def tiny_await() -> Result:
+    values = random.random((16, 16), np.float32)
+    ours, *peers = libraries.installed()
+    times = [_time_tiny_await(ours, values), *(_time_tiny_read(peer, values) for peer in peers)]
+    return Result("16x16 add and awaited read; the peers block", times, [within(4, times)])
+
+
+_FIRST_RESULTS = {
+    TENSORPY: "import tensorpy as xp; print((xp.ones(1024) + 1).dataSync()[0])",
+    libraries.PYTORCH: "import torch; print((torch.ones(1024, device='cuda') + 1).cpu().numpy()[0])",
+    libraries.CUPY: "import cupy; print((cupy.ones(1024, 'float32') + 1).get()[0])",
+}
+
+
+def _time_first_result(library: Library) -> Measurement:
+    code = (
+        f"import os, time; start = time.perf_counter(); {_FIRST_RESULTS[library.name]}; "
+        "print(time.perf_counter() - start, flush=True); os._exit(0)"
+    )
+    samples = []
+    for _ in range(3):
+        value, seconds = map(float, output_of([sys.executable, "-c", code], {}).split())
+        check(library.name, np.array(value), np.array(2.0), tolerance=0)
+        samples.append(seconds * 1e3)
+    return Measurement.of(library.name, library.device, "ms", samples)
+
+
+@row
+def first_result() -> Result:
+    times = [_time_first_result(each) for each in libraries.installed() if each.name != NUMPY]
+    return Result("import to first result, in a new process", times, [faster(1, times)])

@@ -1,0 +1,63 @@
+"""Reductions, whole and along an axis."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..harness import Work, time_everywhere
+from ..results import Result, faster, within
+from .registry import MEGA, long_vector, row, scaled, tall_matrix
+
+
+def _against_peers(work: str, function: Work, x: NDArray[np.float32]) -> Result:
+    # NumPy adds the rows of a matrix one by one, and is the least accurate.
+    times = time_everywhere(function, x, tolerance=2e-5)
+    size = f"{x.size // MEGA}M" if x.ndim == 1 else "{}x{}".format(*x.shape)
+    return Result(f"{work}, {size}", times, [within(1.15, times)])
+
+
+@row
+def sum_all() -> Result:
+    return _against_peers("sum", lambda xp, x: x.sum(), long_vector())
+
+
+@row
+def argmax() -> Result:
+    x = long_vector().copy()
+    x[x.size // 3] = 2
+    times = time_everywhere(lambda xp, x: x.argmax(), x, tolerance=0)
+    return Result(f"argmax, {x.size // MEGA}M", times, [within(1.15, times)])
+
+
+@row
+def sum_columns() -> Result:
+    return _against_peers("sum over axis 0", lambda xp, x: x.sum(0), tall_matrix())
+
+
+@row
+def sum_columns_odd() -> Result:
+    return _against_peers("sum over axis 0", lambda xp, x: x.sum(0), tall_matrix(-1))
+
+
+@row
+def sum_rows() -> Result:
+    return _against_peers("sum over axis 1", lambda xp, x: x.sum(1), tall_matrix())
+
+
+@row
+def sum_rows_odd() -> Result:
+    return _against_peers("sum over axis 1", lambda xp, x: x.sum(1), tall_matrix(-1))
+
+
+@row
+def squared_distance() -> Result:
+    x, y = long_vector(), long_vector()
+    times = time_everywhere(lambda xp, x, y: ((x - y) ** 2).sum(), x, y)
+    return Result(f"((x - y) ** 2).sum(), {x.size // MEGA}M", times, [faster(3, times)])
+
+
+@row
+def matrix_by_vector() -> Result:
+    side = scaled(8192, 2048)
+    matrix = long_vector().reshape(side, side)
+    times = time_everywhere(lambda xp, a, x: a @ x, matrix, matrix[0])
+    return Result(f"{side}x{side} by a vector", times, [within(1.35, times)])

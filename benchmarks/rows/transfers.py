@@ -1,0 +1,127 @@
+"""Moving values to and from the host."""
+
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tensorpy as tp
+
+from .. import libraries
+from ..harness import check, measure
+from ..libraries import NUMPY, TENSORPY, Library
+from ..results import Measurement, Result, faster, within
+from .registry import MEGA, long_vector, row, scaled
+
+
+def _on_devices() -> list[Library]:
+    return [library for library in libraries.installed() if library.name != NUMPY]
+
+
+def _download_seconds(library: Library, x: Any) -> float:
+    fresh = x + x  # never read before, so no cache can serve it
+    library.synchronize()
+    start = time.perf_counter()
+    array = library.download(fresh)
+    seconds = time.perf_counter() - start
+    del array  # only now, so that freeing it is not timed
+    return seconds
+
+
+def _time_download(library: Library, values: NDArray[np.float32]) -> Measurement:
+    x = library.upload(values)
+    measurement = measure(library, lambda: _download_seconds(library, x))
+    check(library.name, library.download(x + x), values + values, tolerance=0)
+    return measurement
+
+
+def _first_download(values: NDArray[np.float32]) -> Measurement:
+    """A new device has no staging buffers, and an emptied cache no host pages."""
+    library = libraries.installed()[0]
+    samples = []
+    for _ in range(3):
+        tp.empty_cache()
+        with closing(tp.Device()) as device:
+            samples.append(_download_seconds(library, tp.tensor(values, device=device)) * 1e3)
+    return Measurement.of(f"{TENSORPY}, first call", library.device, "ms", samples)
+
+
+@row
+def download() -> Result:
+    values = long_vector()
+    routes = [*_on_devices(), *libraries.with_pinned_download(values)]
+    times = [*(_time_download(each, values) for each in routes), _first_download(values)]
+    verdicts = [faster(5, times), within(3, times, peers=[libraries.PINNED])]
+    return Result(f"download {values.nbytes // MEGA} MiB", times, verdicts)
+
+
+def _time_upload(library: Library, values: NDArray[np.float32]) -> Measurement:
+    def sample_seconds() -> float:
+        start = time.perf_counter()
+        x = library.upload(values)
+        library.synchronize()
+        seconds = time.perf_counter() - start
+        del x
+        return seconds
+
+    check(library.name, library.download(library.upload(values) + 1), values + 1, tolerance=0)
+    return measure(library, sample_seconds)
+
+
+@row
+def upload() -> Result:
+    values = long_vector()
+    times = [_time_upload(library, values) for library in _on_devices()]
+    return Result(f"upload {values.nbytes // MEGA} MiB", times, [faster(2, times)])
+
+
+def _seconds(function: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def _compute(x: tp.Tensor, rounds: int) -> tp.Tensor:
+    for _ in range(rounds):
+        x = (x @ x[: x.shape[1]]) * (2 / x.shape[1])
+    return x
+
+
+@row
+def overlap() -> Result:
+    """Each frame is computed, then read. The computation is sized to take as long as the read."""
+    library, frames = libraries.installed()[0], 8
+    x = tp.tensor(long_vector()).reshape(-1, scaled(128, 16))
+
+    def median_seconds(function: Callable[[], float]) -> float:
+        return statistics.median(function() for _ in range(5))
+
+    read = median_seconds(lambda: _download_seconds(library, x))
+    one_round = median_seconds(lambda: _seconds(lambda: tp.synchronize(_compute(x, 4)))) / 4
+    rounds = max(1, round(read / one_round))
+    expected = _compute(x, rounds).dataSync()[:4].copy()
+
+    def blocking() -> None:
+        for _ in range(frames):
+            check(TENSORPY, _compute(x, rounds).dataSync()[:4], expected, tolerance=0)
+
+    def overlapped() -> None:
+        pending: list[tp.Readback] = []
+        for frame in range(frames + 1):
+            if frame < frames:
+                pending.append(_compute(x, rounds).data())
+            if frame > 0:
+                check(TENSORPY, pending.pop(0).result()[:4], expected, tolerance=0)
+
+    waiting = replace(library, name=f"{TENSORPY}, dataSync")
+    times = [
+        measure(library, lambda: _seconds(overlapped) / frames),
+        measure(waiting, lambda: _seconds(blocking) / frames),
+    ]
+    work = f"compute for as long as a read of {x.nbytes // MEGA} MiB takes, then data(); a frame"
+    return Result(work, times, [within(0.65, times, peers=[waiting.name])])
