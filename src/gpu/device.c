@@ -5,6 +5,7 @@
 
 #include "gpu/fork.h"
 #include "gpu/glx.h"
+#include "gpu/pacing.h"
 #include "gpu/work.h"
 
 enum {
@@ -125,7 +126,7 @@ static void serve(TpGpu *gpu) {
   for (;;) {
     bool worked = false;
     while (gpu->queue.turns_wanted == 0 && tp_gpu_run_next(gpu)) worked = true;
-    if (worked && !gpu->lost) glFlush();
+    if (worked && !gpu->lost) tp_pacing_flush(gpu);
     if (gpu->queue.turns_wanted > 0)
       give_turns(gpu);
     else if (!tp_list_is_empty(&gpu->fences))

@@ -42,7 +42,9 @@ struct TpGpu {
   const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
   unsigned expired_waits;
   GLuint framebuffer, vertex_array, timer, relay;
-  TpProfile *profile;         /* of the command that is running */
+  TpProfile *profile;                                /* of the command that is running */
+  uint64_t epoch;                                    /* counts the barriers between kernels */
+  uint64_t issued_work, flushed_work, finished_work; /* running totals of element operations */
   GLbitfield needed_barriers; /* the kinds of access that earlier shaders' writes may not reach */
 };
 

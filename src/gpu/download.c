@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "gpu/device.h"
+#include "gpu/pacing.h"
 #include "gpu/work.h"
 
 /* Below this, copying costs the GL thread less than handing the chunk to a copier. */
 #define INLINE_COPY_BYTES (256 * TP_KIB)
+/* Up to this size a blocking read is quicker than a staging buffer and its fence. */
+#define MAX_DIRECT_BYTES (16 * TP_KIB)
 
 typedef struct {
   TpCommand command;
@@ -101,7 +104,7 @@ static int request_chunk(TpGpu *gpu, Download *download, TpSlot *slot) {
   slot->transfer = download;
   slot->offset = download->requested_bytes;
   slot->bytes = tp_min(TP_CHUNK_BYTES, download->storage->bytes - slot->offset);
-  if (tp_storage_read(download->storage, slot->offset, slot->bytes, slot->buffer) < 0) {
+  if (tp_storage_read(download->storage, slot->offset, slot->bytes, (TpBytes){slot->buffer}) < 0) {
     tp_list_append(&ring->free, &slot->link);
     return -1;
   }
@@ -129,9 +132,24 @@ static void request_chunks(TpGpu *gpu) {
   }
 }
 
+static bool read_at_once(TpGpu *gpu, Download *download) {
+  TpStorage *storage = download->storage;
+  if (storage->bytes > MAX_DIRECT_BYTES || !storage->object || storage->object->is_buffer ||
+      !tp_pacing_is_nearly_idle(gpu))
+    return false;
+  TpBytes to = {.address = tp_future_values(download->future)->data};
+  if (tp_storage_read(storage, 0, storage->bytes, to) < 0 || tp_gpu_probe_reset(gpu) < 0)
+    download->failure = tp_failure_capture();
+  gpu->finished_work = gpu->flushed_work = gpu->issued_work;
+  download->requested_bytes = storage->bytes;
+  finish_if_complete(gpu, download);
+  return true;
+}
+
 static void begin_download(TpGpu *gpu, TpCommand *command) {
   Download *download = (Download *)command;
   tp_work_complete(download->storage);
+  if (read_at_once(gpu, download)) return;
   tp_list_append(&gpu->downloads, &download->link);
   request_chunks(gpu);
 }

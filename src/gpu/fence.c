@@ -10,6 +10,7 @@ enum { WAITS_FOR_EACH_PROBE = 64 };
 
 void tp_fence_insert(TpGpu *gpu, TpFence *fence) {
   fence->sync = NULL;
+  fence->work = gpu->flushed_work = gpu->issued_work;
   if (!gpu->lost) {
     fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     if (!fence->sync) tp_gl_check("making a fence");
@@ -41,6 +42,7 @@ void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
     TpFence *fence = TP_CONTAINER_OF(gpu->fences.next, TpFence, link);
     if (!has_passed(gpu, fence->sync, timeout_ns)) return;
     tp_list_remove(&fence->link);
+    gpu->finished_work = fence->work;
     fence->reached(gpu, fence, tp_gpu_probe_reset(gpu));
   }
 }

@@ -8,7 +8,8 @@
 
 typedef struct TpFence {
   TpLink link;
-  GLsync sync; /* NULL if the driver could not make one */
+  uint64_t work; /* that had been issued before it */
+  GLsync sync;   /* NULL if the driver could not make one */
   /* A negative status means that the device is lost, which is this thread's error. */
   void (*reached)(TpGpu *gpu, struct TpFence *fence, int status);
 } TpFence;

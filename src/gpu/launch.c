@@ -6,6 +6,7 @@
 #include "glsl_sources.h"
 #include "gpu/device.h"
 #include "gpu/library.h"
+#include "gpu/pacing.h"
 #include "gpu/shader.h"
 
 enum {
@@ -116,6 +117,7 @@ static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *stora
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   launch->expr = expr;
   launch->width = width;
+  tp_walk_plan(&launch->walk, expr, width, launch->gpu->caps.skips_branches);
   tp_launch_define(launch, "WIDTH", width);
   tp_launch_alias(launch, "BITS", tp_packing(tp_expr_dtype(expr))->bits);
   if (expr->word_count) add_table(launch, "u_values", expr->words, expr->word_count);
@@ -205,27 +207,27 @@ static int stop_timing(TpGpu *gpu, const char *name, int64_t started_ns) {
 typedef void Issue(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end);
 
 /* Issues [first, end) in submissions that end at multiples of `step`. */
-static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64_t step) {
+static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64_t step,
+               int64_t work) {
   TpGpu *gpu = launch->gpu;
   finish_vector(launch);
   const TpProgram *program = tp_shader_program(launch);
   if (!program) return -1;
   glUseProgram(program->name);
   bind_storages(launch);
-  tp_gl_barrier(gpu, launch->fragment ? GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT
-                                      : TP_SHADER_BARRIERS);
+  tp_pacing_before(launch);
+  work *= end - first;
   int64_t started_ns = start_timing(gpu);
-  while (first < end) {
+  int status = 0;
+  while (first < end && status == 0) {
     int64_t stop = tp_min(end, (first / step + 1) * step);
     issue(launch, program, first, stop);
     first = stop;
-    if (first < end) glFlush();
+    if (first < end) status = tp_gpu_end_submission(gpu);
   }
   unbind_borrowed(launch);
-  /* After a draw, only an image store, which GL does not order, could overtake its reads. */
-  gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
-                                           : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
-  if (stop_timing(gpu, launch->name, started_ns) < 0) return -1;
+  tp_pacing_after(launch, work);
+  if (stop_timing(gpu, launch->name, started_ns) < 0 || status < 0) return -1;
   return tp_gl_check(launch->name);
 }
 
@@ -264,8 +266,8 @@ int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work)
     launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
   tp_launch_part(launch, tp_glsl_each_texel);
   int64_t row = (int64_t)1 << launch->output->object->shift;
-  return run(launch, issue_texels, first, end,
-             tp_round_up(units_per_submission(launch, work), row));
+  return run(launch, issue_texels, first, end, tp_round_up(units_per_submission(launch, work), row),
+             work);
 }
 
 int tp_launch_all(TpLaunch *launch, int64_t work) {
@@ -280,7 +282,7 @@ static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t fir
 
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work) {
   return run(launch, issue_groups, 0, groups,
-             tp_min(units_per_submission(launch, work), MAX_GROUPS));
+             tp_min(units_per_submission(launch, work), MAX_GROUPS), work);
 }
 
 int tp_launch_runs(TpLaunch *launch, int run_length, int row_shift, int64_t work) {

@@ -4,6 +4,7 @@
 #define TP_GPU_LAUNCH_H
 
 #include "gpu/storage.h"
+#include "gpu/walk.h"
 
 enum {
   TP_MAX_PARTS = 4,
@@ -42,6 +43,7 @@ typedef struct {
   bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */
   const TpExpr *expr; /* or NULL */
   int width;          /* of `expression(first, values)`, in elements */
+  TpWalk walk;
   uint8_t input_sources[TP_MAX_INPUTS];
   int source_count, define_count, param_count, word_count;
   TpStorage *sources[TP_MAX_SOURCES];

@@ -13,10 +13,11 @@ typedef struct {
   GLuint name;
   bool is_buffer;
   int shift, rows;
-  bool is_borrowed; /* a caller's buffer, in no pool... */
-  int64_t offset;   /* ...with the values from here on */
-  TpLink age;       /* in `live` or `idle` */
-  TpLink bucket;    /* while idle */
+  bool is_borrowed;                   /* a caller's buffer, in no pool... */
+  int64_t offset;                     /* ...with the values from here on */
+  uint64_t used_epoch, written_epoch; /* see pacing.c */
+  TpLink age;                         /* in `live` or `idle` */
+  TpLink bucket;                      /* while idle */
 } TpObject;
 
 typedef struct {

@@ -26,7 +26,7 @@ static void key_add_number(Key *key, int number) {
 static void key_add_expression(Key *key, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   key_add_number(key, tp_shader_rank(expr));
-  key_add_number(key, expr->windowed);
+  key_add_number(key, (int)launch->walk.rows * 2 + expr->windowed);
   key_add_number(key, expr->step_count);
   key_add(key, expr->steps, sizeof *expr->steps * (size_t)expr->step_count);
   for (int i = 0; i < expr->call_count; i++) {
@@ -36,7 +36,7 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
     key_add_number(key, (int)input->kind * 2 + input->flat);
-    key_add_number(key, launch->input_sources[i]);
+    key_add_number(key, launch->walk.steps[i] * TP_MAX_SOURCES + launch->input_sources[i]);
     key_add_number(key, input->first_word);
     key_add_number(key, input->word_count);
   }

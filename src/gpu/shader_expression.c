@@ -48,36 +48,59 @@ static void add_constant(TpText *text, const TpInput *input) {
   tp_text_add(text, ")");
 }
 
-/* Statements that must run before input `i` is read. Neighbours usually share a texel, so a strided
- * input fetches only when its texel changes. */
-static void add_fetch(TpText *text, const TpLaunch *launch, int i, int rank) {
-  const TpInput *input = &launch->expr->inputs[i];
-  const TpPacking *packing = tp_packing(input->dtype);
-  int source = launch->input_sources[i];
-  if (input->flat)
-    tp_text_add(text, "  if (lane %% %d == 0) texel%d = fetch%d(u_offset%d + (index >> %d));\n",
-                packing->lanes, i, source, i, packing->shift);
-  if (!tp_input_is_strided(input)) return;
-  tp_text_add(text, "  int address%d = u_offset%d", i, i);
-  for (int axis = 0; axis < rank; axis++)
-    tp_text_add(text, " + c%d * u_stride%d_%d", axis, i, axis);
-  tp_text_add(text, ";\n");
-  if (input->storage)
+/* Neighbours usually share a texel, so a strided input fetches only when its texel changes. */
+static void add_strided_fetch(TpText *text, const TpLaunch *launch, int i, TpWalkStep step) {
+  const TpPacking *packing = tp_packing(launch->expr->inputs[i].dtype);
+  int source = launch->input_sources[i], shift = packing->shift;
+  if (step == TP_STEP_UNALIGNED)
+    tp_text_add(text,
+                "  if (lane == 0) texel%d = fetch%d(address%d >> 2);\n"
+                "  if (lane == 0 && (address%d & 3) != 0)\n"
+                "    texel%d = words_from(texel%d, fetch%d((address%d >> 2) + 1), address%d);\n",
+                i, source, i, i, i, i, source, i, i);
+  else if (step != TP_STEP_ANY)
+    tp_text_add(text, "  if (lane %% %d == 0) texel%d = fetch%d(address%d >> %d);\n",
+                step == TP_STEP_NONE ? launch->width : packing->lanes, i, source, i, shift);
+  else
     tp_text_add(
         text,
         "  if (lane == 0 || address%d >> %d != held%d) texel%d = fetch%d(address%d >> %d);\n"
         "  held%d = address%d >> %d;\n",
-        i, packing->shift, i, i, source, i, packing->shift, i, i, packing->shift);
+        i, shift, i, i, source, i, shift, i, i, shift);
 }
 
-static void add_read(TpText *text, const TpLaunch *launch, int i) {
+/* Statements that must run before input `i` is read. Along a row, the coordinates stay those of the
+ * first lane. */
+static void add_fetch(TpText *text, const TpLaunch *launch, int i, int rank, bool along_row) {
   const TpInput *input = &launch->expr->inputs[i];
   const TpPacking *packing = tp_packing(input->dtype);
+  if (input->flat)
+    tp_text_add(text, "  if (lane %% %d == 0) texel%d = fetch%d(u_offset%d + (index >> %d));\n",
+                packing->lanes, i, launch->input_sources[i], i, packing->shift);
+  if (!tp_input_is_strided(input)) return;
+  TpWalkStep step = along_row ? launch->walk.steps[i] : TP_STEP_ANY;
+  tp_text_add(text, "  int address%d = u_offset%d", i, i);
+  for (int axis = 0; axis < rank - 1; axis++)
+    tp_text_add(text, " + c%d * u_stride%d_%d", axis, i, axis);
+  if (step == TP_STEP_ANY) tp_text_add(text, " + c%d * u_stride%d_%d", rank - 1, i, rank - 1);
+  if (step == TP_STEP_ANY && along_row) tp_text_add(text, " + lane * u_stride%d_%d", i, rank - 1);
+  if (step == TP_STEP_ALIGNED || step == TP_STEP_UNALIGNED)
+    tp_text_add(text, " + c%d + lane", rank - 1);
+  tp_text_add(text, ";\n");
+  if (input->storage) add_strided_fetch(text, launch, i, step);
+}
+
+static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row) {
+  const TpInput *input = &launch->expr->inputs[i];
+  const TpPacking *packing = tp_packing(input->dtype);
+  TpWalkStep step = along_row ? launch->walk.steps[i] : TP_STEP_ANY;
+  bool in_order = input->flat || step == TP_STEP_ALIGNED || step == TP_STEP_UNALIGNED;
   switch (input->kind) {
   case TP_INPUT_STORAGE:
-    if (input->flat)
-      tp_text_add(text, "%s(texel%d, %s)", packing->pick, i,
-                  packing->lanes <= launch->width ? "lane" : "index");
+    if (in_order && packing->lanes <= launch->width)
+      tp_text_add(text, "%s(texel%d, lane)", packing->pick, i);
+    else if (input->flat)
+      tp_text_add(text, "%s(texel%d, index)", packing->pick, i);
     else
       tp_text_add(text, "%s(texel%d, address%d)", packing->pick, i, i);
     break;
@@ -103,7 +126,7 @@ static void add_lookup(TpText *text, const TpLaunch *launch, int i) {
               packing->bits, i, i, packing->pick, launch->input_sources[i], packing->shift);
 }
 
-static void add_load(TpText *text, const TpLaunch *launch, int rank) {
+static void add_declarations(TpText *text, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   tp_text_add(text, "struct Inputs {\n");
   for (int i = 0; i < expr->input_count; i++)
@@ -117,12 +140,18 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank) {
     if (input->kind == TP_INPUT_PRODUCT)
       tp_text_add(text, "%s product_at(int index);\n", tp_packing(input->dtype)->bits);
   }
-  tp_text_add(text, "Inputs load(int index, int lane) {\n  Inputs inputs;\n");
-  if (rank) tp_text_add(text, "  locate(index, lane);\n");
-  for (int i = 0; i < expr->input_count; i++) add_fetch(text, launch, i, rank);
+}
+
+static const char *load_name(bool along_row) { return along_row ? "load_along_row" : "load"; }
+
+static void add_load(TpText *text, const TpLaunch *launch, int rank, bool along_row) {
+  const TpExpr *expr = launch->expr;
+  tp_text_add(text, "Inputs %s(int index, int lane) {\n  Inputs inputs;\n", load_name(along_row));
+  if (rank && !along_row) tp_text_add(text, "  if (lane > 0) locate(index, lane);\n");
+  for (int i = 0; i < expr->input_count; i++) add_fetch(text, launch, i, rank, along_row);
   for (int i = 0; i < expr->input_count; i++) {
     tp_text_add(text, "  inputs.x%d = ", i);
-    add_read(text, launch, i);
+    add_read(text, launch, i, along_row);
     tp_text_add(text, ";\n");
   }
   tp_text_add(text, "  return inputs;\n}\n");
@@ -241,6 +270,11 @@ static void add_evaluate(TpText *text, const TpExpr *expr) {
   tp_text_add(text, ";\n}\n");
 }
 
+static void add_lanes(TpText *text, int width, bool along_row) {
+  for (int lane = 0; lane < width; lane++)
+    tp_text_add(text, "  lane%d = %s(first + %d, %d);\n", lane, load_name(along_row), lane, lane);
+}
+
 void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   int rank = tp_shader_rank(expr);
@@ -249,12 +283,23 @@ void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
     add_locate_in_window(text, rank);
   else if (rank)
     add_locate(text, rank);
-  add_load(text, launch, rank);
+  add_declarations(text, launch);
+  TpWalkRows rows = launch->walk.rows;
+  if (rows != TP_ROWS_ALWAYS) add_load(text, launch, rank, false);
+  if (rows != TP_ROWS_UNKNOWN) add_load(text, launch, rank, true);
   add_evaluate(text, expr);
   /* Unrolled, so that each lane is a constant; all loads come first, so that they overlap. */
   tp_text_add(text, "void expression(int first, out BITS values[WIDTH]) {\n");
-  for (int lane = 0; lane < launch->width; lane++)
-    tp_text_add(text, "  Inputs lane%d = load(first + %d, %d);\n", lane, lane, lane);
+  for (int lane = 0; lane < launch->width; lane++) tp_text_add(text, "  Inputs lane%d;\n", lane);
+  if (rank) tp_text_add(text, "  locate(first, 0);\n");
+  if (rows == TP_ROWS_MOSTLY) {
+    tp_text_add(text, "  if (%sc%d + WIDTH <= u_shape%d) {\n", expr->windowed ? "inside && " : "",
+                rank - 1, rank - 1);
+    add_lanes(text, launch->width, true);
+    tp_text_add(text, "  } else {\n");
+  }
+  add_lanes(text, launch->width, rows == TP_ROWS_ALWAYS);
+  if (rows == TP_ROWS_MOSTLY) tp_text_add(text, "  }\n");
   for (int lane = 0; lane < launch->width; lane++)
     tp_text_add(text, "  values[%d] = evaluate(lane%d);\n", lane, lane);
   tp_text_add(text, "}\n");

@@ -185,20 +185,20 @@ int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes 
   return tp_gl_check("an upload");
 }
 
-int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, GLuint to_buffer) {
+int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to) {
   if (tp_storage_status(storage) < 0) return -1;
   const TpObject *object = storage->object;
   bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
   if (object->is_buffer) {
-    tp_buffer_copy(object->name, offset, to_buffer, 0, bytes);
+    tp_buffer_copy(object->name, offset, to.buffer, 0, bytes);
   } else {
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, to_buffer);
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, to.buffer);
     Rectangle parts[2];
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, object->name, 0);
     for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
       glReadPixels(0, parts[i].row, parts[i].width, parts[i].height, GL_RGBA_INTEGER,
-                   GL_UNSIGNED_INT, advance(NULL, parts[i].offset));
+                   GL_UNSIGNED_INT, advance(to.address, parts[i].offset));
     glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
   }
   return tp_gl_check("a download");

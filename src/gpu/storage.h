@@ -50,6 +50,7 @@ typedef struct {
 
 /* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. */
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);
-int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, GLuint to_buffer);
+/* Only a texture can be read into host memory, and that waits for the GPU. */
+int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to);
 
 #endif

@@ -8,7 +8,7 @@
 
 static int read_flag(TpStorage *flag, bool *is_set) {
   GLuint relay = tp_buffer_relay(flag->gpu, NULL, TP_TEXEL_BYTES);
-  if (tp_storage_read(flag, 0, TP_TEXEL_BYTES, relay) < 0) return -1;
+  if (tp_storage_read(flag, 0, TP_TEXEL_BYTES, (TpBytes){relay}) < 0) return -1;
   glBindBuffer(GL_COPY_WRITE_BUFFER, relay);
   const uint8_t *bytes = glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, TP_TEXEL_BYTES, GL_MAP_READ_BIT);
   if (!bytes)

@@ -1,30 +1,6 @@
 /* The reduce family. Each pass shrinks the reduced axis by a bounded factor, which makes sums
  * pairwise in accuracy and keeps every invocation short. */
-#include <string.h>
-
-#include "gpu/kernels/kernels.h"
-
-enum {
-  /* Steps that one invocation takes in series; twice as many if that finishes the reduction. */
-  WINDOW = 32,
-  /* Shorter rows would leave most of a group idle. */
-  MIN_SHARED_LENGTH = 1024,
-  /* Below this, the wide form of columns saves less than its shader costs to compile. */
-  MIN_WIDE_ELEMENTS = 1 << 18,
-};
-
-typedef enum { FORM_COLUMNS, FORM_ROWS, FORM_SHARED } Form;
-
-typedef struct {
-  const TpReduce *reduce;
-  const TpExpr *expr;
-  int32_t length;        /* of the expression's reduced axis */
-  TpStorage *candidates; /* the indices that an earlier pass found, or NULL */
-  int32_t steps;         /* along the axis that this pass reduces */
-  Form form;
-  int64_t window, chunks;
-  int64_t results; /* the length of that axis afterwards */
-} Pass;
+#include "gpu/kernels/reduce_plan.h"
 
 static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
   static const uint64_t ones[TP_DTYPE_COUNT] = {
@@ -45,67 +21,69 @@ static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2
     bits[0] = wants_largest ? UINT64_MAX : 0;
 }
 
-static TpDType output_dtype(const Pass *pass) {
-  return tp_reductions[pass->reduce->reduction].gives_index ? TP_INT64 : tp_expr_dtype(pass->expr);
+static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
+  int lane_shift = tp_packing(tp_pass_dtype(pass))->shift;
+  int64_t pieces = pass->reduce->outer * pass->chunks;
+  int64_t distance = pass->distance;
+  tp_launch_param(launch, "u_pieces", pieces);
+  tp_launch_param(launch, "u_lane_shift", lane_shift);
+  tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
+  tp_launch_param(launch, "u_mixed_shift", pass->mixed_shift);
+  tp_launch_param(launch, "u_team_distance", distance);
+  tp_launch_param(launch, "u_row_shift", tp_log2_up(pass->source_row / 4));
+  tp_launch_param(launch, "u_band_shift", pass->band_shift);
+  tp_launch_part(launch, tp_glsl_reduce_shared);
+  return tp_launch_groups(launch, tp_divide_up(pieces, distance << pass->teams_shift) * distance,
+                          4 * work << pass->teams_shift);
 }
 
-static void plan(const TpGpu *gpu, Pass *pass) {
-  const TpReduce *reduce = pass->reduce;
-  int64_t steps = pass->steps;
-  pass->form = FORM_COLUMNS;
-  if (reduce->inner == 1 && !pass->candidates) {
-    pass->form = gpu->caps.shared_memory && steps >= MIN_SHARED_LENGTH ? FORM_SHARED : FORM_ROWS;
-    /* These forms step through aligned quads, and a row may begin anywhere in one. */
-    bool aligned = reduce->outer == 1 || steps % 4 == 0;
-    steps = tp_divide_up(aligned ? steps : steps + 3, 4);
-  }
-  if (pass->form == FORM_SHARED) {
-    int64_t group_size = gpu->caps.group_size;
-    pass->window = tp_min(tp_round_up(steps, 4 * group_size), WINDOW * group_size);
+static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
+  int64_t lanes = tp_packing(tp_pass_dtype(pass))->lanes;
+  tp_launch_define(launch, "UNROLL", pass->unroll);
+  tp_launch_part(launch, tp_glsl_reduce_columns);
+  if (pass->unroll == 1) return tp_launch_all(launch, work * lanes);
+  int64_t texels = tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES);
+  int64_t distance = pass->distance;
+  int shift = pass->band_shift;
+  tp_launch_param(launch, "u_texels", texels);
+  tp_launch_param(launch, "u_band_distance", distance);
+  tp_launch_param(launch, "u_band_shift", shift);
+  int group_size = launch->group_size;
+  return tp_launch_groups(launch, tp_divide_up(tp_round_up(texels, distance << shift), group_size),
+                          work * lanes * group_size);
+}
+
+static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType dtype) {
+  static const char *const keys[TP_REDUCE_COUNT] = {[TP_REDUCE_MIN] = "key_for_min",
+                                                    [TP_REDUCE_ARGMIN] = "key_for_argmin",
+                                                    [TP_REDUCE_MAX] = "key_for_max",
+                                                    [TP_REDUCE_ARGMAX] = "key_for_argmax"};
+  bool has_keys = dtype == TP_FLOAT32 && keys[reduction];
+  tp_launch_define(launch, "HAS_KEYS", has_keys);
+  if (has_keys) {
+    tp_launch_alias(launch, "VALUE", "int");
+    tp_launch_alias(launch, "FROM_BITS", keys[reduction]);
+    tp_launch_alias(launch, "TO_BITS", reduction == TP_REDUCE_MIN ? "bits_of_min" : "bits_of_max");
+    tp_launch_alias(launch, "PICK", tp_packing(dtype)->pick);
+    tp_launch_alias(launch, "COMBINE", tp_library_op(TP_OP_maximum, TP_INT32));
   } else {
-    pass->window = steps <= 2L * WINDOW ? steps : WINDOW;
+    tp_launch_arithmetic(launch, dtype);
+    tp_launch_alias(launch, "COMBINE", tp_library_op(tp_reductions[reduction].combine, dtype));
+    tp_launch_alias(launch, "NOT_EQUAL", tp_library_op(TP_OP_not_equal, dtype));
   }
-  pass->chunks = tp_divide_up(steps, pass->window);
-  pass->results = pass->chunks;
-  /* Each group stores a whole texel, which is the output itself only if there is one group. */
-  if (pass->form == FORM_SHARED && reduce->outer * pass->chunks > 1)
-    pass->results *= tp_packing(output_dtype(pass))->lanes;
 }
 
-/* Lets a group walk down as many rows of the first dense source as its chunk covers. */
-static void set_band(TpLaunch *launch, const Pass *pass) {
-  int row_shift = 0, band_shift = 0;
-  for (int i = pass->expr->input_count - 1; i >= 0; i--) {
-    const TpInput *input = &pass->expr->inputs[i];
-    if (!input->flat || input->storage->object->is_buffer) continue;
-    row_shift = input->storage->object->shift + tp_packing(input->dtype)->shift - 2;
-    band_shift = pass->window % ((int64_t)2 << row_shift) == 0;
-  }
-  tp_launch_param(launch, "u_row_shift", row_shift);
-  tp_launch_param(launch, "u_band_shift", band_shift);
-}
-
-static int column_width(const Pass *pass, int lanes) {
-  int64_t elements = (int64_t)pass->reduce->outer * pass->steps * pass->reduce->inner;
-  int width = (int)tp_min(lanes, 4);
-  bool wide =
-      !pass->candidates && pass->reduce->inner % width == 0 && elements >= MIN_WIDE_ELEMENTS;
-  return wide ? width : 1;
-}
-
-static int run_pass(TpStorage *output, const Pass *pass) {
+static int run_pass(TpStorage *output, const TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
   const TpReductionInfo *info = &tp_reductions[reduce->reduction];
   TpDType dtype = tp_expr_dtype(pass->expr);
-  int lanes = tp_packing(output_dtype(pass))->lanes;
+  int lanes = tp_packing(tp_pass_dtype(pass))->lanes;
   uint64_t identity[2];
   write_identity(reduce->reduction, dtype, identity);
 
   TpLaunch launch;
-  tp_launch_init(&launch, info->name, output, output_dtype(pass));
-  tp_launch_arithmetic(&launch, dtype);
-  tp_launch_alias(&launch, "COMBINE", tp_library_op(info->combine, dtype));
-  tp_launch_alias(&launch, "NOT_EQUAL", tp_library_op(TP_OP_not_equal, dtype));
+  tp_launch_init(&launch, info->name, output, tp_pass_dtype(pass));
+  define_arithmetic(&launch, reduce->reduction, dtype);
   tp_launch_define(&launch, "GIVES_INDEX", info->gives_index);
   tp_launch_define(&launch, "HAS_CANDIDATES", pass->candidates != NULL);
   tp_launch_table(&launch, "u_identity", identity, 1);
@@ -115,33 +93,27 @@ static int run_pass(TpStorage *output, const Pass *pass) {
   tp_launch_param(&launch, "u_window", pass->window);
   tp_launch_param(&launch, "u_chunks", pass->chunks);
   if (pass->candidates) tp_launch_source(&launch, pass->candidates);
-  tp_launch_expression(&launch, pass->expr,
-                       pass->form == FORM_COLUMNS ? column_width(pass, lanes) : 4);
+  tp_launch_expression(&launch, pass->expr, pass->width);
   tp_launch_part(&launch, tp_glsl_reduce);
 
   int64_t work = pass->window * (tp_expr_work(pass->expr) + 1);
   switch (pass->form) {
-  case FORM_SHARED:
-    set_band(&launch, pass);
-    tp_launch_part(&launch, tp_glsl_reduce_shared);
-    return tp_launch_groups(&launch, reduce->outer * pass->chunks, 4 * work);
-  case FORM_ROWS:
+  case TP_PASS_SHARED: return run_shared(&launch, pass, work);
+  case TP_PASS_ROWS:
     tp_launch_part(&launch, tp_glsl_reduce_rows);
     tp_launch_part(&launch, tp_glsl_each_element);
     return tp_launch_all(&launch, 4 * work * lanes);
-  default:
-    tp_launch_part(&launch, tp_glsl_reduce_columns);
-    return tp_launch_all(&launch, work * lanes);
+  default: return run_columns(&launch, pass, work);
   }
 }
 
 int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce) {
-  Pass pass = {reduce, expr, .length = reduce->length, .steps = reduce->length};
-  TpDType dtype = output_dtype(&pass);
+  TpPass pass = {reduce, expr, .length = reduce->length, .steps = reduce->length};
+  TpDType dtype = tp_pass_dtype(&pass);
   TpStorage *partials = NULL;
   TpExpr read_partials;
   int status = 0;
-  for (plan(output->gpu, &pass); pass.results > 1; plan(output->gpu, &pass)) {
+  for (tp_pass_plan(output->gpu, &pass); pass.results > 1; tp_pass_plan(output->gpu, &pass)) {
     int64_t count = reduce->outer * pass.results * reduce->inner;
     TpStorage *next = tp_storage_scratch(output->gpu, count * tp_dtype_size(dtype));
     status = next ? run_pass(next, &pass) : -1;

@@ -25,7 +25,7 @@ static TpObject *take_linear(TpGpu *gpu, TpStorage *storage, int64_t bytes) {
   tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
   if (storage && storage->object->is_buffer && used == bytes) return storage->object;
   TpObject *linear = tp_pool_take(gpu, bytes, true);
-  if (linear && storage && tp_storage_read(storage, 0, used, linear->name) < 0) {
+  if (linear && storage && tp_storage_read(storage, 0, used, (TpBytes){linear->name}) < 0) {
     tp_pool_give(gpu, linear);
     return NULL;
   }

@@ -10,11 +10,15 @@ struct Partial {
 #if GIVES_INDEX
 // As in NumPy, NaN beats every number, and the first of equals wins.
 Partial combine(Partial a, Partial b) {
+#if HAS_KEYS
+  bool take_b = b.value > a.value || (b.value == a.value && b.index < a.index);
+#else
   bool a_is_nan = NOT_EQUAL(a.value, a.value);
   bool b_is_nan = NOT_EQUAL(b.value, b.value);
   bool a_wins = COMBINE(a.value, b.value) || (a_is_nan && !b_is_nan);
   bool b_wins = COMBINE(b.value, a.value) || (b_is_nan && !a_is_nan);
   bool take_b = b_wins || (!a_wins && b.index < a.index);
+#endif
   return Partial(take_b ? b.value : a.value, take_b ? b.index : a.index);
 }
 
@@ -40,7 +44,18 @@ Partial partial_of(BITS bits, int index) {
 
 Partial empty_partial() { return partial_of(BITS(0u), -1); }
 
-#if WIDTH == 4
+#if HAS_CANDIDATES
+// Later passes of argmin and argmax step through the indices that the pass before left in source 0,
+// and evaluate the expression at those again. So no pass stores a pair.
+Partial candidate(int outer, int step, int inner) {
+  // Taking the last one again changes nothing, and with no branch the fetches overlap.
+  int place = (outer * u_steps + min(step, u_steps - 1)) * u_inner + inner;
+  int index = int(pick_8(fetch0(place >> 1), place).x);
+  BITS values[1];
+  expression((outer * u_length + index) * u_inner + inner, values);
+  return partial_of(values[0], index);
+}
+#elif WIDTH == 4
 // Four aligned elements, of which those in the row that begins at element `start` count.
 Partial reduce_quad(int quad, int start) {
   BITS values[4];

@@ -1,29 +1,49 @@
-// Reduces a middle axis: output (outer, chunk, inner) covers u_window steps along it. WIDTH
-// neighbouring outputs share their fetches.
-//
-// With HAS_CANDIDATES, the steps are the indices that an earlier pass of argmin or argmax left in
-// source 0, and the expression is evaluated at those again. So no pass stores a pair.
+// Reduces a middle axis: output (outer, chunk, inner) takes the steps chunk, chunk + u_chunks, and so
+// on. So u_chunks rows lie end to end as one long row, whatever their length, and WIDTH neighbouring
+// outputs share their fetches.
+
+Partial runs[WIDTH];
+int outer, column;
+int chunks[WIDTH];
+
+void take(int taken) {
+#if HAS_CANDIDATES
+  runs[0] = combine(runs[0],
+                      candidate(outer, taken * u_chunks + chunks[0], column - chunks[0] * u_inner));
+#else
+  BITS values[WIDTH];
+  int row = taken * u_chunks;
+  expression((outer * u_length + row) * u_inner + column, values);
+  for (int i = 0; i < WIDTH; i++)
+    runs[i] = combine(runs[i], partial_of(values[i], row + chunks[i]));
+#endif
+}
 
 uvec4 texel_at(int texel) {
   uvec4 result = uvec4(0u);
   for (int lane = 0; lane < LANES; lane += WIDTH) {
-    int outer = texel * LANES + lane;
-    int inner = index_peel(outer, u_inner);
-    int first = index_peel(outer, u_chunks) * u_window;
-    int count = min(u_window, u_steps - first);
+    outer = texel * LANES + lane;
+    column = index_peel(outer, u_chunks * u_inner);
     Partial totals[WIDTH];
-    for (int i = 0; i < WIDTH; i++) totals[i] = empty_partial();
-    for (int taken = 0; taken < count; taken++) {
-      int index = first + taken;
-#if HAS_CANDIDATES
-      int candidate = (outer * u_steps + index) * u_inner + inner;
-      index = int(pick_8(fetch0(candidate >> 1), candidate).x);
-#endif
-      BITS values[WIDTH];
-      expression((outer * u_length + index) * u_inner + inner, values);
-      for (int i = 0; i < WIDTH; i++) totals[i] = combine(totals[i], partial_of(values[i], index));
+    for (int i = 0; i < WIDTH; i++) {
+      chunks[i] = index_divide(column + i, u_inner);
+      totals[i] = empty_partial();
+    }
+    // Short runs of additions keep a sum as accurate as a pairwise one.
+    for (int taken = 0; taken < u_window;) {
+      for (int i = 0; i < WIDTH; i++) runs[i] = empty_partial();
+      for (int end = min(taken + 16, u_window); taken < end; taken += UNROLL)
+        for (int i = 0; i < UNROLL; i++) take(taken + i);
+      for (int i = 0; i < WIDTH; i++) totals[i] = combine(totals[i], runs[i]);
     }
     for (int i = 0; i < WIDTH; i++) result |= PLACE(partial_bits(totals[i]), lane + i);
   }
   return result;
 }
+
+#if UNROLL > 1
+void main() {
+  int texel = in_bands(invocation_number(), u_band_distance, u_band_shift);
+  if (texel < u_texels) store(texel, texel_at(texel));
+}
+#endif

@@ -5,6 +5,12 @@ OUTPUT_BITS element_at(int index) {
   int start = index * u_length;
   int first = (start >> 2) + chunk * u_window;
   Partial total = empty_partial();
-  for (int i = 0; i < u_window; i++) total = combine(total, reduce_quad(first + i, start));
+  // Short runs of additions keep a sum as accurate as a pairwise one.
+  for (int i = 0; i < u_window; i += 8) {
+    Partial run = empty_partial();
+    int end = min(i + 8, u_window);
+    for (int j = i; j < end; j++) run = combine(run, reduce_quad(first + j, start));
+    total = combine(total, run);
+  }
   return partial_bits(total);
 }

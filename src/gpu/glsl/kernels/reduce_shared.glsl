@@ -1,37 +1,55 @@
-// Reduces the last axis with a whole group on each chunk of u_window quads. The group stores one
-// texel: its result, then lanes that change nothing when the next pass takes them in.
+// Reduces the last axis. A group is 1 << u_teams_shift teams, each of which takes one piece: a chunk
+// of u_window steps of a row. Either the teams' pieces lie above one another in the source, or one
+// team's steps do.
+//
+// A group with fewer teams than a texel has lanes has just one. It stores its result, then lanes
+// that change nothing in the next pass.
 
 shared Partial partials[GROUP_SIZE];
 
-// GPUs keep texels that are above one another in one memory sector, so neighbouring invocations
-// walk down 1 << u_band_shift rows of the source, each 1 << u_row_shift quads long.
-int banded(int quad) {
-  int row = quad & ((1 << u_band_shift) - 1);
-  ivec2 rest = texel_position(quad >> u_band_shift, u_row_shift);
-  return ((rest.y << u_band_shift | row) << u_row_shift) + rest.x;
+Partial take(int row, int step) {
+#if HAS_CANDIDATES
+  return candidate(row, step, 0);
+#else
+  int start = row * u_length;
+  return reduce_quad((start >> 2) + in_even_bands(step, u_row_shift, u_band_shift), start);
+#endif
 }
 
 void main() {
-  int id = int(gl_LocalInvocationID.x);
-  int row = group_number();
-  int chunk = index_peel(row, u_chunks);
-  int start = row * u_length;
-  int first = (start >> 2) + chunk * u_window;
+  int teams = 1 << u_teams_shift;
+  int members = GROUP_SIZE >> u_teams_shift;
+  // Neighbouring invocations belong to the 1 << u_mixed_shift teams that share memory sectors.
+  ivec2 local = texel_position(int(gl_LocalInvocationID.x), u_mixed_shift);
+  int member = index_peel(local.y, members);
+  int id = member << u_teams_shift | local.x << (u_teams_shift - u_mixed_shift) | local.y;
+  int lane_shift = min(u_teams_shift, u_lane_shift);
+  int lane = id & ((1 << lane_shift) - 1);
+  int texel = in_bands((group_number() * teams + (id & (teams - 1))) >> lane_shift, u_team_distance,
+                       u_teams_shift - lane_shift);
+  int piece = (texel << lane_shift) + lane;
+  int row = min(piece, u_pieces - 1);
+  int first = index_peel(row, u_chunks) * u_window;
   Partial total = empty_partial();
-  for (int quad = id; quad < u_window; quad += 4 * GROUP_SIZE) {
-    Partial a = reduce_quad(first + banded(quad), start);
-    Partial b = reduce_quad(first + banded(quad + GROUP_SIZE), start);
-    Partial c = reduce_quad(first + banded(quad + 2 * GROUP_SIZE), start);
-    Partial d = reduce_quad(first + banded(quad + 3 * GROUP_SIZE), start);
-    total = combine(total, combine(combine(a, b), combine(c, d)));
+  // Short runs of additions keep a sum as accurate as a pairwise one.
+  for (int step = first + member; step < first + u_window;) {
+    Partial run = empty_partial();
+    for (int end = min(step + 32 * members, first + u_window); step < end; step += 4 * members) {
+      Partial a = take(row, step), b = take(row, step + members);
+      Partial c = take(row, step + 2 * members), d = take(row, step + 3 * members);
+      run = combine(run, combine(combine(a, b), combine(c, d)));
+    }
+    total = combine(total, run);
   }
-  for (int remaining = GROUP_SIZE / 2; remaining > 0; remaining /= 2) {
-    if (id >= remaining && id < 2 * remaining) partials[id] = total;
+  partials[id] = total;
+  for (int remaining = GROUP_SIZE / 2; remaining >= teams; remaining /= 2) {
     barrier();
-    if (id < remaining) total = combine(total, partials[id + remaining]);
+    if (id < remaining) partials[id] = combine(partials[id], partials[id + remaining]);
   }
-  if (id != 0) return;
-  uvec4 result = PLACE(partial_bits(total), 0);
-  for (int lane = 1; lane < LANES; lane++) result |= PLACE(partial_bits(empty_partial()), lane);
-  store(group_number(), result);
+  barrier();
+  if (id >= teams || lane != 0 || piece >= u_pieces) return;
+  uvec4 result = uvec4(0u);
+  for (int i = 0; i < LANES; i++)
+    result |= PLACE(i < teams ? partial_bits(partials[id + i]) : partial_bits(empty_partial()), i);
+  store(texel, result);
 }

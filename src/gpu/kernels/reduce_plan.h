@@ -1,0 +1,33 @@
+/* How one pass of a reduction is divided among invocations. */
+#ifndef TP_GPU_REDUCE_PLAN_H
+#define TP_GPU_REDUCE_PLAN_H
+
+#include "gpu/kernels/kernels.h"
+
+typedef enum { TP_PASS_COLUMNS, TP_PASS_ROWS, TP_PASS_SHARED } TpPassForm;
+
+typedef struct {
+  const TpReduce *reduce;
+  const TpExpr *expr;
+  int32_t length;        /* of the expression's reduced axis */
+  TpStorage *candidates; /* the indices that an earlier pass found, or NULL */
+  int32_t steps;         /* along the axis that this pass reduces */
+  TpPassForm form;
+  int64_t window, chunks;
+  int width, unroll;
+  int teams_shift;    /* the shared form's */
+  int band_shift;     /* the rows of the source's texture that are read together */
+  int64_t source_row; /* their length in elements, or 0 if the source is no texture */
+  bool is_tuned;      /* the whole reduction is large, and on a GPU */
+  int mixed_shift;    /* the teams, of those, that neighbouring invocations belong to */
+  int64_t distance;   /* the texels of the output between those that lie above one another in the
+                         source */
+  int64_t results;    /* the length of that axis afterwards */
+} TpPass;
+
+/* Of the pass's output. */
+TpDType tp_pass_dtype(const TpPass *pass);
+/* Fills in the fields from `form` on. */
+void tp_pass_plan(const TpGpu *gpu, TpPass *pass);
+
+#endif

@@ -1,0 +1,75 @@
+"""The forms of map and reduce that only large work selects."""
+
+import numpy as np
+import pytest
+from support import assert_bits, assert_same, random_bits, whole_numbers, with_core
+
+import tensorpy as tp
+
+pytestmark = pytest.mark.gpu
+
+
+def stencil(x):
+    return x[:-2, 1:-1] + x[2:, 1:-1] - x[1:-1, :-2] * x[1:-1, 2:]
+
+
+def write_window(x):
+    x[1:-1, 3:-2] = x[2:, 5:] - x[:1, :-5]
+    return x
+
+
+WALKS = {
+    "row and column": lambda x: x[:-1] * x[-1] + x[1:, :1],
+    "stencil": stencil,
+    "reversed and transposed": lambda x: x[:800, :800].T - x[:800, :-801:-1],
+    "flat and shifted": lambda x: x.reshape(-1)[3:] - x.reshape(-1)[:-3],
+    "window": write_window,
+}
+WALK_ROWS = [(name, "float32") for name in WALKS]
+WALK_ROWS += [(name, dtype) for name in ("row and column", "stencil") for dtype in ("uint8", "int64")]
+
+
+@pytest.mark.parametrize(("name", "dtype"), with_core(WALK_ROWS, ("stencil", "float32")))
+def test_walks_along_rows(name, dtype, rng):
+    for columns in (804, 805, 806):
+        values = whole_numbers(rng, (810, columns), dtype)
+        assert_same(WALKS[name](tp.tensor(values)), WALKS[name](values))
+
+
+SHAPES = [
+    ((4096, 256), 1),
+    ((1025, 2047), 1),
+    ((17_001, 131), 1),
+    ((3, 700_001), 1),
+    ((2_100_003,), 0),
+    ((1024, 1024), 0),
+    ((1023, 1025), 0),
+    ((200_001, 3), 0),
+    ((5, 301, 403), 1),
+    ((6, 300, 403), 1),
+    ((64, 49, 256), 1),
+]
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        *with_core([("sum", "float32"), ("argmax", "float32")], ("sum", "float32")),
+        *(
+            pytest.param(*row, marks=pytest.mark.thorough)
+            for row in [("min", "float32"), ("argmin", "int16"), ("max", "uint8"), ("sum", "int64")]
+        ),
+    ],
+)
+def test_reductions(op, dtype, rng):
+    for shape, axis in SHAPES:
+        values = whole_numbers(rng, shape, dtype, bound=100)
+        assert_same(getattr(tp, op)(tp.tensor(values), axis), getattr(np, op)(values, axis))
+
+
+@pytest.mark.parametrize("op", ["min", "max", "argmin", "argmax"])
+def test_extremes_of_any_bits(op, rng):
+    values = random_bits(rng, (3000, 50), "float32")
+    values[0], values[1], values[2] = -0.0, np.inf, -np.inf
+    check = assert_bits if op.startswith("arg") else assert_same
+    check(getattr(tp, op)(tp.tensor(values), 1), getattr(np, op)(values, 1))
