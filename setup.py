@@ -57,7 +57,7 @@ setup(
             depends=files("*.h", "*.glsl"),
             include_dirs=["src"],
             define_macros=[("_GNU_SOURCE", "1")],
-            libraries=["epoxy", "dl", "pthread"],
+            libraries=["epoxy", "dl", "m", "pthread"],
             extra_compile_args=FLAGS,
         )
     ],

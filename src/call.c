@@ -7,7 +7,7 @@ static int begin(Call *call, const char *op, DeviceObject *device) {
   *call = (Call){op, device, tp_flags_current()};
   if (!device) return -1;
   call->engine = (TpCall){&device->graph, tp_profile_current(), call->flags.uniform_upload_size};
-  return tp_device_check(device);
+  return tp_device_begin_work(device, call->flags.memory_limit);
 }
 
 int tp_call_begin_on(Call *call, const char *op, PyObject *device) {
@@ -58,7 +58,7 @@ int tp_call_vouch_for(Call *call, const TpValue *value) {
   TpGpu *gpu = call->device->graph.gpu;
   if (!gpu || value->node->values) return 0;
   if (tp_gpu_has_queued_guards(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0) return -1;
-  if (!tp_gpu_has_failures(gpu)) return 0;
+  if (!tp_gpu_has_failures(gpu) && !tp_gpu_is_short_of_memory(gpu)) return 0;
   if (tp_graph_evaluate(&call->engine, value->node) < 0) return tp_raise_status();
   return tp_wait_and_release(tp_gpu_finish_storage(value->node->storage));
 }

@@ -69,25 +69,39 @@ static int scatter_values(Call *call, TensorObject *target, TpValue *operands) {
   return status;
 }
 
+/* NumPy may give up the GIL, so the choice is made again if another write came meanwhile. */
+static int select_in_numpy(Call *call, TpCell *cell, const TpView *view, const TpValue *operands) {
+  for (;;) {
+    uint64_t version = cell->version;
+    TpValue inputs[] = {operands[0], operands[1], {tp_node_retain(cell->node), *view}};
+    TpValue chosen = {tp_numpy_run(call, "where", tp_numpy_inputs(call, inputs, 3, TP_NO_DTYPE),
+                                   NULL, cell->node->dtype),
+                      tp_view_dense(view)};
+    tp_value_clear(&inputs[2]);
+    if (!chosen.node) return -1;
+    bool is_current = cell->version == version;
+    int status = is_current ? tp_numpy_write(call, cell, view, &chosen) : 0;
+    tp_value_clear(&chosen);
+    if (is_current) return status;
+  }
+}
+
+static int select_on_device(Call *call, TpCell *cell, const TpView *view, const TpValue *operands) {
+  TpDType dtype = cell->node->dtype;
+  TpValue inputs[] = {operands[0], operands[1], {cell->node, *view}};
+  TpValue chosen = {
+      tp_graph_map(&call->engine, TP_OP_WHERE, (TpSignature){dtype, dtype}, inputs, 3),
+      tp_view_dense(view)};
+  bool written = chosen.node && tp_graph_write(&call->engine, cell, view, &chosen) == 0;
+  tp_value_clear(&chosen);
+  return written ? 0 : tp_raise_status();
+}
+
 static int select_values(Call *call, TensorObject *target, TpValue *operands) {
   TpCell *cell = tp_cell_retain(target->cell);
-  TpDType dtype = target->dtype;
-  TpValue inputs[] = {operands[0], operands[1], {tp_node_retain(cell->node), target->view}};
-  TpValue chosen = {.view = tp_view_dense(&target->view)};
-  TpValue whole[] = {operands[0], operands[1], {cell->node, tp_view_flat(cell->node->count)}};
-  int status = -1;
-  if (tp_route(call, whole, 3, TP_NO_DTYPE) == TP_ROUTE_NUMPY) {
-    chosen.node =
-        tp_numpy_run(call, "where", tp_numpy_inputs(call, inputs, 3, TP_NO_DTYPE), NULL, dtype);
-    tp_value_clear(&inputs[2]);
-    if (chosen.node) status = tp_numpy_write(call, cell, &target->view, &chosen);
-  } else {
-    chosen.node = tp_graph_map(&call->engine, TP_OP_WHERE, (TpSignature){dtype, dtype}, inputs, 3);
-    tp_value_clear(&inputs[2]);
-    bool written = chosen.node && tp_graph_write(&call->engine, cell, &target->view, &chosen) == 0;
-    status = written ? 0 : tp_raise_status();
-  }
-  tp_value_clear(&chosen);
+  TpValue inputs[] = {operands[0], operands[1], {cell->node, tp_view_flat(cell->node->count)}};
+  bool on_host = tp_route(call, inputs, 3, TP_NO_DTYPE) == TP_ROUTE_NUMPY;
+  int status = (on_host ? select_in_numpy : select_on_device)(call, cell, &target->view, operands);
   tp_cell_release(cell);
   return status;
 }

@@ -5,6 +5,7 @@ from ._core import (
     Device,
     DeviceError,
     DeviceInfo,
+    DeviceLostError,
     MemoryInfo,
     Readback,
     Tensor,
@@ -46,7 +47,6 @@ from ._core import (
     uint16,
     uint32,
     uint64,
-    where,
     zeros,
 )
 from ._custom import elementwise

@@ -5,6 +5,7 @@ callbacks, a thread reads.
 """
 
 import asyncio
+import contextlib
 import logging
 import os
 import threading
@@ -14,6 +15,9 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from ._core import Readback, Signal
+
+# Less than sleeping in the event loop and waking would take.
+_BRIEF_WAIT_SECONDS = 50e-6
 
 
 class _LoopWaiters:
@@ -52,6 +56,11 @@ class _LoopWaiters:
 
 
 def await_readback(self: Readback) -> Generator[Any, None, NDArray[Any]]:
+    if not self.done():
+        # Other tasks get their turn, after which a small read has usually arrived.
+        yield from asyncio.sleep(0).__await__()
+    with contextlib.suppress(TimeoutError):
+        return self.result(_BRIEF_WAIT_SECONDS)
     if not self.done():
         loop = asyncio.get_running_loop()
         waiters = _LoopWaiters.by_loop.get(loop) or _LoopWaiters(loop)

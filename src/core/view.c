@@ -37,7 +37,7 @@ int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
     if (shape[axis] < 0)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s has a negative length", op,
                      tp_shape_text(rank, shape).text);
-    if (shape[axis] > TP_MAX_ELEMENTS / span)
+    if (shape[axis] > TP_MAX_ELEMENTS || shape[axis] * span > TP_MAX_ELEMENTS)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
                      tp_shape_text(rank, shape).text, TP_MAX_ELEMENTS);
     view->shape[axis] = (int32_t)shape[axis];
@@ -57,7 +57,12 @@ int tp_view_pack(TpView *view, const char *op) {
 
 TpView tp_view_dense(const TpView *like) {
   TpView view = *like;
-  tp_view_pack(&view, "");
+  view.offset = 0;
+  int32_t span = 1;
+  for (int axis = view.rank - 1; axis >= 0; axis--) {
+    view.strides[axis] = span;
+    span *= (int32_t)tp_max(view.shape[axis], 1);
+  }
   return view;
 }
 

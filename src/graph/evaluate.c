@@ -56,6 +56,11 @@ int tp_graph_evaluate_all(const TpCall *call) {
 }
 
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node) {
+  /* A read that lacked memory may succeed another time. */
+  if (node->download && tp_future_has_failed(node->download)) {
+    tp_future_release(node->download);
+    node->download = NULL;
+  }
   if (!node->download && node->values) {
     node->download = tp_future_create(node->values);
     if (node->download) tp_future_finish(node->download, 0);

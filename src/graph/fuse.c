@@ -82,12 +82,35 @@ static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
 
 static int max_sources(const TpCall *call) { return tp_gpu_info(call->graph->gpu)->max_sources; }
 
+/* From the operands alone, so that work which they share counts twice. */
+static TpLoad estimate(const TpNode *node) {
+  TpLoad load = {own_cost(node)};
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpNode *operand = node->operands[i].value.node;
+    TpLoad part = operand->kind == TP_NODE_COUNTER ? (TpLoad){1} : operand->load;
+    if (!tp_node_is_lazy(operand))
+      part = (TpLoad){0, 1, !node->operands[i].uniform,
+                      operand->borrowed_buffer || tp_node_bytes(operand) > MIN_SPARSE_BYTES};
+    load = (TpLoad){load.cost + part.cost, load.leaves + part.leaves, load.sources + part.sources,
+                    load.reads_much || part.reads_much};
+  }
+  return load;
+}
+
+static bool is_too_large(const TpCall *call, TpLoad load) {
+  return load.cost > MAX_COST || load.leaves > MAX_LEAVES || load.sources > max_sources(call);
+}
+
 int tp_fuse_bound(const TpCall *call, TpNode *node) {
+  /* On small tensors, a walk for each op would be a fifth of the time. */
+  node->load = estimate(node);
+  if (!node->load.reads_much && !is_too_large(call, node->load)) return 0;
   for (;;) {
     Extent extent = measure(call, node);
     int64_t largest_bytes = extent.largest ? tp_node_bytes(extent.largest) : 0;
-    bool too_large = extent.cost > MAX_COST || extent.leaves > MAX_LEAVES ||
-                     extent.sources > max_sources(call) ||
+    node->load = (TpLoad){extent.cost, extent.leaves, extent.sources,
+                          extent.borrows || largest_bytes > MIN_SPARSE_BYTES};
+    bool too_large = is_too_large(call, node->load) ||
                      extent.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
     TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
     if (!cut) {

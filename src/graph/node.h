@@ -27,6 +27,12 @@ typedef enum {
   TP_NODE_COUNTER, /* 0, 1, 2... as int32 */
 } TpNodeKind;
 
+/* What a lazy node and those below it amount to, at most. */
+typedef struct {
+  int cost, leaves, sources;
+  bool reads_much; /* some source is large, or borrowed */
+} TpLoad;
+
 struct TpNode {
   int refs;
   int cells; /* of those references: nonzero while a tensor shows this node */
@@ -48,6 +54,7 @@ struct TpNode {
   TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
   TpWindows windows;     /* of a product that is a convolution */
   int fusions;           /* kernels that have computed this node on the way to something else */
+  TpLoad load;           /* when it was made */
   uint64_t visit;        /* the last walk that saw it */
   int operand_count;
   TpEdge operands[];

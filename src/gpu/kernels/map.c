@@ -23,10 +23,15 @@ static void set_up_map(TpLaunch *launch, const char *name, TpStorage *output, co
   tp_launch_part(launch, tp_glsl_map);
 }
 
-int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
+int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
+                 int64_t end) {
   TpLaunch launch;
   set_up_map(&launch, name, output, expr);
-  return tp_launch_all(&launch, work_per_texel(expr));
+  return tp_launch_texels(&launch, first, end, work_per_texel(expr));
+}
+
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
+  return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }
 
 TpStorage *tp_map_copy(TpStorage *storage, TpDType dtype, const TpView *view) {
@@ -66,9 +71,7 @@ static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first,
     redirected.inputs[i].storage = old;
     redirected.inputs[i].offset = -range.offset;
   }
-  TpLaunch launch;
-  set_up_map(&launch, "write", target, &redirected);
-  int status = tp_launch_texels(&launch, first, end, work_per_texel(expr));
+  int status = tp_map_range("write", target, &redirected, first, end);
   tp_storage_release(old);
   return status;
 }

@@ -26,6 +26,16 @@ static int tally_range(TpStorage *slots, const TpJob *job, int64_t first) {
                           per_group * (tp_expr_work(job->expr) + 16));
 }
 
+static int copy_range(TpStorage *output, int64_t offset, TpStorage *slots) {
+  TpView all = tp_view_flat((int32_t)(output->bytes / 4));
+  all.offset = (int32_t)(-offset / 4);
+  TpExpr read;
+  tp_expr_init_read(&read, slots, TP_INT32, &all);
+  int64_t end = tp_min(offset + slots->bytes, output->bytes);
+  return tp_map_range("copy", output, &read, offset / TP_TEXEL_BYTES,
+                      tp_divide_up(end, TP_TEXEL_BYTES));
+}
+
 /* Atomics need a buffer, and a texture may be larger than any buffer that a shader can use. */
 static int run_tally(const TpJob *job) {
   TpStorage *output = job->output;
@@ -37,9 +47,7 @@ static int run_tally(const TpJob *job) {
   int status = slots && slots->object ? 0 : -1;
   for (int64_t offset = 0; offset < output->bytes && status == 0; offset += step) {
     status = tally_range(slots, job, offset / 4);
-    if (status == 0)
-      status = tp_storage_write(output, offset, tp_min(step, output->bytes - offset),
-                                (TpBytes){slots->object->name});
+    if (status == 0) status = copy_range(output, offset, slots);
   }
   tp_storage_release(slots);
   return status;
