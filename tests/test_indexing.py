@@ -45,6 +45,7 @@ KEYS = {
     "true": True,
     "false": (ALL, False),
     "nothing": [],
+    "empty mask": np.zeros((5, 0), bool),
     "no true": np.zeros((5, 6), bool),
 }
 

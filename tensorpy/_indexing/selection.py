@@ -82,7 +82,11 @@ class Selection:
 
     def _check_mask(self, picker: _Picker) -> None:
         mask = picker.mask
-        if mask is not None and mask.shape != self._x_shape[picker.axis :][: mask.ndim]:
+        if mask is None:
+            return
+        # An empty axis of a mask fits any axis.
+        lengths = zip(mask.shape, self._x_shape[picker.axis :], strict=False)
+        if any(own not in (0, length) for own, length in lengths):
             raise IndexError(
                 f"indexing: a mask of shape {mask.shape} does not match shape {self._x_shape} "
                 f"from axis {picker.axis}"

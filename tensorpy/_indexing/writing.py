@@ -66,7 +66,7 @@ def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
 def _fill_masked(selection: Selection, value: Any) -> bool:
     """Writes a value that is the same for all of one mask's elements, without listing those."""
     picker, view = selection.pickers[0], selection.view
-    if len(selection.pickers) > 1 or picker.mask is None:
+    if len(selection.pickers) > 1 or picker.mask is None or picker.mask.size == 0:
         return False
     if not isinstance(value, Tensor | np.ndarray | np.generic | int | float | complex):
         return False
