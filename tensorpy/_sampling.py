@@ -30,6 +30,13 @@ def flattened(x: Tensor) -> Tensor:
     return x.copy().reshape(-1)
 
 
+def _most_terms(device: Device) -> int:
+    if device.backend == "cpu":
+        return _MAX_HOST_ELEMENTS
+    # A lazy tensor must fit the device as if it were stored, and a term may be 64 bits wide.
+    return min(device.max_bytes // 8, MAX_ELEMENTS)
+
+
 def reduce_taps(
     x: Tensor,
     axis: int,
@@ -50,8 +57,7 @@ def reduce_taps(
     step, strides[axis] = strides[axis], 0
     along_axis = [int(i == axis % x.ndim) for i in range(x.ndim)]
     flat, device = flattened(x), x.device
-    limit = _MAX_HOST_ELEMENTS if device.backend == "cpu" else MAX_ELEMENTS
-    taps_at_once = max(limit // max(math.prod(result), 1), 1)
+    taps_at_once = max(_most_terms(device) // max(math.prod(result), 1), 1)
 
     def reduce_from(first: int) -> Tensor:
         shape = min(taps_at_once, taps - first), *result

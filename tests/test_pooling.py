@@ -75,6 +75,18 @@ def test_views_and_lazy_inputs(rng):
     assert_pools((array + 1).transpose(0, 2, 3, 1)[:, ::-1, ::2], x, 2, 2, "valid", NONE, 1)
 
 
+@pytest.mark.gpu
+@pytest.mark.thorough
+def test_windows_that_together_pass_the_limit_on_a_tensor(rng):
+    with tp.flags(min_limits=True):
+        least = tp.Device(backend="texture", level="es30")
+    array = random_values(rng, (600, 64, 4))
+    assert 300 * 301 * array[0].nbytes > least.max_bytes
+    result = nn.max_pool(tp.tensor(array, device=least), (300, 1), stride=1)
+    assert_same(result, sliding_window_view(array, 300, axis=0).max(-1))
+    least.close()
+
+
 def test_stride_defaults_to_the_window():
     assert nn.max_pool(tp.zeros((9, 8, 1)), (3, 2)).shape == (3, 4, 1)
 
