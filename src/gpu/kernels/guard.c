@@ -11,8 +11,7 @@ static int read_flag(TpStorage *flag, bool *is_set) {
   if (tp_storage_read(flag, 0, TP_TEXEL_BYTES, (TpBytes){relay}) < 0) return -1;
   glBindBuffer(GL_COPY_WRITE_BUFFER, relay);
   const uint8_t *bytes = glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, TP_TEXEL_BYTES, GL_MAP_READ_BIT);
-  if (!bytes)
-    return tp_fail(TP_ERROR_DEVICE, "checking indices failed (GL error 0x%x)", glGetError());
+  if (!bytes) return tp_fail(TP_ERROR_DEVICE, "checking indices failed");
   *is_set = bytes[0] != 0;
   glUnmapBuffer(GL_COPY_WRITE_BUFFER);
   return 0;
