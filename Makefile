@@ -4,7 +4,7 @@
 #   make classify   name what a photograph shows       ARGS="photo.jpg"
 #   make embed      compare the meanings of texts      ARGS="'a cat' 'a kitten'"
 #   make test       the suite, then its core on the other configurations     ARGS="-k matmul"
-#   make test-all   the whole suite on every configuration; downloads two models
+#   make test-all   the slow tests too, more configurations and the sanitizers; downloads models
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
 #   make lint       check the Python and the C;  make format rewrites them
 #
@@ -12,9 +12,9 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-C_FILES := $(sort $(shell find src -name '*.[ch]'))
+C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
 # The directories too, since removing a file changes nothing else.
-BUILD_INPUTS := $(shell find src) setup.py tools/embed_glsl.py
+BUILD_INPUTS := $(shell find src) setup.py tools/embed_glsl.py tools/list_gl_functions.py
 
 ifeq ($(CI),true)
 BUILT := build/built-strictly

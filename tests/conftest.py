@@ -14,6 +14,7 @@ os.environ["TENSORPY_HOST_FALLBACK"] = "raise"
 
 import numpy as np
 import pytest
+from faults import Faults, compile_library
 
 import tensorpy as tp
 
@@ -27,10 +28,18 @@ ROUTINGS = {
     "forwarding+uniforms": {"cpu_forward_threshold": 128, "uniform_upload_size": 4},
     "forwarding+uploads": {"cpu_forward_threshold": 128, "uniform_upload_size": 0},
 }
+# The plan in tools/run_tests.py selects by these.
+MARKERS = [
+    "stress: thorough, and says nothing new on another configuration",
+    "threads: also runs under ThreadSanitizer",
+    "unsanitized: measures or limits the process, which a sanitizer distorts",
+]
 
 
 def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "ignore:tensorpy found no GPU:RuntimeWarning")
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
 
 
 def pytest_report_header():
@@ -79,3 +88,18 @@ def fresh_device():
     with opened:
         yield opened
     opened.close()
+
+
+@pytest.fixture(scope="session")
+def faults_library(tmp_path_factory):
+    return compile_library(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture
+def faults(faults_library):
+    """The default device for one test is fresh, and its driver fails on demand."""
+    with Faults(faults_library) as installed:
+        opened = tp.Device()
+        with opened:
+            yield installed
+        opened.close()

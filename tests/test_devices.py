@@ -80,6 +80,7 @@ def test_software_rendering_is_announced_once_unless_it_was_asked_for():
         (31, {}, ValueError, "no device 31"),
         (-1, {}, ValueError, "no device -1"),
         ("abacus", {}, ValueError, "no device has 'abacus'"),
+        ("l\0l", {}, ValueError, "null character"),
         (1.5, {}, TypeError, "an index or part of a name"),
         (None, {"backend": "cuda"}, ValueError, "'texture', 'buffer' or 'cpu', not 'cuda'"),
         (None, {"level": "es20"}, ValueError, "level must be"),

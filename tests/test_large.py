@@ -6,6 +6,7 @@ from support import MIB, assert_bits, assert_same, random_bits, with_core
 
 import tensorpy as tp
 
+
 # Up to 256 KiB goes directly. More is staged in chunks of 4 MiB, through a ring of 16.
 CHUNK = 4 * MIB
 BYTE_COUNTS = [MIB // 4, MIB // 4 + 1, CHUNK - 1, CHUNK, CHUNK + 1, 3 * CHUNK + 17, 17 * CHUNK + 5]
@@ -15,6 +16,7 @@ def fitting(count, dtype):
     return min(count, tp.default_device().max_bytes // np.dtype(dtype).itemsize)
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("count", with_core(BYTE_COUNTS, 3 * CHUNK + 17))
 def test_transfers_keep_every_byte_in_its_place(count, rng):
     values = random_bits(rng, fitting(count, "uint8"), "uint8")

@@ -3,11 +3,13 @@
 from textwrap import dedent
 
 import pytest
+from faults import IMPORT_PATH
 from support import output_of, run_python
 
 NO_DRIVER = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
 
 
+@pytest.mark.unsanitized
 def test_import_starts_no_thread_and_loads_no_driver():
     code = """
         import os
@@ -29,6 +31,53 @@ def test_without_a_driver_the_error_says_so_and_the_cpu_backend_works():
     first, second, total = output_of(code, TENSORPY_BACKEND="texture", **NO_DRIVER).splitlines()
     assert "no EGL driver" in first
     assert (second, total) == (first, "3.0")
+
+
+def refusal(**variables):
+    code = """
+        try:
+            tp.ones(3)
+        except tp.DeviceError as error:
+            print(error)
+    """
+    unset = dict.fromkeys(["TENSORPY_BACKEND", "TENSORPY_LEVEL", "MESA_GLES_VERSION_OVERRIDE"])
+    return output_of(code, **unset | variables)
+
+
+@pytest.mark.parametrize(
+    ("libraries", "level", "words"),
+    [
+        (["libEGL.so.1"], None, "libEGL.so.1 could not be loaded"),
+        (["libGLESv2.so.2"], "es31", "gave an OpenGL ES 3.1 context"),
+        (["libGL.so.1", "libOpenGL.so.0"], "gl", "gave an OpenGL 4.3 context"),
+    ],
+)
+def test_a_library_that_will_not_load_is_an_error_and_no_abort(tmp_path, libraries, level, words):
+    for name in libraries:
+        (tmp_path / name).touch()
+    message = refusal(LD_LIBRARY_PATH=str(tmp_path), TENSORPY_LEVEL=level)
+    assert words in message
+    assert "apt install libegl1" in message
+
+
+@pytest.mark.mesa
+def test_a_driver_that_is_too_old_is_told_from_one_that_will_do():
+    message = refusal(MESA_GL_VERSION_OVERRIDE="2.1", MESA_GLES_VERSION_OVERRIDE="2.0")
+    assert "gave an OpenGL 4.3 or OpenGL ES 3.0 context" in message
+    assert refusal(MESA_GL_VERSION_OVERRIDE="2.1") == ""
+
+
+@pytest.mark.mesa
+def test_a_driver_that_will_not_load_gets_the_usual_cause(tmp_path):
+    # Whichever of these this Mesa's driver needs.
+    for name in ("libelf.so.1", "libsensors.so.5", "libzstd.so.1"):
+        (tmp_path / name).touch()
+    assert "an older libstdc++" in refusal(LD_LIBRARY_PATH=str(tmp_path))
+
+
+def test_the_extension_is_linked_to_no_gl_library_that_a_wheel_could_bundle():
+    code = "import re; print(sorted({*re.findall('lib(?:epoxy|E?GL|OpenGL|X11)', maps)}))"
+    assert output_of(f"maps = open('/proc/self/maps').read(); {code}") == "['libepoxy']"
 
 
 @pytest.mark.gpu
@@ -62,6 +111,48 @@ def test_a_child_forked_before_the_first_op_can_compute():
     assert output_of(code).split() == ["True", "0"]
 
 
+@pytest.mark.gpu
+def test_a_child_forked_under_a_stuck_device_neither_waits_nor_hangs_at_exit(faults_library):
+    code = f"""
+        {IMPORT_PATH}
+        import asyncio, os
+        from faults import Faults
+        from support import awaited
+        with Faults({faults_library!r}) as faults, tp.Device() as device:
+            x = tp.tensor(np.ones(10**6, "f4"))
+            exported = x.dataToGPU()
+            with faults.busy():
+                pending = x.data()
+                pending.add_done_callback(id)
+                if os.fork() == 0:
+                    uses = [pending.result, lambda: asyncio.run(awaited(pending)), x.dataToGPU]
+                    for use in [*uses, tp.devices, lambda: tp.synchronize(x)]:
+                        try:
+                            use()
+                        except tp.DeviceError as error:
+                            print("spawn" in str(error))
+                    del x, exported, pending
+                    tp.synchronize(), tp.empty_cache(), device.close()
+                    sys.exit(0)
+                print(os.wait()[1])
+            print(int(pending.result().sum()))
+            device.close()
+    """
+    assert output_of(code).split() == [*["True"] * 5, "0", "1000000"]
+
+
+@pytest.mark.thorough
+@pytest.mark.stress
+def test_spawned_workers_take_and_give_tensors():
+    code = """
+        import multiprocessing
+        x = tp.tensor(np.arange(6, dtype="f4")) + 1
+        with multiprocessing.get_context("spawn").Pool(2) as pool:
+            print([y.tolist() for y in pool.map(tp.negative, [x[:3], x[3:]], chunksize=1)])
+    """
+    assert output_of(code) == "[[-1.0, -2.0, -3.0], [-4.0, -5.0, -6.0]]"
+
+
 ENDINGS = {
     "work in flight": "readback = x.data()",
     "a pending callback": "x.data().add_done_callback(lambda done: done.result())",
@@ -74,6 +165,26 @@ ENDINGS = {
                 started.set()
         threading.Thread(target=spin, daemon=True).start()
         started.wait()
+    """,
+    "daemon threads that upload and export": """
+        import threading, time
+        def spin(work):
+            while True:
+                work()
+        for work in (lambda: tp.tensor(np.ones(2**22, "f4")), x.dataToGPU, tp.empty_cache):
+            threading.Thread(target=spin, args=[work], daemon=True).start()
+        time.sleep(0.3)
+    """,
+    "work that waits for memory": """
+        with tp.flags(memory_limit=tp.memory().live_bytes + 500_000):
+            waiting = tp.concat(list(x))
+            waiting.data()
+    """,
+    "a cycle, and a handler that computes": """
+        import atexit
+        cycle = [x, x.device, x.dataToGPU()]
+        cycle.append(cycle)
+        atexit.register(lambda: (x + 1).dataSync())
     """,
 }
 
@@ -121,3 +232,18 @@ def test_exit_does_not_run_work_that_nobody_can_read():
         print("queued")
     """
     assert output_of(code) == "queued"
+
+
+@pytest.mark.gpu
+@pytest.mark.thorough
+@pytest.mark.stress
+def test_exit_ends_a_long_kernel_at_its_next_submission():
+    # All of it would take llvmpipe far longer than run_python allows.
+    code = """
+        import time
+        square = tp.tensor(np.ones((4096, 4096), "i4"))
+        pending = (tp.concat([square] * 4) @ square.T[::-1]).data()
+        time.sleep(1)
+        print("leaving")
+    """
+    assert output_of(code) == "leaving"

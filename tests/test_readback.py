@@ -13,6 +13,8 @@ from support import READERS, assert_same, awaited, numbered, routed
 
 import tensorpy as tp
 
+pytestmark = pytest.mark.threads
+
 PATIENCE_SECONDS = 60
 
 

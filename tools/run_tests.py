@@ -11,6 +11,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import sanitizers
+
 ROOT = Path(__file__).resolve().parent.parent
 # Each worker opens its own devices, and past this many they only contend.
 MAX_WORKERS = 8
@@ -25,18 +27,35 @@ SETTINGS: dict[str, dict[str, str]] = {
     "generic": {"_TENSORPY_GENERIC_TUNING": "1"},
     # Mesa then refuses what ES 3.0 lacks, instead of giving a later version.
     "strict_es30": {"MESA_GLES_VERSION_OVERRIDE": "3.0"},
+    # These run a build of their own: AddressSanitizer with UBSan, and ThreadSanitizer.
+    **{name: {} for name in sanitizers.SANITIZERS},
 }
-USUAL = [
-    "default",
-    "texture,gl,generic",
-    "texture,es31,generic,min_limits",
-    "texture,es30,strict_es30,min_limits",
-    "buffer,gl",
-    "buffer,es31,min_limits",
-    "cpu",
-]
-FURTHER = ["texture,es31", "texture,es30", "buffer,es31", "texture,gl,min_limits"]
-SCOPES = {"whole": "", "quick": "not thorough", "core": "core and not thorough"}
+SCOPES = {
+    "whole": "",
+    "values": "not stress",
+    "quick": "not thorough",
+    "core": "core and not thorough",
+    "checked": "(stress or not thorough) and not unsanitized",
+    "threads": "threads and not thorough and not unsanitized",
+}
+# configuration: (its scope in `make test`, and in `make test-all`)
+PLAN = {
+    "default": ("quick", "whole"),
+    "texture,gl,generic": ("core", "values"),
+    "texture,es31,generic,min_limits": ("core", "quick"),
+    "texture,es30,strict_es30,min_limits": ("core", "quick"),
+    "buffer,gl": ("core", "core"),
+    "buffer,es31,min_limits": ("core", "quick"),
+    "cpu": ("core", "quick"),
+    "texture,es31": (None, "core"),
+    "texture,es30": (None, "core"),
+    "buffer,es31": (None, "core"),
+    "texture,gl,min_limits": (None, "core"),
+    "asan": (None, "checked"),
+    "asan,generic": (None, "core"),
+    "tsan": (None, "threads"),
+    "tsan,generic,es31,min_limits": (None, "threads"),
+}
 
 
 def environment(configuration: str) -> dict[str, str]:
@@ -50,20 +69,22 @@ def environment(configuration: str) -> dict[str, str]:
 
 def passes(configuration: str, scope: str, pytest_arguments: list[str]) -> bool:
     """Prints one line, after pytest's own report if it failed."""
+    sanitizer = next((name for name in sanitizers.SANITIZERS if name in configuration), None)
     process = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-m", SCOPES[scope], *pytest_arguments],
-        cwd=ROOT,
-        env=environment(configuration),
+        cwd=sanitizers.build(sanitizer) if sanitizer else ROOT,
+        env=environment(configuration) | (sanitizers.environment(sanitizer) if sanitizer else {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
     )
-    passed = process.returncode == 0
+    reports = sanitizers.take_reports(sanitizer) if sanitizer else ""
+    passed = process.returncode == 0 and not reports
     totals = process.stdout.strip().rpartition("\n")[2]
-    line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<7}{totals}\n"
-    print(line if passed else process.stdout + line, end="", flush=True)
+    line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<9}{totals}\n"
+    print(line if passed else process.stdout + reports + line, end="", flush=True)
     return passed
 
 
@@ -74,24 +95,28 @@ def worker_arguments(jobs: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--all", action="store_true", help="the whole suite on every configuration")
+    parser.add_argument("--all", action="store_true", help="the plan of `make test-all`")
+    parser.add_argument("--scope", choices=SCOPES, help="run this part of the suite instead")
     parser.add_argument("--jobs", type=int, default=1, help="configurations to run at once")
     parser.add_argument(
         "--only",
         action="append",
-        choices=USUAL + FURTHER,
+        choices=PLAN,
         metavar="CONFIGURATION",
-        help=f"run just this one (may be repeated): {'  '.join(USUAL + FURTHER)}",
+        help=f"run just this one (may be repeated): {'  '.join(PLAN)}",
     )
     options, pytest_arguments = parser.parse_known_args()
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
-    configurations = options.only or (USUAL + FURTHER if options.all else USUAL)
+    scopes = {name: options.scope or plan[options.all] or plan[1] for name, plan in PLAN.items()}
+    configurations = options.only or [name for name in PLAN if PLAN[name][options.all]]
+    for name in sanitizers.SANITIZERS:
+        if any(name in configuration for configuration in configurations):
+            sanitizers.build(name)
     arguments = [*worker_arguments(options.jobs), *pytest_arguments]
 
     def run(configuration: str) -> bool:
-        scope = "whole" if options.all else "quick" if configuration == "default" else "core"
-        return passes(configuration, scope, arguments)
+        return passes(configuration, scopes[configuration], arguments)
 
     with ThreadPoolExecutor(options.jobs) as pool:
         outcomes = dict(zip(configurations, pool.map(run, configurations), strict=True))

@@ -19,7 +19,10 @@ int tp_gpu_check_not_lost(const TpGpu *gpu) {
 }
 
 int tp_gpu_probe(TpGpu *gpu) {
-  if (!gpu->lost && !tp_context_is_alive(&gpu->context)) tp_gpu_lose(gpu, TP_LOST_TO_TERMINATE);
+  /* A device that is closing destroys its own context. */
+  if (!gpu->lost && !tp_context_is_alive(&gpu->context) &&
+      (tp_gpu_on_thread(gpu) || gpu->queue.state == TP_QUEUE_OPEN))
+    tp_gpu_lose(gpu, TP_LOST_TO_TERMINATE);
   return tp_gpu_check_not_lost(gpu);
 }
 

@@ -84,8 +84,9 @@ TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
     if (!slot->memory) return NULL;
   } else {
     GLbitfield access = up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT;
+    /* A ring can do with one slot. */
     if (create_buffer(gpu, slot, access) < 0 &&
-        (!tp_pool_relieve(gpu) || create_buffer(gpu, slot, access) < 0))
+        (ring->created > 0 || !tp_pool_relieve(gpu) || create_buffer(gpu, slot, access) < 0))
       return NULL;
   }
   ring->created++;

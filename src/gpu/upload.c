@@ -140,17 +140,17 @@ static void wait_for_copiers(TpStaging *staging, const StagedUpload *upload) {
 
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile) {
   TpGpu *gpu = output->gpu;
-  /* One more than the chunks, so that the next upload need not wait for this one to arrive. */
-  int wanted = (int)tp_min(tp_divide_up(output->bytes, TP_CHUNK_BYTES) + 1, TP_RING_SLOTS);
-  if (gpu->staging.up.created < wanted && tp_gpu_call(gpu, grow_ring, &wanted) < 0) return -1;
   /* No copy is kept from which to try again, so a lack of memory must be known before this returns.
    * There can be none if the device already holds enough for all that callers have. */
   bool may_lack_memory = gpu->claimed_bytes > gpu->pool.live_bytes + gpu->pool.idle_bytes ||
                          tp_gpu_is_short_of_memory(gpu);
   TpFuture *prepared = may_lack_memory ? tp_gpu_prepare_storage(output) : NULL;
   if (may_lack_memory && !prepared) return -1;
+  /* One more than the chunks, so that the next upload need not wait for this one to arrive. */
+  int wanted = (int)tp_min(tp_divide_up(output->bytes, TP_CHUNK_BYTES) + 1, TP_RING_SLOTS);
+  int status = gpu->staging.up.created < wanted ? tp_gpu_call(gpu, grow_ring, &wanted) : 0;
   StagedUpload upload = {output, data};
-  int status = start_chunks(gpu, &upload, prepared);
+  if (status == 0) status = start_chunks(gpu, &upload, prepared);
   wait_for_copiers(&gpu->staging, &upload);
   if (status == 0 && prepared)
     status = tp_future_await(prepared) < 0 ? -1 : tp_future_status(prepared);
