@@ -85,5 +85,6 @@ int tp_gathering_setup(PyObject *module);
 int tp_strides_setup(PyObject *module);
 int tp_custom_op_setup(PyObject *module);
 int tp_sharing_setup(PyObject *module);
+int tp_cuda_setup(PyObject *module);
 
 #endif

@@ -2,10 +2,22 @@
 #include "cast.h"
 #include "nesting.h"
 
-static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape,
-                             PyObject *dtype_object, PyObject *device) {
-  if (PyObject_TypeCheck(values, tp_binding.gpu_data_type))
-    return PyObject_CallMethod(values, "_to_tensor", "OOO", shape, dtype_object, device);
+/* `(values, device)`: a tensor if the values are in another library's GPU memory, or else None. */
+static PyObject *foreign_importer;
+
+static PyObject *set_foreign_importer(PyObject *module, PyObject *function) {
+  Py_XSETREF(foreign_importer, Py_NewRef(function));
+  Py_RETURN_NONE;
+}
+
+static bool may_be_foreign(PyObject *values) {
+  return foreign_importer && !tp_is_tensor(values) && !PyArray_Check(values) &&
+         !tp_is_nest(values) && !tp_scalar_kind(values) &&
+         PyObject_HasAttrString(values, "__dlpack_device__");
+}
+
+static PyObject *convert_values(const char *op, PyObject *values, PyObject *shape,
+                                PyObject *dtype_object, PyObject *device) {
   Contents contents;
   if (device == Py_None) {
     if (tp_survey(op, values, &contents) < 0) return NULL;
@@ -27,6 +39,18 @@ static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape,
 done:
   tp_value_clear(&value);
   return tp_call_end(&call, result);
+}
+
+static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape, PyObject *dtype,
+                             PyObject *device) {
+  if (PyObject_TypeCheck(values, tp_binding.gpu_data_type))
+    return PyObject_CallMethod(values, "_to_tensor", "OOO", shape, dtype, device);
+  if (!may_be_foreign(values)) return convert_values(op, values, shape, dtype, device);
+  PyObject *imported = PyObject_CallFunctionObjArgs(foreign_importer, values, device, NULL);
+  if (imported)
+    Py_SETREF(imported,
+              convert_values(op, imported == Py_None ? values : imported, shape, dtype, device));
+  return imported;
 }
 
 static PyObject *tensor(PyObject *module, PyObject *args, PyObject *keywords) {
@@ -153,6 +177,8 @@ static PyMethodDef functions[] = {
     {"asarray", TP_METHOD(asarray), METH_VARARGS | METH_KEYWORDS,
      "asarray(obj, /, dtype=None, *, device=None, copy=None)\n--\n\nLike tensor(), but a tensor "
      "that needs no conversion is returned as it is."},
+    {"set_foreign_importer", set_foreign_importer, METH_O,
+     "set_foreign_importer(function, /)\n--\n\nSay how tensor() takes arrays on other devices."},
     {"same_base", same_base, METH_VARARGS,
      "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
     {"zeros", TP_METHOD(zeros), METH_VARARGS | METH_KEYWORDS,

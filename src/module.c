@@ -9,7 +9,7 @@ static int set_up_module(PyObject *module) {
       tp_readback_setup,   tp_creation_setup, tp_elementwise_setup, tp_manipulation_setup,
       tp_reductions_setup, tp_matmul_setup,   tp_scans_setup,       tp_sorting_setup,
       tp_fourier_setup,    tp_networks_setup, tp_gathering_setup,   tp_strides_setup,
-      tp_custom_op_setup,  tp_sharing_setup,
+      tp_custom_op_setup,  tp_sharing_setup,  tp_cuda_setup,
   };
   if (tp_binding.numpy) {
     PyErr_SetString(PyExc_ImportError, "tensorpy can be loaded only once in a process");

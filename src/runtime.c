@@ -1,5 +1,6 @@
 /* Waiting for devices, and their memory. */
 #include "call.h"
+#include "gpu/cuda/cuda.h"
 #include "gpu/kernels/scatter.h"
 
 /* Calls `action` on each device that is in use. */
@@ -88,6 +89,7 @@ static int empty_device_pool(DeviceObject *device) {
 static PyObject *empty_cache(PyObject *module, PyObject *unused) {
   PyObject *result = on_each_device(empty_device_pool);
   tp_host_empty_pool();
+  if (!tp_fork_happened()) tp_cuda_memory_empty_pool();
   return result;
 }
 

@@ -21,6 +21,7 @@ import tensorpy as tp
 pytest.register_assert_rewrite("support")
 
 ON_CPU = os.environ.get("TENSORPY_BACKEND") == "cpu"
+HAS_CUDA = os.path.exists("/dev/nvidiactl") or "TEST_IMITATED_CUDA" in os.environ
 DEFAULT_ROUTING = "uniforms"
 ROUTINGS = {
     "uniforms": {"cpu_forward_threshold": 0, "uniform_upload_size": 4},
@@ -58,9 +59,10 @@ def is_spare_routing(item):
 def pytest_collection_modifyitems(config, items):
     # Only here can the marks of single rows of a table be seen.
     items[:] = [item for item in items if not is_spare_routing(item)]
-    if ON_CPU:
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+    for marker, applies in {"gpu": not ON_CPU, "nvidia": HAS_CUDA and not ON_CPU}.items():
+        if not applies:
+            config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(marker)])
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 @pytest.fixture(params=ROUTINGS)

@@ -101,16 +101,17 @@ def test_from_dlpack_takes_a_snapshot_of_any_strides():
     assert_bits(x, numbered(5, 7)[::-2].T)
 
 
-def test_from_dlpack_asks_another_device_for_a_host_copy():
-    class OnCuda:
+@pytest.mark.parametrize("place", [(2, 63), (10, 0)], ids=["another CUDA device", "ROCm"])
+def test_from_dlpack_asks_another_device_for_a_host_copy(place):
+    class Elsewhere:
         def __dlpack_device__(self):
-            return 2, 0
+            return place
 
         def __dlpack__(self, *, dl_device=None, **options):
             assert dl_device == (1, 0)
             return numbered(6).__dlpack__(**options)
 
-    assert_bits(tp.from_dlpack(OnCuda()), numbered(6))
+    assert_bits(tp.from_dlpack(Elsewhere()), numbered(6))
 
 
 def test_from_dlpack_keeps_a_tensor_on_its_device(device):

@@ -63,6 +63,7 @@ static void stop_gl(TpGpu *gpu) {
   if (gpu->lost == TP_LOST_TO_TERMINATE) context.handle = NULL;
   tp_staging_delete_slots(&gpu->staging);
   tp_sharing_stop(gpu);
+  tp_cuda_trim(gpu);
   tp_programs_clear(&gpu->programs);
   tp_pool_clear(gpu);
   glDeleteBuffers(1, &gpu->relay);

@@ -6,6 +6,7 @@
 
 #include "gpu/caps.h"
 #include "gpu/context.h"
+#include "gpu/cuda/cuda.h"
 #include "gpu/fence.h"
 #include "gpu/loss.h"
 #include "gpu/pool.h"
@@ -27,6 +28,7 @@ struct TpGpu {
   TpContext context;
   TpStaging staging;
   TpSharing sharing;
+  TpCudaBridge cuda;
   atomic_int queued_guards, failed_storages, stalled_count;
   /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
   _Atomic int64_t claimed_bytes, memory_limit;

@@ -185,6 +185,7 @@ void tp_pool_clear(TpGpu *gpu) {
 
 static int empty_pool(TpGpu *gpu, void *unused) {
   trim(&gpu->pool, 0);
+  tp_cuda_trim(gpu);
   return 0;
 }
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from .. import _core, _pickling
 from .._core import Tensor
+from .cuda import CudaArray, to_cuda
 from .dlpack import dlpack, dlpack_device, from_dlpack
 from .functions import array_function
 from .ufuncs import array_ufunc
 
-__all__ = ["from_dlpack"]
+__all__ = ["CudaArray", "from_dlpack", "to_cuda"]
 
 
 def _copy(self: Tensor, memo: Any = None, /) -> Tensor:

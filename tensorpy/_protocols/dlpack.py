@@ -1,4 +1,4 @@
-"""DLPack, to and from the host. It has no way to describe a texture."""
+"""DLPack. It has no way to describe a texture, so a tensor exports a copy on the host."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._core import Device, Tensor
+from .cuda import CUDA, CUDA_MANAGED, from_cuda
 
 # DLPack's device types.
 _CPU, _PINNED = 1, 3
@@ -50,7 +51,25 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
         raise AttributeError(f"from_dlpack: a {type(x).__name__!r} object has no __dlpack__")
     if copy is not None and not copy:
         raise _CopyNeeded("from_dlpack: moving to the device is a copy, which copy=False forbids")
-    if not isinstance(x, Tensor):
-        on_host = x.__dlpack_device__()[0] in (_CPU, _PINNED)
-        x = np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu")
-    return _core.tensor(x, device=device)
+    if isinstance(x, Tensor):
+        return _core.tensor(x, device=device)
+    kind, ordinal = x.__dlpack_device__()
+    if kind in (_CPU, _PINNED):
+        return _core.tensor(np.from_dlpack(x), device=device)
+    if kind in (CUDA, CUDA_MANAGED):
+        result = from_cuda(x, ordinal, _core.default_device() if device is None else device)
+        if result is not None:
+            return result
+    return _core.tensor(np.from_dlpack(x, device="cpu"), device=device)
+
+
+def _import_if_on_cuda(x: Any, device: Device | None) -> Tensor | None:
+    try:
+        kind, _ = x.__dlpack_device__()
+    except BufferError:
+        # Such as an array that JAX has spread over several devices, and can still give NumPy.
+        return None
+    return from_dlpack(x, device=device) if kind in (CUDA, CUDA_MANAGED) else None
+
+
+_core.set_foreign_importer(_import_if_on_cuda)
