@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from gl_host import make_texture
 from support import DTYPES, assert_bits, numbered, output_of, random_bits
 
 import tensorpy as tp
 
-pytest_plugins = ["gl_fixtures"]
 pytestmark = pytest.mark.nvidia
 # About 50 ms on an H100: far longer than a hand-over that did not wait.
 DELAY_CYCLES = 10**8
@@ -82,13 +80,14 @@ def test_more_than_the_bridge_holds(torch):
     assert tp.array_equal(tp.from_dlpack(theirs), tp.arange(count, dtype="int32"))
 
 
-def test_a_texture_reaches_a_model_with_no_download(rng, torch, new_host):
+def test_a_texture_reaches_a_model_with_no_download(rng, torch, device):
     pixels = random_bits(rng, (48, 64, 4), "uint8")
     model = torch.nn.Sequential(torch.nn.Conv2d(3, 8, 3), torch.nn.ReLU()).cuda()
-    with new_host().device:
-        texture = make_texture("RGBA8", pixels)
+    with device.gl_context():
+        image = tp.tensor(pixels).dataToGPU(layout="image")
+        texture = tp.GPUData(texture=int(image.texture), texShape=(48, 64))
         with tp.profile() as profile:
-            frame = tp.tensor(texture.data())[..., :3].transpose(2, 0, 1) * 0.25
+            frame = tp.tensor(texture, dtype="uint8")[..., :3].transpose(2, 0, 1) * 0.25
             result = model(torch.from_dlpack(tp.to_cuda(frame[None])))
     assert profile.downloaded_bytes == 0
     frame = pixels[None, ..., :3].transpose(0, 3, 1, 2).astype("float32", order="C") * 0.25
