@@ -11,7 +11,7 @@ from .._core import Device, Tensor
 
 # DLPack's device types.
 CUDA, CUDA_MANAGED = 2, 13
-# A view is copied with the gaps between its elements, and if it is mostly gaps, in parts this large.
+# A view is copied with the gaps between its elements; if it is mostly gaps, in parts this large.
 _MAX_SPARSE_BYTES = 64 * 2**20
 
 
