@@ -6,7 +6,6 @@ from support import MIB, assert_bits, assert_same, random_bits, with_core
 
 import tensorpy as tp
 
-
 # Up to 256 KiB goes directly. More is staged in chunks of 4 MiB, through a ring of 16.
 CHUNK = 4 * MIB
 BYTE_COUNTS = [MIB // 4, MIB // 4 + 1, CHUNK - 1, CHUNK, CHUNK + 1, 3 * CHUNK + 17, 17 * CHUNK + 5]

@@ -242,10 +242,10 @@ def test_a_driver_may_find_that_it_has_no_memory_only_in_a_kernel(faults, x, ker
 
 
 def test_a_read_that_found_no_staging_buffer_can_be_repeated(faults):
-    x = tp.tensor(VALUES[:100])
+    x = tp.tensor(VALUES[:10_000])
     with faults.full_card(), pytest.raises(MemoryError):
         x.dataSync()
-    assert_same(x, VALUES[:100])
+    assert_same(x, VALUES[:10_000])
 
 
 def test_a_large_transfer_makes_do_with_the_staging_buffers_that_there_are(faults, x):

@@ -267,7 +267,5 @@ def test_tensors_follow_the_model(faults, dtypes, steps):
         machine = seed(SEED * 10**6 + rounds)(lambda dtype=dtype: Tensors(faults, dtype, counts))
         run_state_machine_as_test(machine, settings=options)
         rounds += 1
-    print(
-        f"seed {SEED}, {time.monotonic() - started:.0f} s, {faults.live_programs} programs: {counts}"
-    )
+    print(f"seed {SEED}, {time.monotonic() - started:.0f} s: {dict(counts)}")
     assert counts["refused"] < counts["steps"] / 4
