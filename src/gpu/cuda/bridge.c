@@ -84,7 +84,7 @@ static int copy_in_gl(TpGpu *gpu, const Transfer *transfer, int64_t offset, int6
   if (!gpu->caps.prefer_fragment && !transfer->storage->object->is_buffer)
     return copy_by_kernel(gpu, transfer, offset, bytes);
   return transfer->to_cuda
-             ? tp_storage_read(transfer->storage, offset, bytes, gpu->cuda.buffer)
+             ? tp_storage_read(transfer->storage, offset, bytes, (TpBytes){gpu->cuda.buffer})
              : tp_storage_write(transfer->storage, offset, bytes, (TpBytes){gpu->cuda.buffer});
 }
 
