@@ -94,6 +94,17 @@ def test_real_special_values(name, dtype):
     assert_same(actual[special], exact[special].astype(dtype), inputs=[a[special] for a in arrays])
 
 
+@pytest.mark.parametrize(("name", "dtype"), rows("float32", "float64"))
+def test_subnormal_operands_count_as_themselves_or_as_zero(name, dtype):
+    tiny = np.array([1, -1, 3, -3, 2**22, -(2**22)], dtype) * np.finfo(dtype).smallest_subnormal
+    values = np.append(tiny, np.array([2, -2], dtype))
+    arrays = every_pair(values) if name in accuracy.BINARY else [values]
+    flushed = [np.where(abs(array) < 1, array * 0, array) for array in arrays]
+    actual = apply(name, *arrays).dataSync()
+    error = np.minimum(*(accuracy.errors(name, given, actual) for given in (arrays, flushed)))
+    require(error <= 4, actual, accuracy.reference(name, arrays), arrays)
+
+
 def annex_g(name, z):
     """NumPy leaves the other functions to the C library, which follows Annex G."""
     if name == "exp2":
@@ -116,6 +127,8 @@ def test_complex_special_values_and_branch_cuts(name, dtype):
     parts = np.concatenate([magnitudes, -magnitudes, [np.nan]], dtype=magnitudes.dtype)
     z = np.stack(every_pair(parts), axis=-1).view(dtype).ravel()
     actual, exact = apply(name, z).dataSync(), annex_g(name, z.astype("complex128"))
+    if lacks_arithmetic(dtype):
+        exact = getattr(np, name)(z)
     # Beside a NaN, or where both parts are infinite, some signs are unspecified.
     signed = ~np.isnan(z) & ~np.isnan(exact) & ~(np.isinf(z.real) & np.isinf(z.imag))
     for part in (np.real, np.imag):

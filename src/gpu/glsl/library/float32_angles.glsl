@@ -65,8 +65,12 @@ float atan2_f32(float y, float x) {
   uint smaller = min(magnitude_bits_f32(x), magnitude_bits_f32(y));
   uint larger = max(magnitude_bits_f32(x), magnitude_bits_f32(y));
 
+  // Two subnormals would be flushed and give NaN, but their bits are in the same ratio.
+  uvec2 bits = uvec2(smaller, larger);
+  vec2 sides = larger < F32_MIN_NORMAL ? vec2(bits) : uintBitsToFloat(bits);
+  float ratio = divide_f32(sides.x, sides.y);
+
   // Two zeros lie on the x axis, and two infinities on a diagonal.
-  float ratio = divide_f32(uintBitsToFloat(smaller), uintBitsToFloat(larger));
   float angle = atan_reduced_f32(smaller == 0u ? 0.0 : smaller == larger ? 1.0 : ratio);
 
   bool steep = magnitude_bits_f32(y) > magnitude_bits_f32(x);
