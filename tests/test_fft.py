@@ -56,11 +56,10 @@ def check(name, x, tensor=None, **keywords):
     "lengths",
     [
         pytest.param(range(1, 65), id="short"),
-        core([128, 8192]),
-        pytest.param([2**n for n in range(7, 16)], id="powers of two"),
+        pytest.param([2**n for n in range(7, 14)], id="powers of two"),
         pytest.param([1080, 1920, 2187, 2310, 3750, 4000, 4095, 6006], id="small factors"),
-        pytest.param([17 * 64, 31 * 29, 19 * 4095], id="middling factors"),
-        pytest.param([127, 37 * 64, 2039, 4097, 10007], id="large factors"),
+        pytest.param([17 * 64, 31 * 29, 19 * 45], id="middling factors"),
+        pytest.param([127, 37 * 64, 2039, 4097], id="large factors"),
         # The squares in the last one's chirp pass 32 bits.
         broad([2**20, 3**11, 100003]),
     ],
@@ -70,7 +69,7 @@ def test_any_length(rng, lengths):
         check("fft", samples_for(rng, "fft", (3 if length < 10**4 else 1, length)))
 
 
-# Odd and even runs before and after the axis, in one tile and across several.
+# Odd and even runs before and after the axis.
 @pytest.mark.parametrize("name", ONE_AXIS)
 @pytest.mark.parametrize(
     "shape",
@@ -81,18 +80,48 @@ def test_any_length(rng, lengths):
         (2, 36, 131),
         (1, 8, 1030),
         (3, 47, 5),
-        broad((3, 4095, 1)),
-        broad((3, 8192, 1)),
-        broad((2, 2048, 7)),
-        broad((3, 1875, 6)),
-        broad((2, 34, 3)),
-        broad((2, 1031, 3)),
-        broad((1, 3**9, 1)),
     ],
     ids=str,
 )
 def test_a_middle_axis(rng, name, shape):
     check(name, samples_for(rng, name, shape), axis=1, n=shape[1])
+
+
+# Hardware takes arrays this large through shared memory, in a shader for each radix.
+LARGE = [
+    core("fft", (3, 16384, 1)),
+    ("ifft", (37, 60, 15)),
+    ("rfft", (2200, 15, 1)),
+    ("irfft", (5, 2048, 7)),
+    core("fft", (401, 47, 1)),
+    *(
+        broad(name, shape)
+        for name in ("fft", "rfft", "irfft")
+        for shape in [(9, 4095, 1), (5, 8192, 1), (1, 3**10, 1), (11, 1031, 3), (1000, 34, 1)]
+    ),
+    *(broad("fft", (40000 // n + 1, n, 1)) for n in (2, 3, 16, 77, 1080, 2310, 3750, 4000, 4096)),
+    *(broad("hfft", (3, n, 12000 // n + 1)) for n in (2, 5, 64, 1000)),
+]
+
+
+@pytest.mark.parametrize(("name", "shape"), LARGE, ids=str)
+def test_large_arrays(rng, name, shape):
+    check(name, samples_for(rng, name, shape), axis=1, n=shape[1])
+
+
+@thorough
+@pytest.mark.parametrize(
+    ("name", "shape", "double"),
+    [
+        ("fft2", (225, 175), False),
+        ("rfft2", (256, 256), False),
+        ("irfft2", (256, 129), False),
+        ("fft2", (256, 195), True),
+        ("irfft2", (211, 2049), True),
+    ],
+)
+def test_large_images(rng, name, shape, double):
+    check(name, samples_for(rng, name, shape, double))
 
 
 @pytest.mark.parametrize("name", ONE_AXIS)
@@ -113,7 +142,6 @@ def test_cutting_padding_and_scaling(rng, name):
         broad((75, 105), {}),
         broad((2, 37, 9, 41), {"axes": (1, 3)}),
         broad((1215, 18), {}),
-        broad((3, 5000), {}),
     ],
 )
 def test_several_axes(rng, name, shape, keywords):
@@ -139,7 +167,7 @@ def test_random_shapes(rng):
     for _ in range(150):
         name = rng.choice(ONE_AXIS)
         length = int(np.exp(rng.uniform(1, 9)))
-        outer, inner = (int(np.exp(rng.uniform(0, np.log(40000 / length) / 2))) for _ in range(2))
+        outer, inner = (int(np.exp(rng.uniform(0, np.log(20000 / length) / 2))) for _ in range(2))
         x = samples_for(rng, name, (outer, length, inner))
         check(name, x, axis=1, n=int(rng.integers(length // 2 + 1, 2 * length)))
 

@@ -7,8 +7,8 @@ enum {
   MAX_DIRECT_PRIME = 31,
   /* Joining factors beyond this adds more reads than it saves passes. */
   MAX_DIRECT_PRODUCT = 6,
-  /* A tile of fewer columns wastes most of each memory transaction. At least a texel's lanes. */
-  MIN_TILE_COLUMNS = 4,
+  /* The shared form compiles a shader for each radix, which smaller arrays would never repay. */
+  MIN_SHARED_ELEMENTS = 1 << 15,
   MAX_FACTORS = 31,
 };
 
@@ -44,11 +44,16 @@ static Factors group_primes(const Factors *primes, int64_t limit) {
 }
 
 static Factors shared_radices(const TpGpu *gpu, const TpFourierPass *whole, int32_t *length) {
-  if (!gpu->caps.shared_memory) return (Factors){0};
+  const TpFourierAxis *axis = &whole->axis;
+  if (!gpu->caps.shared_memory ||
+      (int64_t)axis->outer * axis->length * axis->inner < MIN_SHARED_ELEMENTS)
+    return (Factors){0};
   int capacity = tp_fourier_tile_capacity(gpu, whole->dtype);
-  bool fits_one_tile = (int64_t)*length * whole->axis.inner <= capacity;
+  /* Any other tile has a column for each lane of a texel. */
+  bool is_one_row = axis->inner == 1 && axis->length <= capacity;
+  int columns = is_one_row ? 1 : whole->real_output ? 4 : 2;
   Factors primes = take_primes(length, TP_FOURIER_MAX_SHARED_PRIME);
-  return group_primes(&primes, fits_one_tile ? capacity : capacity / MIN_TILE_COLUMNS);
+  return group_primes(&primes, capacity / columns);
 }
 
 /* The part of a transform that falls to one of its passes. */

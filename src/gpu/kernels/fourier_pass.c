@@ -9,8 +9,9 @@
 enum {
   /* Six suffice for every length that a tile holds. */
   MAX_STAGES = 6,
+  MAX_ODD_RADIX = 15,
   /* Half the roots of 16, then of each odd radix. */
-  ROOT_ROWS = 8 + 21,
+  ROOT_ROWS = 8 + 28,
   /* The operations of a fetch and a twiddle. */
   TERM_WORK = 64,
 };
@@ -86,7 +87,6 @@ TpStorage *tp_fourier_chirp(TpGpu *gpu, const TpChirp *chirp) {
 static void begin_pass(TpLaunch *launch, const TpFourierPass *pass, const TpSamples *source,
                        TpStorage *output) {
   begin(launch, "fft", output, pass->dtype, pass->real_output);
-  tp_launch_define(launch, "COMPLEX_SHIFT", tp_packing(pass->dtype)->shift);
   tp_launch_define(launch, "HAS_GAPS", source->surplus.gap || source->padding.gap);
   tp_launch_define(launch, "REAL_INPUT", source->real);
   tp_launch_define(launch, "REAL_OUTPUT", pass->real_output);
@@ -97,6 +97,7 @@ static void begin_pass(TpLaunch *launch, const TpFourierPass *pass, const TpSamp
   if (pass->output_weights) tp_launch_source(launch, pass->output_weights);
 
   int32_t hermitian = pass->hermitian_length;
+  tp_launch_param(launch, "u_stride", pass->axis.length / pass->radix);
   tp_launch_param(launch, "u_given", pass->given);
   tp_launch_param(launch, "u_source_block", (int64_t)pass->axis.source_length * pass->axis.inner);
   tp_launch_param(launch, "u_unpaired_first", hermitian ? 0 : -1);
@@ -107,7 +108,6 @@ static void begin_pass(TpLaunch *launch, const TpFourierPass *pass, const TpSamp
   add_row(launch, "u_padding", gaps_row(source->padding));
   add_row(launch, "u_inner", divisor(pass->axis.inner));
   add_row(launch, "u_span", divisor(pass->span));
-  add_row(launch, "u_circle", circle(pass->dtype, (int64_t)pass->span * pass->radix));
   tp_launch_part(launch, tp_glsl_fourier_ends);
 }
 
@@ -142,10 +142,11 @@ int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   if (!result.storage) return replace(samples, result, -1);
   TpLaunch launch;
   begin_pass(&launch, pass, samples, result.storage);
+  tp_launch_define(&launch, "MAY_BE_SHORT", true);
   tp_launch_param(&launch, "u_radix", pass->radix);
-  tp_launch_param(&launch, "u_stride", pass->axis.length / pass->radix);
   add_row(&launch, "u_kept", divisor(pass->axis.kept));
   add_row(&launch, "u_joined", divisor((int64_t)pass->span * pass->radix));
+  add_row(&launch, "u_circle", circle(pass->dtype, (int64_t)pass->span * pass->radix));
   tp_launch_part(&launch, tp_glsl_fourier_direct);
   int64_t work = (int64_t)TERM_WORK * pass->radix * tp_packing(output_dtype(pass))->lanes;
   return replace(samples, result, tp_launch_all(&launch, work));
@@ -157,72 +158,59 @@ int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
   return (int)(bytes / tp_dtype_size(dtype));
 }
 
-/* The output is `blocks` of `rows` by `columns`. A band is the blocks that one tile touches. */
+/* The output is blocks of `rows` by `columns`. It is stored in lines that begin a texel: the rows
+ * or, with one column, the tiles. */
 typedef struct {
-  int64_t blocks, rows, columns;
-  int64_t band_blocks, bands;
-  int64_t width, tiles_across; /* of a tile within a block, and the tiles of a band */
-  int64_t line, pitch, band_lines; /* the runs of the output that begin a texel */
+  int64_t rows, columns;
+  int64_t tile_columns, tiles;
+  int64_t line, pitch, lines;
 } Tiling;
 
-static Tiling choose_tiling(const TpFourierPass *pass, int capacity) {
+static Tiling choose_tiling(const TpGpu *gpu, const TpFourierPass *pass) {
   const TpFourierAxis *axis = &pass->axis;
   int lanes = tp_packing(output_dtype(pass))->lanes;
-  int64_t room = capacity / pass->radix;
-  Tiling tiling = {.blocks = (int64_t)axis->outer * (axis->length / pass->radix / pass->span),
-                   .rows = tp_min(pass->radix, tp_divide_up(axis->kept, pass->span)),
+  int64_t blocks = (int64_t)axis->outer * (axis->length / pass->radix / pass->span);
+  int64_t room =
+      tp_min(tp_fourier_tile_capacity(gpu, pass->dtype) / pass->radix, gpu->caps.group_size);
+  /* A multiple of the lanes needs no padding. */
+  int64_t unit = tp_min(lanes, (int64_t)1 << tp_log2_down(room));
+  Tiling tiling = {.rows = tp_min(pass->radix, tp_divide_up(axis->kept, pass->span)),
                    .columns = (int64_t)pass->span * axis->inner,
-                   .band_blocks = 1,
-                   .tiles_across = 1};
-  if (tiling.columns <= room) {
-    int64_t fitting = room / tiling.columns;
-    /* A multiple of the lanes needs no padding. */
-    int64_t unit = tp_min(lanes, (int64_t)1 << tp_log2_down(fitting));
-    tiling.band_blocks = tp_min(fitting / unit * unit, tiling.blocks);
-    tiling.width = tiling.columns;
-    tiling.line = tiling.band_blocks * tiling.rows * tiling.columns;
-    tiling.band_lines = 1;
-  } else {
-    assert(room >= lanes);
-    tiling.tiles_across = tp_divide_up(tiling.columns, room / lanes * lanes);
-    tiling.width = tp_round_up(tp_divide_up(tiling.columns, tiling.tiles_across), lanes);
-    tiling.line = tiling.columns;
-    tiling.band_lines = tiling.rows;
-  }
-  tiling.bands = tp_divide_up(tiling.blocks, tiling.band_blocks);
+                   .tile_columns = room / unit * unit};
+  bool along = tiling.columns == 1;
+  assert(along || unit == lanes);
+  tiling.line = along ? tiling.tile_columns * tiling.rows : tiling.columns;
   tiling.pitch = tp_round_up(tiling.line, lanes);
+  tiling.tiles = tp_divide_up(along ? blocks : blocks * tiling.pitch, tiling.tile_columns);
+  tiling.lines = along ? tiling.tiles : blocks * tiling.rows;
   return tiling;
 }
 
+/* Odd radices come first, where their strides keep the stores to shared memory in separate banks.
+ * Powers of two go in even steps: 32 is 8 by 4. */
 static int next_stage_radix(int length) {
-  /* Powers of two go in even steps: 32 is 8 by 4. */
-  int twos = __builtin_ctz((unsigned)length);
-  if (twos) return 1 << tp_divide_up(twos, tp_divide_up(twos, 4));
-  int radix = TP_FOURIER_MAX_SHARED_PRIME;
-  while (length % radix) radix -= 2;
-  return radix;
+  for (int radix = MAX_ODD_RADIX; radix > 1; radix -= 2)
+    if (length % radix == 0) return radix;
+  int twos = tp_log2_up(length);
+  return 1 << tp_divide_up(twos, tp_divide_up(twos, 4));
 }
 
-static void add_stages(TpLaunch *launch, const TpFourierPass *pass, int64_t tile_columns) {
-  Row stages[MAX_STAGES][3] = {0};
-  int count = 0, largest_odd = 1;
-  for (int length = pass->radix; length > 1; count++) {
-    assert(count < MAX_STAGES);
-    int radix = next_stage_radix(length);
-    stages[count][0] = divisor(radix);
-    stages[count][1] = divisor(length / radix * tile_columns);
-    stages[count][2] = circle(pass->dtype, length);
-    /* Three shaders serve all lengths, and common ones do not compile the long butterflies. */
-    if (radix % 2) largest_odd = (int)tp_max(largest_odd, radix <= 9 ? 9 : 13);
-    length /= radix;
+static void add_stages(TpLaunch *launch, const TpFourierPass *pass) {
+  Row circles[MAX_STAGES] = {0};
+  int stages = 0;
+  for (int stage = 0, joined = 1; joined < pass->radix; stage++) {
+    assert(stage < MAX_STAGES);
+    int radix = next_stage_radix(pass->radix / joined);
+    joined *= radix;
+    stages |= (radix - 1) << 5 * stage;
+    circles[stage] = circle(pass->dtype, (int64_t)pass->span * joined);
   }
-  tp_launch_define(launch, "LARGEST_ODD_RADIX", largest_odd);
-  tp_launch_param(launch, "u_stage_count", count);
-  tp_launch_table(launch, "u_stages", stages, 3 * MAX_STAGES);
+  tp_launch_define(launch, "STAGES", stages);
+  tp_launch_table(launch, "u_circles", circles, MAX_STAGES);
 }
 
 static void add_roots(TpLaunch *launch, TpDType dtype) {
-  static const int radices[] = {16, 3, 5, 7, 9, 11, 13};
+  static const int radices[] = {16, 3, 5, 7, 9, 11, 13, 15};
   static _Thread_local Row tables[2][ROOT_ROWS];
   Row *table = tables[dtype == TP_COMPLEX128];
   bool filled = table->words[0] != 0;
@@ -236,51 +224,41 @@ static void add_roots(TpLaunch *launch, TpDType dtype) {
 }
 
 static void add_tiling(TpLaunch *launch, const TpFourierPass *pass, const Tiling *tiling) {
-  int64_t tile_columns = tiling->band_blocks * tiling->width;
   int64_t source_columns = (int64_t)pass->axis.length / pass->radix * pass->axis.inner;
-  tp_launch_param(launch, "u_tile_size", tile_columns * pass->radix);
-  tp_launch_param(launch, "u_stored", tile_columns * tiling->rows);
-  tp_launch_param(launch, "u_band_columns", tiling->band_blocks * tiling->columns);
-  tp_launch_param(launch, "u_band_lines", tiling->band_lines);
-  tp_launch_param(launch, "u_pitch", tiling->pitch);
+  tp_launch_define(launch, "TILE_COLUMNS", (int)tiling->tile_columns);
+  tp_launch_define(launch, "LOADS_ALONG", source_columns == 1);
+  tp_launch_define(launch, "STORES_ALONG", tiling->columns == 1);
+  tp_launch_define(launch, "KEEPS_ALL", tiling->columns == 1 && tiling->rows == pass->radix);
+  tp_launch_param(launch, "u_columns", tiling->columns);
   tp_launch_param(launch, "u_texels", tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES));
-  add_row(launch, "u_radix", divisor(pass->radix));
-  add_row(launch, "u_kept", divisor(tiling->rows));
+  add_row(launch, "u_rows", divisor(tiling->rows));
+  add_row(launch, "u_pitch", divisor(tiling->pitch));
   add_row(launch, "u_source_columns", divisor(source_columns));
-  add_row(launch, "u_tile_columns", divisor(tile_columns));
-  add_row(launch, "u_tile_width", divisor(tiling->width));
-  add_row(launch, "u_tiles_across", divisor(tiling->tiles_across));
-  add_row(launch, "u_load_width",
-          divisor(source_columns == tiling->columns ? tiling->width : tile_columns));
-  add_row(launch, "u_line_width", divisor(tile_columns * tiling->rows / tiling->band_lines));
-  add_stages(launch, pass, tile_columns);
 }
 
 int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *output) {
   TpGpu *gpu = samples->storage->gpu;
   const TpFourierAxis *axis = &pass->axis;
-  int capacity = tp_fourier_tile_capacity(gpu, pass->dtype);
-  Tiling tiling = choose_tiling(pass, capacity);
-  int64_t lines = tiling.bands * tiling.band_lines;
+  Tiling tiling = choose_tiling(gpu, pass);
   int64_t surplus = axis->kept < axis->length ? tiling.rows * pass->span - axis->kept : 0;
   TpSamples result = {.real = pass->real_output};
   if (axis->outer > 1)
     result.surplus = (TpGaps){axis->kept * axis->inner, (int32_t)surplus * axis->inner};
-  if (lines > 1)
+  if (tiling.lines > 1)
     result.padding = (TpGaps){(int32_t)tiling.line, (int32_t)(tiling.pitch - tiling.line)};
   result.storage = result.surplus.gap || result.padding.gap
-                       ? destination(pass, gpu, NULL, lines * tiling.pitch)
+                       ? destination(pass, gpu, NULL, tiling.lines * tiling.pitch)
                        : destination(pass, gpu, output, output_count(pass));
   if (!result.storage) return replace(samples, result, -1);
 
   TpLaunch launch;
   begin_pass(&launch, pass, samples, result.storage);
-  tp_launch_define(&launch, "TILE_CAPACITY", capacity);
+  tp_launch_define(&launch, "MAY_BE_SHORT", pass->given < axis->length || pass->hermitian_length);
   add_tiling(&launch, pass, &tiling);
+  add_stages(&launch, pass);
   add_roots(&launch, pass->dtype);
   tp_launch_part(&launch, tp_glsl_fourier_butterflies);
   tp_launch_part(&launch, tp_glsl_fourier_shared);
-  return replace(samples, result,
-                 tp_launch_groups(&launch, tiling.bands * tiling.tiles_across,
-                                  4L * TERM_WORK * capacity));
+  int64_t work = 2L * TERM_WORK * tiling.tile_columns * pass->radix;
+  return replace(samples, result, tp_launch_groups(&launch, tiling.tiles, work));
 }

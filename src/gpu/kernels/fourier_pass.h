@@ -38,7 +38,7 @@ typedef struct {
 /* These replace the samples with the pass's result: in `output`, if that is not NULL and the result
  * has no gaps. Their storage is NULL after a failure. */
 int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
-/* The tile must hold `radix * span * inner` elements, or `radix` for each lane of a texel. */
+/* A tile must hold `radix` elements for each lane of a texel, or once if span and inner are 1. */
 int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
 /* In elements. */
 int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype);

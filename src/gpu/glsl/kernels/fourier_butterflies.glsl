@@ -48,7 +48,7 @@ void transform_16() {
 void transform_odd(const int radix) {
   int pairs = radix / 2;
   int first_row = 8 + pairs * (pairs - 1) / 2;
-  VALUE first = held[0], sums[7], differences[7];
+  VALUE first = held[0], sums[9], differences[9];
   for (int j = 1; j <= pairs; j++) {
     sums[j] = held[j] + held[radix - j];
     differences[j] = times_minus_i(held[radix - j] - held[j]);
@@ -65,6 +65,14 @@ void transform_odd(const int radix) {
     held[k] = even + odd;
     held[radix - k] = even - odd;
   }
+}
+
+void transform(const int radix) {
+  if (radix == 16) transform_16();
+  else if (radix == 8) transform_8();
+  else if (radix == 4) transform_4(0, 1, 2, 3);
+  else if (radix == 2) transform_2(0, 1);
+  else transform_odd(radix);
 }
 
 // Where a transform leaves a frequency: 8 and 16 come out transposed.

@@ -22,12 +22,13 @@ int peel_by(inout int index, ivec4 divisor) {
 // After each run of x elements come w that are not part of the array.
 int past_gaps(int address, ivec4 gaps) { return address + quotient_by(address, gaps) * gaps.w; }
 
-#define REAL_SHIFT (COMPLEX_SHIFT + 1)
+#define COMPLEX_SHIFT (1 - IS_DOUBLE)
+#define REAL_SHIFT (2 - IS_DOUBLE)
 #define ELEMENT_OF(fetch, index) FROM_BITS(PICK(fetch((index) >> COMPLEX_SHIFT), index))
 
 // `place` counts through the last two axes, and `index` along the middle one.
 VALUE read_element(int outer, int index, int place) {
-  bool given = index < u_given;
+  bool given = MAY_BE_SHORT == 0 || index < u_given;
   int address = given ? outer * u_source_block + place : 0;
 #if HAS_GAPS
   address = past_gaps(past_gaps(address, params[u_surplus]), params[u_padding]);
@@ -37,8 +38,10 @@ VALUE read_element(int outer, int index, int place) {
 #else
   VALUE value = ELEMENT_OF(fetch0, address);
 #endif
+#if MAY_BE_SHORT
   // Half a spectrum counts twice, except for the frequencies that are their own mirror images.
   if (index == u_unpaired_first || index == u_unpaired_last) value = VALUE(value.x * 0.5, 0);
+#endif
 #if WEIGHS_INPUT
   value = times(value, ELEMENT_OF(fetch1, index));
 #endif

@@ -25,13 +25,17 @@ VALUE cosine_and_sine(REAL x) {
   return VALUE(series.x * square + ONE, series.y * square * x + x);
 }
 
-// exp(-2 pi i * steps / n), for steps below n. A circle holds pi / 4n, and n in z.
-VALUE root_of_unity(int steps, ivec4 circle) {
+// exp(-2 pi i * steps / n), for steps below n / parts. A circle holds pi / 4n, and n in z.
+VALUE root_within(const int parts, int steps, ivec4 circle) {
   uint n = uint(circle.z);
   uint of_half = 2u * uint(steps);
-  uint of_quarter = 2u * min(of_half, 2u * n - of_half);
-  uint of_eighth = 2u * min(of_quarter, 2u * n - of_quarter);
-  VALUE root = cosine_and_sine(REAL(min(of_eighth, 2u * n - of_eighth)) * real_parameter(circle));
-  root = of_eighth > n ? root.yx : root;
-  return VALUE(of_quarter > n ? -root.x : root.x, of_half > n ? root.y : -root.y);
+  uint of_quarter = 2u * (parts >= 2 ? of_half : min(of_half, 2u * n - of_half));
+  uint of_eighth = 2u * (parts >= 4 ? of_quarter : min(of_quarter, 2u * n - of_quarter));
+  uint folded = parts >= 8 ? of_eighth : min(of_eighth, 2u * n - of_eighth);
+  VALUE root = cosine_and_sine(REAL(folded) * real_parameter(circle));
+  root = parts < 8 && of_eighth > n ? root.yx : root;
+  return VALUE(parts < 4 && of_quarter > n ? -root.x : root.x,
+               parts < 2 && of_half > n ? root.y : -root.y);
 }
+
+VALUE root_of_unity(int steps, ivec4 circle) { return root_within(1, steps, circle); }

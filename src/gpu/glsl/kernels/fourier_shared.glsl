@@ -1,136 +1,167 @@
-// One Stockham pass of a large radix. A group takes a tile of u_tile_columns transforms of length
-// u_radix into shared memory, and splits them there, in place, in stages of small radices.
+// One Stockham pass of a large radix. A group takes TILE_COLUMNS transforms of length RADIX through
+// stages of small radices, each in registers, and exchanges their results in shared memory.
 //
-// The source is (outer, u_radix, u_source_columns) and the output (blocks, u_kept, u_columns), with
-// columns in the same order in both. A tile is some whole blocks, or u_tile_width columns of one.
+// The source is (outer, RADIX, u_source_columns) and the output (blocks, u_rows, u_columns), with
+// columns in the same order in both. LOADS_ALONG and STORES_ALONG say that there is just one column,
+// so that neighbours in memory lie along a transform.
+//
+// The sizes are constants: as uniforms, they made the index arithmetic cost twice the transform.
 
-// Fetches that an invocation has under way at once.
-#define BATCH 8
+// STAGES has five bits for each radix. The stages after the last have radix 1.
+#define STAGE_RADIX(stage) ((STAGES >> 5 * (stage) & 31) + 1)
+#define RADIX                                                                                      \
+  (STAGE_RADIX(0) * STAGE_RADIX(1) * STAGE_RADIX(2) * STAGE_RADIX(3) * STAGE_RADIX(4) *            \
+   STAGE_RADIX(5))
+#define TILE_SIZE (RADIX * TILE_COLUMNS)
 
-// Element i of column c is at i * u_tile_columns + c, before `banked`.
-shared VALUE tile[TILE_CAPACITY];
+shared VALUE tile[TILE_SIZE];
 
-// Spreads strides of 16 and 256 over the banks.
-int banked(int slot) { return slot ^ ((slot >> 4 ^ slot >> 8) & 15); }
+int slot_of(int position, int column) {
+  int slot = LOADS_ALONG == 1 ? column * RADIX + position : position * TILE_COLUMNS + column;
+  // Strides that are powers of two would meet in one bank.
+  return (TILE_SIZE & TILE_SIZE - 1) == 0 ? slot ^ ((slot >> 4 ^ slot >> 8) & 15) : slot;
+}
 
-// Each stage has three rows of the table: its radix and the slots between a butterfly's elements,
-// as divisors, then the circle of its twiddles.
-#define STAGE_RADIX(stage) params[u_stages + 3 * (stage)]
-#define STAGE_STRIDE(stage) params[u_stages + 3 * (stage) + 1]
-#define STAGE_CIRCLE(stage) params[u_stages + 3 * (stage) + 2]
+// A slot, some positions on. For powers of two, their bits are clear in the slot's own position.
+int slot_after(int slot, int positions) {
+  int offset = slot_of(positions, 0);
+  return (TILE_SIZE & TILE_SIZE - 1) == 0 ? slot ^ offset : slot + offset;
+}
 
-void load_tile(int first_column) {
-  for (int first = int(gl_LocalInvocationID.x); first < u_tile_size; first += BATCH * GROUP_SIZE) {
-    VALUE values[BATCH];
-    int rows[BATCH], columns[BATCH];
-    for (int i = 0; i < BATCH; i++) {
-      // Neighbouring invocations go the way that the source lies in memory.
-      int rest = min(first + i * GROUP_SIZE, u_tile_size - 1);
-      columns[i] = peel_by(rest, params[u_load_width]);
-      rows[i] = peel_by(rest, params[u_radix]);
-      columns[i] += rest * params[u_load_width].x;
-      int outer = first_column + columns[i];
-      int place = peel_by(outer, params[u_source_columns]) + rows[i] * params[u_source_columns].x;
-      values[i] = read_element(outer, quotient_by(place, params[u_inner]), place);
-    }
-    if (params[u_span].x > 1) {
-      for (int i = 0; i < BATCH; i++) {
-        int index = quotient_by(first_column + columns[i], params[u_inner]);
-        int phase = rows[i] * peel_by(index, params[u_span]);
-        values[i] = times(values[i], root_of_unity(phase, params[u_circle]));
-      }
-    }
-    for (int i = 0; i < BATCH; i++)
-      if (first + i * GROUP_SIZE < u_tile_size)
-        tile[banked(rows[i] * params[u_tile_columns].x + columns[i])] = values[i];
+// The (block, column) of the output that a column of the tile goes to.
+ivec2 destination_of(int column) {
+  int block = group_number() * TILE_COLUMNS + column;
+  if (STORES_ALONG == 1) return ivec2(block, 0);
+  int within = peel_by(block, params[u_pitch]);
+  return ivec2(block, within);
+}
+
+void fetch_butterfly(const int radix, int position, ivec2 destination) {
+  int outer = destination.x * u_columns + destination.y;
+  int columns = LOADS_ALONG == 1 ? 1 : params[u_source_columns].x;
+  int place = position * columns + (LOADS_ALONG == 1 ? 0 : peel_by(outer, params[u_source_columns]));
+  int index = quotient_by(place, params[u_inner]);
+  for (int i = 0; i < radix; i++) {
+    int ahead = i * (RADIX / radix);
+    held[i] = read_element(outer, index + ahead * u_stride, place + ahead * columns);
   }
 }
 
-// Each twiddle is a root, or one product of two, so errors do not build up.
+// Multiplies element i by the root to the power i. Only powers of two come from the series, and
+// the others are products of those, so errors do not build up as they would by repeated products.
 void twiddle(const int radix, int steps, ivec4 circle) {
-  VALUE low[4], high = VALUE(0);
+  VALUE roots[16];
   for (int i = 1; i < radix; i++) {
-    if (i < 4) low[i % 4] = root_of_unity(i * steps, circle);
-    if (i % 4 == 0) high = root_of_unity(i * steps, circle);
-    VALUE root = i < 4 ? low[i % 4] : i % 4 == 0 ? high : times(high, low[i % 4]);
-    held[holder_of(i, radix)] = times(held[holder_of(i, radix)], root);
+    int top = i >= 8 ? 8 : i >= 4 ? 4 : i >= 2 ? 2 : 1;
+    if (i == top) roots[i] = root_within(radix / i, i * steps, circle);
+    else roots[i] = times(roots[top], roots[i - top]);
+    held[i] = times(held[i], roots[i]);
   }
 }
 
-// A macro, so that each radix is a literal in its own copy.
-#define RUN_STAGE(radix, transform)                                                                \
-  if (STAGE_RADIX(stage).x == radix) {                                                             \
-    for (int number = int(gl_LocalInvocationID.x); number * radix < u_tile_size;                   \
-         number += GROUP_SIZE) {                                                                   \
-      int block = number;                                                                          \
-      int within = peel_by(block, stride);                                                         \
-      int first = block * stride.x * radix + within;                                               \
-      for (int i = 0; i < radix; i++) held[i] = tile[banked(first + i * stride.x)];                \
-      transform;                                                                                   \
-      if (stage + 1 < u_stage_count)                                                               \
-        twiddle(radix, quotient_by(within, params[u_tile_columns]), STAGE_CIRCLE(stage));          \
-      for (int i = 0; i < radix; i++)                                                              \
-        tile[banked(first + i * stride.x)] = held[holder_of(i, radix)];                            \
-    }                                                                                              \
-  }
+// The (position, column) of a butterfly, of which a column has `count`.
+ivec2 butterfly_at(int number, const int count) {
+  int minor = index_peel(number, LOADS_ALONG == 1 ? count : TILE_COLUMNS);
+  return LOADS_ALONG == 1 ? ivec2(minor, number) : ivec2(number, minor);
+}
 
-void run_stage(int stage) {
-  ivec4 stride = STAGE_STRIDE(stage);
-  RUN_STAGE(2, transform_2(0, 1))
-  RUN_STAGE(4, transform_4(0, 1, 2, 3))
-  RUN_STAGE(8, transform_8())
-  RUN_STAGE(16, transform_16())
-#if LARGEST_ODD_RADIX >= 9
-  RUN_STAGE(3, transform_odd(3))
-  RUN_STAGE(5, transform_odd(5))
-  RUN_STAGE(7, transform_odd(7))
-  RUN_STAGE(9, transform_odd(9))
+// Joins `radix` transforms of length `span`, which counts the stages of this pass alone.
+void run_stage(const int radix, const int span, ivec4 circle) {
+  int count = RADIX / radix, total = count * TILE_COLUMNS;
+  VALUE results[32];
+  int slots[8];
+  for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++) {
+    int number = turn * GROUP_SIZE + int(gl_LocalInvocationID.x);
+    if ((turn + 1) * GROUP_SIZE <= total || number < total) {
+      ivec2 at = butterfly_at(number, count);
+      ivec2 destination = destination_of(at.y);
+      if (span == 1) {
+        fetch_butterfly(radix, at.x, destination);
+      } else {
+        int first = slot_of(at.x, at.y);
+        for (int i = 0; i < radix; i++) held[i] = tile[slot_after(first, i * count)];
+      }
+      int frequency = index_peel(at.x, span);
+      int earlier = STORES_ALONG == 1 ? 0 : quotient_by(destination.y, params[u_inner]);
+      if (span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1))
+        twiddle(radix, frequency * params[u_span].x + earlier, circle);
+      transform(radix);
+      for (int i = 0; i < radix; i++) results[turn * radix + i] = held[holder_of(i, radix)];
+      slots[turn] = slot_of(at.x * span * radix + frequency, at.y);
+    }
+  }
+  if (span > 1) barrier();
+  for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++)
+    if ((turn + 1) * GROUP_SIZE <= total || turn * GROUP_SIZE + int(gl_LocalInvocationID.x) < total)
+      for (int i = 0; i < radix; i++)
+        tile[slot_after(slots[turn], i * span)] = results[turn * radix + i];
+  barrier();
+}
+
+void store_within_output(int address, uvec4 bits) {
+  uint texel = uint(address) / uint(LANES);
+  if (texel < uint(u_texels)) store(int(texel), bits);
+}
+
+#if STORES_ALONG
+// The tile's blocks follow each other, from the start of a texel.
+void store_tile() {
+  int rows = KEEPS_ALL == 1 ? RADIX : params[u_rows].x;
+  for (int start = 0; start < TILE_SIZE; start += GROUP_SIZE * LANES) {
+    int first = start + int(gl_LocalInvocationID.x) * LANES;
+    if (first < rows * TILE_COLUMNS) {
+      uvec4 bits = uvec4(0u);
+      for (int lane = 0; lane < LANES; lane++) {
+        int column = min(first + lane, rows * TILE_COLUMNS - 1);
+        int row = KEEPS_ALL == 1 ? index_peel(column, RADIX) : peel_by(column, params[u_rows]);
+        bits |= PLACE(finish_element(tile[slot_of(row, column)], row), lane);
+      }
+      store_within_output(group_number() * params[u_pitch].x + first, bits);
+    }
+  }
+}
+#else
+// Each row of a block begins a texel. An invocation goes down one texel's columns.
+void store_tile() {
+  const int across = TILE_COLUMNS / LANES, down = GROUP_SIZE / across;
+  int first_row = int(gl_LocalInvocationID.x);
+  int column = index_peel(first_row, across) * LANES;
+  ivec2 destination = destination_of(column);
+  int address = destination.x * params[u_rows].x * params[u_pitch].x + destination.y;
+  for (int start = 0; start < RADIX; start += down) {
+    int row = start + first_row;
+    if (first_row < down && row < params[u_rows].x) {
+      uvec4 bits = uvec4(0u);
+      for (int lane = 0; lane < LANES; lane++) {
+        int index = row * params[u_span].x + quotient_by(destination.y + lane, params[u_inner]);
+        bits |= PLACE(finish_element(tile[slot_of(row, column + lane)], index), lane);
+      }
+      store_within_output(address + row * params[u_pitch].x, bits);
+    }
+  }
+}
 #endif
-#if LARGEST_ODD_RADIX >= 13
-  RUN_STAGE(11, transform_odd(11))
-  RUN_STAGE(13, transform_odd(13))
-#endif
-}
-
-// The stages leave each frequency at the place that has its digits in reverse.
-uvec4 gather_texel(int first, int column_in_block) {
-  int slots[LANES], digits[LANES], indices[LANES];
-  for (int lane = 0; lane < LANES; lane++) {
-    int block = min(first + lane, u_stored - 1);
-    int column = peel_by(block, params[u_tile_width]);
-    digits[lane] = peel_by(block, params[u_kept]);
-    slots[lane] = block * params[u_tile_width].x + column;
-    indices[lane] =
-        digits[lane] * params[u_span].x + quotient_by(column_in_block + column, params[u_inner]);
-  }
-  for (int stage = 0; stage < u_stage_count; stage++)
-    for (int lane = 0; lane < LANES; lane++)
-      slots[lane] += peel_by(digits[lane], STAGE_RADIX(stage)) * STAGE_STRIDE(stage).x;
-  uvec4 texel = uvec4(0u);
-  for (int lane = 0; lane < LANES; lane++)
-    texel |= PLACE(finish_element(tile[banked(slots[lane])], indices[lane]), lane);
-  return texel;
-}
-
-// The output is in lines that begin u_pitch apart, each at a texel: a row of a block, or a tile.
-void store_tile(int first_line, int column_in_block) {
-  for (int first = int(gl_LocalInvocationID.x) * LANES; first < u_stored;
-       first += GROUP_SIZE * LANES) {
-    int line = first;
-    int within = column_in_block + peel_by(line, params[u_line_width]);
-    int texel = index_divide((first_line + line) * u_pitch + within, LANES);
-    if (within < u_pitch && texel < u_texels) store(texel, gather_texel(first, column_in_block));
-  }
-}
 
 void main() {
-  int band = group_number();
-  int column_in_block = peel_by(band, params[u_tiles_across]) * params[u_tile_width].x;
-  load_tile(band * u_band_columns + column_in_block);
-  barrier();
-  for (int stage = 0; stage < u_stage_count; stage++) {
-    run_stage(stage);
-    barrier();
-  }
-  store_tile(band * u_band_lines, column_in_block);
+  run_stage(STAGE_RADIX(0), 1, params[u_circles]);
+#if STAGE_RADIX(1) > 1
+  const int span1 = STAGE_RADIX(0);
+  run_stage(STAGE_RADIX(1), span1, params[u_circles + 1]);
+#endif
+#if STAGE_RADIX(2) > 1
+  const int span2 = span1 * STAGE_RADIX(1);
+  run_stage(STAGE_RADIX(2), span2, params[u_circles + 2]);
+#endif
+#if STAGE_RADIX(3) > 1
+  const int span3 = span2 * STAGE_RADIX(2);
+  run_stage(STAGE_RADIX(3), span3, params[u_circles + 3]);
+#endif
+#if STAGE_RADIX(4) > 1
+  const int span4 = span3 * STAGE_RADIX(3);
+  run_stage(STAGE_RADIX(4), span4, params[u_circles + 4]);
+#endif
+#if STAGE_RADIX(5) > 1
+  run_stage(STAGE_RADIX(5), span4 * STAGE_RADIX(4), params[u_circles + 5]);
+#endif
+  store_tile();
 }
