@@ -4,12 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-#define PI 3.14159265358979323846264338327950288L
-
 enum {
   /* Six suffice for every length that a tile holds. */
   MAX_STAGES = 6,
   MAX_ODD_RADIX = 15,
+  /* Shorter runs would split cache lines, and fewer bands leave too much of the last one idle. */
+  MIN_RUN_SHIFT = 3,
+  MIN_BANDS = 4,
   /* Half the roots of 16, then of each odd radix. */
   ROOT_ROWS = 8 + 28,
   /* The operations of a fetch and a twiddle. */
@@ -27,17 +28,17 @@ static Row divisor(int64_t value) {
   return (Row){{(uint32_t)value, (uint32_t)multiplier, (uint32_t)shift}};
 }
 
-static Row complex_row(TpDType dtype, long double real, long double imaginary) {
+static Row complex_row(TpDType dtype, double real, double imaginary) {
   Row row = {0};
   if (dtype == TP_COMPLEX128)
-    memcpy(&row, (double[]){(double)real, (double)imaginary}, 2 * sizeof(double));
+    memcpy(&row, (double[]){real, imaginary}, 2 * sizeof(double));
   else
     memcpy(&row, (float[]){(float)real, (float)imaginary}, 2 * sizeof(float));
   return row;
 }
 
 static Row circle(TpDType dtype, int64_t steps) {
-  Row row = complex_row(dtype, PI / 4 / (long double)steps, 0);
+  Row row = complex_row(dtype, M_PI_4 / (double)steps, 0);
   row.words[2] = (uint32_t)steps;
   return row;
 }
@@ -162,7 +163,7 @@ int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
  * or, with one column, the tiles. */
 typedef struct {
   int64_t rows, columns;
-  int64_t tile_columns, tiles;
+  int64_t tile_columns, all_columns; /* with the rows' padding */
   int64_t line, pitch, lines;
 } Tiling;
 
@@ -181,8 +182,8 @@ static Tiling choose_tiling(const TpGpu *gpu, const TpFourierPass *pass) {
   assert(along || unit == lanes);
   tiling.line = along ? tiling.tile_columns * tiling.rows : tiling.columns;
   tiling.pitch = tp_round_up(tiling.line, lanes);
-  tiling.tiles = tp_divide_up(along ? blocks : blocks * tiling.pitch, tiling.tile_columns);
-  tiling.lines = along ? tiling.tiles : blocks * tiling.rows;
+  tiling.all_columns = along ? blocks : blocks * tiling.pitch;
+  tiling.lines = along ? tp_divide_up(blocks, tiling.tile_columns) : blocks * tiling.rows;
   return tiling;
 }
 
@@ -216,11 +217,28 @@ static void add_roots(TpLaunch *launch, TpDType dtype) {
   bool filled = table->words[0] != 0;
   for (int i = 0, row = 0; !filled && i < TP_COUNT_OF(radices); i++) {
     for (int j = 1; j <= radices[i] / 2; j++) {
-      long double angle = -2 * PI * j / radices[i];
-      table[row++] = complex_row(dtype, cosl(angle), sinl(angle));
+      /* Within a right angle of zero, the rounding of an angle hardly moves its sine. */
+      double radix = radices[i];
+      table[row++] = complex_row(dtype, sin(M_PI_2 * (radix - 4 * j) / radix),
+                                 -sin(M_PI * fmin(2 * j, radix - 2 * j) / radix));
     }
   }
   tp_launch_table(launch, "u_roots", table, ROOT_ROWS);
+}
+
+/* Splits each tile between two rows of the output's texture, if it is wide and the rows are many.
+ * Returns the columns that tiles must then cover. */
+static int64_t add_bands(TpLaunch *launch, const TpFourierPass *pass, const Tiling *tiling) {
+  const TpObject *output = launch->output->object;
+  int row_shift = output->shift + tp_packing(output_dtype(pass))->shift;
+  int run_shift = tp_log2_down(tiling->tile_columns) - 1;
+  int64_t band = (int64_t)2 << row_shift;
+  bool banded = !output->is_buffer && tiling->columns > 1 && run_shift >= MIN_RUN_SHIFT &&
+                run_shift < row_shift && tiling->all_columns >= MIN_BANDS * band;
+  /* Runs as long as a row leave the order as it is. */
+  tp_launch_param(launch, "u_run_shift", banded ? run_shift : 0);
+  tp_launch_param(launch, "u_row_shift", banded ? row_shift : 0);
+  return banded ? tp_round_up(tiling->all_columns, band) : tiling->all_columns;
 }
 
 static void add_tiling(TpLaunch *launch, const TpFourierPass *pass, const Tiling *tiling) {
@@ -255,10 +273,11 @@ int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   begin_pass(&launch, pass, samples, result.storage);
   tp_launch_define(&launch, "MAY_BE_SHORT", pass->given < axis->length || pass->hermitian_length);
   add_tiling(&launch, pass, &tiling);
+  int64_t tiles = tp_divide_up(add_bands(&launch, pass, &tiling), tiling.tile_columns);
   add_stages(&launch, pass);
   add_roots(&launch, pass->dtype);
   tp_launch_part(&launch, tp_glsl_fourier_butterflies);
   tp_launch_part(&launch, tp_glsl_fourier_shared);
   int64_t work = 2L * TERM_WORK * tiling.tile_columns * pass->radix;
-  return replace(samples, result, tp_launch_groups(&launch, tiling.tiles, work));
+  return replace(samples, result, tp_launch_groups(&launch, tiles, work));
 }
