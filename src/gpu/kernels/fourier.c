@@ -1,5 +1,7 @@
 /* The Fourier family. A length with small prime factors is a few Stockham passes; any other is a
  * convolution of such a length, by Bluestein's method. */
+#include <assert.h>
+
 #include "gpu/kernels/fourier_pass.h"
 
 enum {
@@ -176,13 +178,14 @@ static int run_fourier(const TpJob *job) {
   const TpFourier *fourier = job->arguments;
   TpSamples samples = {tp_storage_retain(job->inputs[0]), fourier->real_input};
   int last = fourier->axis_count - 1;
+  assert(last >= 0);
   int status = 0;
   for (int i = 0; i <= last && status == 0; i++)
     status = run_axis(fourier, i, &samples, i == last ? job->output : NULL);
   const TpFourierAxis *axis = &fourier->axes[last];
   if (status == 0)
-    status = close_gaps(fourier->dtype, &samples, axis->outer * axis->kept * axis->inner,
-                        job->output);
+    status =
+        close_gaps(fourier->dtype, &samples, axis->outer * axis->kept * axis->inner, job->output);
   tp_storage_release(samples.storage);
   return status;
 }

@@ -139,7 +139,7 @@ static int replace(TpSamples *samples, TpSamples result, int status) {
 
 int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *output) {
   TpSamples result = {destination(pass, samples->storage->gpu, output, output_count(pass)),
-                     pass->real_output};
+                      pass->real_output};
   if (!result.storage) return replace(samples, result, -1);
   TpLaunch launch;
   begin_pass(&launch, pass, samples, result.storage);
@@ -154,7 +154,8 @@ int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *
 }
 
 int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
-  /* What each level guarantees. A larger tile would leave fewer groups to hide each other's waits. */
+  /* What each level guarantees. A larger tile would leave fewer groups to hide each other's waits.
+   */
   int64_t bytes = (gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
   return (int)(bytes / tp_dtype_size(dtype));
 }

@@ -1,7 +1,19 @@
-// Small transforms of `held`, in registers. Callers give the radix as a constant, so that every
-// loop unrolls. The table u_roots has exp(-2 pi i * j / radix), for j from 1 to half the radix.
+// Small transforms of the held values. Callers give the radix as a constant, so that loops can
+// unroll and arrays stay in registers. The table u_roots has exp(-2 pi i * j / radix), for j from 1
+// to half the radix: first for 16, then for each odd radix.
 
-VALUE held[16];
+// Arrays hold bits: when NVIDIA's compiler leaves an array of doubles in memory, it rounds them to
+// float32.
+#if IS_DOUBLE
+#define VALUE_BITS uvec4
+#else
+#define VALUE_BITS uvec2
+#endif
+
+VALUE_BITS held_bits[16];
+
+VALUE held(int i) { return FROM_BITS(held_bits[i]); }
+void hold(int i, VALUE value) { held_bits[i] = TO_BITS(value); }
 
 VALUE small_root(int first_row, int j) {
   return FROM_BITS(PICK(uvec4(params[u_roots + first_row + j - 1]), 0));
@@ -10,37 +22,41 @@ VALUE small_root(int first_row, int j) {
 VALUE times_minus_i(VALUE z) { return VALUE(z.y, -z.x); }
 
 void transform_2(int a, int b) {
-  VALUE difference = held[a] - held[b];
-  held[a] += held[b];
-  held[b] = difference;
+  VALUE difference = held(a) - held(b);
+  hold(a, held(a) + held(b));
+  hold(b, difference);
 }
 
 void transform_4(int a, int b, int c, int d) {
-  VALUE even_sum = held[a] + held[c], even_difference = held[a] - held[c];
-  VALUE odd_sum = held[b] + held[d], odd_difference = times_minus_i(held[b] - held[d]);
-  held[a] = even_sum + odd_sum;
-  held[b] = even_difference + odd_difference;
-  held[c] = even_sum - odd_sum;
-  held[d] = even_difference - odd_difference;
+  VALUE even_sum = held(a) + held(c), even_difference = held(a) - held(c);
+  VALUE odd_sum = held(b) + held(d), odd_difference = times_minus_i(held(b) - held(d));
+  hold(a, even_sum + odd_sum);
+  hold(b, even_difference + odd_difference);
+  hold(c, even_sum - odd_sum);
+  hold(d, even_difference - odd_difference);
 }
 
-void turn_by_sixteenths(int i, int sixteenths) {
-  if (sixteenths == 4) held[i] = times_minus_i(held[i]);
-  else if (sixteenths == 9) held[i] = times(held[i], -small_root(0, 1));
-  else held[i] = times(held[i], small_root(0, sixteenths));
+// Turns the three values after `first` by two, four and six sixteenths.
+void turn_by_eighths(int first) {
+  hold(first + 1, times(held(first + 1), small_root(0, 2)));
+  hold(first + 2, times_minus_i(held(first + 2)));
+  hold(first + 3, times(held(first + 3), small_root(0, 6)));
 }
 
 void transform_8() {
   for (int i = 0; i < 4; i++) transform_2(i, i + 4);
-  for (int i = 1; i < 4; i++) turn_by_sixteenths(4 + i, 2 * i);
+  turn_by_eighths(4);
   transform_4(0, 1, 2, 3);
   transform_4(4, 5, 6, 7);
 }
 
 void transform_16() {
   for (int i = 0; i < 4; i++) transform_4(i, i + 4, i + 8, i + 12);
-  for (int i = 1; i < 4; i++)
-    for (int j = 1; j < 4; j++) turn_by_sixteenths(4 * j + i, i * j);
+  for (int i = 1; i < 4; i++) hold(4 + i, times(held(4 + i), small_root(0, i)));
+  turn_by_eighths(8);
+  hold(13, times(held(13), small_root(0, 3)));
+  hold(14, times(held(14), small_root(0, 6)));
+  hold(15, times(held(15), -small_root(0, 1)));
   for (int i = 0; i < 16; i += 4) transform_4(i, i + 1, i + 2, i + 3);
 }
 
@@ -48,22 +64,23 @@ void transform_16() {
 void transform_odd(const int radix) {
   int pairs = radix / 2;
   int first_row = 8 + pairs * (pairs - 1) / 2;
-  VALUE first = held[0], sums[9], differences[9];
+  VALUE first = held(0);
+  VALUE_BITS sums[8], differences[8];
   for (int j = 1; j <= pairs; j++) {
-    sums[j] = held[j] + held[radix - j];
-    differences[j] = times_minus_i(held[radix - j] - held[j]);
-    held[0] += sums[j];
+    sums[j] = TO_BITS(held(j) + held(radix - j));
+    differences[j] = TO_BITS(times_minus_i(held(radix - j) - held(j)));
+    hold(0, held(0) + FROM_BITS(sums[j]));
   }
   for (int k = 1; k <= pairs; k++) {
     VALUE even = first, odd = VALUE(0);
     for (int j = 1; j <= pairs; j++) {
       int turn = j * k % radix;
       VALUE root = turn == 0 ? VALUE(1, 0) : small_root(first_row, min(turn, radix - turn));
-      even += root.x * sums[j];
-      odd += (turn > pairs ? -root.y : root.y) * differences[j];
+      even += root.x * FROM_BITS(sums[j]);
+      odd += (turn > pairs ? -root.y : root.y) * FROM_BITS(differences[j]);
     }
-    held[k] = even + odd;
-    held[radix - k] = even - odd;
+    hold(k, even + odd);
+    hold(radix - k, even - odd);
   }
 }
 
@@ -72,7 +89,8 @@ void transform(const int radix) {
   else if (radix == 8) transform_8();
   else if (radix == 4) transform_4(0, 1, 2, 3);
   else if (radix == 2) transform_2(0, 1);
-  else transform_odd(radix);
+  // The bound keeps even a dead copy within its arrays.
+  else transform_odd(min(radix, 15));
 }
 
 // Where a transform leaves a frequency: 8 and 16 come out transposed.

@@ -2,10 +2,10 @@
 // stages of small radices, each in registers, and exchanges their results in shared memory.
 //
 // The source is (outer, RADIX, u_source_columns) and the output (blocks, u_rows, u_columns), with
-// columns in the same order in both. LOADS_ALONG and STORES_ALONG say that there is just one column,
+// columns in the same order in both. LOADS_ALONG and STORES_ALONG say that there is one column,
 // so that neighbours in memory lie along a transform.
 //
-// The sizes are constants: as uniforms, they made the index arithmetic cost twice the transform.
+// The sizes are constants, so that most of the index arithmetic folds away.
 
 // STAGES has five bits for each radix. The stages after the last have radix 1.
 #define STAGE_RADIX(stage) ((STAGES >> 5 * (stage) & 31) + 1)
@@ -39,32 +39,35 @@ int banded(int column) {
 // The (block, column) of the output that a column of the tile goes to.
 ivec2 destination_of(int column) {
   int block = group_number() * TILE_COLUMNS + column;
-  if (STORES_ALONG == 1) return ivec2(block, 0);
-  block = banded(block);
-  int within = peel_by(block, params[u_pitch]);
+  int within = 0;
+  if (STORES_ALONG == 0) {
+    block = banded(block);
+    within = peel_by(block, params[u_pitch]);
+  }
   return ivec2(block, within);
 }
 
 void fetch_butterfly(const int radix, int position, ivec2 destination) {
   int outer = destination.x * u_columns + destination.y;
   int columns = LOADS_ALONG == 1 ? 1 : params[u_source_columns].x;
-  int place = position * columns + (LOADS_ALONG == 1 ? 0 : peel_by(outer, params[u_source_columns]));
+  int place = position * columns;
+  if (LOADS_ALONG == 0) place += peel_by(outer, params[u_source_columns]);
   int index = quotient_by(place, params[u_inner]);
   for (int i = 0; i < radix; i++) {
     int ahead = i * (RADIX / radix);
-    held[i] = read_element(outer, index + ahead * u_stride, place + ahead * columns);
+    hold(i, read_element(outer, index + ahead * u_stride, place + ahead * columns));
   }
 }
 
 // Multiplies element i by the root to the power i. Only powers of two come from the series, and
 // the others are products of those, so errors do not build up as they would by repeated products.
 void twiddle(const int radix, int steps, ivec4 circle) {
-  VALUE roots[16];
+  VALUE_BITS roots[16];
   for (int i = 1; i < radix; i++) {
     int top = i >= 8 ? 8 : i >= 4 ? 4 : i >= 2 ? 2 : 1;
-    if (i == top) roots[i] = root_within(radix / i, i * steps, circle);
-    else roots[i] = times(roots[top], roots[i - top]);
-    held[i] = times(held[i], roots[i]);
+    if (i == top) roots[i] = TO_BITS(root_within(radix / i, i * steps, circle));
+    else roots[i] = TO_BITS(times(FROM_BITS(roots[top]), FROM_BITS(roots[i - top])));
+    hold(i, times(held(i), FROM_BITS(roots[i])));
   }
 }
 
@@ -77,7 +80,7 @@ ivec2 butterfly_at(int number, const int count) {
 // Joins `radix` transforms of length `span`, which counts the stages of this pass alone.
 void run_stage(const int radix, const int span, ivec4 circle) {
   int count = RADIX / radix, total = count * TILE_COLUMNS;
-  VALUE results[32];
+  VALUE_BITS results[32];
   int slots[8];
   for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++) {
     int number = turn * GROUP_SIZE + int(gl_LocalInvocationID.x);
@@ -88,14 +91,14 @@ void run_stage(const int radix, const int span, ivec4 circle) {
         fetch_butterfly(radix, at.x, destination);
       } else {
         int first = slot_of(at.x, at.y);
-        for (int i = 0; i < radix; i++) held[i] = tile[slot_after(first, i * count)];
+        for (int i = 0; i < radix; i++) hold(i, tile[slot_after(first, i * count)]);
       }
       int frequency = index_peel(at.x, span);
       int earlier = STORES_ALONG == 1 ? 0 : quotient_by(destination.y, params[u_inner]);
       if (span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1))
         twiddle(radix, frequency * params[u_span].x + earlier, circle);
       transform(radix);
-      for (int i = 0; i < radix; i++) results[turn * radix + i] = held[holder_of(i, radix)];
+      for (int i = 0; i < radix; i++) results[turn * radix + i] = held_bits[holder_of(i, radix)];
       slots[turn] = slot_of(at.x * span * radix + frequency, at.y);
     }
   }
@@ -103,7 +106,7 @@ void run_stage(const int radix, const int span, ivec4 circle) {
   for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++)
     if ((turn + 1) * GROUP_SIZE <= total || turn * GROUP_SIZE + int(gl_LocalInvocationID.x) < total)
       for (int i = 0; i < radix; i++)
-        tile[slot_after(slots[turn], i * span)] = results[turn * radix + i];
+        tile[slot_after(slots[turn], i * span)] = FROM_BITS(results[turn * radix + i]);
   barrier();
 }
 
