@@ -7,6 +7,9 @@
 //
 // The sizes are constants, so that most of the index arithmetic folds away.
 
+// NVIDIA's compiler otherwise keeps the longer loops, and with them the arrays in memory.
+#pragma optionNV(unroll all)
+
 // STAGES has five bits for each radix. The stages after the last have radix 1.
 #define STAGE_RADIX(stage) ((STAGES >> 5 * (stage) & 31) + 1)
 #define RADIX                                                                                      \
