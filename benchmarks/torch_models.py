@@ -1,6 +1,6 @@
 """The models of examples/ in eager PyTorch.
 
-They run the ops that torchvision's and transformers' modules run, without the modules' own overhead.
+They run the ops that torchvision's and transformers' modules run, without those modules' overhead.
 """
 
 from collections.abc import Mapping

@@ -68,7 +68,7 @@ def test_small_images(rng):
 @pytest.mark.parametrize(
     ("images", "filter"),
     [
-        core((2, 23, 19, 12), (3, 3, 12, 36)),
+        ((2, 23, 19, 12), (3, 3, 12, 36)),
         core((1, 45, 41, 3), (7, 5, 3, 18)),
         ((3, 33, 40, 64), (1, 1, 64, 132)),
         ((1, 7, 7, 256), (3, 3, 256, 64)),
@@ -85,7 +85,7 @@ def test_large_images(images, filter, rng):
 @pytest.mark.parametrize(
     ("images", "filter", "groups"),
     [
-        core((2, 5, 6, 6), (2, 2, 2, 9), 3),
+        ((2, 5, 6, 6), (2, 2, 2, 9), 3),
         ((2, 20, 21, 24), (3, 3, 8, 36), 3),
         ((2, 20, 21, 10), (3, 3, 5, 22), 2),
         ((1, 5, 5, 1024), (3, 3, 512, 32), 2),
@@ -97,7 +97,8 @@ def test_groups(images, filter, groups, rng):
 
 
 @pytest.mark.parametrize(
-    ("channels", "multiplier"), [core(8, 1), (36, 1), (3, 1), (1, 4), (4, 3), (4, 16)]
+    ("channels", "multiplier"),
+    [core(8, 1), (36, 1), (3, 1), (1, 4), (4, 3), pytest.param(4, 16, marks=pytest.mark.thorough)],
 )
 def test_depthwise(channels, multiplier, rng):
     x = whole_numbers(rng, (2, 17, 22, channels))
@@ -120,7 +121,7 @@ def spread(x, filter, shape, stride, padding):
     return canvas[:, sides[0][0] :, sides[1][0] :][:, : shape[1], : shape[2]]
 
 
-@pytest.mark.parametrize("window", [core((3, 2)), (1, 1), (4, 5)], ids=str)
+@pytest.mark.parametrize("window", [(3, 2), (1, 1), (4, 5)], ids=str)
 @pytest.mark.parametrize("shape", [(2, 9, 8, 3), (1, 30, 33, 16)], ids=str)
 def test_transposed(shape, window, rng):
     filter = whole_numbers(rng, (*window, shape[3], shape[3] + 4))
@@ -128,6 +129,12 @@ def test_transposed(shape, window, rng):
         x = whole_numbers(rng, convolved(np.zeros(shape), filter, stride, padding).shape)
         result = tp.nn.conv2d_transpose(x, filter, shape, stride=stride, padding=padding)
         assert_same(result, spread(x, filter, shape, stride, padding), zero_signs=False)
+
+
+def test_transposed_with_a_stride_beyond_the_output(rng):
+    x, filter = whole_numbers(rng, (2, 1, 1, 3)), whole_numbers(rng, (2, 3, 2, 3))
+    result = tp.nn.conv2d_transpose(x, filter, (2, 4, 5, 2), stride=10**6)
+    assert_same(result, spread(x, filter, (2, 4, 5, 2), 10**6, "valid"), zero_signs=False)
 
 
 def test_one_image_without_a_batch(rng):
@@ -149,6 +156,7 @@ VIEWS = {
 
 
 @pytest.mark.parametrize("views", VIEWS)
+@pytest.mark.thorough
 def test_views_as_operands(views, rng):
     for side in (6, 16):
         x, filter = whole_numbers(rng, (2, side, side, side, side))

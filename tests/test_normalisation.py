@@ -11,7 +11,6 @@ from support import (
     lacks_arithmetic,
     random_values,
     read_like,
-    routed,
 )
 
 import tensorpy as tp
@@ -62,12 +61,12 @@ def test_layer_norm(shape, rng):
     assert_close(tp.nn.layer_norm(x, scale, bias), layer_norm(x) * scale + bias, against=4)
 
 
-@routed
 def test_other_axes(rng):
     x = random_values(rng, (4, 5, 6))
     assert_close(tp.nn.softmax(x, axis=1), np.exp(log_softmax(x, 1)))
 
 
+@pytest.mark.thorough
 def test_several_axes(rng):
     x = random_values(rng, (4, 5, 6))
     assert_close(tp.nn.log_softmax(x, (0, 2)), log_softmax(x, (0, 2)), against=1)
@@ -76,6 +75,7 @@ def test_several_axes(rng):
     assert_close(result, layer_norm(x, (1, 2), 0.5) * scale, against=4)
 
 
+@pytest.mark.thorough
 def test_layer_norm_with_other_parameters(rng):
     x, bias = random_values(rng, (2, 6, 8))
     assert_close(tp.nn.layer_norm(x), layer_norm(x), against=1)
@@ -99,6 +99,7 @@ def test_layer_norm_far_from_zero(rng):
     assert_close(tp.nn.layer_norm(x * 0 + 3), np.zeros(x.shape))
 
 
+@pytest.mark.thorough
 def test_views_and_lazy_inputs(rng):
     x, y = random_values(rng, (2, 12, 12))
     result = tp.nn.softmax(tp.tensor(x).T[1:] * 2 + tp.tensor(y)[0])
@@ -118,6 +119,7 @@ def test_hardware_takes_one_kernel_with_the_input_fused(rng, monkeypatch):
 @pytest.mark.parametrize(
     ("given", "result"), [("float16", "float16"), ("float64", "float64"), ("uint8", "float32")]
 )
+@pytest.mark.thorough
 def test_dtypes(given, result, rng):
     x = rng.integers(0, 9, (3, 300)).astype(given)
     falls_back = lacks_arithmetic(given)
@@ -128,12 +130,18 @@ def test_dtypes(given, result, rng):
     assert_close(standard, layer_norm(x * 25), result, against=1)
 
 
+def test_small_inputs_are_forwarded(rng):
+    x = random_values(rng, (3, 8))
+    with tp.flags(cpu_forward_threshold=128):
+        assert kernel_names(lambda: tp.nn.layer_norm(tp.nn.softmax(x))) == []
+        assert_close(tp.nn.softmax(x), np.exp(log_softmax(x)))
+
+
 def test_empty_inputs():
     for function in tp.nn.softmax, tp.nn.log_softmax, tp.nn.layer_norm:
         assert [function(tp.ones(shape)).shape for shape in [(0, 3), (3, 0)]] == [(0, 3), (3, 0)]
 
 
-@routed
 def test_batch_norm(rng):
     x = random_values(rng, (2, 3, 4, 5))
     mean, spread, scale, bias = random_values(rng, (4, 5))
@@ -147,6 +155,15 @@ def test_batch_norm_of_pixels_by_numbers(rng):
     assert_close(tp.nn.batch_norm(pixels, 128, 16, epsilon=0), (pixels - 128.0) / 4)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_numbers_take_the_precision_of_the_input(dtype, rng):
+    x = random_values(rng, (3, 5), dtype)
+    result = compute(
+        lambda: tp.nn.batch_norm(x, 0.1, 4, epsilon=0), falls_back=lacks_arithmetic(dtype)
+    )
+    assert_close(result, (x.astype("float64") - 0.1) / 2, dtype, against=1)
+
+
 def attention(query, key, value, added=0.0, scale=None):
     scores = query.astype("float64") @ key.mT * (scale or query.shape[-1] ** -0.5) + added
     return np.nan_to_num(np.exp(log_softmax(scores))) @ value
@@ -155,8 +172,8 @@ def attention(query, key, value, added=0.0, scale=None):
 @pytest.mark.parametrize(
     "shapes",
     [
-        pytest.param([(5, 6), (7, 6), (7, 3)], marks=pytest.mark.core),
-        [(2, 3, 40, 32), (2, 1, 52, 32), (2, 1, 52, 24)],
+        [(5, 6), (7, 6), (7, 3)],
+        pytest.param([(2, 3, 40, 32), (2, 1, 52, 32), (2, 1, 52, 24)], marks=pytest.mark.thorough),
     ],
     ids=str,
 )
@@ -166,6 +183,7 @@ def test_attention(shapes, rng):
     assert_close(tp.nn.attention(*operands, scale=0.1), attention(*operands, scale=0.1), against=1)
 
 
+@pytest.mark.thorough
 def test_attention_masks(rng):
     operands = [random_values(rng, (2, length, 4)) for length in (5, 7, 7)]
     seen = rng.random((2, 5, 7)) < 0.6
@@ -180,6 +198,13 @@ def test_attention_masks(rng):
         ),
     ]:
         assert_close(tp.nn.attention(*operands, **options), attention(*operands, bias), against=1)
+
+
+def test_a_query_that_sees_no_key_gives_zeros(rng):
+    operands = [random_values(rng, (length, 4)) for length in (5, 7, 7)]
+    seen = np.tri(5, 7, -1, bool)
+    expected = attention(*operands, np.where(seen, 0, -np.inf))
+    assert_close(tp.nn.attention(*operands, mask=seen), expected, against=1)
 
 
 def test_attention_to_no_keys_gives_zeros():

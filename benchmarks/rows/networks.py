@@ -6,10 +6,10 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from examples.models.bert import Bert
-from examples.models.resnet import ResNet
 
 import tensorpy as tp
+from examples.models.bert import Bert
+from examples.models.resnet import ResNet
 
 from .. import libraries, random_weights
 from ..harness import check, measure, time_everywhere

@@ -88,8 +88,11 @@ def conv2d_transpose(
 
     # Outputs that lie equally far into a stride meet the same taps. So one convolution of stride 1
     # makes each such phase as channels of its own, and spends nothing on the gaps between inputs.
-    (top, left), (height, width), (down, across) = where.before, where.size, where.stride
-    phased = _split_phases(filter, where.stride)
+    (top, left), (height, width) = where.before, where.size
+    # A stride that leaves the output altogether needs no more phases than reach it.
+    down = min(where.stride[0], max(top + height, where.window[0]))
+    across = min(where.stride[1], max(left + width, where.window[1]))
+    phased = _split_phases(filter, (down, across))
     rows, columns = -(-(top + height) // down), -(-(left + width) // across)
     before = phased.shape[0] - 1, phased.shape[1] - 1
     phases = _core.convolve(op, x, phased, 1, (1, 1), (1, 1), before, (rows, columns))

@@ -8,12 +8,17 @@ from numpy.typing import ArrayLike
 from .._core import Tensor, asarray, float16, float32, result_type
 
 
-def as_tensors(*operands: ArrayLike | None) -> list[Any]:
+def as_tensors(x: ArrayLike, *others: ArrayLike | None) -> list[Any]:
     """Array-likes go to the device of the first tensor. None stays None."""
-    device = next((x.device for x in operands if isinstance(x, Tensor)), None)
-    return [
-        x if x is None or isinstance(x, Tensor) else asarray(x, device=device) for x in operands
-    ]
+    if not isinstance(x, Tensor):
+        x = asarray(x, device=next((t.device for t in others if isinstance(t, Tensor)), None))
+    return [x, *(t if t is None or isinstance(t, Tensor) else _beside(x, t) for t in others)]
+
+
+def _beside(x: Tensor, values: ArrayLike) -> Tensor:
+    """As with an operator, a number takes the precision of the floats that it meets."""
+    is_number = isinstance(values, int | float) and not isinstance(values, bool)
+    return asarray(values, x.dtype if is_number and x.dtype.kind in "fc" else None, device=x.device)
 
 
 def real_dtypes(op: str, *operands: Tensor | None) -> tuple[np.dtype[Any], np.dtype[Any]]:

@@ -13,10 +13,9 @@ bool tp_rows_begin_texels(const TpView *view) {
 }
 
 static bool columns_begin_texels(TpView view) {
-  int order[TP_MAX_RANK];
-  for (int axis = 0; axis < view.rank; axis++) order[axis] = axis;
-  order[view.rank - 2] = view.rank - 1;
-  order[view.rank - 1] = view.rank - 2;
+  int order[TP_MAX_RANK], rows = view.rank - 2;
+  for (int axis = 0; axis < TP_MAX_RANK; axis++)
+    order[axis] = axis + (axis == rows) - (axis == rows + 1);
   tp_view_permute(&view, order);
   return tp_rows_begin_texels(&view);
 }

@@ -100,7 +100,7 @@ struct Column {
 
 Row locate_row(Layer layer, int row) { return Row(layer.a + row * u_a_row_stride); }
 Column locate_column(int k) { return Column(k * u_a_column_stride); }
-Column advance(Column column, int count) { return Column(column.offset + count * u_a_column_stride); }
+Column advance(Column column, int by) { return Column(column.offset + by * u_a_column_stride); }
 bool exists(Row row, Column column) { return true; }
 int output_line(int layer, int row) { return layer * u_m + row; }
 int peel_row(inout int line) { return index_peel(line, u_m); }

@@ -85,6 +85,7 @@ void start_fetching(Layer layer, ivec2 first_quads) {
                           B.along_k ? u_b_column_stride : u_b_row_stride);
 }
 
+// The compiler must see that no invocation does both.
 #if IN_HALVES
 #define OTHERWISE else
 #else
@@ -107,7 +108,8 @@ void fetch_slab(int k) {
 #endif
   } OTHERWISE if (fetches(B)) {
     for (int i = 0; i < B_FETCHES; i++)
-      fetched[B_FIRST_FETCH + i] = uintBitsToFloat(fetch1(b_cursor.texel + i * b_cursor.fetch_step));
+      fetched[B_FIRST_FETCH + i] =
+          uintBitsToFloat(fetch1(b_cursor.texel + i * b_cursor.fetch_step));
     b_cursor.texel += b_cursor.slab_step;
   }
 }
@@ -124,9 +126,10 @@ void put(Side side, int first, int i) {
   int place = side.start + line_start(side, own.x) + own.y + i * spacing(side) * side.quads;
   // Indices must be in range even where they are not used.
   int lane = i & 3, next = int(side.along_k);
-  slab[place] = side.along_k ? vec4(fetched[first][lane], fetched[first + next][lane],
-                                    fetched[first + 2 * next][lane], fetched[first + 3 * next][lane])
-                             : fetched[first + i];
+  slab[place] = !side.along_k
+                    ? fetched[first + i]
+                    : vec4(fetched[first][lane], fetched[first + next][lane],
+                           fetched[first + 2 * next][lane], fetched[first + 3 * next][lane]);
 }
 
 void put_slab(int left) {
