@@ -1,8 +1,18 @@
 """The forms of map and reduce that only large work selects."""
 
+import functools
+
 import numpy as np
 import pytest
-from support import assert_bits, assert_same, random_bits, whole_numbers, with_core
+from support import (
+    assert_bits,
+    assert_same,
+    compute,
+    lacks_arithmetic,
+    random_bits,
+    whole_numbers,
+    with_core,
+)
 
 import tensorpy as tp
 
@@ -26,7 +36,9 @@ WALKS = {
     "window": write_window,
 }
 WALK_ROWS = [(name, "float32") for name in WALKS]
-WALK_ROWS += [(name, dtype) for name in ("row and column", "stencil") for dtype in ("uint8", "int64")]
+WALK_ROWS += [
+    (name, dtype) for name in ("row and column", "stencil") for dtype in ("uint8", "int64")
+]
 
 
 @pytest.mark.parametrize(("name", "dtype"), with_core(WALK_ROWS, ("stencil", "float32")))
@@ -73,3 +85,14 @@ def test_extremes_of_any_bits(op, rng):
     values[0], values[1], values[2] = -0.0, np.inf, -np.inf
     check = assert_bits if op.startswith("arg") else assert_same
     check(getattr(tp, op)(tp.tensor(values), 1), getattr(np, op)(values, 1))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("op", ["sum", "max", "argmin", "cumsum"])
+def test_doubles_keep_every_digit(op, rng):
+    """NVIDIA's compiler rounds doubles to float32 if it keeps an array of them in memory."""
+    for shape, axis in [((1024, 1024), 0), ((1023, 1025), 0), ((2048, 512), 1), ((90, 6), 0)]:
+        values = 2.0**36 + rng.integers(0, 1000, shape)
+        call = functools.partial(getattr(tp, op), tp.tensor(values), axis=axis)
+        result = compute(call, falls_back=lacks_arithmetic("float64"))
+        assert_same(result, getattr(np, op)(values, axis=axis))

@@ -275,7 +275,16 @@ static void add_lanes(TpText *text, int width, bool along_row) {
     tp_text_add(text, "  lane%d = %s(first + %d, %d);\n", lane, load_name(along_row), lane, lane);
 }
 
+/* A loop over `i` that no compiler can leave rolled. NVIDIA's would then keep an array that it
+ * indexes in 32-bit memory, and so round doubles to float32. */
+static void add_value_loop(TpText *text, int width) {
+  tp_text_add(text, "#define FOR_EACH_VALUE(statement)");
+  for (int i = 0; i < width; i++) tp_text_add(text, " { const int i = %d; statement; }", i);
+  tp_text_add(text, "\n");
+}
+
 void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
+  add_value_loop(text, launch->width);
   const TpExpr *expr = launch->expr;
   int rank = tp_shader_rank(expr);
   for (int axis = 0; axis < rank; axis++) tp_text_add(text, "int c%d;\n", axis);

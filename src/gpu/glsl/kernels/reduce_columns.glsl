@@ -9,13 +9,12 @@ int chunks[WIDTH];
 void take(int taken) {
 #if HAS_CANDIDATES
   runs[0] = combine(runs[0],
-                      candidate(outer, taken * u_chunks + chunks[0], column - chunks[0] * u_inner));
+                    candidate(outer, taken * u_chunks + chunks[0], column - chunks[0] * u_inner));
 #else
   BITS values[WIDTH];
   int row = taken * u_chunks;
   expression((outer * u_length + row) * u_inner + column, values);
-  for (int i = 0; i < WIDTH; i++)
-    runs[i] = combine(runs[i], partial_of(values[i], row + chunks[i]));
+  FOR_EACH_VALUE(runs[i] = combine(runs[i], partial_of(values[i], row + chunks[i])))
 #endif
 }
 
@@ -25,18 +24,16 @@ uvec4 texel_at(int texel) {
     outer = texel * LANES + lane;
     column = index_peel(outer, u_chunks * u_inner);
     Partial totals[WIDTH];
-    for (int i = 0; i < WIDTH; i++) {
-      chunks[i] = index_divide(column + i, u_inner);
-      totals[i] = empty_partial();
-    }
+    FOR_EACH_VALUE(chunks[i] = index_divide(column + i, u_inner))
+    FOR_EACH_VALUE(totals[i] = empty_partial())
     // Short runs of additions keep a sum as accurate as a pairwise one.
     for (int taken = 0; taken < u_window;) {
-      for (int i = 0; i < WIDTH; i++) runs[i] = empty_partial();
+      FOR_EACH_VALUE(runs[i] = empty_partial())
       for (int end = min(taken + 16, u_window); taken < end; taken += UNROLL)
         for (int i = 0; i < UNROLL; i++) take(taken + i);
-      for (int i = 0; i < WIDTH; i++) totals[i] = combine(totals[i], runs[i]);
+      FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
     }
-    for (int i = 0; i < WIDTH; i++) result |= PLACE(partial_bits(totals[i]), lane + i);
+    FOR_EACH_VALUE(result |= PLACE(partial_bits(totals[i]), lane + i))
   }
   return result;
 }

@@ -13,7 +13,7 @@ void begin_window(int outer, int window, int inner) {
   carries = window > 0;
   int previous = (outer * u_windows + max(window - 1, 0)) * u_inner + inner;
   uvec4 texel = fetch0(index_divide(previous, LANES));
-  for (int i = 0; i < WIDTH; i++) carry[i] = FROM_BITS(PICK(texel, previous + i));
+  FOR_EACH_VALUE(carry[i] = FROM_BITS(PICK(texel, previous + i)))
 #endif
 }
 
@@ -21,19 +21,18 @@ void take_step(bool is_first) {
   BITS values[WIDTH];
   expression(next_element, values);
   next_element += u_inner;
-  for (int i = 0; i < WIDTH; i++)
-    totals[i] = is_first ? FROM_BITS(values[i]) : COMBINE(totals[i], FROM_BITS(values[i]));
+  FOR_EACH_VALUE(
+      totals[i] = is_first ? FROM_BITS(values[i]) : COMBINE(totals[i], FROM_BITS(values[i])))
 }
 
 uvec4 placed_results(int lane) {
   uvec4 result = uvec4(0u);
-  for (int i = 0; i < WIDTH; i++) {
 #if HAS_CARRIES
-    result |= PLACE(TO_BITS(carries ? COMBINE(carry[i], totals[i]) : totals[i]), lane + i);
+  FOR_EACH_VALUE(
+      result |= PLACE(TO_BITS(carries ? COMBINE(carry[i], totals[i]) : totals[i]), lane + i))
 #else
-    result |= PLACE(TO_BITS(totals[i]), lane + i);
+  FOR_EACH_VALUE(result |= PLACE(TO_BITS(totals[i]), lane + i))
 #endif
-  }
   return result;
 }
 
