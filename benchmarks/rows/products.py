@@ -1,4 +1,4 @@
-"""Matrix products of awkward shapes and layouts."""
+"""Matrix products, square and of awkward shapes and layouts."""
 
 from typing import Any
 
@@ -10,14 +10,21 @@ from ..results import Result, within
 from .registry import MEGA, random, row, scaled
 
 
-def _product(name: str, work: Work, *inputs: NDArray[Any]) -> Result:
+def _product(name: str, work: Work, *inputs: NDArray[Any], factor: float = 1.35) -> Result:
     # TF32 would be more than ten times outside this tolerance.
     times = time_everywhere(work, *inputs, tolerance=2e-5)
-    return Result(f"{name}, float32, TF32 off", times, [within(1.35, times)])
+    return Result(f"{name}, float32, TF32 off", times, [within(factor, times)])
 
 
 def _normal(*shape: int) -> NDArray[np.float32]:
     return random.standard_normal(shape, np.float32)
+
+
+@row
+def matmul() -> Result:
+    side = scaled(4096, 512)
+    operands = _normal(2, side, side)
+    return _product(f"matmul, {side}x{side}", lambda xp, a, b: a @ b, *operands, factor=1.12)
 
 
 @row

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..harness import Work, time_everywhere
 from ..results import Result, faster, within
-from .registry import MEGA, long_vector, row, scaled, tall_matrix
+from .registry import MEGA, long_vector, row, tall_matrix
 
 
 def _against_peers(work: str, function: Work, x: NDArray[np.float32]) -> Result:
@@ -53,11 +53,3 @@ def squared_distance() -> Result:
     x, y = long_vector(), long_vector()
     times = time_everywhere(lambda xp, x, y: ((x - y) ** 2).sum(), x, y)
     return Result(f"((x - y) ** 2).sum(), {x.size // MEGA}M", times, [faster(3, times)])
-
-
-@row
-def matrix_by_vector() -> Result:
-    side = scaled(8192, 2048)
-    matrix = long_vector().reshape(side, side)
-    times = time_everywhere(lambda xp, a, x: a @ x, matrix, matrix[0])
-    return Result(f"{side}x{side} by a vector", times, [within(1.35, times)])

@@ -75,8 +75,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .compute = compute,
       .prefer_fragment = !compute || (tuning->prefer_fragment && !buffers),
       .shared_memory = compute && tuning->shared_memory,
-      .shared_matmul =
-          tuning->shared_memory && limits.invocations >= 256 && limits.shared_bytes >= 16 * TP_KIB,
       .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
       .ieee_divide = tuning->ieee_divide,
       .skips_branches = !tuning->runs_every_branch,

@@ -10,7 +10,6 @@ typedef struct {
   bool compute;            /* compute shaders may be used */
   bool prefer_fragment;    /* portable kernels run as fragment shaders */
   bool shared_memory;      /* kernels that work together in shared memory pay off */
-  bool shared_matmul;      /* and there is room for the largest of them */
   bool skips_branches;     /* a branch that no invocation takes costs nothing */
   bool fused_fma;          /* fma() rounds once */
   bool ieee_divide;        /* division and sqrt are correctly rounded */
