@@ -125,6 +125,14 @@ TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes) {
   return NULL;
 }
 
+TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
+  TpStorage *storage = tp_storage_create(gpu, 4 * count);
+  if (storage) storage->object = tp_pool_take(gpu, storage->bytes, true);
+  if (!storage || storage->object) return storage;
+  tp_storage_release(storage);
+  return NULL;
+}
+
 /* A run of texels is some whole rows and then part of one. */
 typedef struct {
   int row, width, height;

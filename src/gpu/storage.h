@@ -31,6 +31,8 @@ int tp_storage_prepare(TpStorage *storage);
 void tp_storage_unprepare(TpStorage *storage);
 /* A prepared storage for intermediate results. */
 TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
+/* The same in a buffer of 32-bit words on either backend, for atomics and scattered stores. */
+TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
 int tp_storage_status(const TpStorage *storage);
 /* Keeps this thread's error in the storage if the status is negative. */
 void tp_storage_settle(TpStorage *storage, int status);

@@ -1,17 +1,15 @@
 #include "graph/fourier.h"
 
+#include "graph/output.h"
+
 TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFourier *fourier) {
   const TpFourierAxis *last = &fourier->axes[fourier->axis_count - 1];
   int32_t count = last->outer * last->kept * last->inner;
-  TpDType dtype = tp_fourier_dtype(fourier, fourier->real_output);
-  TpStorage *output = tp_storage_create(call->graph->gpu, (int64_t)count * tp_dtype_size(dtype));
+  TpNode *result = tp_output_create(call, tp_fourier_dtype(fourier, fourier->real_output), count);
   /* Fusing the input would compile a long shader anew for each expression. */
-  TpNode *input =
-      output ? tp_graph_cast(call, value, tp_fourier_dtype(fourier, fourier->real_input)) : NULL;
-  int status = input ? tp_graph_evaluate(call, input) : -1;
-  if (status == 0) status = tp_gpu_fourier(output, input->storage, fourier, call->profile);
+  TpDType dtype = tp_fourier_dtype(fourier, fourier->real_input);
+  TpNode *input = result ? tp_graph_make_dense(call, value, dtype) : NULL;
+  int status = input ? tp_gpu_fourier(result->storage, input->storage, fourier, call->profile) : -1;
   tp_node_release(input);
-  if (status == 0) return tp_node_from_storage(dtype, count, output);
-  tp_storage_release(output);
-  return NULL;
+  return tp_output_finish(result, status);
 }

@@ -3,15 +3,7 @@
 #include <stdlib.h>
 
 #include "graph/fuse.h"
-#include "graph/graph.h"
-
-/* The value's elements, in order and on the device. */
-static TpNode *make_dense(const TpCall *call, const TpValue *value, TpDType dtype) {
-  TpNode *node = tp_graph_cast(call, value, dtype);
-  if (!node || tp_graph_evaluate(call, node) == 0) return node;
-  tp_node_release(node);
-  return NULL;
-}
+#include "graph/output.h"
 
 TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue *positions) {
   TpDType dtype = table->node->dtype;
@@ -27,24 +19,13 @@ TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue 
   return node;
 }
 
-static TpNode *create_output(const TpCall *call, TpDType dtype, int32_t count) {
-  return tp_node_from_storage(
-      dtype, count, tp_storage_create(call->graph->gpu, (int64_t)count * tp_dtype_size(dtype)));
-}
-
-static TpNode *unless_failed(TpNode *node, int status) {
-  if (status == 0) return node;
-  tp_node_release(node);
-  return NULL;
-}
-
 TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count) {
-  TpNode *slots = create_output(call, TP_INT32, count);
+  TpNode *slots = tp_output_create(call, TP_INT32, count);
   TpFused *fused =
       slots ? tp_fuse(call, &(TpFuseRequest){*positions, TP_INT32, .kernel_sources = 1}) : NULL;
   int status = fused ? tp_gpu_tally(slots->storage, &fused->expr, tally, call->profile) : -1;
   free(fused);
-  return unless_failed(slots, status);
+  return tp_output_finish(slots, status);
 }
 
 static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positions,
@@ -60,16 +41,17 @@ static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positio
     tp_cell_touch(cell);
     return 0;
   }
-  TpNode *node = create_output(call, old->dtype, old->count);
-  if (node) node = unless_failed(node, tp_gpu_scatter(node->storage, &scatter, call->profile));
+  TpNode *node = tp_output_create(call, old->dtype, old->count);
+  if (node) node = tp_output_finish(node, tp_gpu_scatter(node->storage, &scatter, call->profile));
   if (node) tp_cell_set(cell, node);
   return node ? 0 : -1;
 }
 
 int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
                      const TpValue *values) {
-  TpNode *dense_positions = make_dense(call, positions, TP_INT32);
-  TpNode *dense_values = dense_positions ? make_dense(call, values, cell->node->dtype) : NULL;
+  TpNode *dense_positions = tp_graph_make_dense(call, positions, TP_INT32);
+  TpNode *dense_values =
+      dense_positions ? tp_graph_make_dense(call, values, cell->node->dtype) : NULL;
   int status = dense_values && tp_graph_evaluate(call, cell->node) == 0
                    ? scatter_dense(call, cell, dense_positions, dense_values)
                    : -1;
@@ -79,9 +61,9 @@ int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
 }
 
 TpNode *tp_graph_guard(const TpCall *call, const TpValue *is_stray, const char *message) {
-  TpNode *flag = make_dense(call, is_stray, TP_BOOL);
-  TpNode *guard = flag ? create_output(call, TP_BOOL, 1) : NULL;
+  TpNode *flag = tp_graph_make_dense(call, is_stray, TP_BOOL);
+  TpNode *guard = flag ? tp_output_create(call, TP_BOOL, 1) : NULL;
   int status = guard ? tp_gpu_guard(guard->storage, flag->storage, message) : -1;
   tp_node_release(flag);
-  return unless_failed(guard, status);
+  return tp_output_finish(guard, status);
 }

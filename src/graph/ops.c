@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "graph/fuse.h"
-#include "graph/graph.h"
+#include "graph/output.h"
 
 /* From here on, a product with a vector is quicker as a reduction, which splits the long axis. */
 enum { MIN_REDUCED_PRODUCT = 256 };
@@ -34,17 +34,6 @@ TpNode *tp_graph_counter(const TpCall *call, int32_t count) {
   return tp_node_create_lazy(call, TP_NODE_COUNTER, TP_INT32, count, NULL, 0);
 }
 
-/* The node for a kernel's output, or NULL if queueing the kernel failed. */
-static TpNode *adopt(TpDType dtype, int32_t count, TpStorage *output, int status) {
-  if (status == 0) return tp_node_from_storage(dtype, count, output);
-  tp_storage_release(output);
-  return NULL;
-}
-
-static TpStorage *create_output(const TpCall *call, TpDType dtype, int32_t count) {
-  return tp_storage_create(call->graph->gpu, (int64_t)count * tp_dtype_size(dtype));
-}
-
 /* Brings the reduced axes together, at the last of them, and measures the three parts. */
 static void gather_axes(TpView *view, TpAxes axes, TpReduce *reduce) {
   int last = view->rank - 1;
@@ -71,11 +60,11 @@ TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue
   gather_axes(&request.root.view, axes, &reduce);
   TpDType result = gives_index ? TP_INT64 : dtype;
   int32_t count = reduce.outer * reduce.inner;
-  TpStorage *output = create_output(call, result, count);
+  TpNode *output = tp_output_create(call, result, count);
   TpFused *fused = output ? tp_fuse(call, &request) : NULL;
-  int status = fused ? tp_gpu_reduce(output, &fused->expr, &reduce, call->profile) : -1;
+  int status = fused ? tp_gpu_reduce(output->storage, &fused->expr, &reduce, call->profile) : -1;
   free(fused);
-  return adopt(result, count, output, status);
+  return tp_output_finish(output, status);
 }
 
 static void remove_axis(TpValue operands[2], int axis) {
@@ -167,13 +156,14 @@ TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value,
   if (normalise.scale) normalise.bias = store_row(call, &affine[1]);
   TpFuseRequest request = {*value, TP_FLOAT32, .kernel_loops = true,
                            .kernel_sources = affine ? 2 : 0};
-  TpStorage *output = !affine || normalise.bias ? create_output(call, TP_FLOAT32, count) : NULL;
+  TpNode *output = !affine || normalise.bias ? tp_output_create(call, TP_FLOAT32, count) : NULL;
   TpFused *fused = output ? tp_fuse(call, &request) : NULL;
-  int status = fused ? tp_gpu_normalise(output, &fused->expr, &normalise, call->profile) : -1;
+  int status =
+      fused ? tp_gpu_normalise(output->storage, &fused->expr, &normalise, call->profile) : -1;
   free(fused);
   tp_storage_release(normalise.scale);
   tp_storage_release(normalise.bias);
-  return adopt(TP_FLOAT32, count, output, status);
+  return tp_output_finish(output, status);
 }
 
 /* Describes the view as rows over the axes before `axis`. False if two strides cannot. */
@@ -215,15 +205,16 @@ TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, in
   for (int i = 0; i < count; i++) total += tp_view_count(&values[i].view);
   int32_t rows = 1;
   for (int before = 0; before < axis; before++) rows *= values[0].view.shape[before];
-  TpStorage *output = create_output(call, dtype, total);
+  TpNode *output = tp_output_create(call, dtype, total);
   TpPiece *pieces = output ? tp_allocate(sizeof *pieces * (size_t)count) : NULL;
   int status = pieces ? 0 : -1;
   int piece_count = 0;
   for (int i = 0; i < count && status == 0; i++)
     if (tp_view_count(&values[i].view) > 0)
       status = make_piece(call, &values[i], axis, dtype, &pieces[piece_count++]);
-  if (status == 0) status = tp_gpu_concat(output, dtype, rows, pieces, piece_count, call->profile);
+  if (status == 0)
+    status = tp_gpu_concat(output->storage, dtype, rows, pieces, piece_count, call->profile);
   for (int i = 0; i < piece_count; i++) tp_storage_release(pieces[i].storage);
   free(pieces);
-  return adopt(dtype, total, output, status);
+  return tp_output_finish(output, status);
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "graph/fuse.h"
-#include "graph/graph.h"
+#include "graph/output.h"
 
 /* A write to less than this fraction of a node is worth an extra kernel if that lets it happen in
  * place. A larger one is quicker as one kernel into a new storage. */
@@ -40,9 +40,8 @@ static int write_window(const TpCall *call, TpCell *cell, const TpView *window,
       tp_cell_touch(cell);
     }
   } else {
-    TpStorage *output = tp_storage_create(call->graph->gpu, tp_node_bytes(old));
-    TpNode *node = tp_node_from_storage(old->dtype, old->count, output);
-    if (node) status = tp_gpu_map(output, &fused->expr, call->profile);
+    TpNode *node = tp_output_create(call, old->dtype, old->count);
+    if (node) status = tp_gpu_map(node->storage, &fused->expr, call->profile);
     if (status == 0)
       tp_cell_set(cell, node);
     else

@@ -19,14 +19,6 @@ bool tp_words_fit(const TpGpu *gpu, int64_t count) {
          bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
 }
 
-TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
-  TpStorage *storage = tp_storage_create(gpu, 4 * count);
-  if (storage) storage->object = tp_pool_take(gpu, storage->bytes, true);
-  if (!storage || storage->object) return storage;
-  tp_storage_release(storage);
-  return NULL;
-}
-
 int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first) {
   TpView range = tp_view_flat((int32_t)(output->bytes / 4));
   range.offset = (int32_t)first;

@@ -12,7 +12,6 @@ void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool d
 
 /* Kernels that store at scattered places need a buffer of words, on either backend. */
 bool tp_words_fit(const TpGpu *gpu, int64_t count);
-TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
 /* Fills the output with the words from `first` on. */
 int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first);
 

@@ -42,9 +42,8 @@ static int run_tally(const TpJob *job) {
   TpGpu *gpu = output->gpu;
   if (output->object->is_buffer) return tally_range(output, job, 0);
   int64_t step = tp_min(output->bytes, (int64_t)1 << tp_log2_down(gpu->caps.max_block_bytes));
-  TpStorage *slots = tp_storage_create(gpu, step);
-  if (slots) slots->object = tp_pool_take(gpu, step, true);
-  int status = slots && slots->object ? 0 : -1;
+  TpStorage *slots = tp_words_scratch(gpu, step / 4);
+  int status = slots ? 0 : -1;
   for (int64_t offset = 0; offset < output->bytes && status == 0; offset += step) {
     status = tally_range(slots, job, offset / 4);
     if (status == 0) status = copy_range(output, offset, slots);
