@@ -1,4 +1,6 @@
 /* Views that rearrange a tensor, and concat. */
+#include "manipulation.h"
+
 #include "operands.h"
 
 /* A new reference to the object as a tensor. */
@@ -100,6 +102,7 @@ static PyObject *broadcast_to(PyObject *module, PyObject *args, PyObject *keywor
 static int load_pieces(Call *call, PyObject *pieces, bool flatten, TpValue *values,
                        TpDType *dtype) {
   Promotion promotion = TP_PROMOTION_START;
+  tp_operands_keep_digits(call, PySequence_Fast_ITEMS(pieces), PyTuple_GET_SIZE(pieces));
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pieces); i++) {
     if (tp_value_from_object(call, PyTuple_GET_ITEM(pieces, i), &values[i]) < 0 ||
         tp_promotion_add(&promotion, call->op, tp_value_dtype(&values[i])) < 0)
@@ -128,8 +131,8 @@ static int joined_shape(const TpValue *values, Py_ssize_t count, int axis, TpVie
   return tp_view_init(joined, "concat", first->rank, shape) < 0 ? tp_raise_status() : 0;
 }
 
-static TpNode *join(Call *call, const TpValue *values, int count, int axis, TpDType dtype,
-                    const TpView *shape) {
+TpNode *tp_join(Call *call, const TpValue *values, int count, int axis, TpDType dtype,
+                const TpView *shape) {
   if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
   for (int i = 0; i < count; i++)
     if (tp_view_same_shape(&values[i].view, shape)) return tp_cast(call, &values[i], dtype);
@@ -162,7 +165,8 @@ static PyObject *concat_pieces(PyObject *pieces, PyObject *axis_object) {
       load_pieces(&call, pieces, flatten, values, &dtype) == 0) {
     int axis = tp_check_axis("concat", given_axis, values[0].view.rank);
     if (axis >= 0 && joined_shape(values, count, axis, &shape) == 0)
-      result = tp_call_result(&call, join(&call, values, (int)count, axis, dtype, &shape), &shape);
+      result =
+          tp_call_result(&call, tp_join(&call, values, (int)count, axis, dtype, &shape), &shape);
   }
   tp_operands_clear(values, count);
   PyMem_Free(values);

@@ -1,6 +1,7 @@
 #include "nesting.h"
 
 #include "cast.h"
+#include "manipulation.h"
 
 /* Any call into Python may let a list change, so each item is fetched with a check, and owned. */
 static PyObject *item_of(PyObject *nest, Py_ssize_t index) {
@@ -177,16 +178,6 @@ static int joined_view(const char *op, const TpValue *pieces, int count, Py_ssiz
   return tp_view_init(joined, op, first.rank + 1, shape) < 0 ? tp_raise_status() : 0;
 }
 
-/* The pieces have the dtype already, so no device lacks this. */
-static TpNode *join(Call *call, const TpValue *pieces, int count, TpDType dtype) {
-  if (count == 1 || tp_view_count(&pieces[0].view) == 0) return tp_cast(call, pieces, dtype);
-  if (tp_route(call, pieces, count, TP_NO_DTYPE) == TP_ROUTE_DEVICE)
-    return tp_checked(tp_graph_concat(&call->engine, pieces, count, 0, dtype));
-  return tp_numpy_run(call, "concatenate",
-                      Py_BuildValue("(N)", tp_numpy_inputs(call, pieces, count, dtype)), NULL,
-                      dtype);
-}
-
 static int join_items(Call *call, PyObject *items, TpDType dtype, TpValue *value) {
   Py_ssize_t length = PyTuple_GET_SIZE(items), next = 0;
   if (length == 0) return tp_value_from_array_like(call, items, dtype, value);
@@ -198,7 +189,7 @@ static int join_items(Call *call, PyObject *items, TpDType dtype, TpValue *value
   int count = 0;
   while (next >= 0 && next < length) next = load_piece(call, items, next, dtype, &pieces[count++]);
   if (next >= 0 && joined_view(call->op, pieces, count, length, &value->view) == 0)
-    value->node = join(call, pieces, count, dtype);
+    value->node = tp_join(call, pieces, count, 0, dtype, &value->view);
   for (int i = 0; i < count; i++) tp_value_clear(&pieces[i]);
   PyMem_Free(pieces);
   return value->node ? 0 : -1;

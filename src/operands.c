@@ -15,8 +15,20 @@ TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float) {
   return tp_dtype_promote_scalar(promotion->arrays, promotion->scalars, default_float);
 }
 
+static bool holds_doubles(PyObject *object) {
+  if (tp_is_tensor(object)) return tp_dtype_real(((TensorObject *)object)->dtype) == TP_FLOAT64;
+  int type = PyArray_Check(object) ? PyArray_TYPE((PyArrayObject *)object) : NPY_NOTYPE;
+  return type == NPY_DOUBLE || type == NPY_CDOUBLE;
+}
+
+void tp_operands_keep_digits(Call *call, PyObject *const *objects, Py_ssize_t count) {
+  for (Py_ssize_t i = 0; i < count; i++)
+    if (holds_doubles(objects[i])) call->flags.default_float = TP_FLOAT64;
+}
+
 int tp_operands_load(Call *call, PyObject *const *objects, int count, TpValue *values,
                      TpDType *promoted) {
+  tp_operands_keep_digits(call, objects, count);
   bool any_array = false;
   for (int i = 0; i < count; i++)
     any_array = any_array || tp_is_tensor(objects[i]) || !tp_scalar_kind(objects[i]);

@@ -16,6 +16,9 @@ int tp_promotion_add(Promotion *promotion, const char *op, TpDType dtype);
 void tp_promotion_add_scalar(Promotion *promotion, TpKinds kind);
 TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float);
 
+/* Beside an array of doubles, the floats in a list are loaded as doubles. The result has doubles
+ * anyway, and rounding them to the default float on the way would change its values. */
+void tp_operands_keep_digits(Call *call, PyObject *const *objects, Py_ssize_t count);
 /* Loads the objects that are not scalars, leaving the nodes of the others NULL until their dtype is
  * known. The values start cleared, and the caller clears them. `promoted` may be NULL. */
 int tp_operands_load(Call *call, PyObject *const *objects, int count, TpValue *values,

@@ -95,8 +95,9 @@ static PyObject *convert_element(TensorObject *self, PyTypeObject *type) {
   return element;
 }
 
-static PyObject *tensor_item_method(TensorObject *self, PyObject *unused) {
-  return only_element(self, PyExc_ValueError, "item");
+static PyObject *tensor_item_method(TensorObject *self, PyObject *index) {
+  if (PyTuple_GET_SIZE(index) == 0) return only_element(self, PyExc_ValueError, "item");
+  return PyObject_CallMethod((PyObject *)self, "_item_at", "O", index);
 }
 
 static PyObject *tensor_int(TensorObject *self) { return convert_element(self, &PyLong_Type); }
@@ -176,8 +177,9 @@ static PyMethodDef methods[] = {
      "once."},
     {"numpy", TP_METHOD(tensor_numpy), METH_NOARGS,
      "numpy($self, /)\n--\n\nReturn the values as a new, writable array."},
-    {"item", TP_METHOD(tensor_item_method), METH_NOARGS,
-     "item($self, /)\n--\n\nReturn the one element as a Python number."},
+    {"item", TP_METHOD(tensor_item_method), METH_VARARGS,
+     "item($self, /, *index)\n--\n\nReturn the one element, or that at an index, as a Python "
+     "number."},
     {"dispose", TP_METHOD(tensor_dispose), METH_NOARGS,
      "dispose($self, /)\n--\n\nEnd this handle now. Its views and pending results survive."},
     {"__array__", TP_METHOD(tensor_array), METH_VARARGS | METH_KEYWORDS},

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._core import Device, DeviceError, Tensor
+from ._functions.arguments import device_of
 
 _GLSL_TYPES = {
     "bool": "bool",
@@ -154,12 +155,11 @@ def elementwise(
             raise TypeError(
                 f"elementwise: the op takes ({', '.join(names)}), not {len(arguments)} arguments"
             )
-        tensors = (each for each in (*arguments, out) if isinstance(each, Tensor))
-        device = next((tensor.device for tensor in tensors), None) or _core.default_device()
+        device = device_of(*arguments, out) or _core.default_device()
         operands = [
             each
             if isinstance(each, Tensor) or np.isscalar(each)
-            else _core.asarray(each, device=device)
+            else _core.asarray(each, given, device=device)
             for each in arguments
         ]
         if not any(isinstance(each, Tensor) for each in operands):

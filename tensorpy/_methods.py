@@ -4,13 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
 from ._functions import (
     arithmetic,
-    creation,
     dtypes,
     indexing,
     inspection,
@@ -21,9 +21,10 @@ from ._functions import (
     sorting,
     statistics,
 )
-from ._functions.arguments import integer_of, is_sequence
+from ._functions.arguments import integer_of, integers_of, is_sequence
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
+from ._protocols.results import check_cast
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:
@@ -31,9 +32,9 @@ def _one_sequence(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def reshape(self: Tensor, /, *shape: Any, copy: bool | None = None) -> Tensor:
+def reshape(self: Tensor, /, *shape: Any, order: str = "C", copy: bool | None = None) -> Tensor:
     """The same elements in another shape: a view if strides can give it, or else a copy."""
-    return _core.reshape(self, _one_sequence(shape), copy=copy)
+    return manipulation.reshape_in_order("reshape", self, _one_sequence(shape), order, copy)
 
 
 def transpose(self: Tensor, /, *axes: Any) -> Tensor:
@@ -41,16 +42,44 @@ def transpose(self: Tensor, /, *axes: Any) -> Tensor:
     return manipulation.transpose(self, _one_sequence(axes) if axes else None)
 
 
-def flatten(self: Tensor, /) -> Tensor:
+def flatten(self: Tensor, /, order: str = "C") -> Tensor:
     """A copy with the elements in a row."""
-    return _core.reshape(self, -1, copy=True)
+    return manipulation.reshape_in_order("flatten", self, -1, order, True)
+
+
+def _check_layout(op: str, order: str) -> None:
+    """A layout changes no value, so every copy is C-ordered whichever is asked for."""
+    if order not in ("C", "F", "A", "K"):
+        raise ValueError(f"{op}: order must be 'C', 'F', 'A' or 'K', not {order!r}")
+
+
+def copy(self: Tensor, /, order: str = "C") -> Tensor:
+    """A tensor with the same values, which later writes to either do not share."""
+    _check_layout("copy", order)
+    return _core.tensor(self)
 
 
 def astype(
-    self: Tensor, /, dtype: DTypeLike, *, copy: bool = True, device: Device | None = None
+    self: Tensor,
+    /,
+    dtype: DTypeLike,
+    order: str = "K",
+    casting: Any = "unsafe",
+    *,
+    copy: bool = True,
+    device: Device | None = None,
 ) -> Tensor:
     """Cast to another dtype. With `copy=False`, a tensor that has it already is returned."""
+    _check_layout("astype", order)
+    if casting != "unsafe":
+        check_cast("astype", self.dtype, _core.result_type(dtype), casting)
     return dtypes.astype(self, dtype, copy=copy, device=device)
+
+
+def _item_at(self: Tensor, /, *index: Any) -> Any:
+    """What `item` gives for an index along each axis, or for one into the flattened tensor."""
+    numbers = integers_of("item", "an index", _one_sequence(index))
+    return (_core.reshape(self, -1) if len(numbers) == 1 else self)[numbers].item()
 
 
 def conj(self: Tensor, /) -> Tensor:
@@ -129,13 +158,14 @@ def _round(self: Tensor, ndigits: int | None = None, /) -> Tensor | int:
 
 
 def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """`numpy.sum(x)` and its kin call the method of that name, passing `out=None`."""
+    """With the options that only NumPy's function of that name has, a call goes through that."""
+    in_numpy = getattr(np, function.__name__)
 
     @functools.wraps(function)
-    def method(self: Tensor, /, *args: Any, out: None = None, **keywords: Any) -> Tensor:
-        if out is not None:
-            raise TypeError(f"{function.__name__}: out= is not supported; assign the result")
-        return function(self, *args, **keywords)
+    def method(self: Tensor, /, *args: Any, out: Any = None, **keywords: Any) -> Any:
+        if out is None and "where" not in keywords and "initial" not in keywords:
+            return function(self, *args, **keywords)
+        return in_numpy(self, *args, out=out, **keywords)
 
     return method
 
@@ -148,7 +178,7 @@ def install() -> None:
     ]
     methods: list[Callable[..., Any]] = [
         *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
-        *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, creation.copy),
+        *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, copy, _item_at),
         *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
         *(sort, sorting.argsort, searching.nonzero, searching.searchsorted),
         *(indexing.take, indexing.repeat),

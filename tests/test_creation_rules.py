@@ -62,6 +62,10 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
     xp.linspace(x.min(), x.max(), num=9)
     ? xp.linspace(0, inf, 5, dtype="f4"), xp.linspace(nan, 1, 5, dtype="f4")
     * xp.linspace(-7, 9, 13, dtype="i4")
+    xp.linspace(x[:1], x[-1:], 5)
+    ? xp.linspace(x[:, None], x, 4, False, axis=-1), xp.linspace(x, 3, 1), xp.linspace(x, 3, 0)
+    ? xp.linspace(-3, x, 9, dtype="i4"), xp.linspace([0, 1], 2j, 3, dtype="c8")
+    ? xp.linspace(0, 1, 5, retstep=True, dtype="f4")[0], xp.linspace(x, 7, 5, retstep=True)[1]
     ? xp.linspace(0, 255, 18, dtype="u1"), xp.linspace(9.5, -2, 6, False, dtype="i8")
 """)
 def test_linspace(row):
@@ -99,7 +103,8 @@ def test_arange_is_accurate_where_it_crosses_zero():
 @rows("""
     xp.linspace(0, 1, -1) -> ValueError: linspace: num must not be negative
     xp.linspace(0, 1, 5.0) -> TypeError: linspace: num takes integers
-    xp.linspace([0, 1], 2) -> TypeError: linspace: takes single numbers
+    xp.linspace(None, 2) -> TypeError: linspace: takes single numbers
+    xp.linspace(0, 2, axis=1) -> AxisError: linspace: axis 1
     xp.linspace(0, 1j, dtype="f4") -> TypeError: linspace: complex bounds
     xp.linspace(0, inf, dtype="i4") -> ValueError: linspace: int32 needs finite bounds
     xp.arange(1j) -> TypeError: arange: takes real numbers

@@ -57,7 +57,7 @@ def test_constants():
 @pytest.mark.parametrize("alias", sorted(set(aliases.__all__) - {"where"}))
 def test_an_alias_means_what_it_does_in_numpy(alias):
     name = getattr(tp, alias).name if alias == "bool_" else getattr(tp, alias).__name__
-    other_objects = {"amax": "max", "amin": "min", "around": "round", "rint": "round"}
+    other_objects = {"amax": "max", "amin": "min", "around": "round"}
     other_objects |= {"degrees": "rad2deg", "radians": "deg2rad"}
     assert other_objects.get(alias) == name or getattr(np, alias) is getattr(np, name)
 

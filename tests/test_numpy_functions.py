@@ -40,6 +40,7 @@ np.quantile(v, 0.25); np.percentile(x, [10, 50], axis=0); np.cumsum(x); np.cumsu
 np.cumprod(v); np.cumulative_sum(v, include_initial=True); np.cumulative_prod(x, axis=0)
 np.ones_like(x, dtype='int8', shape=(2, 5)); np.full_like(x, 7, order='C', subok=False)
 np.empty_like(x).size; np.copy(x); np.astype(x, 'int32'); np.linspace(v[0], v[1], 5)
+np.linspace(v, 9, 3); np.reshape(x, (2, 6), order='F'); np.ravel(x, 'F'); np.rint(i)
 np.tril(x); np.triu(x, 1); np.tril(v, -1); np.meshgrid(v, i); np.meshgrid(v, v, indexing='ij')
 np.reshape(x, (2, 6)); np.ravel(x.T); np.transpose(x); np.transpose(c, (1, 0, 2))
 np.permute_dims(a=c); np.matrix_transpose(c); np.swapaxes(c, 0, 2); np.moveaxis(c, 0, -1)
@@ -83,9 +84,9 @@ np.fft.ifft2(x, (2, 3)); np.fft.rfft2(c, axes=(0, 1)); np.fft.irfft2(x, norm='fo
 """
 LACKING = """
 np.unwrap(v); np.histogram(v, 3); np.convolve(v, v); np.block([[x, x], [x, x]])
-np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='F')
+np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
 np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
-np.linspace(v, 9, 3); np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
+np.ravel(x, 'K'); np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
 np.linalg.qr(x, 'raw'); np.apply_along_axis(np.sort, 0, x); np.interp(v, [0, 9], [0, 1])
 """
 MUTATIONS = """

@@ -196,7 +196,7 @@ def test_results_stay_on_the_tensors_device():
         (lambda x: tp.searchsorted(x, 1, sorter=x), TypeError, "sorter must hold integers"),
         (lambda x: tp.searchsorted(x, 1, sorter=[0, 1, 2, 3, 9]).item(), IndexError, "ind"),
         (lambda x: tp.digitize(x, [1, 3, 2]), ValueError, "digitize: bins must ascend or descend"),
-        (lambda x: tp.digitize(x * 1j, [1]), TypeError, "digitize: not defined for complex64"),
+        (lambda x: tp.digitize(x * 1j, [1]), TypeError, "digitize: not defined for complex"),
         (lambda x: tp.nonzero(x[0]), ValueError, "nonzero: needs at least one axis"),
         (lambda x: tp.isin(np.uint64([1]), np.int8([1])), TypeError, "isin: "),
     ],
@@ -204,3 +204,10 @@ def test_results_stay_on_the_tensors_device():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call(tp.ones(5))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_digitize_places_a_number_that_the_edges_cannot_hold(step):
+    edges = np.array([0, 7, 200, 255, 255], "uint8")[::step]
+    for number in (300, -1, 7, 6.5):
+        assert_same(tp.digitize(number, tp.tensor(edges)), np.digitize(number, edges))

@@ -206,3 +206,8 @@ def test_quantiles_of_integers_and_of_nothing():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call(tp.ones(5))
+
+
+def test_the_quantiles_0_and_1_are_the_extremes_even_if_infinite():
+    values = np.array([3, np.inf, 1, -np.inf, 2], "float32")
+    assert_same(tp.quantile(tp.tensor(values), [0, 1]), np.float32([-np.inf, np.inf]))

@@ -101,7 +101,7 @@ def test_diff(row, rng):
     xp.var(x, 2) -> AxisError: var: axis 2
     xp.std(x, ddof=1, correction=1) -> ValueError: std: correction and ddof
     xp.var(x, dtype="int32") -> TypeError: var: dtype must be a float dtype
-    x.std(out=x) -> TypeError: std: out= is not supported
+    x.std(out=x) -> ValueError: std: a result of shape () does not fit
     xp.average(x, 0, [1, 2, 3]) -> ValueError: average: weights of shape (3,)
     xp.cov(x[None]) -> ValueError: cov: takes vectors or matrices
     xp.diff(x, -1) -> ValueError: diff: n must not be negative

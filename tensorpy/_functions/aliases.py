@@ -31,7 +31,6 @@ __all__ = [
     "power",
     "radians",
     "right_shift",
-    "rint",
     "true_divide",
     "where",
 ]
@@ -57,7 +56,6 @@ mod = _core.remainder
 power = _core.pow
 radians = arithmetic.deg2rad
 right_shift = _core.bitwise_right_shift
-rint = _core.round
 true_divide = _core.divide
 
 

@@ -1,14 +1,16 @@
 """Checking the arguments that many composed functions share."""
 
+import contextlib
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import ArrayLike
 
-from .._core import Tensor, asarray, complex128, float64, result_type, store_result, uint64
+from .._core import Device, Tensor, asarray, result_type, store_result, uint64
+from .._flags import flags
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -25,10 +27,40 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
 
 
+def device_of(*values: object) -> Device | None:
+    """That of the first tensor among the values."""
+    return next((value.device for value in values if isinstance(value, Tensor)), None)
+
+
+def _dtypes_among(values: Iterable[object]) -> set[np.dtype[Any]]:
+    return {value.dtype for value in values if isinstance(value, Tensor | np.ndarray)}
+
+
 def tensors_of(*values: ArrayLike) -> list[Tensor]:
-    """The values as tensors. Those that are not yet go to the device of the first that is."""
-    device = next((value.device for value in values if isinstance(value, Tensor)), None)
-    return [x if isinstance(x, Tensor) else asarray(x, device=device) for x in values]
+    """The values as tensors. Those that are not yet go to the device of the first that is.
+
+    Beside an array of doubles, Python's floats stay doubles.
+    """
+    device = device_of(*values)
+    given = [value for value in values if isinstance(value, Tensor)]
+    if len(given) == len(values):
+        return given
+    has_doubles = any(dtype.char in "dD" for dtype in _dtypes_among(values))
+    with flags(default_float="float64") if has_doubles else contextlib.nullcontext():
+        return [x if isinstance(x, Tensor) else asarray(x, device=device) for x in values]
+
+
+def _is_list_of_naturals(value: object) -> bool:
+    if not isinstance(value, list | tuple | range):
+        return False
+    return all(type(item) is int and item >= 0 for item in value)
+
+
+def with_unsigned_lists(*values: ArrayLike) -> list[ArrayLike]:
+    """Beside uint64, which does not promote with int64, a list of natural numbers is uint64."""
+    if uint64 not in _dtypes_among(values):
+        return list(values)
+    return [np.array(value, uint64) if _is_list_of_naturals(value) else value for value in values]
 
 
 def operands_of(*values: ArrayLike) -> list[Tensor]:
@@ -36,19 +68,13 @@ def operands_of(*values: ArrayLike) -> list[Tensor]:
 
     An integer stays int64 beside small integers, as it does in NumPy's array functions.
     """
-    arrays = tensors_of(*(value for value in values if not is_scalar(value)))
+    arrays = tensors_of(*with_unsigned_lists(*(x for x in values if not is_scalar(x))))
     if not arrays:
         return tensors_of(*values)
     common = result_type(*arrays, *filter(is_scalar, values))
     dtype = common if common.kind in "fc" or common == uint64 else None
     device, rest = arrays[0].device, iter(arrays)
-    operands = [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
-    if common not in (float64, complex128):
-        return operands
-    return [
-        asarray(value, common, device=device) if isinstance(value, list | tuple) else operand
-        for value, operand in zip(values, operands, strict=True)
-    ]
+    return [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
 
 
 def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:

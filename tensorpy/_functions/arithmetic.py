@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
-from .arguments import integer_of, operands_of, stored_in
+from .arguments import integer_of, operands_of, stored_in, tensors_of
 from .dtypes import astype, finfo, iinfo
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "isclose",
     "nan_to_num",
     "rad2deg",
+    "rint",
     "round",
 ]
 
@@ -43,8 +44,8 @@ def clip(
         if min is not None or max is not None:
             raise ValueError("clip: a_min and a_max are other names for min and max; give one pair")
         min, max = a_min, a_max
-    device = next((value.device for value in (x, min, max, out) if isinstance(value, Tensor)), None)
-    result = _core.tensor(x, device=device)
+    x, *_ = tensors_of(x, *(value for value in (min, max, out) if isinstance(value, Tensor)))
+    result = _core.tensor(x)
     if result.dtype.kind in "iu":
         # As in NumPy, a bound beyond the dtype's range binds nothing.
         limits = iinfo(result)
@@ -96,6 +97,12 @@ def round(x: ArrayLike, /, decimals: SupportsIndex = 0, out: Tensor | None = Non
     else:
         result = _by_parts(lambda part: _core.round(part / float(unit)) * float(unit), x)
     return stored_in("round", result, out)
+
+
+def rint(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+    """Round to whole numbers, halves to even. Unlike `round`, this gives floats for integers."""
+    x = asarray(x)
+    return stored_in("rint", _core.round(astype(x, result_type(x, 1.0), copy=False)), out)
 
 
 def nan_to_num(

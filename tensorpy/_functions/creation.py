@@ -11,9 +11,17 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Device, Tensor, asarray, counter, result_type, where
-from .arguments import Integers, integer_of, tensors_of
+from .arguments import (
+    Integers,
+    axis_of,
+    device_of,
+    integer_of,
+    is_sequence,
+    operands_of,
+    tensors_of,
+)
 from .dtypes import astype, finfo
-from .manipulation import is_contiguous
+from .manipulation import is_contiguous, moveaxis
 from .products import diagonal
 from .progressions import float32_progression, floored_progression
 
@@ -193,37 +201,67 @@ def _real_linspace(
     return where(indices == intervals, stop, values) if intervals else values
 
 
+def _linspace_of_numbers(
+    indices: Tensor, first: Any, last: Any, intervals: int, result: np.dtype[Any]
+) -> Tensor:
+    if result.kind in "iu":
+        if not (math.isfinite(first) and math.isfinite(last)):
+            raise ValueError(f"linspace: {result} needs finite bounds, not {first} and {last}")
+        step = (Fraction(last) - Fraction(first)) / max(intervals, 1)
+        return floored_progression(indices, Fraction(first), step)
+    part = finfo(result_type(result, _core.float32)).dtype
+    values = _real_linspace(indices, float(first.real), float(last.real), intervals, part)
+    if isinstance(first + last, complex):
+        return values + _real_linspace(indices, first.imag, last.imag, intervals, part) * 1j
+    return values
+
+
+def _linspace_of_tensors(
+    indices: Tensor, first: Tensor, last: Tensor, intervals: int, result: np.dtype[Any]
+) -> Tensor:
+    """The bounds have a float dtype, in which the values are computed."""
+    indices = indices[(..., *(None,) * max(first.ndim, last.ndim))]
+    values = indices * ((last - first) / max(intervals, 1)) + first
+    if intervals:
+        values = where(indices == intervals, last, values)
+    return _core.floor(values) if result.kind in "iu" else values
+
+
 def linspace(
     start: complex | ArrayLike,
     stop: complex | ArrayLike,
     num: SupportsIndex = 50,
     endpoint: bool = True,
-    *,
+    retstep: bool = False,
     dtype: DTypeLike | None = None,
+    axis: SupportsIndex = 0,
+    *,
     device: Device | None = None,
-) -> Tensor:
-    """Make `num` evenly spaced values from `start` to `stop`. An integer dtype rounds them down."""
-    first, last = _number("linspace", start), _number("linspace", stop)
+) -> Any:
+    """Make `num` evenly spaced values from `start` to `stop`. An integer dtype rounds them down.
+
+    Bounds with axes broadcast, and the values run along a new `axis`. `retstep` adds the spacing.
+    """
     num = integer_of("linspace", "num", num)
     if num < 0:
         raise ValueError(f"linspace: num must not be negative, but is {num}")
-    tensors = [bound for bound in (start, stop) if isinstance(bound, Tensor)]
-    natural = result_type(*tensors, first, last, 1.0)
+    indices = counter(num, device or device_of(start, stop))
+    intervals = max(num - 1, 0) if endpoint else num
+    has_axes = is_sequence(start) or is_sequence(stop)
+    read = operands_of if has_axes else lambda *bounds: [_number("linspace", x) for x in bounds]
+    first, last = read(start, stop)
+    natural = result_type(*(x for x in (start, stop) if isinstance(x, Tensor)), first, last, 1.0)
     result = natural if dtype is None else result_type(dtype)
     if natural.kind == "c" and result.kind != "c":
         raise TypeError(f"linspace: complex bounds need a complex dtype, not {result}")
-    indices = counter(num, tensors[0].device if tensors and device is None else device)
-    intervals = max(num - 1, 0) if endpoint else num
-    if result.kind in "iu":
-        if not (math.isfinite(first) and math.isfinite(last)):
-            raise ValueError(f"linspace: {result} needs finite bounds, not {first} and {last}")
-        step = (Fraction(last) - Fraction(first)) / max(intervals, 1)
-        return astype(floored_progression(indices, Fraction(first), step), result, copy=False)
-    part = finfo(result_type(result, _core.float32)).dtype
-    values = _real_linspace(indices, float(first.real), float(last.real), intervals, part)
-    if natural.kind == "c":
-        values = values + _real_linspace(indices, first.imag, last.imag, intervals, part) * 1j
-    return astype(values, result, copy=False)
+    if has_axes:
+        working = result_type(natural, _core.float32, result if result.kind in "fc" else natural)
+        first, last = (asarray(x, working, device=indices.device) for x in (first, last))
+    spaced = _linspace_of_tensors if has_axes else _linspace_of_numbers
+    values = astype(spaced(indices, first, last, intervals, result), result, copy=False)
+    if axis_of("linspace", axis, values.ndim):
+        values = copy(moveaxis(values, 0, axis))
+    return (values, (last - first) / intervals if intervals else nan) if retstep else values
 
 
 def _diagonal_numbers(rows: int, columns: int, device: Device | None) -> Tensor:

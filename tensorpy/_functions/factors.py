@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
-from .arguments import is_scalar
+from .arguments import is_scalar, tensors_of
 
 __all__: list[str] = []
 
@@ -22,7 +22,8 @@ def factors_of(op: str, *arrays: ArrayLike) -> list[Tensor]:
                 "move one with to_device()"
             )
     device = devices[0] if devices else None
-    loaded: list[Any] = [x if is_scalar(x) else asarray(x, device=device) for x in arrays]
+    tensors = iter(tensors_of(*(x for x in arrays if not is_scalar(x))))
+    loaded: list[Any] = [x if is_scalar(x) else next(tensors) for x in arrays]
     return [
         asarray(x, _core.result_type(*loaded), device=device) if is_scalar(x) else x for x in loaded
     ]

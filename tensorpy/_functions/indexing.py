@@ -1,10 +1,8 @@
 """Functions that take, put or count by index."""
 
-import operator
 from typing import Any, Literal
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from .. import _core
@@ -12,6 +10,7 @@ from .._core import Tensor, asarray
 from .._indexing import writing
 from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
+from .arguments import axis_of, device_of, integer_of
 from .scans import cumulative_sum
 from .searching import searchsorted
 from .sorting import sort
@@ -21,14 +20,13 @@ __all__ = ["bincount", "put_along_axis", "repeat", "take", "take_along_axis"]
 
 def _beside(values: Any, *others: Any) -> Tensor:
     """As a tensor, on the device of the first of these that is one."""
-    tensors = (each for each in (values, *others) if isinstance(each, Tensor))
-    return asarray(values, device=next((tensor.device for tensor in tensors), None))
+    return asarray(values, device=device_of(values, *others))
 
 
 def _along(op: str, x: Tensor, axis: int | None) -> tuple[Tensor, int]:
     if axis is None or x.ndim == 0:
         x, axis = _core.reshape(x, -1), axis or 0
-    return x, normalize_axis_index(operator.index(axis), x.ndim, op)
+    return x, axis_of(op, axis, x.ndim)
 
 
 def _integers(op: str, what: str, values: Any) -> Array:
@@ -148,7 +146,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     array = _integers("bincount", "the values", x)
     if array.ndim != 1:
         raise ValueError(f"bincount: needs one axis, not shape {array.shape}")
-    length = operator.index(minlength)
+    length = integer_of("bincount", "minlength", minlength)
     if length < 0:
         raise ValueError(f"bincount: minlength must not be negative, not {length}")
     if array.size and array.dtype.kind == "i" and array.min() < 0:

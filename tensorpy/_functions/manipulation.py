@@ -124,10 +124,19 @@ def is_contiguous(x: Tensor) -> bool:
     )
 
 
-def ravel(x: ArrayLike, /) -> Tensor:
-    """The elements in a row: a view if they lie together in C order, or else a copy."""
+def reshape_in_order(op: str, x: Tensor, shape: Integers, order: str, copy: bool | None) -> Tensor:
+    """Counts the elements with the last index changing fastest, or in order "F" the first."""
+    if order == "C":
+        return reshape(x, shape, copy=copy)
+    if order != "F":
+        raise ValueError(f"{op}: order must be 'C' or 'F', not {order!r}")
+    return reshape(x.T, integers_of(op, "shape", shape)[::-1], copy=copy).T
+
+
+def ravel(x: ArrayLike, /, order: str = "C") -> Tensor:
+    """The elements in a row: a view if they lie together in that order, or else a copy."""
     x = asarray(x)
-    return reshape(x, -1, copy=not is_contiguous(x))
+    return reshape_in_order("ravel", x, -1, order, not is_contiguous(x.T if order == "F" else x))
 
 
 def flip(x: ArrayLike, /, axis: Integers | None = None) -> Tensor:

@@ -55,6 +55,9 @@ _RULES: dict[str, Callable[[Tensor, int, bool], Tensor]] = {
 }
 
 
+MODES = tuple(_RULES)
+
+
 def _axis_map(mode: str, length: int, before: int, after: int) -> AxisMap:
     wide = max(before, after) >= length
     return AxisMap(before + length + after, lambda i: _RULES[mode](i - before, length, wide))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .arguments import Integers, axes_of, is_scalar, tensors_of
+from .arguments import Integers, axes_of, device_of, is_scalar, with_unsigned_lists
 from .dtypes import astype
 from .manipulation import stack
 
@@ -67,7 +67,8 @@ def count_nonzero(
 
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> tuple[Tensor, Tensor]:
     """Both as tensors of the dtype that they are compared in."""
-    device = next((x.device for x in (x1, x2) if isinstance(x, Tensor)), None)
+    device = device_of(x1, x2)
+    x1, x2 = with_unsigned_lists(x1, x2)
     typed = [
         x if is_scalar(x) or isinstance(x, np.ndarray) else asarray(x, device=device)
         for x in (x1, x2)
@@ -117,7 +118,8 @@ def searchsorted(
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     _check_vector("searchsorted", "x1", x1)
     if sorter is not None:
-        x1, sorter, _ = tensors_of(x1, sorter, x2 if isinstance(x2, Tensor) else 0)
+        device = device_of(x1, sorter, x2)
+        x1, sorter = (asarray(x, device=device_of(x) or device) for x in (x1, sorter))
         if sorter.dtype.kind not in "iu":
             raise TypeError(f"searchsorted: sorter must hold integers, not {sorter.dtype}")
         if sorter.shape != x1.shape:
@@ -129,14 +131,15 @@ def searchsorted(
 def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Tensor:
     """The bin of each element. The edges ascend or descend; `right` closes bins at the larger."""
     _check_vector("digitize", "bins", bins)
-    x, edges = comparable("digitize", x, bins)
-    if x.dtype.kind == "c":
-        raise TypeError(f"digitize: not defined for {x.dtype}")
     # Edges that are on the host are checked there, which does not wait for the device.
-    seen = edges if isinstance(bins, Tensor) else np.asarray(bins)
-    rises, falls = (seen[1:] > seen[:-1]).any(), (seen[1:] < seen[:-1]).any()
+    edges = bins if isinstance(bins, Tensor) else np.asarray(bins)
+    if np.iscomplexobj(x) or edges.dtype.kind == "c":
+        raise TypeError("digitize: not defined for complex numbers")
+    rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()
     if not falls:
-        return astype(_core.search("digitize", edges, x, not right), _core.int64)
+        return astype(_places("digitize", bins, x, not right), _core.int64)
     if rises:
         raise ValueError("digitize: bins must ascend or descend")
-    return astype(edges.size - _core.search("digitize", edges[::-1], x, not right), _core.int64)
+    # A list stays one, to take the dtype that lists do.
+    ascending = bins[::-1] if isinstance(bins, list | tuple | range) else edges[::-1]
+    return astype(edges.size - _places("digitize", ascending, x, not right), _core.int64)

@@ -179,6 +179,9 @@ def _interpolate(
         _for_arithmetic(_core.gather(rows, row_starts + columns.astype(np.int32)))
         for columns in (below, np.minimum(below + 1, length - 1))
     )
+    if whole == 1 and np.asarray(q).dtype.kind in "iu":
+        # As in NumPy, these are the extremes themselves, with no infinity times zero.
+        return _spread_nan(low, rows).reshape(fractions.shape + shape)
     # Measured from the nearer end, as in NumPy, so that the result stays between the two.
     from_high = weights >= 0.5
     steps = (weights - from_high).astype(low.dtype)

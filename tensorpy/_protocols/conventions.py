@@ -8,32 +8,21 @@ import numpy as np
 
 from .. import _core, linalg
 from .._core import Tensor
-from .._functions import creation, manipulation, padding, searching
+from .._functions import manipulation, padding
+from .._functions.arguments import tensors_of
 from .reductions import reduce
 from .results import Unsupported, store
 
-_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 _ABSENT: Any = object()
-
-
-def _where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
-    if x is None and y is None:
-        return searching.nonzero(condition)
-    return _core.where(condition, x, y)
 
 
 def _copyto(out: Tensor, values: Any, /, casting: Any = "same_kind", where: Any = True) -> None:
     if type(values) in (int, float, complex):
         values = _core.asarray(values, _core.result_type(out, values))
-    values = _core.asarray(values)
+    _, values = tensors_of(out, values)
     while values.ndim > out.ndim and len(values) == 1:
         values = values[0]
     store("copyto", values, out, where=where, casting=casting, broadcasts=True)
-
-
-def _triangle(function: Callable[..., Tensor], x: Tensor, /, k: int = 0) -> Tensor:
-    """NumPy makes a square of a vector, where the standard wants a matrix."""
-    return function(_core.broadcast_to(x, x.shape * 2) if x.ndim == 1 else x, k)
 
 
 def _joined(
@@ -45,17 +34,17 @@ def _joined(
     dtype: Any = None,
     casting: Any = "same_kind",
 ) -> Tensor:
-    tensors = [_core.asarray(array) for array in arrays]
+    tensors = tensors_of(*arrays)
     if dtype is None and casting == "same_kind":
         return function(tensors, axis)
     target = _core.result_type(*tensors) if dtype is None else np.dtype(dtype)
     if not all(np.can_cast(x.dtype, target, casting) for x in tensors):
         raise Unsupported(f"{function.__name__}: an input does not cast to {target}")
-    return function([_core.asarray(x, target) for x in tensors], axis)
+    return function([_core.asarray(x, target) for x in arrays], axis)
 
 
 def _pad(x: Tensor, pad_width: Any, /, mode: Any = "constant", **options: Any) -> Any:
-    if mode not in _PAD_MODES:
+    if mode not in padding.MODES:
         raise Unsupported(f"pad: the device has no mode {mode!r}")
     return padding.pad(x, pad_width, mode, **options)
 
@@ -73,12 +62,20 @@ def _pinv(x: Any, /, rcond: Any = None, hermitian: bool = False, *, rtol: Any = 
     return linalg.pinv(x, rcond, hermitian, rtol=rtol)
 
 
-def _copy(x: Tensor, /) -> Tensor:
-    return _core.tensor(x)
+def _real(x: Tensor, /) -> Tensor:
+    return _core.real(x) if x.dtype.kind == "c" else x
 
 
-def _ravel(x: Tensor, /) -> Tensor:
-    return _core.reshape(x, -1)
+def _ravel(x: Tensor, /, order: Any = "C") -> Tensor:
+    if order not in ("C", "F"):
+        raise Unsupported(f"ravel: the device has no order {order!r}")
+    return manipulation.ravel(x, order)
+
+
+def _reshape(x: Tensor, shape: Any, /, order: Any = "C", *, copy: bool | None = None) -> Tensor:
+    if order not in ("C", "F"):
+        raise Unsupported(f"reshape: the device has no order {order!r}")
+    return manipulation.reshape_in_order("reshape", x, shape, order, copy)
 
 
 CONVENTIONS: dict[str, Callable[..., Any]] = {
@@ -90,14 +87,12 @@ CONVENTIONS: dict[str, Callable[..., Any]] = {
     "amin": partial(reduce, "minimum"),
     "all": partial(reduce, "logical_and"),
     "any": partial(reduce, "logical_or"),
-    "where": _where,
     "copyto": _copyto,
-    "tril": partial(_triangle, creation.tril),
-    "triu": partial(_triangle, creation.triu),
     "concatenate": partial(_joined, _core.concat),
     "stack": partial(_joined, manipulation.stack),
     "pad": _pad,
-    "copy": _copy,
+    "reshape": _reshape,
+    "real": _real,
     "ravel": _ravel,
     "linalg.qr": _qr,
     "linalg.pinv": _pinv,

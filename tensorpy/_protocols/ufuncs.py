@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
-from .._functions import indexing, scans
-from .._functions.arguments import is_scalar
+from .._functions import arithmetic, indexing, scans
+from .._functions.arguments import is_scalar, tensors_of
 from . import hosting
 from .reductions import REDUCTIONS, reduce
 from .results import Unsupported, store
@@ -27,6 +27,7 @@ def _reciprocal(x: Any) -> Tensor:
 
 _DIFFERING: dict[str, Callable[..., Any]] = {
     "reciprocal": _reciprocal,
+    "rint": arithmetic.rint,
     "fabs": lambda x: _core.copysign(x, 1),
     "divmod": lambda a, b: (_core.floor_divide(a, b), _core.remainder(a, b)),
 }
@@ -55,10 +56,11 @@ def _is_foreign(value: Any) -> bool:
 def _in_loop_dtypes(ufunc: np.ufunc, inputs: Any, signature: Any, casting: Any) -> list[Tensor]:
     """Casts the inputs as NumPy would for this signature, or raises its error."""
     weak = (int, float, complex)
-    inputs = [x if type(x) in weak else _core.asarray(x) for x in inputs]
-    given = (*(type(x) if type(x) in weak else x.dtype for x in inputs), *[None] * ufunc.nout)
+    typed = [x if type(x) in weak else _core.asarray(x) for x in inputs]
+    given = (*(type(x) if type(x) in weak else x.dtype for x in typed), *[None] * ufunc.nout)
     options = {} if signature is None else {"signature": signature}
     dtypes = ufunc.resolve_dtypes(given, casting=casting, **options)
+    # From the arguments again, so that a list of floats is not rounded to float32 on the way.
     return [_core.asarray(x, dtype) for x, dtype in zip(inputs, dtypes, strict=False)]
 
 
@@ -99,8 +101,9 @@ def _call(
 def _outer(ufunc: np.ufunc, function: Callable[..., Any], inputs: Any, **options: Any) -> Any:
     if ufunc.signature:
         raise Unsupported(f"{ufunc.__name__}: has no outer product")
-    a, b = (x if is_scalar(x) else _core.asarray(x) for x in inputs)
-    if isinstance(a, Tensor) and isinstance(b, Tensor):
+    a, b = inputs
+    if not (is_scalar(a) or is_scalar(b)):
+        a, b = tensors_of(a, b)
         a = a[(..., *[None] * b.ndim)]
     return _call(ufunc, function, (a, b), **options)
 
