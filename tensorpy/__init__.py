@@ -1,6 +1,6 @@
 """NumPy on any GPU, living in OpenGL textures."""
 
-from . import _indexing, _methods, fft, image, linalg, nn, random
+from . import _indexing, _methods, fft, image, lib, linalg, nn, random
 from ._core import (
     Device,
     DeviceError,

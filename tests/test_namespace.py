@@ -31,7 +31,8 @@ def public(names):
 
 
 def test_the_public_names_are_those_of_the_manual():
-    assert set(tp.__all__) == public(dir(tp)) == public(documented("Functions"))
+    # tensorpy.dask is there only once something has imported it.
+    assert set(tp.__all__) == public(dir(tp)) - {"dask"} == public(documented("Functions"))
     assert public(dir(tp.Tensor)) == documented("Methods")
 
 
