@@ -5,6 +5,7 @@
 #   make embed      compare the meanings of texts      ARGS="'a cat' 'a kitten'"
 #   make test       the suite, then its core on the other configurations     ARGS="-k matmul"
 #   make test-all   the slow tests too, more configurations and the sanitizers; downloads models
+#   make dist       an sdist and a wheel, in dist/;  make test-dist installs and tries them
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
 #   make lint       check the Python and the C;  make format rewrites them
 #
@@ -25,7 +26,7 @@ BUILT := build/built
 endif
 
 .PHONY: demo classify embed test test-all bench build clean system system-test
-.PHONY: lint lint-python lint-c format
+.PHONY: dist test-dist lint lint-python lint-c format
 .NOTPARALLEL:
 
 demo: system .venv/has-demo build
@@ -37,18 +38,25 @@ classify embed: system .venv/has-models build
 test: system-test .venv/has-test build
 	$(BIN)/python tools/run_tests.py $(ARGS)
 
-test-all: system-test .venv/has-test .venv/has-models .venv/has-references build
+test-all: system-test .venv/has-test .venv/has-models .venv/has-references build test-dist
 	$(BIN)/python tools/run_tests.py --all $(ARGS)
+
+dist: system .venv/has-dist
+	$(BIN)/python tools/make_dist.py
+
+test-dist: dist
+	$(BIN)/python tools/check_dist.py
 
 bench: build
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: lint-python lint-c
 
-lint-python: system .venv/has-lint
+lint-python: system .venv/has-lint build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python tools/check_stubs.py
 
 lint-c: system .venv/has-lint
 	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)

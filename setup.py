@@ -35,6 +35,7 @@ class BuildWithShaders(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         generated = Path(self.build_temp, "generated")
+        runpy.run_path("tools/check_headers.py")["check"](self.compiler)
         ext.sources.append(str(runpy.run_path("tools/embed_glsl.py")["embed"](generated)))
         runpy.run_path("tools/list_gl_functions.py")["write_list"](generated)
         ext.include_dirs.append(str(generated))

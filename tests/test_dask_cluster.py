@@ -39,8 +39,8 @@ def client(tmp_path):
             host="127.0.0.1",
             scheduler_port=0,
             dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            worker_dashboard_address="127.0.0.1:0",
+            # With no dashboard the scheduler still serves a status page, by default on port 8787.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         ) as cluster,
         Client(cluster) as client,
     ):

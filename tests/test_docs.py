@@ -12,6 +12,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # What a page takes for granted.
 SETTINGS = {
     "architecture.md": "array = np.ones((2048, 2048), np.float32)",
+    "dask.md": """
+from distributed import Client
+client = Client(n_workers=2, host="127.0.0.1", dashboard_address=None, set_as_default=False,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"})
+""",
     "interop.md": """
 import moderngl
 host = moderngl.create_context(standalone=True, backend="egl")
@@ -20,6 +25,7 @@ scene_texture, screen_texture = (texture.glo for texture in textures)
 """,
 }
 CHECKS = {
+    "dask.md": "client.shutdown()",
     "README.md": """
 values = x.dataSync()
 assert (counts.dataSync() == (abs(values[1:] - values[:-1]) > 0.5).sum(axis=0)).all()
@@ -45,7 +51,10 @@ def blocks_of(page):
 
 def page_with_code(page):
     is_first = page.name in ("README.md", "getting-started.md")
-    return pytest.param(page, id=page.name, marks=[] if is_first else [pytest.mark.thorough])
+    marks = [] if is_first else [pytest.mark.thorough]
+    # That page also needs PyTorch.
+    needs = [pytest.mark.nvidia] if page.name == "cuda.md" else []
+    return pytest.param(page, id=page.name, marks=marks + needs)
 
 
 @pytest.mark.gpu

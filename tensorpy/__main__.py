@@ -1,0 +1,112 @@
+"""List the devices, test each against NumPy, and explain what keeps a GPU from use."""
+
+import argparse
+import os
+import platform
+import sys
+import textwrap
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Device, DeviceError, DeviceInfo
+from ._flags import flags
+from ._functions.arguments import MAX_RANK
+from ._functions.inspection import __array_namespace_info__
+from ._traps import find_traps
+
+# Each takes two float32 matrices of small whole numbers, and is one shader or two.
+_CHECKS: dict[str, Callable[[Any, Any], Any]] = {
+    "round trip": lambda a, b: a,
+    "elementwise": lambda a, b: np.exp(a / 4) * b[::-1] + 100,
+    "integers": lambda a, b: a.astype("int64") * 3_000_000_019 >> 3,
+    "sum": lambda a, b: a.sum(axis=0),
+    "matmul": lambda a, b: a @ b,
+}
+
+
+def _wrong_results(device: Device) -> list[str]:
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 132, 132)).astype(np.float32)
+    tensors = _core.tensor(a, device=device), _core.tensor(b, device=device)
+    wrong = []
+    for name, compute in _CHECKS.items():
+        ours, theirs = compute(*tensors).dataSync(), compute(a, b)
+        tolerance = 1e-5 if name == "elementwise" else 0
+        if ours.dtype != theirs.dtype or not np.allclose(ours, theirs, tolerance, 0):
+            wrong.append(name)
+    return wrong
+
+
+def _show(label: str, text: str) -> None:
+    print(textwrap.fill(text, 100, initial_indent=f"  {label:<11}", subsequent_indent=" " * 13))
+
+
+def _describe(device: Device) -> None:
+    _show("level", str(device.level))
+    _show(
+        "limits",
+        f"{device.max_bytes / 2**20:,.0f} MiB, {2**31 - 1:,} elements and {MAX_RANK} axes "
+        f"a tensor; textures of {_core.max_texture_side(device):,} a side",
+    )
+    computed = [*__array_namespace_info__().dtypes(device=device), "float16"]
+    on_host = "" if "float64" in computed else "; float64 and complex128 compute in NumPy"
+    _show("dtypes", " ".join(sorted(computed, key=lambda name: np.dtype(name).num)) + on_host)
+
+
+def _describe_cuda(device: Device) -> None:
+    try:
+        _show("CUDA", f"device {_core.find_cuda(device)[0]}")
+    except DeviceError as error:
+        _show("CUDA", str(error))
+
+
+def _passes(listed: DeviceInfo) -> bool:
+    print(f"\n{listed.position}: {listed.name}" + (" (software)" if listed.software else ""))
+    _show("driver", listed.driver)
+    backend: Any = "buffer" if os.environ.get("TENSORPY_BACKEND") == "buffer" else "texture"
+    try:
+        device = Device(listed.position, backend=backend)
+        _describe(device)
+        if "NVIDIA" in listed.driver:
+            _describe_cuda(device)
+        start = time.perf_counter()
+        with flags(cpu_forward_threshold=0, host_fallback="raise", default_float="float32"):
+            wrong = _wrong_results(device)
+        device.close()
+    except (DeviceError, MemoryError, ValueError) as error:
+        _show("self-test", f"FAILED: {error}")
+        return False
+    passed = f"passed in {time.perf_counter() - start:.1f} s"
+    _show("self-test", f"FAILED: {', '.join(wrong)} differed from NumPy" if wrong else passed)
+    return not wrong
+
+
+def main() -> int:
+    argparse.ArgumentParser(prog="python -m tensorpy", description=__doc__).parse_args()
+    versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
+    print(f"tensorpy in {os.path.dirname(__file__)}, {versions}")
+    for name, value in sorted(os.environ.items()):
+        if name.startswith(("TENSORPY_", "__EGL_")):
+            print(f"{name}={value}")
+    try:
+        listed = _core.devices()
+        notes = [] if listed else ["No EGL device offers OpenGL 4.3 or OpenGL ES 3.0."]
+    except DeviceError as error:
+        listed, notes = [], [f"There is no device: {error}."]
+    outcomes = [_passes(device) for device in listed]
+
+    gpus = [f"{device.name} {device.driver}" for device in listed if not device.software]
+    traps = find_traps(gpus)
+    if listed and not gpus:
+        cause = "" if traps else " No GPU was found on this machine."
+        notes.append(f"tensorpy will compute in software, more slowly than NumPy.{cause}")
+    for note in notes + traps:
+        print(f"\n{note}")
+    return 0 if outcomes and all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
