@@ -56,7 +56,7 @@ lint-python: system .venv/has-lint build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python tools/check_stubs.py
+	$(BIN)/python -m mypy.stubtest tensorpy._core --mypy-config-file pyproject.toml
 
 lint-c: system .venv/has-lint
 	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)

@@ -7,7 +7,7 @@ static int begin(Call *call, const char *op, DeviceObject *device) {
   *call = (Call){op, device, tp_flags_current()};
   if (!device) return -1;
   call->engine = (TpCall){&device->graph, tp_profile_current(), call->flags.uniform_upload_size};
-  return tp_device_begin_work(device, call->flags.memory_limit);
+  return tp_device_begin_work(device, call->flags);
 }
 
 int tp_call_begin_on(Call *call, const char *op, PyObject *device) {

@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "device_choice.h"
+#include "gpu/listing.h"
 #include "gpu/share/share.h"
 
 static TpLink all_devices = {&all_devices, &all_devices};
@@ -140,11 +141,13 @@ int tp_device_check(const DeviceObject *device) {
   return device->closed ? -1 : 0;
 }
 
-int tp_device_begin_work(const DeviceObject *device, int64_t memory_limit) {
+int tp_device_begin_work(const DeviceObject *device, TpFlags flags) {
   TpGpu *gpu = device->graph.gpu;
   if (tp_device_check(device) < 0) return -1;
   if (!gpu) return 0;
-  if (tp_gpu_limit_memory(gpu, memory_limit) < 0) return tp_raise_status();
+  if (tp_gpu_limit_memory(gpu, flags.memory_limit) < 0 ||
+      tp_gpu_print_shaders(gpu, flags.print_shaders) < 0)
+    return tp_raise_status();
   return tp_gpu_is_choked(gpu) ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
 }
 
@@ -259,8 +262,10 @@ static PyMethodDef device_methods[] = {
     {"close", TP_METHOD(device_close), METH_NOARGS,
      "close($self, /)\n--\n\nFinish the queued work and free the device's memory. Values that "
      "are already on the host stay readable."},
-    {"__enter__", TP_METHOD(device_enter), METH_NOARGS},
-    {"__exit__", TP_METHOD(device_exit), METH_VARARGS},
+    {"__enter__", TP_METHOD(device_enter), METH_NOARGS,
+     "__enter__($self, /)\n--\n\nMake this the default device, for this thread or task."},
+    {"__exit__", TP_METHOD(device_exit), METH_VARARGS,
+     "__exit__($self, /, *exception)\n--\n\nRestore the default device. This one stays open."},
     {0},
 };
 

@@ -2,7 +2,7 @@
 #ifndef TP_DEVICE_H
 #define TP_DEVICE_H
 
-#include "binding.h"
+#include "flags.h"
 
 typedef struct {
   PyObject ob_base;
@@ -19,7 +19,7 @@ DeviceObject *tp_device_resolve(const char *op, PyObject *object);
 /* Fails if the device can no longer be used. */
 int tp_device_check(const DeviceObject *device);
 /* The same, before work that may take memory. May wait, if earlier work has found none. */
-int tp_device_begin_work(const DeviceObject *device, int64_t memory_limit);
+int tp_device_begin_work(const DeviceObject *device, TpFlags flags);
 /* A new list of the GPU devices that can be used. */
 PyObject *tp_devices_in_use(void);
 

@@ -25,17 +25,19 @@ static PyObject *flags_new(PyTypeObject *type, PyObject *args, PyObject *keyword
                           "host_fallback",
                           "min_limits",
                           "memory_limit",
+                          "print_shaders",
                           NULL};
   TpFlags flags = {0};
   PyObject *default_float = NULL;
-  int fallback = 0, min_limits = 0;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipL", names, &flags.cpu_forward_threshold,
+  int fallback = 0, min_limits = 0, print_shaders = 0;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipLp", names, &flags.cpu_forward_threshold,
                                    &flags.uniform_upload_size, &default_float, &fallback,
-                                   &min_limits, &flags.memory_limit) ||
+                                   &min_limits, &flags.memory_limit, &print_shaders) ||
       tp_parse_dtype("flags", default_float, TP_FLOAT32, &flags.default_float) < 0)
     return NULL;
   flags.host_fallback = fallback;
   flags.min_limits = min_limits;
+  flags.print_shaders = print_shaders;
   FlagsObject *self = (FlagsObject *)type->tp_alloc(type, 0);
   if (self) self->flags = flags;
   return (PyObject *)self;

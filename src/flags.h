@@ -11,7 +11,7 @@ typedef struct {
   int uniform_upload_size;
   TpDType default_float;
   TpFallback host_fallback;
-  bool min_limits;
+  bool min_limits, print_shaders;
   long long memory_limit; /* in bytes, or 0 */
 } TpFlags;
 

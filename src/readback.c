@@ -188,7 +188,8 @@ static PyMethodDef readback_methods[] = {
      "array. Raises TimeoutError after `timeout` seconds."},
     {"done", TP_METHOD(readback_done), METH_NOARGS,
      "done($self, /)\n--\n\nWhether result() would return, or raise, without waiting."},
-    {"__array__", TP_METHOD(readback_array_protocol), METH_VARARGS | METH_KEYWORDS},
+    {"__array__", TP_METHOD(readback_array_protocol), METH_VARARGS | METH_KEYWORDS,
+     "__array__($self, /, dtype=None, copy=None)\n--\n\nThe array of result(), for NumPy."},
     {0},
 };
 

@@ -21,7 +21,7 @@ static int drain_device(DeviceObject *device) {
 static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_device(drain_device); }
 
 static int begin_work(const DeviceObject *device) {
-  return tp_device_begin_work(device, tp_flags_current().memory_limit);
+  return tp_device_begin_work(device, tp_flags_current());
 }
 
 static int finish_device(DeviceObject *device) {

@@ -64,7 +64,7 @@ static int to_gl_device(PyObject *object, DeviceObject **device) {
                     "the cpu backend has no GL objects; use the texture or buffer backend");
   if (!(*device)->graph.gpu || tp_device_check(*device) < 0) return 0;
   if (tp_gpu_probe((*device)->graph.gpu) < 0) return tp_raise() != NULL;
-  return tp_device_begin_work(*device, tp_flags_current().memory_limit) == 0;
+  return tp_device_begin_work(*device, tp_flags_current()) == 0;
 }
 
 static int to_dtype(PyObject *object, TpDType *dtype) {

@@ -182,8 +182,10 @@ static PyMethodDef methods[] = {
      "number."},
     {"dispose", TP_METHOD(tensor_dispose), METH_NOARGS,
      "dispose($self, /)\n--\n\nEnd this handle now. Its views and pending results survive."},
-    {"__array__", TP_METHOD(tensor_array), METH_VARARGS | METH_KEYWORDS},
-    {"__complex__", TP_METHOD(tensor_complex), METH_NOARGS},
+    {"__array__", TP_METHOD(tensor_array), METH_VARARGS | METH_KEYWORDS,
+     "__array__($self, /, dtype=None, copy=None)\n--\n\nThe array of dataSync(), for NumPy."},
+    {"__complex__", TP_METHOD(tensor_complex), METH_NOARGS,
+     "__complex__($self, /)\n--\n\nRead the one element as a complex number."},
     {0},
 };
 

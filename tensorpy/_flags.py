@@ -28,6 +28,7 @@ class FlagValues(TypedDict, total=False):
     host_fallback: Literal["warn", "allow", "raise"]
     min_limits: bool
     memory_limit: int | str | None
+    print_shaders: bool
 
 
 def _count_up_to(limit: int) -> Callable[[Any], int]:
@@ -38,6 +39,10 @@ def _count_up_to(limit: int) -> Callable[[Any], int]:
         return count
 
     return parse
+
+
+def _switch(value: Any) -> bool:
+    return _SWITCHES[str(value).lower()]
 
 
 def _float_dtype(value: Any) -> np.dtype[Any]:
@@ -63,8 +68,9 @@ _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "uniform_upload_size": (4, _count_up_to(_MAX_UNIFORM_SIZE), f"0 to {_MAX_UNIFORM_SIZE}"),
     "default_float": ("float32", _float_dtype, "float32 or float64"),
     "host_fallback": ("warn", _FALLBACKS.index, "'warn', 'allow' or 'raise'"),
-    "min_limits": (False, lambda value: _SWITCHES[str(value).lower()], "true or false"),
+    "min_limits": (False, _switch, "true or false"),
     "memory_limit": (0, _byte_count, "a count of bytes, or a size such as '512MiB'"),
+    "print_shaders": (False, _switch, "true or false"),
 }
 
 

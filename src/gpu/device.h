@@ -32,6 +32,7 @@ struct TpGpu {
   atomic_int queued_guards, failed_storages, stalled_count;
   /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
   _Atomic int64_t claimed_bytes, memory_limit;
+  atomic_bool will_print_shaders;
   _Atomic(TpFailure *) stray_index; /* the latest index error; only the GL thread follows it */
 
   /* Only the GL thread touches the rest. */
@@ -43,6 +44,7 @@ struct TpGpu {
   TpFailure *shortage; /* why work last stalled */
   const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
   unsigned expired_waits;
+  bool prints_shaders;
   GLuint framebuffer, vertex_array, timer, relay;
   TpProfile *profile;                                /* of the command that is running */
   uint64_t epoch;                                    /* counts the barriers between kernels */

@@ -6,6 +6,7 @@
 #include "glsl_sources.h"
 #include "gpu/device.h"
 #include "gpu/library.h"
+#include "gpu/listing.h"
 
 typedef struct {
   size_t length;
@@ -46,6 +47,8 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
 static void build_key(Key *key, const TpLaunch *launch) {
   key->length = 0;
   key_add(key, launch->parts, sizeof launch->parts);
+  /* So that a shader which was compiled earlier is printed too. */
+  key_add_number(key, launch->gpu->prints_shaders);
   key_add_number(key, launch->fragment);
   key_add_number(key, launch->reads_words);
   key_add_number(key, launch->group_size);
@@ -168,6 +171,7 @@ static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
     add_version(&vertex, &gpu->caps);
     tp_text_add(&vertex, "%s", tp_glsl_cover);
   }
+  if (gpu->prints_shaders && !shader.failed) tp_listing_print(launch->name, shader.data);
   const TpProgram *program = NULL;
   if (body.failed || shader.failed || vertex.failed)
     tp_fail_no_memory();

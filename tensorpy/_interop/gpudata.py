@@ -129,14 +129,17 @@ class GPUData(_core.GPUDataBase):
 
     @property
     def texture(self) -> int | None:
+        """The GL name, if the object is a texture."""
         return self._name_if(Kind.texture)
 
     @property
     def renderbuffer(self) -> int | None:
+        """The GL name, if the object is a renderbuffer."""
         return self._name_if(Kind.renderbuffer)
 
     @property
     def buffer(self) -> int | None:
+        """The GL name, if the object is a buffer."""
         return self._name_if(Kind.buffer)
 
     def _corner(self, op: str, image: Description) -> TexShape:

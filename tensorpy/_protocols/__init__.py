@@ -13,7 +13,11 @@ from .ufuncs import array_ufunc
 __all__ = ["CudaArray", "from_dlpack", "to_cuda"]
 
 
-def _copy(self: Tensor, memo: Any = None, /) -> Tensor:
+def _copy(self: Tensor, /) -> Tensor:
+    return _core.tensor(self)
+
+
+def _deep_copy(self: Tensor, memo: Any, /) -> Tensor:
     return _core.tensor(self)
 
 
@@ -40,5 +44,5 @@ TENSOR_MEMBERS: dict[str, Any] = {
     "__sizeof__": _size_of,
     "__dask_tokenize__": _dask_token,
     "__copy__": _copy,
-    "__deepcopy__": _copy,
+    "__deepcopy__": _deep_copy,
 }

@@ -25,10 +25,12 @@ class CudaArray:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
         return self._shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type of the elements."""
         return self._dtype
 
     def __repr__(self) -> str:
