@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._core import Device, DeviceError, Tensor
-from ._functions.arguments import device_of
+from ._functions.arguments import device_of, is_scalar, tensors_or_scalars
 
 _GLSL_TYPES = {
     "bool": "bool",
@@ -156,12 +156,16 @@ def elementwise(
                 f"elementwise: the op takes ({', '.join(names)}), not {len(arguments)} arguments"
             )
         device = device_of(*arguments, out) or _core.default_device()
-        operands = [
-            each
-            if isinstance(each, Tensor) or np.isscalar(each)
-            else _core.asarray(each, given, device=device)
-            for each in arguments
-        ]
+        if given is None:
+            with device:
+                operands = tensors_or_scalars(*arguments)
+        else:
+            operands = [
+                x
+                if isinstance(x, Tensor) or is_scalar(x)
+                else _core.asarray(x, given, device=device)
+                for x in arguments
+            ]
         if not any(isinstance(each, Tensor) for each in operands):
             operands[0] = _core.asarray(operands[0], given, device=device)
         common = _core.result_type(*operands, 1.0) if given is None else given

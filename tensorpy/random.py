@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _random_bits
 from ._core import Device, Tensor, asarray, result_type
+from ._functions.arguments import device_of
 from ._functions.indexing import take
 from ._functions.scans import cumulative_sum
 from ._functions.searching import searchsorted
@@ -64,10 +65,6 @@ def _float_dtype(op: str, dtype: DTypeLike | None) -> np.dtype[Any]:
 def _working(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Float16 is computed in float32 and rounded once."""
     return result_type(dtype, _core.float32)
-
-
-def _device_of(device: Device | None, *values: Any) -> Device | None:
-    return device or next((value.device for value in values if isinstance(value, Tensor)), None)
 
 
 def _parameter(op: str, value: Any, dtype: np.dtype[Any]) -> Any:
@@ -219,7 +216,7 @@ class Generator:
         device: Device | None = None,
     ) -> Tensor:
         """Floats from `low` to `high`. As in NumPy, rounding may give `high` itself."""
-        dtype, device = _float_dtype("uniform", dtype), _device_of(device, low, high)
+        dtype, device = _float_dtype("uniform", dtype), device or device_of(low, high)
         start, stop = _parameter("uniform", low, dtype), _parameter("uniform", high, dtype)
         shape = _shape("uniform", size, start, stop)
         with np.errstate(all="ignore"):
@@ -254,7 +251,7 @@ class Generator:
         device: Device | None = None,
     ) -> Tensor:
         """Normal floats with mean `loc` and standard deviation `scale`."""
-        dtype, device = _float_dtype("normal", dtype), _device_of(device, loc, scale)
+        dtype, device = _float_dtype("normal", dtype), device or device_of(loc, scale)
         loc, scale = _parameter("normal", loc, dtype), _scale("normal", scale, dtype)
         values = self._normal(_shape("normal", size, loc, scale), _working(dtype), device)
         return _scaled(values, scale, loc, dtype)
@@ -268,7 +265,7 @@ class Generator:
         device: Device | None = None,
     ) -> Tensor:
         """Exponential floats with mean `scale`."""
-        dtype, device = _float_dtype("exponential", dtype), _device_of(device, scale)
+        dtype, device = _float_dtype("exponential", dtype), device or device_of(scale)
         scale = _scale("exponential", scale, dtype)
         values = self._exponential(_shape("exponential", size, scale), _working(dtype), device)
         return _core.multiply(values, scale).astype(dtype, copy=False)
@@ -284,7 +281,7 @@ class Generator:
         device: Device | None = None,
     ) -> Tensor:
         """Integers from `low` up to `high`, which `endpoint` includes; or from 0 up to `low`."""
-        dtype, device = result_type(dtype), _device_of(device, low, high)
+        dtype, device = result_type(dtype), device or device_of(low, high)
         if dtype.kind not in "biu":
             raise TypeError(f"integers: dtype must be an integer or bool, not {dtype}")
         start, stop = map(_whole_numbers, (0, low) if high is None else (low, high))
@@ -334,7 +331,7 @@ class Generator:
 
         The sample is always in random order, which `shuffle=False` allows but does not require.
         """
-        device = _device_of(device, a, p)
+        device = device or device_of(a, p)
         items = asarray(a, device=device)
         if items.ndim:
             population = items.shape[normalize_axis_index(axis, items.ndim, "choice")]

@@ -150,3 +150,11 @@ def test_bad_definitions_and_calls(call, error, message):
 def test_the_cpu_backend_says_that_it_cannot():
     with pytest.raises(NotImplementedError, match="cannot run GLSL"):
         blend(tp.ones(5, device=tp.Device(backend="cpu")), 1, 1)
+
+
+def test_a_list_beside_doubles_keeps_its_digits():
+    if lacks_arithmetic("float64"):
+        pytest.skip("the device has no doubles")
+    x, tenths = np.zeros(6), [0.1 * i for i in range(6)]
+    assert_same(tp.elementwise("a + b", "a, b")(tp.tensor(x), tenths), x + tenths)
+    assert_same(tp.elementwise("x", dtype="float64")(tenths), x + tenths)

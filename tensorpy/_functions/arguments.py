@@ -50,6 +50,12 @@ def tensors_of(*values: ArrayLike) -> list[Tensor]:
         return [x if isinstance(x, Tensor) else asarray(x, device=device) for x in values]
 
 
+def tensors_or_scalars(*values: ArrayLike) -> list[Any]:
+    """As `tensors_of`, but a scalar stays one, to take the dtype of what it meets."""
+    tensors = iter(tensors_of(*(value for value in values if not is_scalar(value))))
+    return [value if is_scalar(value) else next(tensors) for value in values]
+
+
 def _is_list_of_naturals(value: object) -> bool:
     if not isinstance(value, list | tuple | range):
         return False
@@ -68,13 +74,13 @@ def operands_of(*values: ArrayLike) -> list[Tensor]:
 
     An integer stays int64 beside small integers, as it does in NumPy's array functions.
     """
-    arrays = tensors_of(*with_unsigned_lists(*(x for x in values if not is_scalar(x))))
-    if not arrays:
+    operands = tensors_or_scalars(*with_unsigned_lists(*values))
+    device = device_of(*operands)
+    if device is None:
         return tensors_of(*values)
-    common = result_type(*arrays, *filter(is_scalar, values))
+    common = result_type(*operands)
     dtype = common if common.kind in "fc" or common == uint64 else None
-    device, rest = arrays[0].device, iter(arrays)
-    return [asarray(x, dtype, device=device) if is_scalar(x) else next(rest) for x in values]
+    return [asarray(x, dtype, device=device) if is_scalar(x) else x for x in operands]
 
 
 def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:

@@ -21,7 +21,7 @@ from .arguments import (
     tensors_of,
 )
 from .dtypes import astype, finfo
-from .manipulation import is_contiguous, moveaxis
+from .manipulation import at_least, is_contiguous, moveaxis
 from .products import diagonal
 from .progressions import float32_progression, floored_progression
 
@@ -61,8 +61,7 @@ def array(
     device: Device | None = None,
 ) -> Tensor:
     """As `asarray`, but a copy by default, and with at least `ndmin` axes."""
-    x = asarray(object, dtype, device=device, copy=copy)
-    return x if x.ndim >= ndmin else _core.reshape(x, (1,) * (ndmin - x.ndim) + x.shape)
+    return at_least(asarray(object, dtype, device=device, copy=copy), ndmin)
 
 
 def copy(x: ArrayLike, /) -> Tensor:

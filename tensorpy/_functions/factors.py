@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
-from .arguments import is_scalar, tensors_of
+from .arguments import is_scalar, tensors_or_scalars
 
 __all__: list[str] = []
 
@@ -22,8 +22,7 @@ def factors_of(op: str, *arrays: ArrayLike) -> list[Tensor]:
                 "move one with to_device()"
             )
     device = devices[0] if devices else None
-    tensors = iter(tensors_of(*(x for x in arrays if not is_scalar(x))))
-    loaded: list[Any] = [x if is_scalar(x) else next(tensors) for x in arrays]
+    loaded = tensors_or_scalars(*arrays)
     return [
         asarray(x, _core.result_type(*loaded), device=device) if is_scalar(x) else x for x in loaded
     ]

@@ -97,7 +97,7 @@ def squeeze(x: ArrayLike, /, axis: Integers | None = None) -> Tensor:
     return reshape(x, [length for i, length in enumerate(x.shape) if i not in removed])
 
 
-def _at_least(x: Tensor, rank: int) -> Tensor:
+def at_least(x: Tensor, rank: int) -> Tensor:
     return x if x.ndim >= rank else reshape(x, (1,) * (rank - x.ndim) + x.shape)
 
 
@@ -107,12 +107,12 @@ def _one_or_all(tensors: list[Tensor]) -> Any:
 
 def atleast_1d(*arrays: ArrayLike) -> Any:
     """A view with at least one axis, or a tuple of them for several tensors."""
-    return _one_or_all([_at_least(x, 1) for x in tensors_of(*arrays)])
+    return _one_or_all([at_least(x, 1) for x in tensors_of(*arrays)])
 
 
 def atleast_2d(*arrays: ArrayLike) -> Any:
     """A view with at least two axes, or a tuple of them for several tensors."""
-    return _one_or_all([_at_least(x, 2) for x in tensors_of(*arrays)])
+    return _one_or_all([at_least(x, 2) for x in tensors_of(*arrays)])
 
 
 def is_contiguous(x: Tensor) -> bool:
@@ -259,25 +259,25 @@ def stack(arrays: Iterable[ArrayLike], /, axis: SupportsIndex = 0) -> Tensor:
 
 def hstack(arrays: Iterable[ArrayLike], /) -> Tensor:
     """Join along the second axis, or the first of vectors."""
-    pieces = [_at_least(x, 1) for x in _pieces("hstack", arrays)]
+    pieces = [at_least(x, 1) for x in _pieces("hstack", arrays)]
     return _core.concat(pieces, 0 if pieces[0].ndim == 1 else 1)
 
 
 def vstack(arrays: Iterable[ArrayLike], /) -> Tensor:
     """Join along the first axis. A vector is a row."""
-    return _core.concat([_at_least(x, 2) for x in _pieces("vstack", arrays)], 0)
+    return _core.concat([at_least(x, 2) for x in _pieces("vstack", arrays)], 0)
 
 
 def dstack(arrays: Iterable[ArrayLike], /) -> Tensor:
     """Join along the third axis. A matrix is one channel, and a vector one row of it."""
-    pieces = [_at_least(x, 2) for x in _pieces("dstack", arrays)]
+    pieces = [at_least(x, 2) for x in _pieces("dstack", arrays)]
     return _core.concat([x[..., None] if x.ndim == 2 else x for x in pieces], 2)
 
 
 def column_stack(arrays: Iterable[ArrayLike], /) -> Tensor:
     """Join along the second axis. A vector is a column."""
     pieces = _pieces("column_stack", arrays)
-    return _core.concat([_at_least(x, 2).T if x.ndim < 2 else x for x in pieces], 1)
+    return _core.concat([at_least(x, 2).T if x.ndim < 2 else x for x in pieces], 1)
 
 
 def append(x: ArrayLike, /, values: ArrayLike, axis: SupportsIndex | None = None) -> Tensor:

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import Tensor, asarray, float16, float32, result_type
+from .._functions.arguments import device_of
 
 
 def as_tensors(x: ArrayLike, *others: ArrayLike | None) -> list[Any]:
     """Array-likes go to the device of the first tensor. None stays None."""
     if not isinstance(x, Tensor):
-        x = asarray(x, device=next((t.device for t in others if isinstance(t, Tensor)), None))
+        x = asarray(x, device=device_of(*others))
     return [x, *(t if t is None or isinstance(t, Tensor) else _beside(x, t) for t in others)]
 
 
