@@ -91,7 +91,7 @@ def tiny_await() -> Result:
 
 _FIRST_RESULTS = {
     TENSORPY: "import tensorpy as xp; print((xp.ones(1024) + 1).dataSync()[0])",
-    libraries.PYTORCH: "import torch; print((torch.ones(1024, device='cuda') + 1).cpu().numpy()[0])",
+    libraries.PYTORCH: "import torch; print((torch.ones(1024, device='cuda') + 1).cpu()[0].item())",
     libraries.CUPY: "import cupy; print((cupy.ones(1024, 'float32') + 1).get()[0])",
 }
 
