@@ -204,7 +204,7 @@ class Tensors(RuleBasedStateMachine):
             return
         data, array = self.random.choice(self.exports)
         # By its name alone, so that the values can only come from the GL object.
-        place = {"buffer": int(data.buffer)} if data.buffer else {"texture": int(data.texture)}
+        place = {"buffer": data.buffer} if data.buffer else {"texture": data.texture}
         named = tp.GPUData(**place, texShape=data.texShape, layout=data.layout)
         with tp.default_device().gl_context():
             self.add(tp.tensor(named, array.shape, array.dtype), array.copy(), [True])
