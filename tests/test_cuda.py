@@ -144,6 +144,16 @@ def test_memory_outlives_its_tensor_and_device_and_is_freed_on_any_thread():
         pool.submit(delete, managed).result()
 
 
+def test_values_that_change_in_a_loop_are_never_stale():
+    values = numbered(2**18, dtype="int32")
+    x, history = tp.tensor(values), []
+    for _ in range(40):
+        x = tp.from_dlpack(tp.to_cuda(x + 1))
+        history.append(x)
+    for step, result in enumerate(history, 1):
+        assert_bits(result, values + step)
+
+
 def test_threads_share_the_bridge():
     def round_trips(number):
         values = numbered(1000 + number) + np.float32(number)

@@ -58,8 +58,10 @@ def test_dlpack_exports_a_writable_copy_of_a_view():
     x = tp.tensor(numbered(5, 7))
     exported = np.from_dlpack(x.T[::-1], device="cpu")
     assert_bits(exported, numbered(5, 7).T[::-1])
-    exported[...] = 0
-    np.from_dlpack(x)[...] = 0
+    # Older releases of NumPy make whatever they take read-only, their own arrays too.
+    if np.from_dlpack(np.ones(1)).flags.writeable:
+        exported[...] = 0
+        np.from_dlpack(x)[...] = 0
     assert_bits(x, numbered(5, 7))
 
 

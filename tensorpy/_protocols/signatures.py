@@ -15,6 +15,13 @@ _HINTS = {"subok", "optimize", "kind", "assume_unique", "overwrite_input"}
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 # More than NumPy has functions.
 _CACHED = 1024
+# Before 2.4, NumPy declares no parameters for what it writes in C. These write to one of theirs.
+_UNDECLARED: dict[Callable[..., Any], Callable[..., None]] = {
+    np.copyto: lambda dst, src, casting="same_kind", where=True: None,
+    np.putmask: lambda a, mask, values: None,
+    np.dot: lambda a, b, out=None: None,
+    np.concatenate: lambda arrays, /, axis=0, out=None, *, dtype=None, casting="same_kind": None,
+}
 
 
 class _Parameters(NamedTuple):
@@ -29,8 +36,8 @@ def _parameters(function: Callable[..., Any]) -> _Parameters:
     try:
         declared = list(inspect.signature(function).parameters.values())
     except ValueError:
-        # Older releases of NumPy declare none for the functions that they write in C.
-        declared = []
+        stand_in = _UNDECLARED.get(function, lambda: None)
+        declared = list(inspect.signature(stand_in).parameters.values())
     positional = [each for each in declared if each.kind in _POSITIONAL]
     return _Parameters(
         {each.name: each.default for each in declared},
