@@ -66,6 +66,7 @@ def test_memory_is_reused_after_a_wait_and_is_bounded_and_freed(imitation):
 
 @pytest.mark.gpu
 @pytest.mark.mesa
+@pytest.mark.core
 def test_a_lack_of_memory_empties_the_pools_and_then_raises(imitation):
     code = """
         tp.to_cuda(tp.ones(1000))

@@ -92,7 +92,7 @@ static int copy_in_gl(TpGpu *gpu, const Transfer *transfer, int64_t offset, int6
 static int copy_in_cuda(TpGpu *gpu, const Transfer *transfer, int64_t offset, int64_t bytes) {
   void **resource = &gpu->cuda.resource, *stream = gpu->cuda.cuda->copies;
   uint64_t bridge = 0, memory = transfer->address + offset;
-  tp_gl_barrier(gpu, GL_ALL_BARRIER_BITS);
+  if (gpu->caps.compute) tp_gl_barrier(gpu, GL_ALL_BARRIER_BITS);
   if (TP_CU(cuGraphicsMapResources, 1, resource, stream) < 0) return -1;
   int status = TP_CU(cuGraphicsResourceGetMappedPointer, &bridge, &(size_t){0}, *resource);
   if (status == 0)
