@@ -1,4 +1,4 @@
-"""How often shaders are compiled, and how long a first call takes."""
+"""How often shaders are compiled."""
 
 from contextlib import closing
 
@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from ..cold_concat.compare import time_first_concat
 from ..harness import Work, check
-from ..libraries import TENSORPY, TFJS
-from ..processes import UnavailableError
-from ..results import Result, Verdict, at_most, faster
+from ..libraries import TENSORPY
+from ..results import Result, at_most
 from .registry import random, row, scaled
 
 _MATRIX_OPS: dict[str, Work] = {
@@ -47,13 +45,3 @@ def new_shapes() -> Result:
         for name, work in _MATRIX_OPS.items()
     ]
     return Result(f"one op on {len(matrices)} new shapes of rank 2", verdicts=verdicts)
-
-
-@row
-def cold_concat() -> Result:
-    work = "concat of 1,500 GPU tensors of 16 values and read: first call, no shader cache"
-    try:
-        times = time_first_concat(random.random((1500, 16), np.float32))
-    except UnavailableError as reason:
-        return Result(work, verdicts=[Verdict("4x faster", f"not available: {reason}", None)])
-    return Result(work, times, [faster(4, times, peers=[TFJS])])
