@@ -1,16 +1,11 @@
 /* The concat family. One kernel joins as many pieces as a shader has sources, and rounds of it
  * join any number, so the count of pieces never reaches a shader's text. */
+#include "gpu/kernels/concat.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/kernels/kernels.h"
-
-typedef struct {
-  TpDType dtype;
-  int32_t rows;
-  int count;
-  TpPiece pieces[];
-} Concat;
+#include "gpu/kernels/overrun.h"
 
 static int32_t total_length(const TpPiece *pieces, int count) {
   int32_t length = 0;
@@ -33,6 +28,7 @@ static int join(TpStorage *output, TpDType dtype, const TpPiece *pieces, int cou
     if (slot < count) column += piece->length;
   }
   launch.picks_sources = true;
+  tp_launch_allow_overrun(&launch);
   tp_launch_define(&launch, "SLOTS", slots);
   tp_launch_alias(&launch, "BITS", packing->bits);
   tp_launch_alias(&launch, "PICK", packing->pick);
@@ -44,7 +40,7 @@ static int join(TpStorage *output, TpDType dtype, const TpPiece *pieces, int cou
 }
 
 /* Replaces each group of pieces, which the caller owns, with their join. Returns the new count. */
-static int join_groups(const Concat *concat, TpPiece *pieces, int count, int slots, int *status) {
+static int join_groups(const TpConcat *concat, TpPiece *pieces, int count, int slots, int *status) {
   int joined = 0;
   for (int first = 0; first < count; first += slots) {
     int members = (int)tp_min(slots, count - first);
@@ -60,7 +56,9 @@ static int join_groups(const Concat *concat, TpPiece *pieces, int count, int slo
 }
 
 static int run_concat(const TpJob *job) {
-  const Concat *concat = job->arguments;
+  const TpConcat *concat = job->arguments;
+  if (tp_concat_suits_atlas(job->output, concat))
+    return tp_concat_through_atlas(job->output, concat);
   int count = concat->count;
   /* llvmpipe fetches from every slot, and takes longer to compile sixteen than to run the extra
    * rounds that four need. */
@@ -85,12 +83,12 @@ static int run_concat(const TpJob *job) {
 
 int tp_gpu_concat(TpStorage *output, TpDType dtype, int32_t rows, const TpPiece *pieces, int count,
                   TpProfile *profile) {
-  size_t bytes = sizeof(Concat) + sizeof *pieces * (size_t)count;
-  Concat *concat = tp_allocate(bytes);
+  size_t bytes = sizeof(TpConcat) + sizeof *pieces * (size_t)count;
+  TpConcat *concat = tp_allocate(bytes);
   TpStorage **inputs = tp_allocate(sizeof(TpStorage *) * (size_t)count);
   int status = -1;
   if (concat && inputs) {
-    *concat = (Concat){dtype, rows, count};
+    *concat = (TpConcat){dtype, rows, count};
     for (int i = 0; i < count; i++) {
       concat->pieces[i] = pieces[i];
       inputs[i] = pieces[i].storage;

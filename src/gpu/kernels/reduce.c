@@ -1,5 +1,6 @@
 /* The reduce family. Each pass shrinks the reduced axis by a bounded factor, which makes sums
  * pairwise in accuracy and keeps every invocation short. */
+#include "gpu/kernels/overrun.h"
 #include "gpu/kernels/reduce_plan.h"
 
 static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
@@ -83,6 +84,7 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
 
   TpLaunch launch;
   tp_launch_init(&launch, info->name, output, tp_pass_dtype(pass));
+  tp_launch_allow_overrun(&launch);
   define_arithmetic(&launch, reduce->reduction, dtype);
   tp_launch_define(&launch, "GIVES_INDEX", info->gives_index);
   tp_launch_define(&launch, "HAS_CANDIDATES", pass->candidates != NULL);
