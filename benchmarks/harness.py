@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import libraries
-from .libraries import Library
+from .libraries import NUMPY, Library
 from .results import Measurement
 
 # An idle card lowers its clock, and takes up to half a second of work to recover.
@@ -17,6 +17,11 @@ GPU_SAMPLES = 15
 CPU_SAMPLES = 3
 # Runs queued back to back share one wait. Five results of 256 MiB fit tensorpy's reuse pool.
 GPU_BATCH = 5
+# Temporaries of this many elements stay in the cache.
+CHECKED_AT_ONCE = 2**16
+
+# Whether the run that gives the expected result is NumPy's only sample.
+times_numpy_once = False
 
 # Takes a library's module, then its arrays.
 Work = Callable[..., Any]
@@ -30,8 +35,10 @@ def check(library: str, actual: NDArray[Any], expected: NDArray[Any], tolerance:
     """`tolerance` is a fraction of the largest expected magnitude."""
     if actual.shape != expected.shape:
         raise WrongResultError(f"{library} gave shape {actual.shape}, not {expected.shape}")
-    error = np.abs(actual - expected).max()
-    allowed = tolerance * np.abs(expected).max()
+    actual, expected = actual.ravel(), expected.ravel()
+    parts = [slice(i, i + CHECKED_AT_ONCE) for i in range(0, actual.size, CHECKED_AT_ONCE)]
+    error = np.max([np.abs(actual[part] - expected[part]).max() for part in parts])
+    allowed = tolerance * np.max([np.abs(expected[part]).max() for part in parts])
     if not error <= allowed:
         raise WrongResultError(f"{library} is {error:g} from NumPy; {allowed:g} is allowed")
 
@@ -82,8 +89,12 @@ def time_everywhere(
     also: Sequence[Library] = (),
 ) -> list[Measurement]:
     """Times `work` on inputs that are already on each library's device."""
+    start = time.perf_counter()
     expected = np.asarray(work(np, *inputs))
+    numpy_ms = (time.perf_counter() - start) * 1e3
     return [
-        _time_on(library, work, inputs, expected, tolerance, batch)
+        Measurement.of(library.name, library.device, "ms", [numpy_ms])
+        if times_numpy_once and library.name == NUMPY
+        else _time_on(library, work, inputs, expected, tolerance, batch)
         for library in [*libraries.installed(), *also]
     ]

@@ -3,13 +3,14 @@
 import functools
 import itertools
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..libraries import TFJS
 from ..processes import UnavailableError
-from ..results import Result, Verdict, faster
+from ..results import Measurement, Result, Verdict, faster
 from ..tfjs.compare import Trial, time_both
 from ..tfjs.tensorpy_side import Array, ten_ops
 from .registry import Row, random, row
@@ -30,11 +31,15 @@ def _arrays(count: int, shape: tuple[int, ...]) -> Callable[[], list[Array]]:
     return lambda: list(random.random((count, *shape), np.float32))
 
 
+def _unavailable(work: str, factor: float, reason: str) -> Result:
+    return Result(work, verdicts=[Verdict(f"{factor}x faster", f"not available: {reason}", None)])
+
+
 def _compare(work: str, trial: Trial, factor: float = 1) -> Result:
     try:
         times = time_both(trial)
     except UnavailableError as reason:
-        return Result(work, verdicts=[Verdict(f"{factor}x faster", f"not available: {reason}", None)])
+        return _unavailable(work, factor, str(reason))
     return Result(work, times, [faster(factor, times, peers=[TFJS])])
 
 
@@ -105,24 +110,26 @@ def tfjs_warm_concat() -> Result:
     return _compare("concat of 1,500 GPU tensors and read, warm", _concat())
 
 
-def _speedup(result: Result) -> float:
-    ours, theirs = result.measurements
-    return theirs.median / ours.median
+def _geometric_mean(times: Sequence[Measurement]) -> Measurement:
+    figures = zip(*((each.median, *each.spread) for each in times), strict=True)
+    median, low, high = map(statistics.geometric_mean, figures)
+    return replace(times[0], median=median, spread=(low, high))
 
 
-def _mean_verdict(target: str, rows: list[Row]) -> Verdict:
-    mean = statistics.geometric_mean(_speedup(each()) for each in rows)
-    return Verdict(target, f"{mean:.2f}x faster than {TFJS}", mean >= MEAN_SPEEDUP)
+def _mean(work: str, rows: Sequence[Row]) -> Result:
+    times = [each().measurements for each in rows]
+    if not all(times):
+        return _unavailable(work, MEAN_SPEEDUP, f"needs every row against {TFJS}")
+    means = [_geometric_mean(side) for side in zip(*times, strict=True)]
+    return Result(work, means, [faster(MEAN_SPEEDUP, means, peers=[TFJS])])
 
 
 @row
 def tfjs_mean() -> Result:
-    work, target = f"geometric mean of the {len(_COMPARISONS)} rows", f"{MEAN_SPEEDUP}x faster"
-    if not all(each().measurements for each in _COMPARISONS):
-        return Result(work, verdicts=[Verdict(target, f"needs every row against {TFJS}", None)])
+    return _mean(f"geometric mean of the {len(_COMPARISONS)} rows", _COMPARISONS)
+
+
+@row
+def tfjs_warm_mean() -> Result:
     warm = [each for each in _COMPARISONS if each not in (tfjs_new_shape, tfjs_cold_concat)]
-    verdicts = [
-        _mean_verdict(target, _COMPARISONS),
-        _mean_verdict(f"{target} without the two rows that compile", warm),
-    ]
-    return Result(work, verdicts=verdicts)
+    return _mean(f"geometric mean of the {len(warm)} that compile nothing", warm)

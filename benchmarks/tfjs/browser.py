@@ -72,7 +72,9 @@ class _DevTools:
 
     def _next_message(self) -> dict[str, Any]:
         answers = self._process.stdout
-        while (end := self._received.find(0)) < 0:
+        searched = 0
+        while (end := self._received.find(0, searched)) < 0:
+            searched = len(self._received)
             if not select.select([answers], [], [], TIMEOUT_SECONDS)[0]:
                 raise TimeoutError(f"Chromium gave no answer in {TIMEOUT_SECONDS} s")
             if not (more := os.read(answers.fileno(), 2**20)):

@@ -72,7 +72,9 @@ def _tfjs() -> Iterator[_Side]:
             return evaluate(f"{function}(...{json.dumps(arguments)})")
 
         def load(arrays: Sequence[Array]) -> None:
-            call("load", [{"base64": base64.b64encode(a).decode(), "shape": a.shape} for a in arrays])
+            call(
+                "load", [{"base64": base64.b64encode(a).decode(), "shape": a.shape} for a in arrays]
+            )
 
         def result() -> Array:
             return np.frombuffer(base64.b64decode(call("result")), np.float32)
