@@ -11,13 +11,7 @@ from .. import report
 from ..processes import ROOT
 from ..results import Result
 from .chart import draw
-from .tables import tables
-
-
-def _was_run(result: Result) -> bool:
-    return bool(result.measurements) or any(
-        verdict.met is not None or not verdict.target for verdict in result.verdicts
-    )
+from .tables import is_known, tables
 
 
 def _replace_region(page: str, region: str, text: str) -> str:
@@ -43,7 +37,7 @@ def main() -> None:
         except (OSError, ValueError, KeyError, TypeError) as error:
             parser.error(f"{file} does not hold results saved by --json: {error!r}")
         for (name, device), result in saved.items():
-            if _was_run(result):
+            if result.measurements or any(map(is_known, result.verdicts)):
                 region = "llvmpipe" if "llvmpipe" in device else "gpu"
                 regions[region][name] = result
                 titles[region] = device.split(" (")[0].split("/")[0]

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
+from ..libraries import TENSORPY
 from ..results import Result
 from .races import Race, races, rounded
 
@@ -49,7 +50,7 @@ def _row(y: int, work: str, race: Race) -> Iterator[str]:
     yield _bar(_x(1), _x(race.speed), y, style, point)
     yield _target(_x(race.wanted_speed), y)
     yield _text(PLOT_RIGHT + 55, y, f"{rounded(race.speed)}x", f"end {style}")
-    yield _text(PLOT_RIGHT + 62, y, race.peer)
+    yield _text(PLOT_RIGHT + 62, y, race.peer.removeprefix(f"{TENSORPY}, "))
     if not race.verdict.met:
         yield _text(WIDTH - 2, y, "missed", "end missed")
 

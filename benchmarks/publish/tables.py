@@ -21,9 +21,17 @@ def _with_spread(each: Measurement) -> str:
     return f"{rounded(each.median)} ({low}\N{EN DASH}{high})"
 
 
+def is_known(verdict: Verdict) -> bool:
+    """It was judged, or is a finding with no target."""
+    return verdict.met is not None or not verdict.target
+
+
+def _marked(text: str, verdict: Verdict) -> str:
+    return f"{text}: __missed__" if verdict.met is False else text
+
+
 def _target(verdict: Verdict) -> str:
-    target = "faster" if verdict.target == "1x faster" else verdict.target
-    return f"{target}: __missed__" if verdict.met is False else target
+    return _marked("faster" if verdict.target == "1x faster" else verdict.target, verdict)
 
 
 def _time_row(result: Result, columns: Sequence[str]) -> list[str]:
@@ -31,7 +39,10 @@ def _time_row(result: Result, columns: Sequence[str]) -> list[str]:
     times = {each.library: rounded(each.median) for each in others}
     cells = [times.pop(column, "") for column in columns]
     verdicts = [race.verdict for race in races(result)]
-    found = [*(each.found for each in verdicts), *(f"{name}: {ms}" for name, ms in times.items())]
+    found = [
+        *(each.found for each in verdicts),
+        *(f"{name}: {ms} ms" for name, ms in times.items()),
+    ]
     targets = "<br>".join(map(_target, verdicts))
     return [result.work, _with_spread(ours), *cells, "<br>".join(found), targets]
 
@@ -43,26 +54,26 @@ def _time_table(results: Sequence[Result]) -> str:
     return _table(header, [_time_row(result, columns) for result in results])
 
 
-def _other_rows(result: Result) -> Iterator[list[str]]:
-    timed = [race.verdict for race in races(result)]
-    lines = [
-        [each.found, _target(each)]
-        for each in result.verdicts
-        if each not in timed and (each.met is not None or not each.target)
-    ]
-    if result.measurements and not timed:
-        times = (
-            f"{each.library}: {_with_spread(each)} {each.unit}" for each in result.measurements
-        )
-        lines.insert(0, ["<br>".join(times), ""])
-    for number, line in enumerate(lines):
-        yield [result.work if number == 0 else "", *line]
+def _finding(verdict: Verdict) -> str:
+    text = f"{verdict.target} ({verdict.found})" if verdict.target else verdict.found
+    return _marked(text, verdict)
+
+
+def _other_rows(results: Sequence[Result]) -> Iterator[list[str]]:
+    for result in results:
+        timed = [race.verdict for race in races(result)]
+        findings = [
+            _finding(each) for each in result.verdicts if each not in timed and is_known(each)
+        ]
+        untabled = [] if timed else result.measurements
+        times = [f"{each.library}: {_with_spread(each)}" for each in untabled]
+        if findings or times:
+            yield [result.work, "<br>".join(findings), "<br>".join(times)]
 
 
 def tables(results: Sequence[Result]) -> str:
     timed = [result for result in results if races(result)]
-    others = [row for result in results for row in _other_rows(result)]
     parts = [_time_table(timed)] if timed else []
-    if others:
-        parts.append(_table(["Work", "Result", "Target"], others))
+    if others := list(_other_rows(results)):
+        parts.append(_table(["Work", "Target (result)", "Time, ms"], others))
     return "\n\n".join(parts)

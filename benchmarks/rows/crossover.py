@@ -82,7 +82,7 @@ def _crossover(name: str, work: Work, route: Route) -> Result:
         found, times = f"faster than NumPy from {SMALLEST} values, the fewest tried", wins[0][1]
     else:
         size, times = wins[0]
-        found = f"NumPy is faster at {size // 2:,} values, and slower from {size:,}, timed here"
+        found = f"NumPy is faster at {size // 2:,} values, and slower from {size:,} (timed)"
     return Result(name, times, [Verdict("", found, None)])
 
 
