@@ -67,7 +67,8 @@ def test_software_rendering_is_announced_once_unless_it_was_asked_for():
             tp.Device(tp.devices()[-1].position)
             print(len(caught))
             tp.Device(), tp.Device()
-        print(sum("found no GPU" in str(warning.message) for warning in caught))
+        causes = ["found no GPU", "/dev/dri", "egl_vendor.d"]
+        print(sum(all(cause in str(warning.message) for cause in causes) for warning in caught))
     """
     expected = ["0", "1" if tp.devices()[0].software else "0"]
     assert output_of(code, TENSORPY_DEVICE=None).split() == expected

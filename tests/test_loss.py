@@ -9,6 +9,7 @@ from support import MIB, READERS, assert_same, core, numbered, output_of
 
 import tensorpy as tp
 
+pytest_plugins = ["gl_fixtures"]
 pytestmark = [pytest.mark.gpu, pytest.mark.threads]
 
 VALUES = numbered(10, 10) + 1
@@ -76,6 +77,14 @@ def test_values_on_the_host_outlive_a_reset_and_a_new_device_works(faults):
         assert_same(read.to_device(new) + 1, VALUES + 1)
         tp.synchronize()
     new.close()
+
+
+def test_a_device_that_shares_with_a_robust_host_is_told_too(faults, new_host):
+    with new_host("robust").device:
+        x = tp.tensor(VALUES)
+        faults.reset_gpu()
+        with lost():
+            x.dataSync()
 
 
 def test_a_driver_that_cannot_report_resets_still_opens(faults):

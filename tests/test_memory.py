@@ -220,10 +220,11 @@ def test_work_on_a_callers_buffer_is_never_left_for_later(faults, x):
     data = x.dataToGPU(layout="buffer")
     with x.device.gl_context():
         borrowed = tp.tensor(tp.GPUData(buffer=data.buffer, zeroCopy=True), dtype="int32")
-        with faults.full_card():
-            result = borrowed + 1
-        (x * 0).dataToGPU(out=tp.GPUData(buffer=data.buffer))
+        # Level es30 copies the buffer, and so raises at the call.
         with pytest.raises(MemoryError):
+            with faults.full_card():
+                result = borrowed + 1
+            (x * 0).dataToGPU(out=tp.GPUData(buffer=data.buffer))
             result.dataSync()
 
 

@@ -30,7 +30,7 @@ def call_everything(functions, values, others):
         for arguments in [(x,), ([x, x],), (values,), (x, x), (x, x, x)] + [(x, o) for o in others]:
             try:
                 function(*arguments)
-            except (SystemError, AssertionError, tp.DeviceError):
+            except (SystemError, AssertionError):
                 raise
             except Exception:
                 continue
@@ -38,9 +38,7 @@ def call_everything(functions, values, others):
 
 @pytest.mark.parametrize("threshold", [0, 128], ids=["on the device", "forwarded"])
 def test_no_function_keeps_or_drops_a_reference(device, threshold):
-    # These change the process, or rebuild a class or a tensor in place.
-    unwanted = {"devices", "__setattr__", "__delattr__", "__init_subclass__"}
-    functions = [function for function in public_functions() if function.__name__ not in unwanted]
+    functions = list(public_functions())
     assert len(functions) > 300
     values = numbered(4, 4) + np.eye(4, dtype="float32")
     others = [float("1.5"), 1, (2, 2), "text", None, [0, 1]]

@@ -7,6 +7,8 @@
 
 /* Giving back this much is worth waking the GL thread for. */
 #define URGENT_RELEASE_BYTES TP_MIB
+/* An upload whose tensor just fits must not then fail for want of room on its way. */
+#define MAX_RELAYED_BYTES (256 * TP_KIB)
 
 int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {
   if (bytes <= gpu->info.max_bytes) return 0;
@@ -179,8 +181,11 @@ int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes 
   if (object->is_buffer && from.buffer) {
     tp_buffer_copy(from.buffer, 0, object->name, offset, bytes);
   } else if (object->is_buffer) {
-    tp_buffer_copy(tp_buffer_relay(storage->gpu, from.address, bytes), 0, object->name, offset,
-                   bytes);
+    for (int64_t done = 0; done < bytes; done += MAX_RELAYED_BYTES) {
+      int64_t part = tp_min(MAX_RELAYED_BYTES, bytes - done);
+      GLuint relay = tp_buffer_relay(storage->gpu, advance(from.address, done), part);
+      tp_buffer_copy(relay, 0, object->name, offset + done, part);
+    }
   } else {
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
     Rectangle parts[2];
