@@ -12,7 +12,8 @@ import tensorpy as tp
 from ..harness import check
 from ..libraries import TENSORPY
 from ..results import Result, Verdict
-from .registry import MEGA, random, row
+from .growth import memory_row
+from .registry import MEGA, random
 
 MIN_POOL_MIB, MAX_POOLED_OBJECTS = 64, 2048
 STAGING_MIB, HOST_POOL_MIB = 2 * 16 * 4, 512
@@ -59,7 +60,7 @@ def _changing_sizes(device: tp.Device) -> list[Verdict]:
     ]
 
 
-@row
+@memory_row
 def bounds_of_pools() -> Result:
     with closing(tp.Device()) as device:
         verdicts = [_object_count(device), *_changing_sizes(device)]
@@ -74,7 +75,7 @@ def _host_mib(device: tp.Device) -> float:
     return (pages * resource.getpagesize() - tensor_bytes) / MEGA
 
 
-@row
+@memory_row
 def bounds_of_transfers() -> Result:
     values, reads = np.tile(random.random(MEGA, np.float32), 30), 6
     with closing(tp.Device()) as device:

@@ -1,5 +1,6 @@
 """Time and memory at ten times the size, and the memory of a fused expression."""
 
+import functools
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -15,11 +16,24 @@ from ..harness import GPU_SAMPLES, GPU_WARM_UP_SECONDS, Work, check
 from ..libraries import TENSORPY
 from ..results import Measurement, Result, Verdict
 from .elementwise import _stencil, _twelve_ops
-from .registry import random, row, scaled
+from .registry import Row, random, row, scaled
 
 SPARE_MEMORY = 0.1
 # The smaller input may fit a cache that the larger does not.
 SPARE_TIME = 0.25
+
+
+def memory_row(function: Row) -> Row:
+    """A row that reads `tp.memory()`, which counts nothing on the cpu backend."""
+
+    @functools.wraps(function)
+    def run() -> Result:
+        if tp.default_device().backend != "cpu":
+            return function()
+        note = Verdict("every target", "not available: needs a GL device", None)
+        return Result(function.__name__, verdicts=[note])
+
+    return row(run)
 
 
 def _fused_verdict(name: str, work: Work, *inputs: NDArray[np.float32]) -> Verdict:
@@ -33,7 +47,7 @@ def _fused_verdict(name: str, work: Work, *inputs: NDArray[np.float32]) -> Verdi
     return Verdict(target, f"plus {spare:.1%}", spare <= SPARE_MEMORY)
 
 
-@row
+@memory_row
 def fused_memory() -> Result:
     x, y = random.random((2, 1500, 1500), np.float32)
     verdicts = [
@@ -90,28 +104,28 @@ def _vectors(on_gpu: int, in_software: int) -> list[tuple[int]]:
     return [(length,), (10 * length,)]
 
 
-@row
+@memory_row
 def growth_map() -> Result:
     return _growth("map", lambda xp, x: x * x + 1, _vectors(3_000_000, 400_000), float)
 
 
-@row
+@memory_row
 def growth_sum() -> Result:
     return _growth("sum", lambda xp, x: x.sum(), _vectors(3_000_000, 400_000), float)
 
 
-@row
+@memory_row
 def growth_cumsum() -> Result:
     return _growth("cumsum", lambda xp, x: xp.cumsum(x, 0), _vectors(3_000_000, 400_000), float)
 
 
-@row
+@memory_row
 def growth_sort() -> Result:
     shapes = _vectors(1_500_000, 50_000)
     return _growth("sort", lambda xp, x: xp.sort(x), shapes, lambda n: n * math.log(n))
 
 
-@row
+@memory_row
 def growth_matmul() -> Result:
     sides = [round(scaled(1200, 200) * factor) for factor in (1, math.sqrt(10))]
     return _growth("matmul", lambda xp, x: x @ x, [(n, n) for n in sides], lambda n: n**1.5)
