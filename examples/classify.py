@@ -24,9 +24,12 @@ SHOWN = 5
 def read_photo(path: Path) -> Image.Image:
     """Upright and in 8-bit RGB, with white behind whatever is transparent."""
     try:
-        photo = ImageOps.exif_transpose(Image.open(path))
-        if photo.mode.startswith("I;16"):
-            # Pillow's conversion would clip these at 255.
+        photo = Image.open(path)
+        if photo.mode == "F" or (photo.mode, photo.format) == ("I", "TIFF"):
+            raise ValueError("its values have no fixed white; save it with 8 or 16 unsigned bits")
+        photo = ImageOps.exif_transpose(photo)
+        if photo.mode.startswith("I"):
+            # Pillow's conversion would clip 16 bits at 255.
             photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
         white = Image.new("RGBA", photo.size, "white")
         return Image.alpha_composite(white, photo.convert("RGBA")).convert("RGB")

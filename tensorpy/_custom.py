@@ -39,6 +39,14 @@ def _without_comments(source: str) -> str:
     return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), source)
 
 
+def _converted(expression: str, dtype: np.dtype[Any]) -> str:
+    glsl_type = _glsl_type(dtype)
+    if dtype.kind != "c":
+        return f"{glsl_type}(({expression}))"
+    # vec2 of a real number would repeat it as the imaginary part.
+    return f"{glsl_type[:-1]}3(({expression}), {glsl_type}(0)).xy"
+
+
 class _Variant:
     """An op's function for one pair of dtypes."""
 
@@ -47,11 +55,14 @@ class _Variant:
     ) -> None:
         code = _without_comments(source).rstrip()
         if not re.search(r"\breturn\b", code):
-            code = f"return {_glsl_type(result)}(({code.removesuffix(';')}));"
+            code = f"return {_converted(code.removesuffix(';'), result)};"
         parameters = ", ".join(f"{_glsl_type(dtype)} {name}" for name in names)
-        text = f"(\n#line {_LINE_ZERO}\n{parameters}) {{\n{code} }}\n#line 1\n"
+        head, body = f"(\n#line {_LINE_ZERO}\n{parameters}) {{", f"\n{code} }}\n#line 1\n"
         loops = bool(re.search(r"\b(for|while)\b", code))
-        self._op = _core.CustomOp(text, len(names), dtype, result, loops)
+        self._op = _core.CustomOp(head + body, len(names), dtype, result, loops)
+        # The trial gets zeros and leaves at once, since a loop may never end on made-up values.
+        leave = f"if ({names[0]} == {_glsl_type(dtype)}(0)) return {_glsl_type(result)}(0);"
+        self._trial = _core.CustomOp(head + leave + body, len(names), dtype, result, loops)
         self._lines = [f"inputs: {', '.join(names)}", *source.split("\n")]
         self._dtype, self._arity = dtype, len(names)
         self._compiles_on: set[tuple[str, str | None]] = set()
@@ -69,7 +80,7 @@ class _Variant:
 
     def _try_compiling(self, device: Device) -> None:
         """Alone, so that a mistake is raised at the call and spoils nothing that it fuses with."""
-        trial = self._op(*[_core.ones((), self._dtype, device=device)] * self._arity)
+        trial = self._trial(*[_core.zeros((), self._dtype, device=device)] * self._arity)
         assert trial is not None
         try:
             _core.synchronize(trial)
@@ -118,15 +129,19 @@ def _check_source(source: str) -> None:
     """What would reach past the op's own function, into the ops that it fuses with."""
     if not isinstance(source, str):
         raise TypeError(f"elementwise: the GLSL must be a str, not {type(source).__name__}")
-    depth = 0
+    depth, opening = 0, ""
     for number, line in enumerate(_without_comments(source).split("\n"), start=1):
         depths = list(itertools.accumulate([depth, *((c == "{") - (c == "}") for c in line)]))
         depth = depths[-1]
+        if 0 in depths:
+            opening = f"line {number} has a {{ that is never closed:\n    {line.strip()}"
         if "#" in line or min(depths) < 0 or "/*" in line:
             raise ValueError(
                 f"elementwise: line {number} has a preprocessor directive, a stray }} or an open "
                 f"comment:\n    {line.strip()}"
             )
+    if depth:
+        raise ValueError(f"elementwise: {opening}")
 
 
 def elementwise(

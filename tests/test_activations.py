@@ -66,6 +66,8 @@ def test_dtypes():
 def test_prelu_takes_a_slope_for_each_channel(rng):
     x, alpha = rng.standard_normal((4, 6), "float32"), rng.random(6, "float32")
     assert_same(nn.prelu(x, alpha), np.where(x < 0, x * alpha, x))
+    with pytest.raises(ValueError, match=r"^prelu: x \(4, 6\) and alpha \(4,\)"):
+        nn.prelu(x, tp.ones(4))
 
 
 @pytest.mark.gpu
@@ -88,3 +90,7 @@ def test_one_hot_refuses_bad_arguments():
         nn.one_hot([0.5], 2)
     with pytest.raises(ValueError, match=r"^one_hot: depth"):
         nn.one_hot([0], -1)
+    with pytest.raises(TypeError, match=r"^one_hot: depth must be an integer"):
+        nn.one_hot([0], 2.0)
+    with pytest.raises(ValueError, match=r"^one_hot: \(2, 1073741824\) is over"):
+        nn.one_hot([0, 1], 2**30)

@@ -208,6 +208,11 @@ def test_float16_accumulates_in_float32():
     assert_same(tp.nn.conv2d(x, filter), np.full((1, 1, 1, 2), 4100, "float16"))
 
 
+def test_groups_of_a_narrow_integer_type():
+    result = tp.nn.conv2d(tp.ones((2, 2, 256)), tp.ones((1, 1, 128, 2)), groups=np.int8(2))
+    assert_same(result, np.full((2, 2, 2), 128, "float32"))
+
+
 def test_nothing_to_convolve():
     assert tp.nn.conv2d(tp.ones((0, 5, 5, 2)), tp.ones((3, 3, 2, 4))).shape == (0, 3, 3, 4)
     assert tp.nn.conv2d(tp.ones((1, 5, 5, 2)), tp.ones((3, 3, 2, 0))).shape == (1, 3, 3, 0)
@@ -261,6 +266,8 @@ def test_windows_are_never_copied_out(fresh_device, rng):
         ("conv2d", (3, 3, 6, 8), {"padding": 10**5}, "over the limit"),
         ("depthwise_conv2d", (3, 3, 1, 6), {}, "channel counts differ"),
         ("conv2d_transpose", (3, 3, 2, 6), {"output_shape": (1, 7, 7, 3)}, "channel counts differ"),
+        ("conv2d_transpose", (3, 3, 2, 6), {"output_shape": (7, 2)}, r"NHWC: output \(7, 2\)"),
+        ("conv2d_transpose", (3, 3, 2, 6), {"output_shape": (1, -1, -1, 2), "padding": 4}, "NHWC"),
         ("conv2d_transpose", (3, 3, 2, 4), {"output_shape": (1, 7, 7, 2)}, r"\(1, 5, 5, 4\)"),
         ("conv2d_transpose", (3, 3, 2, 6), {"output_shape": (1, 8, 7, 2)}, r"\(1, 6, 5, 6\)"),
     ],

@@ -81,6 +81,25 @@ def test_statements_and_dtypes():
 
 
 @pytest.mark.core
+def test_a_loop_meets_only_the_values_that_it_is_given():
+    # It would never end on 0, on 1 or on the negative number beside the view.
+    powers = tp.elementwise(
+        "int n = 0; for (float y = 1.0; y < 100.0; y *= x) n++; return float(n);"
+    )
+    x = tp.tensor(np.float32([2] * 29 + [-1] * 3))[:29]
+    assert_same(powers(x), np.full(29, 7, "float32"))
+    target, expected = tp.tensor(np.zeros(64, "float32")), np.zeros(64, "float32")
+    target[3:61:2], expected[3:61:2] = powers(x), 7
+    assert_same(target, expected)
+
+
+def test_a_real_expression_has_no_imaginary_part():
+    x = numbered(6)
+    assert_same(tp.elementwise("x", out_dtype=tp.complex64)(x), x.astype("complex64"))
+    assert_same(tp.elementwise("length(x)")(tp.full(6, 4j)), np.full(6, 4, "complex64"))
+
+
+@pytest.mark.core
 def test_doubles_need_desktop_gl():
     x = tp.tensor(numbered(6, dtype="float64") + 2.0**40)
     if lacks_arithmetic("float64"):
@@ -136,6 +155,7 @@ def test_a_compile_error_shows_the_line_at_the_call(source, message):
         (lambda: tp.elementwise("1.0", "float")(1), ValueError, "at the names"),
         (lambda: tp.elementwise("#define y x\nx"), ValueError, "line 1 has a preprocessor"),
         (lambda: tp.elementwise("return x;\n} void f() {"), ValueError, "line 2 .* stray }"),
+        (lambda: tp.elementwise("{}\n{\n{ return x; }"), ValueError, "line 2 .* never closed"),
         (lambda: tp.elementwise("x", dtype=tp.int64), TypeError, "no type for int64"),
         (lambda: tp.elementwise(b"x"), TypeError, "must be a str"),
         (lambda: blend(1, 2), TypeError, r"takes \(a, b, t\), not 2"),

@@ -142,9 +142,9 @@ def test_the_crop_is_timms(example):
 
 
 def test_photographs_as_users_save_them(example, tmp_path):
-    def read_back(picture, **options):
-        picture.save(tmp_path / "photo.png", **options)
-        return np.asarray(example("classify").read_photo(tmp_path / "photo.png"))
+    def read_back(picture, name="photo.png", **options):
+        picture.save(tmp_path / name, **options)
+        return np.asarray(example("classify").read_photo(tmp_path / name))
 
     pixels = data.chelsea()
     photo, grey = Image.fromarray(pixels), np.dstack([pixels[..., 1]] * 3)
@@ -152,7 +152,11 @@ def test_photographs_as_users_save_them(example, tmp_path):
     exif[ExifTags.Base.Orientation] = 6
     assert (read_back(photo.rotate(90, expand=True), exif=exif) == pixels).all()
     assert (read_back(photo.getchannel("G")) == grey).all()
-    assert (read_back(Image.fromarray(pixels[..., 1] * np.uint16(257))) == grey).all()
+    for name in "deep.png", "deep.tif", "deep.pgm":
+        assert (read_back(Image.fromarray(pixels[..., 1] * np.uint16(257)), name) == grey).all()
+    for dtype in "float32", "int32":
+        with pytest.raises(SystemExit, match="no fixed white"):
+            read_back(Image.fromarray(pixels[..., 1].astype(dtype)), "photo.tif")
     assert (read_back(photo.quantize()) == photo.quantize().convert("RGB")).all()
     opaque = pixels[..., :1] > 128
     cut_out = Image.fromarray(np.dstack([pixels, opaque * np.uint8(255)]))

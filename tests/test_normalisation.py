@@ -200,6 +200,13 @@ def test_attention_masks(rng):
         assert_close(tp.nn.attention(*operands, **options), attention(*operands, bias), against=1)
 
 
+@pytest.mark.thorough
+def test_a_mask_may_have_leading_axes_that_only_the_values_have(rng):
+    operands = [random_values(rng, shape) for shape in [(5, 4), (7, 4), (2, 7, 3)]]
+    added = random_values(rng, (2, 5, 7))
+    assert_close(tp.nn.attention(*operands, mask=added), attention(*operands, added), against=1)
+
+
 def test_a_query_that_sees_no_key_gives_zeros(rng):
     operands = [random_values(rng, (length, 4)) for length in (5, 7, 7)]
     seen = np.tri(5, 7, -1, bool)

@@ -111,6 +111,12 @@ int tp_expr_add_gather(TpExpr *expr, TpInput table, int position) {
   return step;
 }
 
+bool tp_expr_has_custom_loop(const TpExpr *expr) {
+  for (int i = 0; i < expr->call_count; i++)
+    if (expr->calls[i].op->loops) return true;
+  return false;
+}
+
 int tp_expr_storage_count(const TpExpr *expr) {
   int count = 0;
   for (int i = 0; i < expr->input_count; i++) {

@@ -84,6 +84,7 @@ int tp_expr_add_call(TpExpr *expr, TpCustomOp *op, const int *operands);
 int tp_expr_add_gather(TpExpr *expr, TpInput table, int position);
 
 bool tp_input_is_strided(const TpInput *input);
+bool tp_expr_has_custom_loop(const TpExpr *expr);
 /* The number of distinct storages that the inputs read. */
 int tp_expr_storage_count(const TpExpr *expr);
 

@@ -127,6 +127,8 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
     if (expr->windowed) add_param(launch, "u_window_stride", axis, -1, expr->space.strides[axis]);
   }
   if (expr->windowed) tp_launch_param(launch, "u_window_offset", expr->space.offset);
+  if (tp_expr_has_custom_loop(expr))
+    tp_launch_param(launch, "u_element_count", tp_view_count(&expr->space));
   int own_sources = launch->source_count;
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];

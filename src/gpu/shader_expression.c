@@ -131,6 +131,7 @@ static void add_declarations(TpText *text, const TpLaunch *launch) {
   tp_text_add(text, "struct Inputs {\n");
   for (int i = 0; i < expr->input_count; i++)
     tp_text_add(text, "  %s x%d;\n", tp_packing(expr->inputs[i].dtype)->bits, i);
+  if (tp_expr_has_custom_loop(expr)) tp_text_add(text, "  bool is_element;\n");
   tp_text_add(text, "};\n");
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
@@ -154,6 +155,9 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank, bool along_
     add_read(text, launch, i, along_row);
     tp_text_add(text, ";\n");
   }
+  if (tp_expr_has_custom_loop(expr))
+    tp_text_add(text, "  inputs.is_element = %s;\n",
+                expr->windowed ? "inside" : "uint(index) < uint(u_element_count)");
   tp_text_add(text, "  return inputs;\n}\n");
 }
 
@@ -239,6 +243,9 @@ void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr) {
 
 static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
   const TpCustomCall *call = &expr->calls[step->operands[0]];
+  /* Lanes past the end or outside a window hold anything, on which a user's loop may never end. */
+  if (call->op->loops)
+    tp_text_add(text, "!inputs.is_element ? %s(0) : ", tp_glsl_type(step->dtype));
   int calls = open_call(text, tp_library_find("wrap", step->dtype));
   tp_text_add(text, "custom%d(", step->operands[0]);
   for (int i = 0; i < call->op->arity; i++) {

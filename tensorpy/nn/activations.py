@@ -1,14 +1,16 @@
 """Activations. They are lazy, so they fuse into the store of a convolution or a matmul."""
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, maximum, minimum, result_type, where
+from .._sampling import MAX_ELEMENTS
+from .operands import parse_integer
 
 __all__ = [
     "elu", "gelu", "hard_sigmoid", "hard_swish", "leaky_relu", "mish", "one_hot", "prelu", "relu",
@@ -81,7 +83,11 @@ def leaky_relu(x: ArrayLike, alpha: float = 0.2) -> Tensor:
 
 def prelu(x: ArrayLike, alpha: ArrayLike) -> Tensor:
     """`x`, times `alpha` where it is negative. They broadcast, so `alpha` can be per channel."""
-    x = _real("prelu", x)
+    x, slopes = _real("prelu", x), np.shape(alpha)
+    try:
+        np.broadcast_shapes(x.shape, slopes)
+    except ValueError:
+        raise ValueError(f"prelu: x {x.shape} and alpha {slopes} do not broadcast") from None
     return where(x < 0, x * alpha, x)
 
 
@@ -147,8 +153,11 @@ def one_hot(
     indices = asarray(indices)
     if indices.dtype.kind not in "iu" and indices.size:
         raise TypeError(f"one_hot: indices must be integers, not {indices.dtype}")
-    if operator.index(depth) < 0:
+    depth = parse_integer("one_hot", "depth", depth)
+    if depth < 0:
         raise ValueError(f"one_hot: depth must not be negative, but is {depth}")
+    if max(indices.size, 1) * depth > MAX_ELEMENTS:
+        raise ValueError(f"one_hot: {(*indices.shape, depth)} is over 2**31 - 1 elements")
     if indices.dtype == _core.uint64:
         indices = indices.astype(_core.int64)
     dtype = result_type(on, off) if dtype is None else dtype

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._core import Tensor
 from .geometry import Geometry, Padding, Pair, PairLike, geometry
-from .operands import as_tensors, check_fits
+from .operands import as_tensors, check_fits, parse_integer
 
 __all__ = ["conv2d", "conv2d_transpose", "depthwise_conv2d"]
 
@@ -29,8 +29,7 @@ def conv2d(
     x, filter, bias = as_tensors(x, filter, bias)
     where = _place_filter("conv2d", x.shape, filter, stride, padding, dilation)
     _, _, inputs, outputs = filter.shape
-    if not hasattr(groups, "__index__"):
-        raise TypeError(f"conv2d: groups must be an integer, not {groups!r}")
+    groups = parse_integer("conv2d", "groups", groups)
     if groups < 1 or outputs % groups:
         raise _mismatch("conv2d", f"the outputs do not divide into {groups} groups", x, filter)
     if inputs * groups != where.channels:
@@ -79,7 +78,7 @@ def conv2d_transpose(
         shape = tuple(map(operator.index, output_shape))
     except TypeError:
         raise TypeError(f"{op}: output_shape must be integers, not {output_shape!r}") from None
-    where = _place_filter(op, shape, filter, stride, padding, 1)
+    where = _place_filter(op, shape, filter, stride, padding, 1, "output")
     _, _, outputs, inputs = filter.shape
     if outputs != where.channels:
         raise _mismatch(op, f"channel counts differ from output_shape {shape}", x, filter)
@@ -123,10 +122,13 @@ def _place_filter(
     stride: PairLike,
     padding: Padding,
     dilation: PairLike,
+    role: str = "input",
 ) -> Geometry:
     if filter.ndim != 4:
-        raise ValueError(f"{op}: the filter must have 4 axes: input {shape}, filter {filter.shape}")
-    return geometry(op, shape, filter.shape[:2], stride, padding, dilation)
+        raise ValueError(
+            f"{op}: the filter must have 4 axes: {role} {shape}, filter {filter.shape}"
+        )
+    return geometry(op, shape, filter.shape[:2], stride, padding, dilation, role)
 
 
 def _mismatch(op: str, problem: str, x: Tensor, filter: Tensor) -> ValueError:

@@ -77,10 +77,12 @@ def geometry(
     stride: PairLike,
     padding: Padding,
     dilation: PairLike,
+    role: str = "input",
 ) -> Geometry:
-    """Checks a caller's arguments against the shape of its HWC or NHWC input."""
+    """Checks a caller's arguments against an HWC or NHWC shape, which errors call its `role`."""
     return _geometry(
         op,
+        role,
         shape,
         parse_pair(op, "window", window),
         parse_pair(op, "stride", stride),
@@ -93,6 +95,7 @@ def geometry(
 @functools.lru_cache(maxsize=1024)
 def _geometry(
     op: str,
+    role: str,
     shape: tuple[int, ...],
     window: Pair,
     stride: Pair,
@@ -100,10 +103,10 @@ def _geometry(
     dilation: Pair,
 ) -> Geometry:
     def refuse(reason: str) -> ValueError:
-        return ValueError(f"{op}: {reason}: input {shape}, window {window}")
+        return ValueError(f"{op}: {reason}: {role} {shape}, window {window}")
 
-    if len(shape) not in (3, 4):
-        raise refuse("the input must be HWC or NHWC")
+    if len(shape) not in (3, 4) or min(shape) < 0:
+        raise refuse(f"the {role} must be HWC or NHWC")
     for name, pair in ("window", window), ("stride", stride), ("dilation", dilation):
         if not 1 <= min(pair) <= max(pair) <= _MAX_POSITION:
             raise refuse(f"{name} must be from 1 to 2**31 - 1, not {pair}")
@@ -122,7 +125,7 @@ def _geometry(
         if extent > padded or length == 0:
             dilated = f" dilated by {dilation}" if max(dilation) > 1 else ""
             raise refuse(
-                f"the window{dilated} is larger than the {'padded ' * (padded > length)}input"
+                f"the window{dilated} is larger than the {'padded ' * (padded > length)}{role}"
             )
         return before, after, (padded - extent) // step + 1
 

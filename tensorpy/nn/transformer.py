@@ -32,7 +32,8 @@ def attention(
     """
     query, key, value, mask = as_tensors(query, key, value, mask)
     result, working = real_dtypes("attention", query, key, value)
-    _check_shapes(query, key, value)
+    leading = _leading_axes(query, key, value)
+    check_fits("attention", "mask", mask, (*leading, query.shape[-2], key.shape[-2]))
     query, key, value = (astype(x, working, copy=False) for x in (query, key, value))
     scores = query @ key.mT
     scores = scores * (1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale)
@@ -45,7 +46,6 @@ def attention(
 
 
 def _masked(scores: Tensor, mask: Tensor) -> Tensor:
-    check_fits("attention", "mask", mask, scores.shape)
     if mask.dtype == _core.bool:
         return _core.where(mask, scores, -math.inf)
     if mask.dtype.kind != "f":
@@ -55,7 +55,7 @@ def _masked(scores: Tensor, mask: Tensor) -> Tensor:
     return scores + astype(mask, scores.dtype, copy=False)
 
 
-def _check_shapes(query: Tensor, key: Tensor, value: Tensor) -> None:
+def _leading_axes(query: Tensor, key: Tensor, value: Tensor) -> tuple[int, ...]:
     shapes = query.shape, key.shape, value.shape
     if min(map(len, shapes)) < 2:
         problem = "each needs at least two axes"
@@ -63,15 +63,15 @@ def _check_shapes(query: Tensor, key: Tensor, value: Tensor) -> None:
         problem = "query and key differ in depth"
     elif shapes[1][-2] != shapes[2][-2]:
         problem = "key and value differ in length"
-    elif not _broadcast({shape[:-2] for shape in shapes}):
+    elif (leading := _broadcast({shape[:-2] for shape in shapes})) is None:
         problem = "the leading axes do not broadcast"
     else:
-        return
+        return leading
     raise ValueError(f"attention: {problem}: query {shapes[0]}, key {shapes[1]}, value {shapes[2]}")
 
 
-def _broadcast(shapes: set[tuple[int, ...]]) -> bool:
+def _broadcast(shapes: set[tuple[int, ...]]) -> tuple[int, ...] | None:
     try:
-        return len(shapes) == 1 or np.broadcast_shapes(*shapes) is not None
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
-        return False
+        return None
