@@ -199,6 +199,21 @@ def test_nan_spreads_only_to_pixels_that_give_it_weight():
     assert np.isnan(image.resize(depth, (60, 90), method="area").dataSync()[..., 0]).sum() == 2
 
 
+@pytest.mark.thorough
+def test_infinities_stay_infinite():
+    depth = FLOAT_PHOTO.copy()
+    depth[:20, :30], depth[50, 60] = np.inf, -np.inf
+    assert_same(image.resize(depth, (HEIGHT, WIDTH)), depth)
+    quarters = (depth[1::2][:75, :-1:2] + depth[1::2][:75, 1::2]) / 4
+    quarters += (depth[::2][:75, :-1:2] + depth[::2][:75, 1::2]) / 4
+    assert_close(image.resize(depth[:-1, :-1], (75, 101)), quarters)
+    moved = np.pad(depth[:, :-3], [(0, 0), (3, 0), (0, 0)], constant_values=np.inf)
+    assert_same(image.warp(depth, [[1, 0, 3], [0, 1, 0]], fill=np.inf), moved)
+    assert np.isposinf(
+        image.warp(PHOTO, [[1, 0, 0], [0, 1, 2.5]], fill=np.inf)[:3].dataSync()
+    ).all()
+
+
 # gaussian_blur
 
 
@@ -258,8 +273,9 @@ def test_dtypes(name, dtype):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_kernel_counts(name):
-    x = tp.tensor(PHOTO[:31, :50])
+@pytest.mark.parametrize("dtype", quick(["uint8", "float32"]))
+def test_kernel_counts(name, dtype):
+    x = tp.tensor(PHOTO[:31, :50].astype(dtype))
     tp.synchronize(x)
     assert len(kernel_names(lambda: FUNCTIONS[name](x))) == KERNELS[name]
 

@@ -29,7 +29,10 @@ def fold(at: Tensor, length: int, border: Border, *, near: bool = False) -> Tens
     if border != "edge" and length > 1:
         # "reflect" turns at the centre of an outer pixel, and "symmetric" at its outer edge.
         gap = int(border == "symmetric")
-        at = maximum(at, -1 - at) if gap else abs(at)
+        if not gap:
+            at = abs(at)
+        elif near:
+            at = maximum(at, -1 - at)
         at = at if near else at % (2 * (last + gap))
         at = minimum(at, 2 * last + gap - at)
         if not gap or at.dtype.kind != "f":

@@ -35,6 +35,20 @@ class Span(NamedTuple):
     fraction: Tensor
 
 
+def _mix_finite(first: Tensor, second: Tensor, fraction: Tensor) -> Tensor:
+    # In this form, equal neighbours give exactly their value.
+    return first + (second - first) * fraction
+
+
+def _mix(first: Tensor, second: Tensor, fraction: Tensor) -> Tensor:
+    """An infinity is never taken from itself."""
+    return first + _core.where(_core.isinf(first), second, (second - first) * fraction)
+
+
+def _or_fill(tap: Tap, values: Tensor, fill: Tensor | None) -> Tensor:
+    return values if fill is None or tap.inside is None else _core.where(tap.inside, values, fill)
+
+
 class Images:
     """A caller's image or batch, seen as NHWC."""
 
@@ -88,27 +102,31 @@ class Images:
     def _read(
         self, rows: Sequence[Tap], columns: Sequence[Tap], dtype: np.dtype[Any], fill: Tensor | None
     ) -> list[list[Tensor]]:
-        """The pixels at every pairing of a row with a column."""
+        """The pixels at every pairing of a row with a column, filled only for the columns."""
         flat, pitch = flattened(self.pixels), self.width * self.channels
         origins = ramp(rows[0].at.shape, (self.height * pitch, 0, 0, 1), self.device)
         offsets = [column.at * self.channels for column in columns]
 
         def read_row(row: Tap) -> list[Tensor]:
-            start, values = origins + row.at * pitch, []
-            for column, offset in zip(columns, offsets, strict=True):
-                value = _core.gather(flat, start + offset).astype(dtype, copy=False)
-                if fill is not None and row.inside is not None and column.inside is not None:
-                    value = _core.where(row.inside & column.inside, value, fill)
-                values.append(value)
-            return values
+            start = origins + row.at * pitch
+            return [
+                _or_fill(column, _core.gather(flat, start + offset).astype(dtype, copy=False), fill)
+                for column, offset in zip(columns, offsets, strict=True)
+            ]
 
         return [read_row(row) for row in rows]
 
     def nearest(self, row: Tap, column: Tap, fill: Tensor | None = None) -> Tensor:
-        return self._read([row], [column], self.pixels.dtype, fill)[0][0]
+        return _or_fill(row, self._read([row], [column], self.pixels.dtype, fill)[0][0], fill)
 
-    def bilinear(self, rows: Span, columns: Span, fill: Tensor | None = None) -> Tensor:
+    def bilinear(
+        self, rows: Span, columns: Span, fill: Tensor | None = None, fill_is_infinite: bool = False
+    ) -> Tensor:
+        # One kernel has no room for both the casts of integers and the care for infinities.
+        mix = _mix if self.pixels.dtype.kind == "f" or fill_is_infinite else _mix_finite
         corners = self._read(rows[:2], columns[:2], self.working_dtype, fill)
-        # In this form, equal neighbours give exactly their value.
-        top, bottom = (left + (right - left) * columns.fraction for left, right in corners)
-        return top + (bottom - top) * rows.fraction
+        top, bottom = (
+            _or_fill(row, mix(left, right, columns.fraction), fill)
+            for row, (left, right) in zip(rows[:2], corners, strict=True)
+        )
+        return mix(top, bottom, rows.fraction)

@@ -45,7 +45,8 @@ def _sample(
     if nearest:
         values = images.nearest(_tap(down, height, border), _tap(across, width, border), filler)
     else:
-        values = images.bilinear(_span(down, height, border), _span(across, width, border), filler)
+        rows, columns = _span(down, height, border), _span(across, width, border)
+        values = images.bilinear(rows, columns, filler, bool(np.isinf(np.asarray(fill)).any()))
     values = _core.where(_core.isfinite(down + across), values, filler)
     return images.as_given(values, images.pixels.dtype if nearest else images.mixed_dtype)
 
