@@ -24,10 +24,10 @@ SHOWN = 5
 def read_photo(path: Path) -> Image.Image:
     """Upright and in 8-bit RGB, with white behind whatever is transparent."""
     try:
-        photo = Image.open(path)
-        if photo.mode == "F" or (photo.mode, photo.format) == ("I", "TIFF"):
-            raise ValueError("its values have no fixed white; save it with 8 or 16 unsigned bits")
-        photo = ImageOps.exif_transpose(photo)
+        with Image.open(path) as saved:
+            if saved.mode == "F" or (saved.mode, saved.format) == ("I", "TIFF"):
+                raise ValueError("it has no fixed white; save it with 8 or 16 unsigned bits")
+            photo = ImageOps.exif_transpose(saved)
         if photo.mode.startswith("I"):
             # Pillow's conversion would clip 16 bits at 255.
             photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))

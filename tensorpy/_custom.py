@@ -26,6 +26,7 @@ _MAX_INPUTS = 10
 _LINE_ZERO = 700_000
 _LOG_ENTRY = re.compile(r"\b(7\d{5})\b(?:\(\d+\))?[):\s]*(.*)")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_RETURN = re.compile(r"\breturn\b([^;]*);")
 
 
 def _glsl_type(dtype: np.dtype[Any]) -> str:
@@ -39,12 +40,13 @@ def _without_comments(source: str) -> str:
     return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), source)
 
 
-def _converted(expression: str, dtype: np.dtype[Any]) -> str:
+def _returning(expression: str, dtype: np.dtype[Any]) -> str:
+    """With a conversion, since GLSL ES makes none by itself."""
     glsl_type = _glsl_type(dtype)
     if dtype.kind != "c":
-        return f"{glsl_type}(({expression}))"
+        return f"return {glsl_type}(({expression}));"
     # vec2 of a real number would repeat it as the imaginary part.
-    return f"{glsl_type[:-1]}3(({expression}), {glsl_type}(0)).xy"
+    return f"return {glsl_type[:-1]}3(({expression}), {glsl_type}(0)).xy;"
 
 
 class _Variant:
@@ -54,8 +56,10 @@ class _Variant:
         self, source: str, names: tuple[str, ...], dtype: np.dtype[Any], result: np.dtype[Any]
     ) -> None:
         code = _without_comments(source).rstrip()
-        if not re.search(r"\breturn\b", code):
-            code = f"return {_converted(code.removesuffix(';'), result)};"
+        if re.search(r"\breturn\b", code):
+            code = _RETURN.sub(lambda found: _returning(found[1], result), code)
+        else:
+            code = _returning(code.removesuffix(";"), result)
         parameters = ", ".join(f"{_glsl_type(dtype)} {name}" for name in names)
         head, body = f"(\n#line {_LINE_ZERO}\n{parameters}) {{", f"\n{code} }}\n#line 1\n"
         loops = bool(re.search(r"\b(for|while)\b", code))

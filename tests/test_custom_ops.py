@@ -83,9 +83,7 @@ def test_statements_and_dtypes():
 @pytest.mark.core
 def test_a_loop_meets_only_the_values_that_it_is_given():
     # It would never end on 0, on 1 or on the negative number beside the view.
-    powers = tp.elementwise(
-        "int n = 0; for (float y = 1.0; y < 100.0; y *= x) n++; return float(n);"
-    )
+    powers = tp.elementwise("int n = 0; for (float y = 1.0; y < 100.0; y *= x) n++; return n;")
     x = tp.tensor(np.float32([2] * 29 + [-1] * 3))[:29]
     assert_same(powers(x), np.full(29, 7, "float32"))
     target, expected = tp.tensor(np.zeros(64, "float32")), np.zeros(64, "float32")

@@ -192,6 +192,7 @@ def test_attention_masks(rng):
     for options, bias in [
         ({"mask": seen}, np.where(seen, 0, -np.inf)),
         ({"mask": added}, added),
+        ({"mask": added.astype("float64")}, added),
         (
             {"mask": seen[1, :1], "causal": True},
             np.where(seen[1, 0] & (np.tri(5, 7) > 0), 0, -np.inf),

@@ -30,8 +30,13 @@ def attention(
     a bool one is true where a query may see a key, and a float one is added. With `causal`, query i
     sees keys 0 to i. A query that sees no key gives zeros.
     """
+    given_mask = mask
     query, key, value, mask = as_tensors(query, key, value, mask)
     result, working = real_dtypes("attention", query, key, value)
+    if isinstance(given_mask, np.ndarray) and given_mask.dtype == np.float64:
+        # NumPy's masks tend to be float64, which not every device can cast.
+        with np.errstate(over="ignore"):
+            mask = _core.asarray(given_mask.astype(working), device=query.device)
     leading = _leading_axes(query, key, value)
     check_fits("attention", "mask", mask, (*leading, query.shape[-2], key.shape[-2]))
     query, key, value = (astype(x, working, copy=False) for x in (query, key, value))
