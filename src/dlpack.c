@@ -32,12 +32,12 @@ enum { DEVICE_CUDA = 2, FLAG_IS_COPIED = 2 };
 
 static const char LEGACY_NAME[] = "dltensor", VERSIONED_NAME[] = "dltensor_versioned";
 
-/* By DLPack's type code. */
-static const TpKinds kinds[] = {[0] = TP_KIND_SIGNED,
-                                [1] = TP_KIND_UNSIGNED,
-                                [2] = TP_KIND_FLOAT,
-                                [5] = TP_KIND_COMPLEX,
-                                [6] = TP_KIND_BOOL};
+/* TpKinds by DLPack's type code, or 0. */
+static const int kinds[] = {[0] = TP_KIND_SIGNED,
+                            [1] = TP_KIND_UNSIGNED,
+                            [2] = TP_KIND_FLOAT,
+                            [5] = TP_KIND_COMPLEX,
+                            [6] = TP_KIND_BOOL};
 
 typedef struct {
   union {
@@ -68,9 +68,11 @@ PyObject *tp_dlpack_wrap(TpCudaMemory *memory, TpDType dtype, const TpView *view
   if (!export) return tp_raise();
   tp_refs_add(&memory->refs);
   export->memory = memory;
-  for (int axis = 0; axis < view->rank; axis++) export->shape[axis] = view->shape[axis];
-  for (int64_t axis = view->rank - 1, stride = 1; axis >= 0; stride *= view->shape[axis--])
-    export->strides[axis] = stride;
+  TpView dense = tp_view_dense(view);
+  for (int axis = 0; axis < view->rank; axis++) {
+    export->shape[axis] = dense.shape[axis];
+    export->strides[axis] = dense.strides[axis];
+  }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address on the GPU.
   Array array = {.data = (void *)(uintptr_t)memory->address,
                  .device_type = DEVICE_CUDA,
@@ -80,7 +82,7 @@ PyObject *tp_dlpack_wrap(TpCudaMemory *memory, TpDType dtype, const TpView *view
                  .lanes = 1,
                  .shape = export->shape,
                  .strides = export->strides};
-  while (kinds[array.code] != tp_dtypes[dtype].kind) array.code++;
+  while (kinds[array.code] != (int)tp_dtypes[dtype].kind) array.code++;
   if (versioned)
     export->versioned =
         (Versioned){1, 0, export, delete_versioned, copied ? FLAG_IS_COPIED : 0, array};
@@ -127,7 +129,7 @@ PyObject *tp_dlpack_describe(PyObject *capsule) {
                         "cast the array first",
                         array->code, array->bits * array->lanes,
                         array->code == 4 ? ", which is bfloat16" : "");
-  return Py_BuildValue("KONN", (unsigned long long)((uintptr_t)array->data + array->byte_offset),
+  return Py_BuildValue("KONN", (unsigned long long)(uintptr_t)array->data + array->byte_offset,
                        tp_dtype_descr(dtype), tuple_of(array->shape, array->rank),
                        array->strides ? tuple_of(array->strides, array->rank) : Py_NewRef(Py_None));
 }

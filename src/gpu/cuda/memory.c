@@ -43,7 +43,7 @@ static void trim(int64_t bytes) {
   for (;;) {
     pthread_mutex_lock(&lock);
     bool over = idle_bytes > bytes || idle_count > MAX_IDLE_BLOCKS;
-    TpCudaMemory *oldest = over ? leave_idle(idle.next) : NULL;
+    TpCudaMemory *oldest = over ? leave_idle(tp_list_take_first(&idle)) : NULL;
     pthread_mutex_unlock(&lock);
     if (!oldest) return;
     destroy(oldest);
