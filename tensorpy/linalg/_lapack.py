@@ -1,7 +1,7 @@
 """Factorisations and solvers, which NumPy runs on the host as `host_fallback` allows."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -162,6 +162,10 @@ def matrix_rank(
     return lapack("matrix_rank", np.linalg.matrix_rank, x, hermitian=hermitian, **tolerances)[0]
 
 
+@overload
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: ArrayLike, /, mode: Literal["r"]) -> Tensor: ...
 def qr(x: ArrayLike, /, mode: Literal["reduced", "complete", "r"] = "reduced") -> Any:
     """An orthonormal Q and an upper triangular R whose product is x. Mode "r" gives R alone."""
     if mode not in ("reduced", "complete", "r"):
@@ -190,6 +194,27 @@ def lstsq(
     return x, residuals, rank, singular
 
 
+@overload
+def svd(
+    x: ArrayLike,
+    /,
+    full_matrices: bool = True,
+    compute_uv: Literal[True] = True,
+    hermitian: bool = False,
+) -> SVDResult: ...
+@overload
+def svd(
+    x: ArrayLike,
+    /,
+    full_matrices: bool = True,
+    *,
+    compute_uv: Literal[False],
+    hermitian: bool = False,
+) -> Tensor: ...
+@overload
+def svd(
+    x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Tensor: ...
 def svd(
     x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
