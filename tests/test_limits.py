@@ -142,7 +142,8 @@ def test_a_tensor_of_a_gibibyte(max_bytes):
 
 @stress
 def test_the_most_elements_that_a_tensor_may_have(max_bytes):
-    count = min(2**31 - 1, max_bytes)
+    # llvmpipe makes no texture of 2 GiB.
+    count = min(31 * 2**26 if tp.default_device().software else 2**31 - 1, max_bytes)
     x = tp.zeros(count, "uint8")
     x[-1] = 5
     assert_same(x[-3:], np.uint8([0, 0, 5]))
