@@ -166,9 +166,9 @@ static void bind_storages(const TpLaunch *launch) {
   if (output->is_buffer)
     bind_buffer(0, launch->output);
   else if (launch->fragment)
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, output->name, 0);
+    tp_bind_attachment(&launch->gpu->bound, output);
   else
-    glBindImageTexture(0, output->name, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
+    tp_bind_image(&launch->gpu->bound, output);
 }
 
 /* A caller's buffer that stays bound outlives its deletion, and Mesa goes on reading its old
@@ -215,7 +215,7 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
   finish_vector(launch);
   const TpProgram *program = tp_shader_program(launch);
   if (!program) return -1;
-  glUseProgram(program->name);
+  tp_bind_program(&gpu->bound, program->name);
   bind_storages(launch);
   tp_pacing_before(launch);
   work *= end - first;

@@ -109,6 +109,18 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
   }
 }
 
+/* The pool's first choice is what the last reduction has just read. With another, a long first pass
+ * need not wait for that one's short last pass. */
+static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
+  TpStorage *first = tp_storage_scratch(gpu, bytes);
+  if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->used_epoch != gpu->epoch)
+    return first;
+  TpStorage *second = tp_storage_scratch(gpu, bytes);
+  if (!second) return first;
+  tp_storage_release(first);
+  return second;
+}
+
 int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce) {
   TpPass pass = {reduce, expr, .length = reduce->length, .steps = reduce->length};
   TpDType dtype = tp_pass_dtype(&pass);
@@ -117,7 +129,7 @@ int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce)
   int status = 0;
   for (tp_pass_plan(output->gpu, &pass); pass.results > 1; tp_pass_plan(output->gpu, &pass)) {
     int64_t count = reduce->outer * pass.results * reduce->inner;
-    TpStorage *next = tp_storage_scratch(output->gpu, count * tp_dtype_size(dtype));
+    TpStorage *next = take_partials(output->gpu, &pass, count * tp_dtype_size(dtype));
     status = next ? run_pass(next, &pass) : -1;
     tp_storage_release(partials);
     partials = next;

@@ -45,12 +45,15 @@ double divide_f64(double a, double b) {
 double reciprocal_f64(double x) { return divide_f64(opaque_f64(1.0lf), x); }
 
 double sqrt_f64(double x) {
-  double root = opaque_f64(sqrt(x));
 #if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
-  precise double residual = fma(-root, root, x);
-  if (is_moderate_f64(x)) {
-    root = correct_f64(root, residual / (2.0lf * root));
-  }
+  // The residual of a tiny or huge x would leave the range, so x is scaled towards 1 first.
+  int shift = is_moderate_f64(x) ? 0 : abs(x) < 1.0lf ? 400 : -400;
+  double scaled = multiply_f64(x, power_of_two_f64(2 * shift));
+  double root = opaque_f64(sqrt(scaled));
+  precise double residual = fma(-root, root, scaled);
+  root = multiply_f64(correct_f64(root, residual / (2.0lf * root)), power_of_two_f64(-shift));
+#else
+  double root = opaque_f64(sqrt(x));
 #endif
   root = is_zero_f64(x) || !isfinite_f64(x) ? x : root;
   return is_negative_f64(x) && !is_zero_f64(x) ? nan_f64() : root;
