@@ -13,6 +13,8 @@ enum {
   MAX_BACKLOG = 1024,
   /* How long a wait for the device may delay a new command. */
   FENCE_SLICE_NS = 100000,
+  /* A probe costs a microsecond, and a terminated context works on while it is current. */
+  PROBE_INTERVAL_NS = 100000,
 };
 
 static _Thread_local TpGpu *served; /* by this thread */
@@ -105,7 +107,11 @@ void tp_gpu_set_runner(TpGpu *gpu) { served = gpu; }
 bool tp_gpu_run_next(TpGpu *gpu) {
   TpCommand *command = tp_queue_pop(&gpu->queue);
   if (!command) return false;
-  tp_gpu_probe(gpu);
+  int64_t now_ns = tp_now_ns();
+  if (now_ns - gpu->probed_ns >= PROBE_INTERVAL_NS) {
+    tp_gpu_probe(gpu);
+    gpu->probed_ns = now_ns;
+  }
   tp_work_drop_unwanted(gpu);
   command->run(gpu, command);
   tp_fences_poll(gpu, 0);

@@ -46,6 +46,7 @@ struct TpGpu {
   TpFailure *shortage; /* why work last stalled */
   const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
   unsigned expired_waits;
+  int64_t probed_ns;
   bool prints_shaders;
   GLuint framebuffer, vertex_array, timer, relay;
   TpProfile *profile;                                /* of the command that is running */

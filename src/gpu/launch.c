@@ -263,7 +263,7 @@ static int64_t units_per_submission(const TpLaunch *launch, int64_t work) {
 }
 
 int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work) {
-  launch->fragment = launch->gpu->caps.prefer_fragment && !launch->in_place;
+  launch->fragment = (launch->fragment || launch->gpu->caps.prefer_fragment) && !launch->in_place;
   for (int i = 0; i < launch->source_count; i++)
     launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
   tp_launch_part(launch, tp_glsl_each_texel);

@@ -46,8 +46,8 @@ double reciprocal_f64(double x) { return divide_f64(opaque_f64(1.0lf), x); }
 
 double sqrt_f64(double x) {
 #if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
-  // The residual of a tiny or huge x would leave the range, so x is scaled towards 1 first.
-  int shift = is_moderate_f64(x) ? 0 : abs(x) < 1.0lf ? 400 : -400;
+  // The residual of a tiny x would underflow, so x is scaled up first.
+  int shift = is_moderate_f64(x) ? 0 : 400;
   double scaled = multiply_f64(x, power_of_two_f64(2 * shift));
   double root = opaque_f64(sqrt(scaled));
   precise double residual = fma(-root, root, scaled);
