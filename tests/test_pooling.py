@@ -144,3 +144,9 @@ def test_bad_inputs():
         nn.avg_pool(tp.zeros((8, 6)), 2)
     with pytest.raises(TypeError, match=r"^avg_pool: not defined for complex64"):
         nn.avg_pool(tp.zeros((8, 6, 1), tp.complex64), 2)
+
+
+@pytest.mark.parametrize("pool", [tp.nn.max_pool, tp.nn.avg_pool])
+def test_taps_that_step_over_the_input_are_refused(pool):
+    with pytest.raises(ValueError, match="none of the input"):
+        pool(tp.ones((1, 1, 1)), 2, dilation=3, padding="same")

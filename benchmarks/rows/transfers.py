@@ -1,5 +1,6 @@
 """Moving values to and from the host."""
 
+import functools
 import statistics
 import time
 from collections.abc import Callable
@@ -86,35 +87,32 @@ def _seconds(function: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _compute(x: tp.Tensor, rounds: int) -> tp.Tensor:
-    for _ in range(rounds):
-        x = (x @ x[: x.shape[1]]) * (2 / x.shape[1])
-    return x
-
-
-@row
-def overlap() -> Result:
+def _overlap(size: int) -> Result:
     """Each frame is computed, then read. The computation is sized to take as long as the read."""
-    library, frames = libraries.installed()[0], 8
-    x = tp.tensor(long_vector()).reshape(-1, scaled(128, 16))
+    library, frames, side = libraries.installed()[0], 8, scaled(128, 16)
+    x = tp.tensor(long_vector()[:size]).reshape(-1, side)
+    weights = x[:side] / x[:side].sum(axis=0)
+
+    def compute(rounds: int) -> tp.Tensor:
+        return functools.reduce(tp.matmul, [weights] * rounds, x)
 
     def median_seconds(function: Callable[[], float]) -> float:
         return statistics.median(function() for _ in range(5))
 
     read = median_seconds(lambda: _download_seconds(library, x))
-    one_round = median_seconds(lambda: _seconds(lambda: tp.synchronize(_compute(x, 4)))) / 4
+    one_round = median_seconds(lambda: _seconds(lambda: tp.synchronize(compute(20)))) / 20
     rounds = max(1, round(read / one_round))
-    expected = _compute(x, rounds).dataSync()[:4].copy()
+    expected = compute(rounds).dataSync()[:4].copy()
 
     def blocking() -> None:
         for _ in range(frames):
-            check(TENSORPY, _compute(x, rounds).dataSync()[:4], expected, tolerance=0)
+            check(TENSORPY, compute(rounds).dataSync()[:4], expected, tolerance=0)
 
     def overlapped() -> None:
         pending: list[tp.Readback] = []
         for frame in range(frames + 1):
             if frame < frames:
-                pending.append(_compute(x, rounds).data())
+                pending.append(compute(rounds).data())
             if frame > 0:
                 check(TENSORPY, pending.pop(0).result()[:4], expected, tolerance=0)
 
@@ -125,3 +123,13 @@ def overlap() -> Result:
     ]
     work = f"compute for as long as a read of {x.nbytes // MEGA} MiB takes, then data(); a frame"
     return Result(work, times, [within(0.65, times, peers=[waiting.name])])
+
+
+@row
+def overlap() -> Result:
+    return _overlap(scaled(8 * MEGA, MEGA // 2))
+
+
+@row
+def overlap_large() -> Result:
+    return _overlap(scaled(64 * MEGA, 4 * MEGA))

@@ -26,6 +26,17 @@ class _Reduction(NamedTuple):
     identity: Any
 
 
+def _has_empty_window(plan: Geometry, axis: int) -> bool:
+    dilation, before, size = plan.dilation[axis], plan.before[axis], plan.size[axis]
+    if max(before, plan.after[axis]) > (plan.window[axis] - 1) * dilation:
+        return True
+    if dilation <= size:
+        return False
+    # The taps of a window that begins in the padding may step over the whole input.
+    starts = range(-before, 0, plan.stride[axis])[: plan.output[axis]]
+    return any(start % dilation >= size for start in starts)
+
+
 def _arguments(
     op: str,
     x: ArrayLike,
@@ -39,7 +50,7 @@ def _arguments(
         raise TypeError(f"{op}: not defined for {x.dtype}")
     plan = geometry(op, x.shape, window, window if stride is None else stride, padding, dilation)
     for axis in 0, 1:
-        if max(plan.before[axis], plan.after[axis]) > (plan.window[axis] - 1) * plan.dilation[axis]:
+        if _has_empty_window(plan, axis):
             raise ValueError(
                 f"{op}: padding {padding} leaves a window with none of the input: "
                 f"input {x.shape}, window {plan.window}"
