@@ -11,7 +11,7 @@ import sys
 import threading
 
 import numpy as np
-from faults import Faults, count_eventfds
+from faults import Faults, count_eventfds, wait_until
 from support import assert_same, awaited, numbered
 
 import tensorpy as tp
@@ -121,37 +121,44 @@ def run(faults, program, first_failing, last_failing):
     return met, raised
 
 
-def holdings(faults):
+def tidy():
     for thread in threading.enumerate()[1:]:
         thread.join()
     gc.collect()
-    tp.synchronize()
     tp.empty_cache()
-    memory = tp.memory()
-    return memory.num_tensors, memory.live_bytes, count_eventfds()
+
+
+def holds_nothing():
+    tidy()
+    return (*tp.memory()[:3], count_eventfds()) == (0, 0, 0, 0)
+
+
+def alive_after_closing(faults, device):
+    device.close()
+    tidy()
+    return faults.live_blocks, faults.live_objects
 
 
 def sweep(faults, program):
-    runs = exceptions = 0
     # This fills the package's own caches.
-    run(faults, program, -1, -1)
-    start = holdings(faults), faults.live_blocks, faults.live_objects
+    with tp.Device() as device:
+        run(faults, program, -1, -1)
+    start = alive_after_closing(faults, device)
+    runs = exceptions = 0
     with tp.Device() as device:
         # While the device is new, so that what it does only once fails too.
         for number in itertools.count():
             if not run(faults, program, number, number)[0]:
                 break
-        settled = holdings(faults)
         # The engine tries again after some failures, so each also lasts, as a real shortage does.
         for number in itertools.count():
             outcomes = [run(faults, program, number, last) for last in (number, sys.maxsize)]
             runs, exceptions = runs + 2, exceptions + sum(raised for _, raised in outcomes)
-            assert holdings(faults) == settled, number
+            # A read that was given up may still be on its way.
+            wait_until(holds_nothing)
             if not outcomes[0][0]:
                 break
-    device.close()
-    del device
-    end = holdings(faults), faults.live_blocks, faults.live_objects
+    end = alive_after_closing(faults, device)
     assert end == start, (start, end)
     print(program.__name__, runs, exceptions)
 
