@@ -62,8 +62,8 @@ def find_python(version: str, folder: Path) -> str | Path:
     if not shutil.which("micromamba"):
         sys.exit(f"Put python{version} or micromamba on the path.")
     prefix = folder / "python"
-    packages = f"python={version}", "python-gil"
-    run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages, folder=folder)
+    create = "micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge"
+    run(*create, f"python={version}", folder=folder)
     return prefix / "bin" / "python"
 
 
