@@ -1,6 +1,7 @@
 """Tensors as Dask's chunks, on its local schedulers, and as xarray's data."""
 
 import sys
+from functools import partial
 
 import dask
 import dask.array as da
@@ -9,7 +10,15 @@ import pytest
 import xarray as xr
 from dask.base import tokenize
 from dask.sizeof import sizeof
-from support import assert_bits, numbered, output_of, whole_numbers
+from support import (
+    assert_bits,
+    compute,
+    lacks_arithmetic,
+    numbered,
+    on_gpu,
+    output_of,
+    whole_numbers,
+)
 
 import tensorpy as tp
 import tensorpy.dask
@@ -55,10 +64,11 @@ def test_chunks_stay_tensors_on_the_threaded_scheduler(values, row):
 @pytest.mark.thorough
 @pytest.mark.parametrize("row", ["a.argmin(0)", "da.percentile(a.ravel(), [25, 50])"])
 def test_results_that_dask_merges_on_the_host(values, row):
-    ours, theirs = (
-        eval(row, {"da": da, "a": da.from_array(convert(values["a"]), (6, 10))}).compute()
-        for convert in (tp.tensor, np.asarray)
-    )
+    with tp.flags(host_fallback="allow"):
+        ours, theirs = (
+            eval(row, {"da": da, "a": da.from_array(convert(values["a"]), (6, 10))}).compute()
+            for convert in (tp.tensor, np.asarray)
+        )
     np.testing.assert_array_equal(ours, theirs)
 
 
@@ -129,19 +139,30 @@ def test_importing_tensorpy_imports_no_dask():
     assert output_of("import sys; print('dask' in sys.modules)") == "False"
 
 
+def in_xarray(row, values, convert):
+    labels = {"x": np.arange(12), "group": ("x", np.arange(12) % 3)}
+    names = {name: xr.DataArray(convert(values[name]), labels, ("x", "y")) for name in "an"}
+    names["b"] = xr.DataArray(convert(values["b"]), dims=("y", "z"))
+    return eval(row.strip(), {"np": np, "xr": xr, **names}).data
+
+
 @table(
     """np.exp(a) * b; n.mean("x"); a.sel(x=[1, 5]).T; a.where(a > 0); xr.concat([a, a], "x")
     ; a.rolling(x=3).sum()""",
-    """n.std("y"); n.max("x"); n.fillna(0); n.count(); a @ b; a.cumsum("x"); a.diff("x")
-    ; a.shift(x=1); a.pad(y=1); a.stack(s=("x", "y")); a.groupby("group").mean(); a.median("x")
-    ; a.rolling(x=3).mean(); a.coarsen(x=2).mean(); a.sortby("group"); a.reindex(x=[1, 50])
-    ; a.astype("int32"); xr.zeros_like(a); a.chunk(x=5).mean("y").compute()""",
+    """n.std("y"); n.max("x"); n.fillna(0); n.count(); a @ b; n.cumsum("x"); n.cumprod("y")
+    ; a.shift(x=1); a.pad(y=1); a.stack(s=("x", "y")); a.groupby("group").mean(); a.diff("x")
+    ; a.coarsen(x=2).mean(); a.sortby("group"); a.reindex(x=[1, 50])
+    ; a.astype("int32"); a.quantile(0.3, "x", skipna=False)
+    ; xr.zeros_like(a); a.chunk(x=5).mean("y").compute()""",
 )
 def test_xarray_keeps_the_tensor(values, row):
-    def run(convert):
-        labels = {"x": np.arange(12), "group": ("x", np.arange(12) % 3)}
-        names = {name: xr.DataArray(convert(values[name]), labels, ("x", "y")) for name in "an"}
-        names["b"] = xr.DataArray(convert(values["b"]), dims=("y", "z"))
-        return eval(row.strip(), {"np": np, "xr": xr, **names}).data
+    compare(in_xarray(row, values, tp.tensor), in_xarray(row, values, np.asarray))
 
-    compare(run(tp.tensor), run(np.asarray))
+
+@pytest.mark.thorough
+def test_xarray_keeps_the_tensor_through_fallbacks(values):
+    # The second divides in float64.
+    cases = {'n.median("x")': on_gpu(), "a.rolling(x=3).mean()": lacks_arithmetic("float64")}
+    for row, falls_back in cases.items():
+        result = compute(partial(in_xarray, row, values, tp.tensor), falls_back=falls_back)
+        compare(result, in_xarray(row, values, np.asarray))

@@ -1,7 +1,7 @@
 """Sorting, and the statistics that are read off sorted values."""
 
 import math
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -190,12 +190,21 @@ def _interpolate(
 
 
 def quantile(
-    x: ArrayLike, /, q: ArrayLike, axis: Integers | None = None, *, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Integers | None = None,
+    *,
+    method: Literal["linear"] = "linear",
+    keepdims: bool = False,
 ) -> Tensor:
     """The values at fractions q of the way through the sorted elements, interpolated linearly.
 
     The axes of q come first in the result. NaN wins.
     """
+    if method != "linear":
+        # This is the error by which `np.quantile` knows to fall back.
+        raise TypeError(f"quantile: the only method is 'linear', not {method!r}")
     return _interpolate("quantile", asarray(x), q, 1, axis, keepdims)
 
 

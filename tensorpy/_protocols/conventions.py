@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core, linalg
 from .._core import Tensor
-from .._functions import manipulation, padding
+from .._functions import manipulation, padding, scans
 from .._functions.arguments import tensors_of
 from .reductions import reduce
 from .results import Unsupported, store
@@ -66,6 +66,12 @@ def _real(x: Tensor, /) -> Tensor:
     return _core.real(x) if x.dtype.kind == "c" else x
 
 
+def _scan_past_nans(
+    scan: Callable[..., Tensor], neutral: int, x: Tensor, /, axis: Any = None, dtype: Any = None
+) -> Tensor:
+    return scan(_core.where(_core.isnan(x), neutral, x) if x.dtype.kind in "fc" else x, axis, dtype)
+
+
 def _ravel(x: Tensor, /, order: Any = "C") -> Tensor:
     if order not in ("C", "F"):
         raise Unsupported(f"ravel: the device has no order {order!r}")
@@ -90,6 +96,8 @@ CONVENTIONS: dict[str, Callable[..., Any]] = {
     "copyto": _copyto,
     "concatenate": partial(_joined, _core.concat),
     "stack": partial(_joined, manipulation.stack),
+    "nancumsum": partial(_scan_past_nans, scans.cumsum, 0),
+    "nancumprod": partial(_scan_past_nans, scans.cumprod, 1),
     "pad": _pad,
     "reshape": _reshape,
     "real": _real,
