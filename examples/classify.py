@@ -10,7 +10,8 @@ import numpy as np
 from models.files import load
 from models.resnet import ResNet
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from pictures import read_photo
+from PIL import Image
 from safetensors.numpy import load_file
 
 import tensorpy as tp
@@ -19,22 +20,6 @@ MODEL = "timm/resnet18.a1_in1k"
 # timm keeps ImageNet's class names in its library. This model's configuration lists them.
 LABELS = "microsoft/resnet-50"
 SHOWN = 5
-
-
-def read_photo(path: Path) -> Image.Image:
-    """Upright and in 8-bit RGB, with white behind whatever is transparent."""
-    try:
-        with Image.open(path) as saved:
-            if saved.mode == "F" or (saved.mode, saved.format) == ("I", "TIFF"):
-                raise ValueError("it has no fixed white; save it with 8 or 16 unsigned bits")
-            photo = ImageOps.exif_transpose(saved)
-        if photo.mode.startswith("I"):
-            # Pillow's conversion would clip 16 bits at 255.
-            photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-        white = Image.new("RGBA", photo.size, "white")
-        return Image.alpha_composite(white, photo.convert("RGBA")).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        sys.exit(f"cannot read {path} as an image: {error}")
 
 
 def centre_crop(photo: Image.Image, settings: dict[str, Any]) -> NDArray[np.uint8]:

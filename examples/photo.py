@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from pictures import read_photo
+from PIL import Image
 
 import tensorpy as tp
 
@@ -48,10 +49,7 @@ def find_edges(xp: ModuleType, photo: NDArray[np.uint8]) -> tuple[Any, Any, Any]
 
 
 def load(path: Path) -> NDArray[np.uint8]:
-    try:
-        photo = np.asarray(ImageOps.exif_transpose(Image.open(path)).convert("RGB"))
-    except (OSError, Image.DecompressionBombError) as error:
-        sys.exit(f"cannot read {path} as an image: {error}")
+    photo = np.asarray(read_photo(path))
     height, width, _ = photo.shape
     if min(height, width) < SOBEL_SIZE:
         sys.exit(f"{path} is {width}x{height}; Sobel needs at least {SOBEL_SIZE}x{SOBEL_SIZE}")

@@ -86,7 +86,8 @@ class Environment:
             sys.exit(f"NumPy should be the only dependency, and these came: {installed}")
         print(" ", self.python("-m", "tensorpy").splitlines()[0], flush=True)
         self.install("pillow")
-        shutil.copy(ROOT / "examples/photo.py", self.folder)
+        for name in ("photo.py", "pictures.py"):
+            shutil.copy(ROOT / "examples" / name, self.folder)
         self.python("photo.py", ROOT / "docs/images/photo.jpg", "-o", "edges.png")
         print(f"  the photo example wrote {(self.folder / 'edges.png').stat().st_size:,} bytes")
 

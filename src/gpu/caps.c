@@ -7,14 +7,13 @@
 typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
   bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns, runs_every_branch;
-  bool draws_before_reads;
   int log2_work_per_submission;
 } Tuning;
 
 /* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
 static const Tuning tunings[] = {
-    {"NVIDIA", .draws_before_reads = true, .shared_memory = true, .fused_fma = true,
-     .takes_turns = true, .log2_work_per_submission = 37},
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true,
+     .log2_work_per_submission = 37},
     {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
      .log2_work_per_submission = 31},
     {"", .shared_memory = true, .log2_work_per_submission = 30},
@@ -79,7 +78,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
       .ieee_divide = tuning->ieee_divide,
       .skips_branches = !tuning->runs_every_branch,
-      .draws_before_reads = tuning->draws_before_reads && !buffers,
       .takes_turns = tuning->takes_turns,
       .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
                                                                      : "GL_ARB_buffer_storage"),

@@ -9,7 +9,6 @@ typedef struct {
   int gl_version;          /* 43 for 4.3 */
   bool compute;            /* compute shaders may be used */
   bool prefer_fragment;    /* portable kernels run as fragment shaders */
-  bool draws_before_reads; /* a small result is read sooner after a draw than after a dispatch */
   bool shared_memory;      /* kernels that work together in shared memory pay off */
   bool skips_branches;     /* a branch that no invocation takes costs nothing */
   bool fused_fma;          /* fma() rounds once */

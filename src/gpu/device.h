@@ -4,7 +4,6 @@
 
 #include <epoxy/gl.h>
 
-#include "gpu/bindings.h"
 #include "gpu/caps.h"
 #include "gpu/context.h"
 #include "gpu/cuda/cuda.h"
@@ -39,7 +38,6 @@ struct TpGpu {
   /* Only the GL thread touches the rest. */
   TpPool pool;
   TpPrograms programs;
-  TpBindings bound;
   TpLink fences;       /* oldest first */
   TpLink downloads;    /* those with chunks still to request, oldest first */
   TpLink stalled;      /* work that waits for memory, oldest first */

@@ -132,10 +132,6 @@ static void request_chunks(TpGpu *gpu) {
   }
 }
 
-void tp_storage_expect_read(TpStorage *storage) {
-  storage->is_read_next = storage->bytes <= MAX_DIRECT_BYTES;
-}
-
 static bool read_at_once(TpGpu *gpu, Download *download) {
   TpStorage *storage = download->storage;
   if (storage->bytes > MAX_DIRECT_BYTES || !storage->object || storage->object->is_buffer ||

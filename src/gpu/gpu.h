@@ -94,8 +94,6 @@ int tp_gpu_empty_pool(TpGpu *gpu);
 
 /* Fails past the device's limits. Memory is counted now, and taken at the first write. */
 TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes);
-/* Says, before anything is queued for it, that a download will follow its first write. */
-void tp_storage_expect_read(TpStorage *storage);
 TpStorage *tp_storage_retain(TpStorage *storage);
 void tp_storage_release(TpStorage *storage);
 int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes);

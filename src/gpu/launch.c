@@ -166,9 +166,9 @@ static void bind_storages(const TpLaunch *launch) {
   if (output->is_buffer)
     bind_buffer(0, launch->output);
   else if (launch->fragment)
-    tp_bind_attachment(&launch->gpu->bound, output);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, output->name, 0);
   else
-    tp_bind_image(&launch->gpu->bound, output);
+    glBindImageTexture(0, output->name, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
 }
 
 /* A caller's buffer that stays bound outlives its deletion, and Mesa goes on reading its old
@@ -215,7 +215,7 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
   finish_vector(launch);
   const TpProgram *program = tp_shader_program(launch);
   if (!program) return -1;
-  tp_bind_program(&gpu->bound, program->name);
+  glUseProgram(program->name);
   bind_storages(launch);
   tp_pacing_before(launch);
   work *= end - first;
@@ -263,7 +263,7 @@ static int64_t units_per_submission(const TpLaunch *launch, int64_t work) {
 }
 
 int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work) {
-  launch->fragment = (launch->fragment || launch->gpu->caps.prefer_fragment) && !launch->in_place;
+  launch->fragment = launch->gpu->caps.prefer_fragment && !launch->in_place;
   for (int i = 0; i < launch->source_count; i++)
     launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
   tp_launch_part(launch, tp_glsl_each_texel);

@@ -36,8 +36,8 @@ typedef struct {
   TpStorage *output;
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
-  int group_size;     /* a kernel with a `main` of its own may lower this */
-  bool fragment;      /* a portable kernel may ask for this */
+  int group_size; /* a kernel with a `main` of its own may lower this */
+  bool fragment;
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
   bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */

@@ -46,7 +46,6 @@ static GLenum take_error(TpGpu *gpu) {
   for (int taken = 0; taken < MAX_ERROR_FLAGS; taken++) {
     GLenum error = glGetError();
     if (error == GL_NO_ERROR) break;
-    gpu->bound = (TpBindings){0};
     if (error == GL_CONTEXT_LOST) tp_gpu_lose(gpu, TP_LOST_TO_RESET);
     if (error == GL_OUT_OF_MEMORY || gravest == GL_NO_ERROR) gravest = error;
   }

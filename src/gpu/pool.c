@@ -99,9 +99,7 @@ GLuint tp_texture_create(GLenum internal_format, int rows, int columns) {
 static TpObject *create(const TpObject *wanted) {
   TpObject *object = tp_allocate(sizeof *object);
   if (!object) return NULL;
-  static _Atomic uint64_t created;
   *object = *wanted;
-  object->serial = ++created;
   if (object->is_buffer) {
     glGenBuffers(1, &object->name);
     glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);

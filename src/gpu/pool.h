@@ -12,7 +12,6 @@ enum { TP_TEXEL_BYTES = 16, TP_POOL_BUCKETS = 256 };
 typedef struct {
   GLuint name;
   bool is_buffer;
-  uint64_t serial; /* of a pooled object: from 1, and never used again */
   int shift, rows;
   bool is_borrowed;                   /* a caller's buffer, in no pool... */
   int64_t offset;                     /* ...with the values from here on */

@@ -177,8 +177,6 @@ static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
     tp_fail_no_memory();
   else
     program = tp_programs_add(&gpu->programs, key->bytes, key->length, vertex.data, shader.data);
-  /* Linking binds the new program, and may delete an old one. */
-  gpu->bound.program = 0;
   tp_profile_count(gpu->profile, TP_COUNTER_COMPILES, 1);
   free(body.data);
   free(shader.data);

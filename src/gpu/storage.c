@@ -208,7 +208,7 @@ int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes t
   } else {
     glBindBuffer(GL_PIXEL_PACK_BUFFER, to.buffer);
     Rectangle parts[2];
-    tp_bind_attachment(&storage->gpu->bound, object);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, object->name, 0);
     for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
       glReadPixels(0, parts[i].row, parts[i].width, parts[i].height, GL_RGBA_INTEGER,
                    GL_UNSIGNED_INT, advance(to.address, parts[i].offset));

@@ -13,7 +13,6 @@ struct TpStorage {
   TpRefs claims;
   TpGpu *gpu;
   int64_t bytes, footprint;
-  bool is_read_next; /* it is small, and a download will follow the kernel that makes it */
   /* Only the GL thread touches the rest. */
   TpObject *object; /* NULL until written */
   TpFailure *failure;

@@ -27,11 +27,10 @@ static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   return status;
 }
 
-static int evaluate(const TpCall *call, TpNode *node, bool is_read_next) {
+int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   if (node->storage || node->count == 0) return 0;
   TpStorage *output = tp_storage_create(call->graph->gpu, tp_node_bytes(node));
   if (!output) return -1;
-  if (is_read_next) tp_storage_expect_read(output);
   int status = node->values ? tp_gpu_upload(output, node->values, call->profile)
                             : compute(call, node, output);
   if (status == 0)
@@ -40,8 +39,6 @@ static int evaluate(const TpCall *call, TpNode *node, bool is_read_next) {
     tp_storage_release(output);
   return status;
 }
-
-int tp_graph_evaluate(const TpCall *call, TpNode *node) { return evaluate(call, node, false); }
 
 int tp_graph_evaluate_all(const TpCall *call) {
   /* Evaluating a node takes others out of the list, so each is moved aside before its turn. */
@@ -67,7 +64,7 @@ TpFuture *tp_graph_read(const TpCall *call, TpNode *node) {
   if (!node->download && node->values) {
     node->download = tp_future_create(node->values);
     if (node->download) tp_future_finish(node->download, 0);
-  } else if (!node->download && evaluate(call, node, true) == 0) {
+  } else if (!node->download && tp_graph_evaluate(call, node) == 0) {
     node->download = tp_gpu_download(node->storage, call->profile);
   }
   return node->download ? tp_future_retain(node->download) : NULL;

@@ -28,7 +28,6 @@ int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_
                  int64_t end) {
   TpLaunch launch;
   set_up_map(&launch, name, output, expr);
-  launch.fragment = output->is_read_next && output->gpu->caps.draws_before_reads;
   if (first == 0 && end * TP_TEXEL_BYTES >= output->bytes) tp_launch_allow_overrun(&launch);
   return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
