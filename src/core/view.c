@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/util.h"
 
-TpShapeText tp_shape_text(int rank, const int64_t *shape) {
+static TpShapeText shape_text(int rank, const int64_t *shape) {
   TpShapeText result = {"("};
   size_t used = 1;
   for (int axis = 0; axis < rank; axis++)
@@ -24,7 +24,7 @@ static void widen_shape(const TpView *view, int64_t *shape) {
 TpShapeText tp_view_text(const TpView *view) {
   int64_t shape[TP_MAX_RANK];
   widen_shape(view, shape);
-  return tp_shape_text(view->rank, shape);
+  return shape_text(view->rank, shape);
 }
 
 int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
@@ -36,10 +36,10 @@ int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
   for (int axis = rank; axis-- > 0;) {
     if (shape[axis] < 0)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s has a negative length", op,
-                     tp_shape_text(rank, shape).text);
+                     shape_text(rank, shape).text);
     if (shape[axis] > TP_MAX_ELEMENTS || shape[axis] * span > TP_MAX_ELEMENTS)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
-                     tp_shape_text(rank, shape).text, TP_MAX_ELEMENTS);
+                     shape_text(rank, shape).text, TP_MAX_ELEMENTS);
     view->shape[axis] = (int32_t)shape[axis];
     view->strides[axis] = (int32_t)span;
     span *= tp_max(shape[axis], 1);

@@ -28,7 +28,6 @@ typedef struct {
   char text[TP_MAX_RANK * 22 + 4];
 } TpShapeText;
 
-TpShapeText tp_shape_text(int rank, const int64_t *shape);
 TpShapeText tp_view_text(const TpView *view);
 
 /* A C-ordered view of this shape. Fails past the limits on rank and elements. */

@@ -9,7 +9,6 @@ void tp_pacing_before(const TpLaunch *launch);
 /* `work` is the element operations of the whole launch. */
 void tp_pacing_after(const TpLaunch *launch, int64_t work);
 void tp_pacing_flush(TpGpu *gpu);
-void tp_pacing_flush(TpGpu *gpu);
 /* Whether the GPU has so little left to do that waiting for it holds nothing up. */
 bool tp_pacing_is_nearly_idle(const TpGpu *gpu);
 

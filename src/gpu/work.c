@@ -17,10 +17,9 @@ static void end(TpWork *work) {
   work->free(work);
 }
 
-static void count_stalled(TpGpu *gpu, const TpWork *work, int change) {
+static void count_stalled_uses(const TpWork *work, int change) {
   for (int i = 0; i < work->input_count; i++) work->inputs[i]->stalled_reads += change;
   work->output->stalled_writes += change;
-  gpu->stalled_count += change;
 }
 
 static void stall(TpGpu *gpu, TpWork *work) {
@@ -31,7 +30,8 @@ static void stall(TpGpu *gpu, TpWork *work) {
     end(work);
     return;
   }
-  count_stalled(gpu, work, 1);
+  count_stalled_uses(work, 1);
+  gpu->stalled_count++;
   tp_list_append(&gpu->stalled, &work->stalled);
 }
 
@@ -87,7 +87,8 @@ void tp_work_drop_unwanted(TpGpu *gpu) {
     link = link->previous;
     if (work->output->refs > work->output->stalled_writes) continue;
     tp_list_remove(&work->stalled);
-    count_stalled(gpu, work, -1);
+    count_stalled_uses(work, -1);
+    gpu->stalled_count--;
     end(work);
   }
 }
@@ -95,12 +96,9 @@ void tp_work_drop_unwanted(TpGpu *gpu) {
 void tp_work_resume(TpGpu *gpu) {
   /* The storages' counts are made afresh, so that each piece sees only those before it. Callers
    * read the device's count, which must not dip meanwhile. */
-  int count = gpu->stalled_count;
-  if (count == 0) return;
-  gpu->stalled_count += count;
   for (TpLink *link = gpu->stalled.next; link != &gpu->stalled; link = link->next)
-    count_stalled(gpu, TP_CONTAINER_OF(link, TpWork, stalled), -1);
-  for (; count > 0; count--) {
+    count_stalled_uses(TP_CONTAINER_OF(link, TpWork, stalled), -1);
+  for (int count = gpu->stalled_count; count > 0; count--) {
     TpWork *work = TP_CONTAINER_OF(tp_list_take_first(&gpu->stalled), TpWork, stalled);
     if (!attempt(gpu, work)) stall(gpu, work);
     gpu->stalled_count--;

@@ -31,8 +31,6 @@ int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr);
 /* The same for the texels from `first` up to `end`. */
 int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
                  int64_t end);
-/* A new storage with the elements of a view, in order. */
-TpStorage *tp_map_copy(TpStorage *storage, TpDType dtype, const TpView *view);
 int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce);
 
 #endif

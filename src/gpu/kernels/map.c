@@ -36,7 +36,8 @@ int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
   return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }
 
-TpStorage *tp_map_copy(TpStorage *storage, TpDType dtype, const TpView *view) {
+/* A new storage with the elements of a view, in order. */
+static TpStorage *copy_view(TpStorage *storage, TpDType dtype, const TpView *view) {
   TpStorage *copy =
       tp_storage_scratch(storage->gpu, (int64_t)tp_view_count(view) * tp_dtype_size(dtype));
   if (!copy) return NULL;
@@ -64,7 +65,7 @@ static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first,
   int64_t count = tp_min(end * lanes, target->bytes / tp_dtype_size(dtype)) - first * lanes;
   TpView range = tp_view_flat((int32_t)count);
   range.offset = (int32_t)(first * lanes);
-  TpStorage *old = tp_map_copy(target, dtype, &range);
+  TpStorage *old = copy_view(target, dtype, &range);
   if (!old) return -1;
   TpExpr redirected;
   memcpy(&redirected, expr, tp_expr_bytes(expr));
