@@ -70,6 +70,7 @@ from ._functions.manipulation import *
 from ._functions.op_table import *
 from ._functions.padding import *
 from ._functions.products import *
+from ._functions.quantiles import *
 from ._functions.scans import *
 from ._functions.searching import *
 from ._functions.sets import *

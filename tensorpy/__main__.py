@@ -14,7 +14,7 @@ import numpy as np
 from . import _core
 from ._core import Device, DeviceError, DeviceInfo
 from ._flags import flags
-from ._functions.arguments import MAX_RANK
+from ._functions.arguments import MAX_ELEMENTS, MAX_RANK
 from ._functions.inspection import __array_namespace_info__
 from ._traps import find_traps
 
@@ -48,7 +48,7 @@ def _describe(device: Device) -> None:
     _show("level", str(device.level))
     _show(
         "limits",
-        f"{device.max_bytes / 2**20:,.0f} MiB, {2**31 - 1:,} elements and {MAX_RANK} axes "
+        f"{device.max_bytes / 2**20:,.0f} MiB, {MAX_ELEMENTS:,} elements and {MAX_RANK} axes "
         f"a tensor; textures of {_core.max_texture_side(device):,} a side",
     )
     computed = [*__array_namespace_info__().dtypes(device=device), "float16"]

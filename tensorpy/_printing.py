@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import Tensor, concat
+from ._functions.arguments import along
 
 
 def _edges(x: Tensor, count: int) -> NDArray[Any]:
     """The first and last `count` along each long axis, with a filler for NumPy to elide."""
     long_axes = [axis for axis, length in enumerate(x.shape) if length > 2 * count]
     for axis in sorted(long_axes, key=lambda axis: -x.shape[axis]):
-        before = (slice(None),) * axis
-        x = concat([x[(*before, slice(count))], x[(*before, slice(-count, None))]], axis=axis)
+        x = concat([x[along(axis, slice(count))], x[along(axis, slice(-count, None))]], axis=axis)
     shown = x.dataSync()
     for axis in long_axes:
         shown = np.insert(shown, count, 0, axis=axis)

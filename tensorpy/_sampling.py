@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 from . import _core
 from ._core import Device, Tensor
+from ._functions.arguments import MAX_ELEMENTS
 
-MAX_ELEMENTS = 2**31 - 1
 # NumPy makes every intermediate result in full.
 _MAX_HOST_ELEMENTS = 2**22
 

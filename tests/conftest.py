@@ -29,18 +29,10 @@ ROUTINGS = {
     "forwarding+uniforms": {"cpu_forward_threshold": 128, "uniform_upload_size": 4},
     "forwarding+uploads": {"cpu_forward_threshold": 128, "uniform_upload_size": 0},
 }
-# The plan in tools/run_tests.py selects by these.
-MARKERS = [
-    "stress: thorough, and says nothing new on another configuration",
-    "threads: also runs under ThreadSanitizer",
-    "unsanitized: measures or limits the process, which a sanitizer distorts",
-]
 
 
 def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "ignore:tensorpy found no GPU:RuntimeWarning")
-    for marker in MARKERS:
-        config.addinivalue_line("markers", marker)
 
 
 def pytest_report_header():

@@ -90,7 +90,7 @@ def test_one_hot_refuses_bad_arguments():
         nn.one_hot([0.5], 2)
     with pytest.raises(ValueError, match=r"^one_hot: depth"):
         nn.one_hot([0], -1)
-    with pytest.raises(TypeError, match=r"^one_hot: depth must be an integer"):
+    with pytest.raises(TypeError, match=r"^one_hot: depth takes integers"):
         nn.one_hot([0], 2.0)
     with pytest.raises(ValueError, match=r"^one_hot: \(2, 1073741824\) is over"):
         nn.one_hot([0, 1], 2**30)

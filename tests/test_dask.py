@@ -135,6 +135,10 @@ def test_tokens_follow_values_alone():
     assert len({token, *map(tokenize, [x, *others])}) == 6
 
 
+def test_the_module_shows_only_its_public_names():
+    assert [name for name in dir(tp.dask) if not name.startswith("_")] == tp.dask.__all__
+
+
 def test_importing_tensorpy_imports_no_dask():
     assert output_of("import sys; print('dask' in sys.modules)") == "False"
 

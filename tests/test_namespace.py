@@ -1,7 +1,9 @@
 """The main namespace: its names, and its answers about dtypes and devices."""
 
 import ast
+import importlib
 import itertools
+import pickle
 import re
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import tensorpy as tp
 from tensorpy._functions import aliases
 
 MANUAL = Path(__file__).parents[1] / "docs" / "arrays.md"
+SUBMODULES = ["fft", "image", "lib", "lib.stride_tricks", "linalg", "nn", "random"]
 INFO = tp.__array_namespace_info__()
 KINDS = ["bool", "signed integer", "unsigned integer", "integral", "real floating"]
 KINDS += ["complex floating", "numeric", ("bool", "complex floating"), tp.int8]
@@ -36,6 +39,16 @@ def test_the_public_names_are_those_of_the_manual():
     assert public(dir(tp.Tensor)) == documented("Methods")
 
 
+@pytest.mark.parametrize("name", SUBMODULES)
+def test_a_submodule_shows_only_its_public_names(name):
+    module = importlib.import_module(f"tensorpy.{name}")
+    assert public(dir(module)) == set(module.__all__)
+
+
+def test_a_pickled_generator_names_no_private_module():
+    assert b"ctensorpy.random\nGenerator\n" in pickle.dumps(tp.random.default_rng(0), protocol=2)
+
+
 def test_the_stub_declares_every_method():
     stub = ast.parse(Path(tp.__file__).with_name("_core.pyi").read_text())
     (tensor,) = (node for node in stub.body if getattr(node, "name", None) == "Tensor")
@@ -55,7 +68,7 @@ def test_constants():
     assert np.isnan(tp.nan)
 
 
-@pytest.mark.parametrize("alias", sorted(set(aliases.__all__) - {"where"}))
+@pytest.mark.parametrize("alias", aliases.__all__)
 def test_an_alias_means_what_it_does_in_numpy(alias):
     name = getattr(tp, alias).name if alias == "bool_" else getattr(tp, alias).__name__
     other_objects = {"amax": "max", "amin": "min", "around": "round"}

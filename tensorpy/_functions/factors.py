@@ -9,8 +9,6 @@ from .. import _core
 from .._core import Tensor, asarray
 from .arguments import is_scalar, tensors_or_scalars
 
-__all__: list[str] = []
-
 
 def factors_of(op: str, *arrays: ArrayLike) -> list[Tensor]:
     """Puts the arrays on the one device of those that are tensors. Scalars take their dtype."""

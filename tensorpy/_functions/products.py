@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, permute_dims, reshape
-from .arguments import axes_of, axis_of, integer_of
+from .arguments import axes_of, axis_of, integer_of, is_sequence
 from .einsum import einsum
 from .factors import factors_of, moved_last, summed_in
 
@@ -56,7 +56,7 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) ->
     """Sum products over the last `axes` axes of x1 and the first of x2, or two lists of axes."""
     a, b = factors_of("tensordot", x1, x2)
     pair: Sequence[Any]
-    if isinstance(axes, Sequence) or getattr(axes, "ndim", 0) > 0:
+    if is_sequence(axes):
         pair = list(axes)  # type: ignore[arg-type]
     else:
         count = integer_of("tensordot", "axes", axes)

@@ -1,7 +1,7 @@
 """Finding the elements that are not zero, and places in sorted vectors."""
 
 import math
-from typing import Literal
+from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,15 @@ from .arguments import Integers, axes_of, device_of, is_scalar, with_unsigned_li
 from .dtypes import astype
 from .manipulation import stack
 
-__all__ = ["argwhere", "count_nonzero", "digitize", "flatnonzero", "nonzero", "searchsorted"]
+__all__ = [
+    "argwhere",
+    "count_nonzero",
+    "digitize",
+    "flatnonzero",
+    "nonzero",
+    "searchsorted",
+    "where",
+]
 
 _core.host_functions["compact"] = lambda counts, total: counts.searchsorted(
     np.arange(total), "right"
@@ -46,6 +54,21 @@ def nonzero(x: ArrayLike, /) -> tuple[Tensor, ...]:
         steps = positions // stride if stride > 1 else positions
         indices.append(astype(steps % length if axis else steps, _core.int64))
     return tuple(indices)
+
+
+@overload
+def where(condition: ArrayLike, /) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Tensor: ...
+def where(
+    condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
+) -> Tensor | tuple[Tensor, ...]:
+    """Take x1 where the condition is true, and x2 elsewhere. With neither, this is `nonzero`."""
+    if x1 is not None and x2 is not None:
+        return _core.where(condition, x1, x2)
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    raise TypeError("where: needs both x1 and x2, or neither")
 
 
 def argwhere(x: ArrayLike, /) -> Tensor:

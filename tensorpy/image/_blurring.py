@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Tensor, asarray
 from .._sampling import Reader, reduce_taps
-from ..nn.geometry import PairLike, parse_pair
+from ..nn._geometry import PairLike, parse_pair
 from ._borders import BORDERS, Border, fold, is_inside
 from ._pixels import COLUMNS, ROWS, Images, check_choice
 

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .._sampling import MAX_ELEMENTS, flattened, ramp
-from ..nn.geometry import Pair, PairLike, parse_pair
+from .._functions.arguments import MAX_ELEMENTS
+from .._sampling import flattened, ramp
+from ..nn._geometry import Pair, PairLike, parse_pair
 
 ROWS, COLUMNS = 1, 2
 

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, maximum, minimum
-from .._sampling import MAX_ELEMENTS, Reader, ramp, reduce_taps
-from ..nn.geometry import PairLike
+from .._functions.arguments import MAX_ELEMENTS
+from .._sampling import Reader, ramp, reduce_taps
+from ..nn._geometry import PairLike
 from ._pixels import COLUMNS, ROWS, Images, Span, Tap, check_choice
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._core import Tensor, asarray
 from .._sampling import flattened, ramp
-from ..nn.geometry import Pair, PairLike
+from ..nn._geometry import Pair, PairLike
 from ._borders import BORDERS, Border, fold, is_inside
 from ._pixels import Images, Span, Tap, check_choice
 

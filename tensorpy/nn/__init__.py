@@ -1,16 +1,16 @@
 """The layers of neural networks. Images are NHWC or HWC, and filters HWIO."""
 
-from . import activations, convolution, normalisation, pooling, transformer
-from .activations import *
-from .convolution import *
-from .normalisation import *
-from .pooling import *
-from .transformer import *
+from . import _activations, _convolution, _normalisation, _pooling, _transformer
+from ._activations import *
+from ._convolution import *
+from ._normalisation import *
+from ._pooling import *
+from ._transformer import *
 
 __all__ = [
-    *activations.__all__,
-    *convolution.__all__,
-    *normalisation.__all__,
-    *pooling.__all__,
-    *transformer.__all__,
+    *_activations.__all__,
+    *_convolution.__all__,
+    *_normalisation.__all__,
+    *_pooling.__all__,
+    *_transformer.__all__,
 ]

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, maximum, minimum, result_type, where
-from .._sampling import MAX_ELEMENTS
-from .operands import parse_integer
+from .._functions.arguments import MAX_ELEMENTS, integer_of
 
 __all__ = [
     "elu", "gelu", "hard_sigmoid", "hard_swish", "leaky_relu", "mish", "one_hot", "prelu", "relu",
@@ -153,7 +152,7 @@ def one_hot(
     indices = asarray(indices)
     if indices.dtype.kind not in "iu" and indices.size:
         raise TypeError(f"one_hot: indices must be integers, not {indices.dtype}")
-    depth = parse_integer("one_hot", "depth", depth)
+    depth = integer_of("one_hot", "depth", depth)
     if depth < 0:
         raise ValueError(f"one_hot: depth must not be negative, but is {depth}")
     if max(indices.size, 1) * depth > MAX_ELEMENTS:

@@ -1,8 +1,4 @@
-"""Discrete Fourier transforms of any length.
-
-A length `n`, or the lengths `s`, cut the input or pad it with zeros. `norm` says which direction
-divides by the length: "backward", "forward", or with "ortho" both, by its square root.
-"""
+"""The transforms, as steps along one axis after another, and their frequencies."""
 
 import math
 from collections.abc import Sequence
@@ -11,31 +7,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core
-from ._core import Device, Tensor, asarray
-from ._functions.arguments import Integers, axes_of, axis_of, integer_of, integers_of
-from ._functions.manipulation import roll
-
-__all__ = [
-    "fft",
-    "fft2",
-    "fftfreq",
-    "fftn",
-    "fftshift",
-    "hfft",
-    "ifft",
-    "ifft2",
-    "ifftn",
-    "ifftshift",
-    "ihfft",
-    "irfft",
-    "irfft2",
-    "irfftn",
-    "rfft",
-    "rfft2",
-    "rfftfreq",
-    "rfftn",
-]
+from .. import _core
+from .._core import Device, Tensor, asarray
+from .._functions.arguments import Integers, axes_of, axis_of, integer_of, integers_of
+from .._functions.manipulation import roll
 
 _Norm = Literal["backward", "ortho", "forward"] | None
 _Lengths = Sequence[int] | None

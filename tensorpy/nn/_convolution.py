@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import Tensor
-from .geometry import Geometry, Padding, Pair, PairLike, geometry
-from .operands import as_tensors, check_fits, parse_integer
+from .._functions.arguments import integer_of
+from ._geometry import Geometry, Padding, Pair, PairLike, geometry
+from ._operands import as_tensors, check_fits
 
 __all__ = ["conv2d", "conv2d_transpose", "depthwise_conv2d"]
 
@@ -29,7 +30,7 @@ def conv2d(
     x, filter, bias = as_tensors(x, filter, bias)
     where = _place_filter("conv2d", x.shape, filter, stride, padding, dilation)
     _, _, inputs, outputs = filter.shape
-    groups = parse_integer("conv2d", "groups", groups)
+    groups = integer_of("conv2d", "groups", groups)
     if groups < 1 or outputs % groups:
         raise _mismatch("conv2d", f"the outputs do not divide into {groups} groups", x, filter)
     if inputs * groups != where.channels:

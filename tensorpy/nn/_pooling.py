@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
 from .._sampling import Reader, flattened, ramp, reduce_taps
-from .geometry import Geometry, Padding, PairLike, geometry
+from ._geometry import Geometry, Padding, PairLike, geometry
 
 __all__ = ["avg_pool", "max_pool"]
 

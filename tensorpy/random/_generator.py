@@ -1,4 +1,4 @@
-"""Random numbers made on the device, with the methods of NumPy's `Generator`."""
+"""The generator: its state, and the distributions that it makes of random words."""
 
 # Importing numpy.random for the annotations would slow `import tensorpy`.
 from __future__ import annotations
@@ -13,17 +13,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _core, _random_bits
-from ._core import Device, Tensor, asarray, result_type
-from ._functions.arguments import device_of
-from ._functions.indexing import take
-from ._functions.scans import cumulative_sum
-from ._functions.searching import searchsorted
-from ._functions.sets import unique_all
-from ._functions.sorting import argsort, sort
-from ._random_bits import WORD, above_zero, below_one
-
-__all__ = ["Generator", "default_rng"]
+from .. import _core
+from .._core import Device, Tensor, asarray, result_type
+from .._functions.arguments import MAX_ELEMENTS, device_of
+from .._functions.indexing import take
+from .._functions.scans import cumulative_sum
+from .._functions.searching import searchsorted
+from .._functions.sets import unique_all
+from .._functions.sorting import argsort, sort
+from . import _bits
+from ._bits import WORD, above_zero, below_one
 
 _Size: TypeAlias = int | Sequence[int] | None
 _Shape: TypeAlias = tuple[int, ...]
@@ -44,7 +43,7 @@ def _shape(op: str, size: _Size, *parameters: Any) -> _Shape:
             shapes.insert(0, tuple(map(operator.index, sizes)))
         except TypeError:
             raise TypeError(f"{op}: size must be integers, not {size!r}") from None
-        if min(shapes[0], default=0) < 0 or math.prod(shapes[0]) >= 2**31:
+        if min(shapes[0], default=0) < 0 or math.prod(shapes[0]) > MAX_ELEMENTS:
             raise ValueError(f"{op}: size {shapes[0]} is negative, or over 2**31 - 1 elements")
     try:
         shape = np.broadcast_shapes(*shapes)
@@ -171,7 +170,7 @@ class Generator:
             first = self._position
             self._position = (first + draws * count) % WORD
         starts = (first + draw * count for draw in range(draws))
-        return [_random_bits.words(self._key, at, count, device).reshape(shape) for at in starts]
+        return [_bits.words(self._key, at, count, device).reshape(shape) for at in starts]
 
     def _words(self, shape: _Shape, device: Device | None) -> Tensor:
         return self._draws(shape, device, 1)[0]
@@ -294,10 +293,10 @@ class Generator:
             raise ValueError(f"integers: low must {'not exceed' if endpoint else 'be below'} high")
         offset, span = (np.array(n % WORD, np.uint64)[()] for n in (start, stop - start))
         if np.all(stop - start <= 2**32):
-            values = _random_bits.below_small(self._words(shape, device), span)
+            values = _bits.below_small(self._words(shape, device), span)
         else:
             upper, lower = self._draws(shape, device, 2)
-            values = _random_bits.below_large(upper, lower, span)
+            values = _bits.below_large(upper, lower, span)
         return (values + offset).astype(dtype, copy=False)
 
     def permutation(
@@ -357,7 +356,7 @@ class Generator:
         if weights is None:
             return self.integers(population, size=shape, device=device)
         ends = cumulative_sum(asarray(weights, device=device))
-        darts = _random_bits.multiply_high(self._words(shape, device), ends[-1])
+        darts = _bits.multiply_high(self._words(shape, device), ends[-1])
         return searchsorted(ends, darts, side="right")
 
     def _without_replacement(

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Tensor
 from .._functions.dtypes import astype
-from .normalisation import attention_weights
-from .operands import as_tensors, check_fits, real_dtypes
+from ._normalisation import attention_weights
+from ._operands import as_tensors, check_fits, real_dtypes
 
 __all__ = ["attention"]
 

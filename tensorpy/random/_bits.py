@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._core import Device, Tensor
+from .. import _core
+from .._core import Device, Tensor
 
 WORD = 2**64
 _LOW_HALF = 2**32 - 1

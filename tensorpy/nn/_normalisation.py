@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Tensor
 from .._functions.dtypes import astype
-from .operands import as_tensors, check_fits, real_dtypes
+from ._operands import as_tensors, check_fits, real_dtypes
 
 __all__ = ["batch_norm", "layer_norm", "log_softmax", "softmax"]
 

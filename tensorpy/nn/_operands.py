@@ -1,6 +1,5 @@
 """What layers with several tensors share: one device, one dtype, and parameters that fit."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -29,13 +28,6 @@ def real_dtypes(op: str, *operands: Tensor | None) -> tuple[np.dtype[Any], np.dt
     if result.kind == "c":
         raise TypeError(f"{op}: not defined for {result}")
     return result, float32 if result == float16 else result
-
-
-def parse_integer(op: str, name: str, value: Any) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise TypeError(f"{op}: {name} must be an integer, not {value!r}") from None
 
 
 def check_fits(op: str, name: str, parameter: Tensor | None, shape: tuple[int, ...]) -> None:
