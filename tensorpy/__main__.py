@@ -6,6 +6,7 @@ import platform
 import sys
 import textwrap
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -84,6 +85,18 @@ def _passes(listed: DeviceInfo) -> bool:
     return not wrong
 
 
+def _settings_faults() -> list[str]:
+    """The self-test names each device itself, so it would pass beside a choice that none fits."""
+    if not (os.environ.get("TENSORPY_DEVICE") or os.environ.get("TENSORPY_BACKEND")):
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            Device().close()
+    except (DeviceError, ValueError) as error:
+        return [f"The default device does not open: {error}."]
+    return []
+
+
 def main() -> int:
     argparse.ArgumentParser(prog="python -m tensorpy", description=__doc__).parse_args()
     versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
@@ -103,9 +116,10 @@ def main() -> int:
     if listed and not gpus:
         cause = "" if traps else " No GPU was found on this machine."
         notes.append(f"tensorpy will compute in software, more slowly than NumPy.{cause}")
-    for note in notes + traps:
+    faults = _settings_faults() if listed else []
+    for note in notes + traps + faults:
         print(f"\n{note}")
-    return 0 if outcomes and all(outcomes) else 1
+    return 0 if outcomes and all(outcomes) and not faults else 1
 
 
 if __name__ == "__main__":

@@ -47,6 +47,14 @@ def test_each_device_is_described_and_tested():
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("variable", ["TENSORPY_DEVICE", "TENSORPY_BACKEND"])
+def test_a_setting_that_would_stop_every_program_fails(variable):
+    finished = run_python(COMMAND, **{variable: "nonesuch"})
+    assert finished.returncode == 1
+    assert re.search(f"default device does not open: {variable}.*nonesuch", finished.stdout)
+
+
+@pytest.mark.gpu
 def test_a_wrong_result_fails_the_self_test():
     sabotage = "tp.Tensor.sum = lambda x, axis: tp.sum(x, axis) + 1\n"
     finished = run_python(sabotage + COMMAND, TENSORPY_LEVEL="es30", TENSORPY_BACKEND=None)
