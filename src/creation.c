@@ -82,14 +82,6 @@ static PyObject *asarray(PyObject *module, PyObject *args, PyObject *keywords) {
   return make_tensor("asarray", values, Py_None, dtype_object, device);
 }
 
-static PyObject *same_base(PyObject *module, PyObject *args) {
-  TensorObject *a = NULL, *b = NULL;
-  if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
-                        &b))
-    return NULL;
-  return PyBool_FromLong(a->cell && a->cell == b->cell);
-}
-
 static PyObject *make_filled(const char *op, PyObject *shape, PyObject *scalar, TpKinds kind,
                              PyObject *dtype_object, PyObject *device) {
   Call call;
@@ -179,8 +171,6 @@ static PyMethodDef functions[] = {
      "that needs no conversion is returned as it is."},
     {"set_foreign_importer", set_foreign_importer, METH_O,
      "set_foreign_importer(function, /)\n--\n\nSay how tensor() takes arrays on other devices."},
-    {"same_base", same_base, METH_VARARGS,
-     "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
     {"zeros", TP_METHOD(zeros), METH_VARARGS | METH_KEYWORDS,
      "zeros(shape, dtype=None, *, device=None)\n--\n\nMake a tensor of zeros."},
     {"ones", TP_METHOD(ones), METH_VARARGS | METH_KEYWORDS,

@@ -1,5 +1,4 @@
 /* The CustomOp type: a user's GLSL function, for one signature. The package writes its text. */
-#include "graph/fuse.h"
 #include "operands.h"
 
 typedef struct {
@@ -74,19 +73,8 @@ static bool fits_one_kernel(const Call *call, const TpValue *values, int count) 
 }
 
 static TpNode *apply(Call *call, TpCustomOp *custom, const TpValue *values, int32_t count) {
-  TpDType dtype = custom->signature.result;
-  if (count == 0) return tp_node_empty(dtype);
-  TpNode *node =
-      tp_node_create_lazy(&call->engine, TP_NODE_MAP, dtype, count, values, custom->arity);
-  if (!node) return tp_checked(NULL);
-  node->op = TP_OP_CUSTOM;
-  node->operand_dtype = custom->signature.operands;
-  node->custom = tp_custom_retain(custom);
-  if (tp_gpu_check_bytes(call->device->graph.gpu, tp_node_bytes(node)) == 0 &&
-      tp_fuse_bound(&call->engine, node) == 0)
-    return node;
-  tp_node_release(node);
-  return tp_checked(NULL);
+  if (count == 0) return tp_node_empty(custom->signature.result);
+  return tp_checked(tp_graph_custom(&call->engine, custom, values));
 }
 
 static PyObject *custom_call(CustomOpObject *self, PyObject *args, PyObject *keywords) {

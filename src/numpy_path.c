@@ -93,7 +93,7 @@ PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
   PyObject *array = value->node->values
                         ? tp_array_from_host(value->node->values, own, &value->view, false)
                         : download(call, value);
-  if (!array || own == dtype || dtype == TP_NO_DTYPE) return array;
+  if (!array || own == dtype) return array;
   /* The caller has already warned that the imaginary part is lost. */
   if (tp_dtype_is(own, TP_KIND_COMPLEX) && !tp_dtype_is(dtype, TP_KIND_COMPLEX | TP_KIND_BOOL))
     Py_SETREF(array, PyObject_GetAttrString(array, "real"));
@@ -107,7 +107,8 @@ PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
 PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype) {
   PyObject *arrays = PyTuple_New(count);
   for (Py_ssize_t i = 0; arrays && i < count; i++) {
-    PyObject *array = tp_numpy_input(call, &values[i], dtype);
+    TpDType wanted = dtype == TP_NO_DTYPE ? tp_value_dtype(&values[i]) : dtype;
+    PyObject *array = tp_numpy_input(call, &values[i], wanted);
     if (array)
       PyTuple_SET_ITEM(arrays, i, array);
     else
@@ -203,8 +204,8 @@ int tp_numpy_scatter(Call *call, TpCell *cell, const TpValue *positions, const T
   return status;
 }
 
-static int route_to_host(Call *call, bool forwardable, PyObject *const *tensors, Py_ssize_t count) {
-  bool forwards = forwardable;
+static int route_to_host(Call *call, PyObject *const *tensors, Py_ssize_t count) {
+  bool forwards = true;
   for (Py_ssize_t i = 0; i < count; i++) {
     if (!tp_is_tensor(tensors[i])) continue;
     const TensorObject *tensor = (TensorObject *)tensors[i];
@@ -217,18 +218,18 @@ static int route_to_host(Call *call, bool forwardable, PyObject *const *tensors,
 }
 
 static PyObject *use_host(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  const char *op = count >= 2 ? PyUnicode_AsUTF8(args[0]) : NULL;
-  if (!op) return PyErr_Format(PyExc_TypeError, "use_host: needs the name of an op and a flag");
+  const char *op = count >= 1 ? PyUnicode_AsUTF8(args[0]) : NULL;
+  if (!op) return PyErr_Format(PyExc_TypeError, "use_host: needs the name of an op");
   Call call;
-  bool allowed = tp_call_begin(&call, op, args + 2, count - 2) == 0 &&
-                 route_to_host(&call, args[1] == Py_True, args + 2, count - 2) == 0;
+  bool allowed = tp_call_begin(&call, op, args + 1, count - 1) == 0 &&
+                 route_to_host(&call, args + 1, count - 1) == 0;
   return tp_call_end(&call, allowed ? Py_NewRef(Py_None) : NULL);
 }
 
 static PyMethodDef functions[] = {
     {"use_host", TP_METHOD(use_host), METH_FASTCALL,
-     "use_host(op, forwardable, /, *tensors)\n--\n\nCount an op that is about to run in NumPy, and "
-     "announce it as host_fallback says, unless it may be forwarded and its inputs are small."},
+     "use_host(op, /, *tensors)\n--\n\nCount an op that is about to run in NumPy, and "
+     "announce it as host_fallback says, unless its inputs are small enough to be forwarded."},
     {0},
 };
 

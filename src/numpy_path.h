@@ -15,10 +15,9 @@ TpDType tp_lacking_for_cast(Call *call, TpDType from, TpDType to);
 TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
                           Py_ssize_t count);
 
-/* A read-only array of the value in this dtype, or with TP_NO_DTYPE its own, downloaded if need be.
- */
+/* A read-only array of the value in this dtype, downloaded if need be. */
 PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype);
-/* A tuple of such arrays. */
+/* A tuple of such arrays. With TP_NO_DTYPE, each keeps its own. */
 PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype);
 /* Calls `host_functions[function]`, or else `numpy.<function>`, with no floating-point warnings
  * since shaders give none, and makes a node of the result. Takes over `args` and `keywords`; NULL

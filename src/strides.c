@@ -94,6 +94,14 @@ static PyObject *addresses(PyObject *module, PyObject *args) {
   return tp_call_end(&call, result);
 }
 
+static PyObject *same_base(PyObject *module, PyObject *args) {
+  TensorObject *a = NULL, *b = NULL;
+  if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
+                        &b))
+    return NULL;
+  return PyBool_FromLong(a->cell && a->cell == b->cell);
+}
+
 static PyMethodDef functions[] = {
     {"layout", layout, METH_VARARGS,
      "layout(x, /)\n--\n\nThe offset and strides of x within its flat base, in elements."},
@@ -102,6 +110,8 @@ static PyMethodDef functions[] = {
      "if its elements may overlap."},
     {"flat_base", flat_base, METH_VARARGS,
      "flat_base(x, /)\n--\n\nA view of all the elements that x is a view of."},
+    {"same_base", same_base, METH_VARARGS,
+     "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
     {"addresses", addresses, METH_VARARGS,
      "addresses(x, /)\n--\n\nWhere each element of x lies in its flat base, as int32. On a GL "
      "device this takes no memory."},

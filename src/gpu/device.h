@@ -17,8 +17,8 @@
 
 struct TpGpu {
   TpRefs refs; /* its owner, and each storage */
-  atomic_bool abandoned;
   _Atomic TpLoss lost;
+  atomic_bool abandoned;
   atomic_bool display_closed; /* under GLX */
   TpGpuInfo info;
   TpCaps caps;
@@ -30,9 +30,9 @@ struct TpGpu {
   TpSharing sharing;
   TpCudaBridge cuda;
   atomic_int queued_guards, failed_storages, stalled_count;
+  atomic_bool will_print_shaders;
   /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
   _Atomic int64_t claimed_bytes, memory_limit;
-  atomic_bool will_print_shaders;
   _Atomic(TpFailure *) stray_index; /* the latest index error; only the GL thread follows it */
 
   /* Only the GL thread touches the rest. */
@@ -43,8 +43,8 @@ struct TpGpu {
   TpLink stalled;      /* work that waits for memory, oldest first */
   TpFailure *shortage; /* why work last stalled */
   const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
-  unsigned expired_waits;
   int64_t probed_ns;
+  unsigned expired_waits;
   bool prints_shaders;
   GLuint framebuffer, vertex_array, timer, relay;
   TpProfile *profile;                                /* of the command that is running */

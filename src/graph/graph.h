@@ -9,6 +9,8 @@
 /* Lazy. The operands have one shape. */
 TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const TpValue *operands,
                      int operand_count);
+/* The same for a user's GLSL. */
+TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands);
 /* The value's elements in order and in this dtype. Lazy, and free if nothing changes. */
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype);
 /* Lazy. */

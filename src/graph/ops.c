@@ -25,6 +25,16 @@ TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const T
   return within_bounds(call, node);
 }
 
+TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands) {
+  TpNode *node = tp_node_create_lazy(call, TP_NODE_MAP, custom->signature.result,
+                                     tp_view_count(&operands[0].view), operands, custom->arity);
+  if (!node) return NULL;
+  node->op = TP_OP_CUSTOM;
+  node->operand_dtype = custom->signature.operands;
+  node->custom = tp_custom_retain(custom);
+  return within_bounds(call, node);
+}
+
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype) {
   if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
   return tp_graph_map(call, TP_OP_CAST, (TpSignature){dtype, dtype}, value, 1);

@@ -11,9 +11,7 @@ from .._core import Tensor
 from .._functions import manipulation, padding, scans
 from .._functions.arguments import tensors_of
 from .reductions import reduce
-from .results import Unsupported, store
-
-_ABSENT: Any = object()
+from .results import ABSENT, Unsupported, store
 
 
 def _copyto(out: Tensor, values: Any, /, casting: Any = "same_kind", where: Any = True) -> None:
@@ -55,9 +53,9 @@ def _qr(x: Tensor, /, mode: Any = "reduced") -> Any:
     return linalg.qr(x, mode)
 
 
-def _pinv(x: Any, /, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _ABSENT) -> Tensor:
+def _pinv(x: Any, /, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ABSENT) -> Tensor:
     """NumPy's cutoff is 1e-15, unless `rtol=None` asks for the standard's."""
-    if rtol is _ABSENT:
+    if rtol is ABSENT:
         return linalg.pinv(x, 1e-15 if rcond is None else rcond, hermitian)
     return linalg.pinv(x, rcond, hermitian, rtol=rtol)
 

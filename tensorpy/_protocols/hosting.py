@@ -65,7 +65,7 @@ def fall_back(
     """
     tensors = {id(x): x for x in _leaves((tuple(args), kwargs)) if isinstance(x, Tensor)}
     with device:
-        _core.use_host(op, True, *tensors.values())
+        _core.use_host(op, *tensors.values())
     targets = {id(x): x for x in written if isinstance(x, Tensor)}
     arrays = {key: x.numpy() if key in targets else x.dataSync() for key, x in tensors.items()}
     args, kwargs = replaced((tuple(args), kwargs), lambda x: arrays[id(x)])

@@ -9,9 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.arguments import axes_of
-from .results import Unsupported, mask_of
-
-_ABSENT: Any = object()
+from .results import ABSENT, Unsupported, mask_of
 
 
 class Reduction(NamedTuple):
@@ -38,7 +36,7 @@ def reduce(
     dtype: Any = None,
     *,
     keepdims: bool = False,
-    initial: Any = _ABSENT,
+    initial: Any = ABSENT,
     where: Any = True,
 ) -> Tensor:
     """`ufunc.reduce` for the ufunc of this name, over all axes by default."""
@@ -50,15 +48,15 @@ def reduce(
     x = _core.asarray(x)
     # NumPy lets a scalar have the default axis of `reduce`.
     axes = axes_of(op, None if x.ndim == 0 and axis in (0, -1) else axis, x.ndim)
-    if identity is None and initial is not _ABSENT:
+    if identity is None and initial is not ABSENT:
         initial = _core.asarray(initial, x.dtype)
         if math.prod(x.shape[axis] for axis in axes) == 0:
             return _core.add(_core.sum(x, axes, x.dtype, keepdims=keepdims), initial)
     if where is not True:
-        if identity is None and initial is _ABSENT:
+        if identity is None and initial is ABSENT:
             raise ValueError(f"{op}: has no identity, so where= needs initial=")
         mask = _core.broadcast_to(mask_of(op, where), x.shape)
         x = _core.where(mask, x, initial if identity is None else identity)
     options = {} if dtype is None else {"dtype": np.dtype(dtype)}
     result = over_axes(x, axes, keepdims=keepdims, **options)
-    return result if initial is _ABSENT else combine(result, _core.asarray(initial, result.dtype))
+    return result if initial is ABSENT else combine(result, _core.asarray(initial, result.dtype))

@@ -7,6 +7,9 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 
+# The default of an argument for which None means something.
+ABSENT: Any = object()
+
 
 class Unsupported(TypeError):
     """NumPy takes these arguments and the device does not, so the call follows `host_fallback`."""

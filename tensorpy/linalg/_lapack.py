@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._core import Tensor, asarray
 from .._functions.factors import factors_of, summed_in
-from .._host import run_on_host
 
 
 class EigResult(NamedTuple):
@@ -66,16 +65,16 @@ def lapack(
         "f": np.finfo(result).dtype,
         "c": np.promote_types(result, _core.complex64),
     }
-
-    def run(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
+    _core.use_host(op, *tensors)
+    arrays = [tensor.dataSync() for tensor in tensors]
+    with np.errstate(all="ignore"):
         try:
             found = function(*(array.astype(working, copy=False) for array in arrays), **keywords)
         except ValueError as error:
             raise type(error)(f"{op}: {error}") from None
         parts = map(np.asarray, found if isinstance(found, tuple) else [found])
-        return [part.astype(dtypes[part.dtype.kind], copy=False) for part in parts]
-
-    return [asarray(part, device=tensors[0].device) for part in run_on_host(op, run, *tensors)]
+        results = [part.astype(dtypes[part.dtype.kind], copy=False) for part in parts]
+    return [asarray(part, device=tensors[0].device) for part in results]
 
 
 def _on_host(tolerance: ArrayLike | None) -> Any:
