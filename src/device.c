@@ -84,9 +84,10 @@ static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
   PyThreadState *thread = PyEval_SaveThread();
   TpGpu *gpu = tp_gpu_open_shared(&options);
   PyEval_RestoreThread(thread);
+  if (!gpu) return tp_raise();
   /* Opening lets other threads run, and one may have got there first. */
   DeviceObject *earlier = (DeviceObject *)Py_XNewRef(find_sharing_device(options.backend));
-  self = gpu ? wrap_device(gpu) : (DeviceObject *)tp_raise();
+  self = wrap_device(gpu);
   if (self && earlier)
     Py_SETREF(self, (DeviceObject *)Py_NewRef(earlier));
   else if (self)

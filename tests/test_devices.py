@@ -202,6 +202,13 @@ def test_values_left_on_a_closed_device_raise_rather_than_read_as_zeros(fresh_de
             tensor.dataSync()
 
 
+@pytest.mark.gpu
+def test_a_closed_device_does_not_take_the_blame_for_a_missing_context(fresh_device):
+    fresh_device.close()
+    with ThreadPoolExecutor(1) as pool, pytest.raises(tp.DeviceError, match="no EGL or GLX"):
+        pool.submit(tp.Device.from_current_context).result()
+
+
 def test_a_tensor_keeps_its_device_open():
     x = tp.tensor(numbered(9), device=tp.Device())
     assert_same(x + 1, numbered(9) + 1)
