@@ -82,11 +82,13 @@ void main() {
       uint seen = slots[tally];
       barrier();
       uint peers = seen & 0xffffu;
+      // On ES a count of bits is lowp until a variable holds it, and Mesa then shifts it in 16 bits.
+      int all_peers = bitCount(peers);
       int earlier_peers = bitCount(peers & (own_bit - 1u));
       ranks[turn] = int(seen >> 16) + earlier_peers;
       // Additions commute, so this needs no barrier before the next round's.
       if (turn < turns && earlier_peers == 0)
-        atomicAdd(slots[tally], (uint(bitCount(peers)) << 16) - peers);
+        atomicAdd(slots[tally], (uint(all_peers) << 16) - peers);
     }
   }
   barrier();
