@@ -157,12 +157,22 @@ LAYOUTS = {
 # On a GPU these take each size of tile, split or not. Where n is a power of two, rows pair up.
 @pytest.mark.parametrize("layout", with_core(LAYOUTS, "a.T @ b.T"))
 def test_transposed_operands_in_tiles_of_every_size(layout, rng):
-    shapes = [(1, 36, 300, 40), (1, 4100, 20, 32), (3, 128, 36, 64), (1, 64, 5004, 64)]
-    shapes += [(1, 508, 52, 252), (1, 1020, 44, 512)]
+    shapes = [(2, 36, 300, 40), (1, 4100, 20, 32), (3, 128, 36, 64), (1, 64, 5004, 64)]
+    shapes += [(2, 252, 52, 252), (1, 1028, 44, 512)]
     if not tp.default_device().software:
         shapes += [(1, 8188, 388, 384), (1, 2044, 1028, 2048), (300, 128, 132, 32)]
     for batch, m, k, n in shapes:
         check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
+
+
+@pytest.mark.core
+@pytest.mark.gpu
+def test_small_products_of_any_shape_share_three_shaders(rng, fresh_device):
+    shapes = [(4, 4), (8, 590), (400, 8), (64, 64), (129, 131), (256, 128), (37, 599), (599, 30)]
+    with tp.profile() as profile:
+        for shape in shapes:
+            check_shapes(rng, shape, shape, lambda a, b: a @ b.T)
+    assert profile.compiles <= 3
 
 
 def test_broadcast_operands(rng):

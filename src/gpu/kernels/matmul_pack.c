@@ -81,7 +81,6 @@ static int pack(TpOperand *operand, bool may_transpose, bool *is_transposed) {
 int tp_plan_pack(TpPlan *plan) {
   if (plan->form == TP_FORM_SCALAR || plan->form == TP_FORM_DEPTHWISE) return 0;
   if (plan->windows && plan->a.view.shape[4] % 4 != 0) return pad_channels(plan);
-  bool is_shared = plan->form == TP_FORM_SHARED;
-  if (pack(&plan->a, is_shared && !plan->windows, &plan->a_is_transposed) < 0) return -1;
-  return pack(&plan->b, is_shared, &plan->b_is_transposed);
+  if (pack(&plan->a, plan->may_transpose && !plan->windows, &plan->a_is_transposed) < 0) return -1;
+  return pack(&plan->b, plan->may_transpose, &plan->b_is_transposed);
 }

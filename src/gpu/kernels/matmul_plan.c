@@ -12,6 +12,9 @@ enum {
   MIN_CHUNK = 2048,
   MIN_PACKED_SIDE = 8,
   MIN_PACKED_WORK = 1 << 18,
+  /* Up to here the best plan saves microseconds, and each shader takes 50 ms to compile. */
+  MAX_SMALL_SIDE = 1024,
+  MAX_SMALL_WORK = 1 << 28,
 };
 
 /* The model that chooses among shared tiles, in the cycles of an H100. */
@@ -34,6 +37,8 @@ static const TpTile shared_tiles[] = {
     {64, 64, 2, 1, 16, .cycles = 46},    {64, 32, 2, 1, 16, .cycles = 26},
     {32, 32, 1, 1, 32, .cycles = 15},
 };
+
+static const TpTile *const small_tile = &shared_tiles[3];
 
 /* Whether four neighbouring groups of one channel each lie in one texel, in both operands. */
 static bool is_depthwise(const TpPlan *plan) {
@@ -120,6 +125,11 @@ static void choose_shared_tile(const TpGpu *gpu, TpPlan *plan) {
   }
 }
 
+static bool is_small(const TpPlan *plan) {
+  return !plan->windows && plan->batches == 1 && plan->m * plan->n * plan->k <= MAX_SMALL_WORK &&
+         tp_max(plan->k, tp_max(plan->m, plan->n)) <= MAX_SMALL_SIDE;
+}
+
 static void choose_register_tile(TpPlan *plan) {
   plan->tile = (TpTile){8, 8, 2, 2};
   int64_t splits = tp_max(1, WANTED_TILES / count_tiles(plan, &plan->tile));
@@ -147,10 +157,15 @@ TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul) {
   if (plan.form >= TP_FORM_QUADS) {
     plan.k = packed_k(&plan);
     plan.pitch = tp_round_up(plan.n, 4);
-    if (plan.form == TP_FORM_SHARED)
-      choose_shared_tile(gpu, &plan);
-    else
+    plan.may_transpose = plan.form == TP_FORM_SHARED && !is_small(&plan);
+    if (plan.form != TP_FORM_SHARED) {
       choose_register_tile(&plan);
+    } else if (is_small(&plan)) {
+      plan.tile = *small_tile;
+      plan.chunk = tp_round_up(plan.k, plan.tile.depth);
+    } else {
+      choose_shared_tile(gpu, &plan);
+    }
   }
   plan.chunks = tp_divide_up(plan.k, plan.chunk);
   return plan;

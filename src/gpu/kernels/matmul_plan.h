@@ -33,8 +33,8 @@ typedef struct {
   TpDType dtype;
   TpOperand a, b;
   const TpWindows *windows; /* or NULL */
-  /* The shared form also takes operands whose columns begin texels. */
-  bool a_is_transposed, b_is_transposed;
+  /* The shared form of a large product also takes operands whose columns begin texels. */
+  bool may_transpose, a_is_transposed, b_is_transposed;
   int batch_rank;
   int64_t batches, m, k, n;
   int64_t first_k; /* where the inner axis starts, for half of a product */
