@@ -151,11 +151,12 @@ FAKE_PYTHON(PyCapsule_New, PyErr_NoMemory(), (void *at, char *name, void *end), 
 FAKE_PYTHON(PyList_New, PyErr_NoMemory(), (ssize_t count), (count))
 FAKE_PYTHON(PyTuple_New, PyErr_NoMemory(), (ssize_t count), (count))
 
-#define HOST_FUNCTIONS(X)                                                                          \
-  X(malloc)                                                                                        \
-  X(calloc) X(realloc) X(free) X(mmap) X(munmap) X(tsearch) X(eventfd) X(pthread_create)           \
-      X(PyMem_Malloc) X(PyMem_Calloc) X(_PyObject_New) X(PyType_GenericAlloc) X(PyCapsule_New)     \
-          X(PyList_New) X(PyTuple_New)
+// clang-format off
+#define HOST_FUNCTIONS(X) \
+  X(malloc) X(calloc) X(realloc) X(free) X(mmap) X(munmap) X(tsearch) X(eventfd) \
+  X(pthread_create) X(PyMem_Malloc) X(PyMem_Calloc) X(_PyObject_New) X(PyType_GenericAlloc) \
+  X(PyCapsule_New) X(PyList_New) X(PyTuple_New)
+// clang-format on
 
 static void *host_fake(const char *symbol) {
 #define X(name)                                                                                    \
@@ -189,16 +190,16 @@ void replace_allocators(const char *extension) {
 
 /* The driver */
 
-#define GL_FUNCTIONS(X)                                                                            \
-  X(eglCreateContext)                                                                              \
-  X(eglDestroyContext) X(glGetError) X(glGetGraphicsResetStatus) X(glGetGraphicsResetStatusARB)    \
-      X(glGetGraphicsResetStatusEXT) X(glGetGraphicsResetStatusKHR) X(glGenTextures)               \
-          X(glDeleteTextures) X(glTexStorage2D) X(glGenBuffers) X(glDeleteBuffers) X(glBufferData) \
-              X(glBufferStorage) X(glBufferStorageEXT) X(glMapBufferRange) X(glCreateProgram)      \
-                  X(glDeleteProgram) X(glCreateShader) X(glDeleteShader) X(glShaderSource)         \
-                      X(glFenceSync) X(glDeleteSync) X(glClientWaitSync) X(glDrawArrays)           \
-                          X(glDispatchCompute) X(glReadPixels) X(glCopyBufferSubData) X(glFlush)   \
-                              X(glFinish)
+// clang-format off
+#define GL_FUNCTIONS(X) \
+  X(eglCreateContext) X(eglDestroyContext) X(glGetError) X(glGetGraphicsResetStatus) \
+  X(glGetGraphicsResetStatusARB) X(glGetGraphicsResetStatusEXT) X(glGetGraphicsResetStatusKHR) \
+  X(glGenTextures) X(glDeleteTextures) X(glTexStorage2D) X(glGenBuffers) X(glDeleteBuffers) \
+  X(glBufferData) X(glBufferStorage) X(glBufferStorageEXT) X(glMapBufferRange) \
+  X(glCreateProgram) X(glDeleteProgram) X(glCreateShader) X(glDeleteShader) X(glShaderSource) \
+  X(glFenceSync) X(glDeleteSync) X(glClientWaitSync) X(glDrawArrays) X(glDispatchCompute) \
+  X(glReadPixels) X(glCopyBufferSubData) X(glFlush) X(glFinish)
+// clang-format on
 
 #define X(name) static __typeof__(epoxy_##name) real_##name;
 GL_FUNCTIONS(X)
