@@ -198,7 +198,8 @@ void replace_allocators(const char *extension) {
   X(glBufferData) X(glBufferStorage) X(glBufferStorageEXT) X(glMapBufferRange) \
   X(glCreateProgram) X(glDeleteProgram) X(glCreateShader) X(glDeleteShader) X(glShaderSource) \
   X(glFenceSync) X(glDeleteSync) X(glClientWaitSync) X(glDrawArrays) X(glDispatchCompute) \
-  X(glReadPixels) X(glCopyBufferSubData) X(glFlush) X(glFinish)
+  X(glReadPixels) X(glGetTextureSubImage) X(glTexStorage3D) X(glCopyBufferSubData) X(glFlush) \
+  X(glFinish)
 // clang-format on
 
 #define X(name) static __typeof__(epoxy_##name) real_##name;
@@ -303,6 +304,12 @@ static void fake_glTexStorage2D(GLenum target, GLsizei levels, GLenum format, GL
     real_glTexStorage2D(target, levels, format, width, height);
 }
 
+static void fake_glTexStorage3D(GLenum target, GLsizei levels, GLenum format, GLsizei width,
+                                GLsizei height, GLsizei layers) {
+  if (gets_storage(TEXTURE, GL_TEXTURE_BINDING_2D_ARRAY, 16L * width * height * layers))
+    real_glTexStorage3D(target, levels, format, width, height, layers);
+}
+
 /* It gives buffers their storage at GL_COPY_WRITE_BUFFER. */
 #define FAKE_BUFFER_STORAGE(name)                                                                  \
   static void fake_##name(GLenum target, GLsizeiptr bytes, const void *data, GLenum use) {         \
@@ -378,6 +385,13 @@ static void fake_glDispatchCompute(GLuint x, GLuint y, GLuint z) {
 static void fake_glReadPixels(GLint x, GLint y, GLsizei width, GLsizei height, GLenum format,
                               GLenum type, void *to) {
   if (!is_lost()) real_glReadPixels(x, y, width, height, format, type, to);
+}
+
+static void fake_glGetTextureSubImage(GLuint texture, GLint level, GLint x, GLint y, GLint z,
+                                      GLsizei width, GLsizei height, GLsizei depth, GLenum format,
+                                      GLenum type, GLsizei bytes, void *to) {
+  if (is_lost()) return;
+  real_glGetTextureSubImage(texture, level, x, y, z, width, height, depth, format, type, bytes, to);
 }
 
 static void fake_glCopyBufferSubData(GLenum from, GLenum to, GLintptr from_offset,

@@ -7,22 +7,24 @@
 typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
   bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns, runs_every_branch;
+  bool copies_beside, groups_meet;
+  int layer_width; /* one of the GPU's tiles: a narrower texture would be padded */
   int log2_work_per_submission;
 } Tuning;
 
 /* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
 static const Tuning tunings[] = {
-    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true,
-     .log2_work_per_submission = 37},
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true, .copies_beside = true,
+     .groups_meet = true, .layer_width = 4, .log2_work_per_submission = 37},
     {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
      .log2_work_per_submission = 31},
-    {"", .shared_memory = true, .log2_work_per_submission = 30},
+    {"", .shared_memory = true, .layer_width = 16, .log2_work_per_submission = 30},
 };
 
 static const Tuning *find_tuning(const char *renderer) {
   /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
   static const Tuning tested = {
-      .shared_memory = true, .takes_turns = true, .log2_work_per_submission = 30};
+      .shared_memory = true, .takes_turns = true, .copies_beside = true, .groups_meet = true, .layer_width = 4, .log2_work_per_submission = 30};
   if (getenv("_TENSORPY_GENERIC_TUNING")) return &tested;
   const char *vendor = (const char *)glGetString(GL_VENDOR);
   const Tuning *tuning = tunings;
@@ -31,14 +33,14 @@ static const Tuning *find_tuning(const char *renderer) {
 }
 
 typedef struct {
-  int64_t texture_side, invocations, storage_blocks, block_bytes, shared_bytes;
+  int64_t texture_side, invocations, storage_blocks, block_bytes, shared_bytes, layers;
 } Limits;
 
 /* What each level's specification guarantees. */
 static const Limits guaranteed[TP_LEVEL_BEST] = {
     [TP_LEVEL_ES30] = {.texture_side = 2048},
-    [TP_LEVEL_ES31] = {2048, 128, 4, 128 * TP_MIB, 16 * TP_KIB},
-    [TP_LEVEL_GL] = {16384, 1024, 8, 16 * TP_MIB, 32 * TP_KIB},
+    [TP_LEVEL_ES31] = {2048, 128, 4, 128 * TP_MIB, 16 * TP_KIB, 256},
+    [TP_LEVEL_GL] = {16384, 1024, 8, 16 * TP_MIB, 32 * TP_KIB, 2048},
 };
 
 static int64_t get_integer(GLenum name) {
@@ -54,6 +56,7 @@ static Limits query_limits(bool compute) {
   limits.storage_blocks = get_integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
   limits.block_bytes = get_integer(GL_MAX_SHADER_STORAGE_BLOCK_SIZE);
   limits.shared_bytes = get_integer(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+  limits.layers = get_integer(GL_MAX_ARRAY_TEXTURE_LAYERS);
   return limits;
 }
 
@@ -83,6 +86,11 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
                                                                      : "GL_ARB_buffer_storage"),
       .timer_queries = !es && !info->adapter.software,
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
+      .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
+      .copies_beside = tuning->copies_beside,
+      .groups_meet = compute && tuning->groups_meet,
+      .layer_width = compute ? tuning->layer_width : 0,
+      .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
       .shared_bytes = limits.shared_bytes,
       .multiprocessors = epoxy_has_gl_extension("GL_NV_shader_thread_group")

@@ -68,6 +68,7 @@ static void stop_gl(TpGpu *gpu) {
   tp_cuda_trim(gpu);
   tp_programs_clear(&gpu->programs);
   tp_pool_clear(gpu);
+  tp_meetings_clear(&gpu->meetings);
   glDeleteBuffers(1, &gpu->relay);
   glFinish();
   tp_context_close(&context);

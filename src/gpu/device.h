@@ -9,6 +9,7 @@
 #include "gpu/cuda/cuda.h"
 #include "gpu/fence.h"
 #include "gpu/loss.h"
+#include "gpu/meeting.h"
 #include "gpu/pool.h"
 #include "gpu/program.h"
 #include "gpu/queue.h"
@@ -37,6 +38,7 @@ struct TpGpu {
 
   /* Only the GL thread touches the rest. */
   TpPool pool;
+  TpMeetings meetings;
   TpPrograms programs;
   TpLink fences;       /* oldest first */
   TpLink downloads;    /* those with chunks still to request, oldest first */

@@ -15,18 +15,16 @@ enum {
   WORD_OUTPUT_SHIFT,
   WORD_FIRST_TEXEL,
   WORD_END_TEXEL,
-  WORD_TILE_SHIFT,
   WORD_FIRST_GROUP,
 };
 
-enum {
-  /* Every level guarantees this many groups along an axis. */
-  MAX_GROUPS = 65535,
-  /* Square tiles move memory 1.6 times as fast as flat ones on an H100. */
-  TILE_SHIFT = 4,
-  /* The rows that neighbouring invocations take their runs from. */
-  BAND_SHIFT = 5,
-};
+/* 32 rows of float32 are a cache line of a transposed input. */
+enum { TILE_HEIGHT_SHIFT = 5 };
+
+/* What a shader needs to find a texel of a texture. */
+static int position_shift(const TpObject *texture) {
+  return texture->is_layered ? texture->layer_shift : texture->shift;
+}
 
 static void add_param(TpLaunch *launch, const char *name, int first, int second, int64_t value) {
   assert(launch->word_count < TP_MAX_PARAM_WORDS);
@@ -74,10 +72,9 @@ void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDTy
   launch->output = output;
   launch->group_size = output->gpu->caps.group_size;
   launch->words[launch->word_count++] = 0;
-  tp_launch_param(launch, "u_output_shift", output->object->shift);
+  tp_launch_param(launch, "u_output_shift", position_shift(output->object));
   tp_launch_param(launch, "u_first_texel", 0);
   tp_launch_param(launch, "u_end_texel", 0);
-  tp_launch_param(launch, "u_tile_shift", 0);
   tp_launch_param(launch, "u_first_group", 0);
   tp_launch_define(launch, "LANES", tp_packing(dtype)->lanes);
   tp_launch_alias(launch, "PLACE", tp_packing(dtype)->place);
@@ -98,10 +95,9 @@ void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype) {
 void tp_launch_source(TpLaunch *launch, TpStorage *storage) {
   assert(launch->source_count < launch->gpu->info.max_sources);
   const TpObject *object = storage->object;
-  /* A texture's width, or the last texel, or word if borrowed, that a read of a buffer may reach.
-   */
+  /* The last texel, or word if borrowed, that a read of a buffer may reach. */
   int64_t last = (object->offset + storage->bytes - 1) / (object->is_borrowed ? 4 : TP_TEXEL_BYTES);
-  add_param(launch, "u_extent", launch->source_count, -1, object->is_buffer ? last : object->shift);
+  add_param(launch, "u_extent", launch->source_count, -1, object->is_buffer ? last : position_shift(object));
   if (object->is_borrowed)
     add_param(launch, "u_start", launch->source_count, -1, object->offset / 4);
   launch->sources[launch->source_count++] = storage;
@@ -144,6 +140,14 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   }
 }
 
+int tp_launch_meeting(TpLaunch *launch) {
+  int binding = 1;
+  for (int i = 0; i < launch->source_count; i++) binding += launch->sources[i]->object->is_buffer;
+  tp_launch_define(launch, "MEETING_BINDING", binding);
+  launch->meeting = tp_meetings_take(&launch->gpu->meetings);
+  return launch->meeting ? 0 : -1;
+}
+
 static void bind_buffer(GLuint binding, const TpStorage *storage) {
   const TpObject *object = storage->object;
   int64_t unit = object->is_borrowed ? 4 : TP_TEXEL_BYTES;
@@ -159,16 +163,17 @@ static void bind_storages(const TpLaunch *launch) {
       bind_buffer(binding++, source);
     } else {
       glActiveTexture(GL_TEXTURE0 + (GLenum)i);
-      glBindTexture(GL_TEXTURE_2D, source->object->name);
+      glBindTexture(tp_object_target(source->object), source->object->name);
     }
   }
+  if (launch->meeting) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->meeting->name);
   const TpObject *output = launch->output->object;
   if (output->is_buffer)
     bind_buffer(0, launch->output);
   else if (launch->fragment)
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, output->name, 0);
   else
-    glBindImageTexture(0, output->name, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
+    glBindImageTexture(0, output->name, 0, output->is_layered, 0, GL_WRITE_ONLY, GL_RGBA32UI);
 }
 
 /* A caller's buffer that stays bound outlives its deletion, and Mesa goes on reading its old
@@ -237,24 +242,27 @@ static void send_params(const TpLaunch *launch, const TpProgram *program) {
   glUniform4iv(program->params, launch->word_count / 4, launch->words);
 }
 
-static void issue_texels(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
-  const TpObject *output = launch->output->object;
-  int group_size = launch->gpu->caps.group_size;
-  int first_row = (int)(first >> output->shift);
-  int rows = (int)((end - 1) >> output->shift) - first_row + 1;
-  int columns = rows > 1 ? 1 << output->shift : (int)(end - ((int64_t)first_row << output->shift));
-  bool square = !output->is_buffer && rows >= group_size >> TILE_SHIFT;
-  int tile_shift = square ? TILE_SHIFT : (int)tp_min(output->shift, tp_log2_up(group_size));
+static void issue_draw(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
+  int shift = launch->output->object->shift;
+  int first_row = (int)(first >> shift);
+  int rows = (int)((end - 1) >> shift) - first_row + 1;
+  int columns = rows > 1 ? 1 << shift : (int)(end - ((int64_t)first_row << shift));
   launch->words[WORD_FIRST_TEXEL] = (int32_t)first;
   launch->words[WORD_END_TEXEL] = (int32_t)end;
-  launch->words[WORD_TILE_SHIFT] = tile_shift;
   send_params(launch, program);
-  if (launch->fragment) {
-    glViewport(0, first_row, columns, rows);
-    glDrawArrays(GL_TRIANGLES, 0, 3);
-  } else {
-    glDispatchCompute((GLuint)tp_divide_up(columns, (int64_t)1 << tile_shift),
-                      (GLuint)tp_divide_up(rows, group_size >> tile_shift), 1);
+  glViewport(0, first_row, columns, rows);
+  glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+/* Whole rows of the grid, then the rest. */
+static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
+  while (first < end) {
+    int64_t width = tp_min(end - first, 1 << TP_GRID_SHIFT);
+    int64_t height = tp_min((end - first) / width, 1 << TP_GRID_SHIFT);
+    launch->words[WORD_FIRST_GROUP] = (int32_t)first;
+    send_params(launch, program);
+    glDispatchCompute((GLuint)width, (GLuint)height, 1);
+    first += width * height;
   }
 }
 
@@ -267,38 +275,45 @@ int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work)
   for (int i = 0; i < launch->source_count; i++)
     launch->fragment = launch->fragment && !launch->sources[i]->object->is_buffer;
   tp_launch_part(launch, tp_glsl_each_texel);
-  int64_t row = (int64_t)1 << launch->output->object->shift;
-  return run(launch, issue_texels, first, end, tp_round_up(units_per_submission(launch, work), row),
-             work);
+  if (launch->fragment) {
+    int64_t row = (int64_t)1 << launch->output->object->shift;
+    return run(launch, issue_draw, first, end, tp_round_up(units_per_submission(launch, work), row),
+               work);
+  }
+  launch->words[WORD_FIRST_TEXEL] = (int32_t)first;
+  launch->words[WORD_END_TEXEL] = (int32_t)end;
+  work *= launch->group_size;
+  return run(launch, issue_groups, first / launch->group_size,
+             tp_divide_up(end, launch->group_size), units_per_submission(launch, work), work);
 }
 
 int tp_launch_all(TpLaunch *launch, int64_t work) {
   return tp_launch_texels(launch, 0, tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES), work);
 }
 
-static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t first, int64_t end) {
-  launch->words[WORD_FIRST_GROUP] = (int32_t)first;
-  send_params(launch, program);
-  glDispatchCompute((GLuint)(end - first), 1, 1);
-}
-
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work) {
-  return run(launch, issue_groups, 0, groups,
-             tp_min(units_per_submission(launch, work), MAX_GROUPS), work);
+  return run(launch, issue_groups, 0, groups, units_per_submission(launch, work), work);
 }
 
-int tp_launch_runs(TpLaunch *launch, int run_length, int row_shift, int64_t work) {
-  const TpCaps *caps = &launch->gpu->caps;
-  if (!caps->compute) return tp_launch_all(launch, work);
+int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work) {
+  if (!launch->gpu->caps.compute) return tp_launch_all(launch, work);
   int64_t texels = tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES);
-  int band_shift = launch->output->object->is_buffer || row_shift <= 0 ? 0 : BAND_SHIFT;
-  row_shift = band_shift ? row_shift : 0;
+  int64_t per_group = (int64_t)run_length * launch->group_size;
   launch->words[WORD_END_TEXEL] = (int32_t)texels;
   tp_launch_param(launch, "u_run", run_length);
-  tp_launch_param(launch, "u_row_shift", row_shift);
-  tp_launch_param(launch, "u_band_shift", band_shift);
   tp_launch_part(launch, tp_glsl_each_run);
-  int64_t runs = tp_round_up(tp_divide_up(texels, run_length), 1L << (row_shift + band_shift));
-  return tp_launch_groups(launch, tp_divide_up(runs, caps->group_size),
-                          work * run_length * caps->group_size);
+  return tp_launch_groups(launch, tp_divide_up(texels, per_group), work * per_group);
+}
+
+int tp_launch_tiles(TpLaunch *launch, int64_t count, int64_t row_length, int lanes, int64_t work) {
+  int64_t rows = count / row_length;
+  int height_shift = (int)tp_min(TILE_HEIGHT_SHIFT, tp_log2_up(rows));
+  int64_t columns = tp_divide_up(row_length, lanes * (launch->group_size >> height_shift));
+  tp_launch_param(launch, "u_rows", rows);
+  tp_launch_param(launch, "u_row_length", row_length);
+  tp_launch_param(launch, "u_height_shift", height_shift);
+  tp_launch_param(launch, "u_tile_columns", columns);
+  tp_launch_part(launch, tp_glsl_each_tile);
+  return tp_launch_groups(launch, tp_divide_up(rows, 1 << height_shift) * columns,
+                          work * launch->group_size);
 }

@@ -11,8 +11,8 @@ enum {
   TP_MAX_DEFINES = 24,
   /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below it. */
   TP_MAX_PARAM_WORDS = 896,
-  /* The narrowest texture holds a run of this many texels in a row. */
-  TP_MAX_RUN_SHIFT = 4,
+  /* The log of the groups along an axis of a dispatch. Every level guarantees 65,535. */
+  TP_GRID_SHIFT = 15,
 };
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
   TpGpu *gpu;
   const char *name; /* in profiles */
   TpStorage *output;
+  TpObject *meeting;               /* or NULL */
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
   int group_size; /* a kernel with a `main` of its own may lower this */
@@ -68,6 +69,9 @@ void tp_launch_source(TpLaunch *launch, TpStorage *storage);
  * the width. Comes after the kernel's own sources. */
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
 
+/* Gives the shader a room of meeting.h at MEETING_BINDING. Comes after all sources. */
+int tp_launch_meeting(TpLaunch *launch);
+
 /* `work` is the element operations for each texel or group, by which long runs are split. */
 
 /* Runs a portable kernel, whose parts define `texel_at`, for texels [first, end) of the output. */
@@ -75,9 +79,10 @@ int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work)
 /* The same for the whole output. */
 int tp_launch_all(TpLaunch *launch, int64_t work);
 /* The same for a kernel that makes a texel more cheaply after the one before: with compute shaders,
- * an invocation makes `run_length` in a row. A row of the texture that the kernel moves most of
- * serves `1 << row_shift` invocations. */
-int tp_launch_runs(TpLaunch *launch, int run_length, int row_shift, int64_t work);
+ * an invocation makes `run_length` in a row. */
+int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work);
+/* The same for a compute shader that reads down the columns of an output with rows this long. */
+int tp_launch_tiles(TpLaunch *launch, int64_t count, int64_t row_length, int lanes, int64_t work);
 /* Runs a compute kernel with a `main` of its own. */
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);
 

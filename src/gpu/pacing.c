@@ -11,7 +11,9 @@ enum {
 
 /* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
 static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
-  bool depends = launch->output->object->used_epoch == epoch;
+  const TpObject *output = launch->output->object;
+  bool depends = output->read_epoch == epoch || output->written_epoch == epoch;
+  depends = depends || (launch->meeting && launch->meeting->written_epoch == epoch);
   for (int i = 0; i < launch->source_count; i++)
     depends = depends || launch->sources[i]->object->written_epoch == epoch;
   return depends;
@@ -30,8 +32,9 @@ void tp_pacing_before(const TpLaunch *launch) {
 void tp_pacing_after(const TpLaunch *launch, int64_t work) {
   TpGpu *gpu = launch->gpu;
   for (int i = 0; i < launch->source_count; i++)
-    launch->sources[i]->object->used_epoch = gpu->epoch;
-  launch->output->object->used_epoch = launch->output->object->written_epoch = gpu->epoch;
+    launch->sources[i]->object->read_epoch = gpu->epoch;
+  launch->output->object->written_epoch = gpu->epoch;
+  if (launch->meeting) launch->meeting->written_epoch = gpu->epoch;
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
                                            : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;

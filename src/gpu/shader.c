@@ -24,6 +24,15 @@ static void key_add_number(Key *key, int number) {
   key_add(key, &narrow, sizeof narrow);
 }
 
+/* The log of a layered texture's width, which is a constant of the shader, or 0. */
+static int layer_width_shift(const TpObject *object) {
+  return object->is_layered ? object->shift : 0;
+}
+
+static void key_add_object(Key *key, const TpObject *object) {
+  key_add_number(key, 4 * layer_width_shift(object) + object->is_buffer + object->is_borrowed);
+}
+
 static void key_add_expression(Key *key, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   key_add_number(key, tp_shader_rank(expr));
@@ -54,9 +63,8 @@ static void build_key(Key *key, const TpLaunch *launch) {
   key_add_number(key, launch->group_size);
   key_add_number(key, launch->word_count);
   key_add_number(key, launch->source_count);
-  for (int i = 0; i < launch->source_count; i++)
-    key_add_number(key,
-                   launch->sources[i]->object->is_buffer + launch->sources[i]->object->is_borrowed);
+  key_add_object(key, launch->output->object);
+  for (int i = 0; i < launch->source_count; i++) key_add_object(key, launch->sources[i]->object);
   key_add_number(key, launch->define_count);
   for (int i = 0; i < launch->define_count; i++) {
     const TpDefine *define = &launch->defines[i];
@@ -84,6 +92,8 @@ static void add_prelude(TpText *text, const TpLaunch *launch) {
   tp_text_add(text, "#define IS_FRAGMENT %d\n", launch->fragment);
   if (launch->reads_words) tp_text_add(text, "#define READS_WORDS\n");
   tp_text_add(text, "#define OUTPUT_IS_BUFFER %d\n", launch->output->object->is_buffer);
+  tp_text_add(text, "#define OUTPUT_WIDTH_SHIFT %d\n", layer_width_shift(launch->output->object));
+  tp_text_add(text, "#define GRID_SHIFT %d\n", TP_GRID_SHIFT);
   tp_text_add(text, "#define GROUP_SIZE %d\n", launch->group_size);
   tp_text_add(text, "#define PARAM_VECTORS %d\n", launch->word_count / 4);
   tp_text_add(text, "%s\n", tp_glsl_prelude);
@@ -135,6 +145,12 @@ static void add_sources(TpText *text, const TpLaunch *launch) {
           "layout(std430, binding = %d) readonly buffer Source%d { uvec4 texels%d[]; };\n"
           "uvec4 fetch%d(int texel) { return texels%d[min(uint(texel), uint(u_extent%d))]; }\n",
           binding++, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_layered)
+      tp_text_add(text,
+                  "uniform highp usampler2DArray source%d;\n"
+                  "uvec4 fetch%d(int texel) { "
+                  "return texelFetch(source%d, layered_position(texel, %d, u_extent%d), 0); }\n",
+                  i, i, i, launch->sources[i]->object->shift, i);
     else
       tp_text_add(text,
                   "uniform usampler2D source%d;\n"

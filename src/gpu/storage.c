@@ -135,84 +135,34 @@ TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
   return NULL;
 }
 
-/* A run of texels is some whole rows and then part of one. */
-typedef struct {
-  int row, width, height;
-  int64_t offset; /* from the start of the run, in bytes */
-} Rectangle;
-
-static int split_run(const TpObject *object, int64_t offset, int64_t bytes, Rectangle parts[2]) {
-  int width = 1 << object->shift;
-  int row = (int)(offset / TP_TEXEL_BYTES >> object->shift);
-  int64_t texels = bytes / TP_TEXEL_BYTES;
-  int rows = (int)(texels >> object->shift);
-  int rest = (int)(texels & (width - 1));
-  int count = 0;
-  if (rows) parts[count++] = (Rectangle){row, width, rows, 0};
-  if (rest) parts[count++] = (Rectangle){row + rows, rest, 1, (texels - rest) * TP_TEXEL_BYTES};
-  return count;
-}
-
-/* GL takes an offset into a bound buffer in place of a pointer. */
-static void *advance(const void *address, int64_t bytes) {
-  return (void *)((uintptr_t)address + (uintptr_t)bytes); // NOLINT(performance-no-int-to-ptr)
-}
-
-void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes) {
-  glBindBuffer(GL_COPY_READ_BUFFER, from);
-  glBindBuffer(GL_COPY_WRITE_BUFFER, to);
-  glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from_offset, to_offset, bytes);
-  /* A bound buffer outlives its deletion. */
-  glBindBuffer(GL_COPY_READ_BUFFER, 0);
-  glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
-}
-
 GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes) {
   glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->relay);
   glBufferData(GL_COPY_WRITE_BUFFER, bytes, data, GL_STREAM_DRAW);
   return gpu->relay;
 }
 
+static void write_by_relay(TpStorage *storage, int64_t offset, int64_t bytes, const char *data) {
+  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
+  for (int64_t done = 0; done < bytes; done += MAX_RELAYED_BYTES) {
+    int64_t part = tp_min(MAX_RELAYED_BYTES, bytes - done);
+    GLuint relay = tp_buffer_relay(storage->gpu, data + done, part);
+    tp_object_write(storage->object, offset + done, part, (TpBytes){relay});
+  }
+}
+
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
   if (tp_storage_prepare(storage) < 0) return -1;
-  const TpObject *object = storage->object;
-  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
-  if (object->is_buffer && from.buffer) {
-    tp_buffer_copy(from.buffer, 0, object->name, offset, bytes);
-  } else if (object->is_buffer) {
-    for (int64_t done = 0; done < bytes; done += MAX_RELAYED_BYTES) {
-      int64_t part = tp_min(MAX_RELAYED_BYTES, bytes - done);
-      GLuint relay = tp_buffer_relay(storage->gpu, advance(from.address, done), part);
-      tp_buffer_copy(relay, 0, object->name, offset + done, part);
-    }
-  } else {
-    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
-    Rectangle parts[2];
-    glBindTexture(GL_TEXTURE_2D, object->name);
-    for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
-      glTexSubImage2D(GL_TEXTURE_2D, 0, 0, parts[i].row, parts[i].width, parts[i].height,
-                      GL_RGBA_INTEGER, GL_UNSIGNED_INT, advance(from.address, parts[i].offset));
-    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-  }
+  if (storage->object->is_buffer && !from.buffer)
+    write_by_relay(storage, offset, bytes, from.address);
+  else
+    tp_object_write(storage->object, offset, bytes, from);
   return tp_gl_check("an upload");
 }
 
 int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to) {
   if (tp_storage_status(storage) < 0) return -1;
-  const TpObject *object = storage->object;
-  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
-  if (object->is_buffer) {
-    tp_buffer_copy(object->name, offset, to.buffer, 0, bytes);
-  } else {
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, to.buffer);
-    Rectangle parts[2];
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, object->name, 0);
-    for (int i = 0, count = split_run(object, offset, bytes, parts); i < count; i++)
-      glReadPixels(0, parts[i].row, parts[i].width, parts[i].height, GL_RGBA_INTEGER,
-                   GL_UNSIGNED_INT, advance(to.address, parts[i].offset));
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
-  }
+  tp_object_read(storage->gpu, storage->object, offset, bytes, to);
   return tp_gl_check("a download");
 }

@@ -37,18 +37,10 @@ int tp_storage_status(const TpStorage *storage);
 /* Keeps this thread's error in the storage if the status is negative. */
 void tp_storage_settle(TpStorage *storage, int status);
 
-void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes);
-
 /* A buffer with these bytes, to copy from before the next call. Host data must reach a pooled
  * buffer this way: NVIDIA's glBufferSubData overtakes shaders that have yet to use the old
  * contents. */
 GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes);
-
-/* The start of a GL buffer or, with buffer 0, host memory. */
-typedef struct {
-  GLuint buffer;
-  void *address;
-} TpBytes;
 
 /* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. */
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);

@@ -9,9 +9,6 @@
 #define MAX_BRIDGE_BYTES (256 * TP_MIB)
 #define MIN_BRIDGE_BYTES TP_MIB
 
-/* A kernel that writes the bridge sees it as rows of this many texels. */
-enum { BRIDGE_SHIFT = 12 };
-
 typedef struct {
   TpStorage *storage;
   uint64_t address;
@@ -63,7 +60,7 @@ static int widen_bridge(TpGpu *gpu, int64_t bytes) {
 
 /* A kernel moves a texture many times as fast as GL's pixel transfers do. */
 static int copy_by_kernel(TpGpu *gpu, const Transfer *transfer, int64_t offset, int64_t bytes) {
-  TpObject buffer = {gpu->cuda.buffer, .is_buffer = true, .shift = BRIDGE_SHIFT};
+  TpObject buffer = {gpu->cuda.buffer, .is_buffer = true};
   TpStorage bridge = {.gpu = gpu, .bytes = bytes, .object = &buffer};
   int64_t skipped = offset / TP_TEXEL_BYTES, first = transfer->to_cuda ? 0 : skipped;
   TpLaunch launch;

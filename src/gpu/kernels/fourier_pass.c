@@ -8,9 +8,6 @@ enum {
   /* Six suffice for every length that a tile holds. */
   MAX_STAGES = 6,
   MAX_ODD_RADIX = 15,
-  /* Shorter runs would split cache lines, and fewer bands leave too much of the last one idle. */
-  MIN_RUN_SHIFT = 3,
-  MIN_BANDS = 4,
   /* Half the roots of 16, then of each odd radix. */
   ROOT_ROWS = 8 + 28,
   /* The operations of a fetch and a twiddle. */
@@ -227,21 +224,6 @@ static void add_roots(TpLaunch *launch, TpDType dtype) {
   tp_launch_table(launch, "u_roots", table, ROOT_ROWS);
 }
 
-/* Splits each tile between two rows of the output's texture, if it is wide and the rows are many.
- * Returns the columns that tiles must then cover. */
-static int64_t add_bands(TpLaunch *launch, const TpFourierPass *pass, const Tiling *tiling) {
-  const TpObject *output = launch->output->object;
-  int row_shift = output->shift + tp_packing(output_dtype(pass))->shift;
-  int run_shift = tp_log2_down(tiling->tile_columns) - 1;
-  int64_t band = (int64_t)2 << row_shift;
-  bool banded = !output->is_buffer && tiling->columns > 1 && run_shift >= MIN_RUN_SHIFT &&
-                run_shift < row_shift && tiling->all_columns >= MIN_BANDS * band;
-  /* Runs as long as a row leave the order as it is. */
-  tp_launch_param(launch, "u_run_shift", banded ? run_shift : 0);
-  tp_launch_param(launch, "u_row_shift", banded ? row_shift : 0);
-  return banded ? tp_round_up(tiling->all_columns, band) : tiling->all_columns;
-}
-
 static void add_tiling(TpLaunch *launch, const TpFourierPass *pass, const Tiling *tiling) {
   int64_t source_columns = (int64_t)pass->axis.length / pass->radix * pass->axis.inner;
   tp_launch_define(launch, "TILE_COLUMNS", (int)tiling->tile_columns);
@@ -274,7 +256,7 @@ int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   begin_pass(&launch, pass, samples, result.storage);
   tp_launch_define(&launch, "MAY_BE_SHORT", pass->given < axis->length || pass->hermitian_length);
   add_tiling(&launch, pass, &tiling);
-  int64_t tiles = tp_divide_up(add_bands(&launch, pass, &tiling), tiling.tile_columns);
+  int64_t tiles = tp_divide_up(tiling.all_columns, tiling.tile_columns);
   add_stages(&launch, pass);
   add_roots(&launch, pass->dtype);
   tp_launch_part(&launch, tp_glsl_fourier_butterflies);

@@ -1,8 +1,16 @@
 /* The map family: a fused expression into a new storage, or into a window of an old one. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/kernels/kernels.h"
 #include "gpu/kernels/overrun.h"
+
+enum {
+  /* Less stays in the cache, in whatever order it is read. */
+  MIN_TILED_ELEMENTS = 1 << 19,
+  /* A group covers enough shorter rows as it is. */
+  MIN_TILED_ROW_BYTES = 512,
+};
 
 int64_t tp_expr_work(const TpExpr *expr) {
   int64_t work = 0;
@@ -32,7 +40,34 @@ int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_
   return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
 
+/* The output's stride along an axis that some input is stored along, other than the last, or 0. */
+static int64_t transposed_stride(const TpExpr *expr) {
+  TpView dense = tp_view_dense(&expr->space);
+  int last = dense.rank - 1;
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *input = &expr->inputs[i];
+    if (!input->storage || !tp_input_is_strided(input) || abs(input->strides[last]) <= 1) continue;
+    for (int axis = 0; axis < last; axis++)
+      if (abs(input->strides[axis]) == 1) return dense.strides[axis];
+  }
+  return 0;
+}
+
+static int64_t tiled_row_length(const TpGpu *gpu, const TpExpr *expr) {
+  if (!gpu->caps.shared_memory || expr->windowed || tp_view_count(&expr->space) < MIN_TILED_ELEMENTS)
+    return 0;
+  int64_t length = transposed_stride(expr);
+  return length * tp_dtype_size(tp_expr_dtype(expr)) >= MIN_TILED_ROW_BYTES ? length : 0;
+}
+
 int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
+  int64_t row_length = tiled_row_length(output->gpu, expr);
+  if (row_length) {
+    TpLaunch launch;
+    set_up_map(&launch, name, output, expr);
+    return tp_launch_tiles(&launch, tp_view_count(&expr->space), row_length,
+                           tp_packing(tp_expr_dtype(expr))->lanes, work_per_texel(expr));
+  }
   return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }
 

@@ -20,7 +20,7 @@ static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
 }
 
 /* Where a slab is whole rows of both operands, as in x.T @ x, the chunks take slabs in turn: all
- * groups then read near one another, and share memory sectors. */
+ * groups then read near one another. */
 static bool takes_slabs_in_turn(const TpPlan *plan) {
   return plan->a_is_transposed && !plan->b_is_transposed;
 }
@@ -72,27 +72,13 @@ static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilog
   return tp_launch_all(launch, 4 * tp_min(plan->chunk, plan->k) * lanes);
 }
 
-/* The log of the row quads between rows that lie above one another in the output's texture, or 0 if
- * none do, or pairing them would leave tiles half empty. */
-static int pair_shift(const TpObject *output, const TpPlan *plan) {
-  int64_t width = (int64_t)1 << output->shift;
-  int64_t row_texels = plan->pitch / 4 * (plan->windows ? plan->batches : 1);
-  if (plan->form != TP_FORM_SHARED || output->is_buffer || width % (4 * row_texels) != 0) return 0;
-  int64_t band_rows = 2 * width / row_texels;
-  bool is_alone = plan->chunks * plan->batches == 1;
-  bool fits = plan->m % band_rows == 0 || (is_alone && plan->m >= 16 * band_rows);
-  return fits ? tp_log2_down(band_rows / 8) : 0;
-}
-
 static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   const TpTile *tile = &plan->tile;
-  int shift = pair_shift(launch->output->object, plan);
-  int64_t rows = tp_divide_up(tp_round_up(plan->m, (int64_t)8 << shift), tile->rows);
+  int64_t rows = tp_divide_up(plan->m, tile->rows);
   int64_t columns = tp_divide_up(plan->n, tile->columns);
   int64_t layers = plan->chunks * plan->batches, tiles_per_group = 1;
   tp_launch_param(launch, "u_tile_rows", rows);
   tp_launch_param(launch, "u_tile_columns", columns);
-  tp_launch_param(launch, "u_pair_shift", shift);
   tp_launch_param(launch, "u_layers", layers);
   tp_launch_define(launch, "A_QUADS", tile->rows / 4);
   tp_launch_define(launch, "B_QUADS", tile->columns / 4);

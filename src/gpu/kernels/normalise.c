@@ -11,8 +11,6 @@ enum {
   QUADS_STEP = 4,
   /* More would not fit in registers. */
   MAX_QUADS = 20,
-  /* Pairing rows halves the largest team, which is worth it up to this many quads each. */
-  MAX_PAIRED_QUADS = 16,
 };
 
 const char *const tp_row_op_names[TP_ROW_OP_COUNT] = {"softmax", "log_softmax", "attention",
@@ -33,20 +31,11 @@ bool tp_gpu_normalises(const TpGpu *gpu, int32_t length) {
          row_quads(length) <= MAX_QUADS * largest_team(gpu, length);
 }
 
-/* How many rows later the texture has come round to just below a row, or 0 if it never does. */
-static int64_t pair_distance(const TpStorage *output, int64_t length) {
-  int64_t width = (int64_t)4 << output->object->shift;
-  bool pairs = !output->object->is_buffer && width % length == 0 &&
-               row_quads(length) <= MAX_PAIRED_QUADS * largest_team(output->gpu, length) / 2;
-  return pairs ? width / length : 0;
-}
-
 static int run_normalise(const TpJob *job) {
   const TpNormalise *normalise = job->arguments;
-  int64_t length = normalise->length, distance = pair_distance(job->output, length);
-  int paired = distance > 0;
+  int64_t length = normalise->length;
   int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), QUADS_STEP)),
-                               tp_log2_down(largest_team(job->output->gpu, length)) - paired);
+                               tp_log2_down(largest_team(job->output->gpu, length)));
   int32_t epsilon_bits = 0;
   memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
 
@@ -62,8 +51,6 @@ static int run_normalise(const TpJob *job) {
   tp_launch_param(&launch, "u_rows", normalise->rows);
   tp_launch_param(&launch, "u_length", length);
   tp_launch_param(&launch, "u_team_shift", team_shift);
-  tp_launch_param(&launch, "u_paired", paired);
-  tp_launch_param(&launch, "u_pair_distance", tp_max(distance, 1));
   tp_launch_param(&launch, "u_epsilon", epsilon_bits);
   if (normalise->scale) {
     tp_launch_source(&launch, normalise->scale);
@@ -71,8 +58,7 @@ static int run_normalise(const TpJob *job) {
   }
   tp_launch_expression(&launch, job->expr, 4);
   tp_launch_part(&launch, tp_glsl_normalise);
-  int64_t teams = paired ? tp_round_up(normalise->rows, 2 * distance) : normalise->rows;
-  return tp_launch_groups(&launch, tp_divide_up(teams, launch.group_size >> team_shift),
+  return tp_launch_groups(&launch, tp_divide_up(normalise->rows, launch.group_size >> team_shift),
                           4 * quads * launch.group_size * (tp_expr_work(job->expr) + 8));
 }
 

@@ -23,35 +23,23 @@ static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2
 }
 
 static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
-  int lane_shift = tp_packing(tp_pass_dtype(pass))->shift;
   int64_t pieces = pass->reduce->outer * pass->chunks;
-  int64_t distance = pass->distance;
+  tp_launch_define(launch, "MEETS", pass->meets);
+  tp_launch_alias(launch, "PLACE_VALUE", tp_packing(tp_expr_dtype(pass->expr))->place);
   tp_launch_param(launch, "u_pieces", pieces);
-  tp_launch_param(launch, "u_lane_shift", lane_shift);
   tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
-  tp_launch_param(launch, "u_mixed_shift", pass->mixed_shift);
-  tp_launch_param(launch, "u_team_distance", distance);
-  tp_launch_param(launch, "u_row_shift", tp_log2_up(pass->source_row / 4));
-  tp_launch_param(launch, "u_band_shift", pass->band_shift);
   tp_launch_part(launch, tp_glsl_reduce_shared);
-  return tp_launch_groups(launch, tp_divide_up(pieces, distance << pass->teams_shift) * distance,
-                          4 * work << pass->teams_shift);
+  if (pass->meets && tp_launch_meeting(launch) < 0) return -1;
+  int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
+                                4 * work << pass->teams_shift);
+  if (status < 0 && pass->meets) tp_meetings_clear(&launch->gpu->meetings);
+  return status;
 }
 
 static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
-  int64_t lanes = tp_packing(tp_pass_dtype(pass))->lanes;
   tp_launch_define(launch, "UNROLL", pass->unroll);
   tp_launch_part(launch, tp_glsl_reduce_columns);
-  if (pass->unroll == 1) return tp_launch_all(launch, work * lanes);
-  int64_t texels = tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES);
-  int64_t distance = pass->distance;
-  int shift = pass->band_shift;
-  tp_launch_param(launch, "u_texels", texels);
-  tp_launch_param(launch, "u_band_distance", distance);
-  tp_launch_param(launch, "u_band_shift", shift);
-  int group_size = launch->group_size;
-  return tp_launch_groups(launch, tp_divide_up(tp_round_up(texels, distance << shift), group_size),
-                          work * lanes * group_size);
+  return tp_launch_all(launch, work * tp_packing(tp_pass_dtype(pass))->lanes);
 }
 
 static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType dtype) {
@@ -113,7 +101,7 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
  * need not wait for that one's short last pass. */
 static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
   TpStorage *first = tp_storage_scratch(gpu, bytes);
-  if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->used_epoch != gpu->epoch)
+  if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->read_epoch != gpu->epoch)
     return first;
   TpStorage *second = tp_storage_scratch(gpu, bytes);
   if (!second) return first;

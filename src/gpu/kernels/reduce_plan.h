@@ -15,14 +15,10 @@ typedef struct {
   TpPassForm form;
   int64_t window, chunks;
   int width, unroll;
-  int teams_shift;    /* the shared form's */
-  int band_shift;     /* the rows of the source's texture that are read together */
-  int64_t source_row; /* their length in elements, or 0 if the source is no texture */
-  bool is_tuned;      /* the whole reduction is large, and on a GPU */
-  int mixed_shift;    /* the teams, of those, that neighbouring invocations belong to */
-  int64_t distance;   /* the texels of the output between those that lie above one another in the
-                         source */
-  int64_t results;    /* the length of that axis afterwards */
+  int teams_shift; /* the shared form's */
+  bool meets;      /* its groups combine their own results */
+  bool is_tuned;   /* the whole reduction is large, and on a GPU */
+  int64_t results; /* the length of that axis afterwards */
 } TpPass;
 
 /* Of the pass's output. */

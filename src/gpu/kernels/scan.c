@@ -6,9 +6,13 @@
 enum {
   /* Steps in a window. A portable kernel takes those before its own again for each texel, so its
    * windows are short. An invocation that can store as it walks takes each step once. */
-  ROW_WINDOW_SHIFT = 2,
+  ROW_WINDOW = 4,
+  WALKED_ROW_WINDOW = 16,
   COLUMN_WINDOW = 8,
   WALKED_COLUMN_WINDOW = 32,
+  /* A group takes up to this many tiles in series, if that leaves one group or this many. */
+  MAX_TILES = 4,
+  WANTED_GROUPS = 2048,
 };
 
 typedef struct {
@@ -18,43 +22,60 @@ typedef struct {
   int64_t span;  /* the elements of a row that one item stands for */
 } Level;
 
+/* A value for each window. */
+typedef struct {
+  TpStorage *storage;
+  int stride;
+} Carries;
+
 static int lanes_of(const Level *level) { return tp_packing(tp_expr_dtype(level->expr))->lanes; }
 
 static bool fills_texels(const Level *level) { return level->scan.inner % lanes_of(level) == 0; }
 
 static int64_t texels_of(const Level *level) { return tp_divide_up(level->count, lanes_of(level)); }
 
-static bool fits_one_group(const TpGpu *gpu, const Level *level) {
-  return gpu->caps.shared_memory && level->scan.inner == 1 &&
-         texels_of(level) <= gpu->caps.group_size << TP_MAX_RUN_SHIFT;
+static bool runs_in_groups(const TpGpu *gpu, const Level *level) {
+  return gpu->caps.shared_memory && level->scan.inner == 1;
+}
+
+/* Texels of a tile for each invocation. A tile takes at most half of the shared memory. */
+static int run_of(const TpGpu *gpu) {
+  return gpu->caps.shared_bytes >= 8L * gpu->caps.group_size * TP_TEXEL_BYTES ? 4 : 2;
+}
+
+static int group_window(const TpGpu *gpu, const Level *level) {
+  int tile = run_of(gpu) * gpu->caps.group_size;
+  int64_t tiles = tp_divide_up(texels_of(level), tile);
+  if (tiles <= MAX_TILES) return (int)tiles * tile;
+  return tile << tp_log2_down(tp_min(MAX_TILES, tp_divide_up(tiles, WANTED_GROUPS)));
 }
 
 /* In texels for rows, and in steps for columns. */
 static int window_of(const TpGpu *gpu, const Level *level) {
-  if (fits_one_group(gpu, level)) return (int)tp_divide_up(texels_of(level), gpu->caps.group_size);
+  if (runs_in_groups(gpu, level)) return group_window(gpu, level);
   /* In a buffer, long walks would put the stores of neighbouring invocations far apart. */
   bool walks_far = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
-  if (level->scan.inner == 1) return 1 << (walks_far ? TP_MAX_RUN_SHIFT : ROW_WINDOW_SHIFT);
+  if (level->scan.inner == 1) return walks_far ? WALKED_ROW_WINDOW : ROW_WINDOW;
   return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_WINDOW : COLUMN_WINDOW;
 }
 
-static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals, int row_shift) {
+static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals) {
   int window = window_of(launch->gpu, level), lanes = lanes_of(level);
   int64_t work = (tp_expr_work(level->expr) + 4) * lanes;
-  bool in_one_group = fits_one_group(launch->gpu, level);
-  tp_launch_define(launch, "IN_ONE_GROUP", in_one_group);
+  bool in_groups = runs_in_groups(launch->gpu, level);
+  tp_launch_define(launch, "IN_GROUPS", in_groups);
   tp_launch_param(launch, "u_span", level->span);
   tp_launch_param(launch, "u_texels", texels_of(level));
   tp_launch_expression(launch, level->expr, lanes);
   tp_launch_part(launch, tp_glsl_scan_rows);
-  if (in_one_group) {
+  if (in_groups) {
+    tp_launch_define(launch, "RUN", run_of(launch->gpu));
     tp_launch_part(launch, tp_glsl_scan_group);
-    return tp_launch_groups(launch, 1, work);
+    return tp_launch_groups(launch, tp_divide_up(texels_of(level), window), work * window);
   }
-  row_shift -= tp_log2_up(window);
-  if (!gives_totals) return tp_launch_runs(launch, window, row_shift, work);
+  if (!gives_totals) return tp_launch_runs(launch, window, work);
   tp_launch_part(launch, tp_glsl_each_element);
-  return tp_launch_runs(launch, 1, row_shift - tp_log2_up(lanes), work * window * lanes);
+  return tp_launch_runs(launch, 1, work * window * lanes);
 }
 
 static int launch_columns(TpLaunch *launch, const Level *level, bool gives_totals) {
@@ -75,22 +96,19 @@ static int launch_columns(TpLaunch *launch, const Level *level, bool gives_total
                : tp_launch_all(launch, work);
 }
 
-/* Gives the totals if `output` is not the level's `result`. */
-static int run_kernel(TpStorage *output, const Level *level, const TpStorage *result,
-                      TpStorage *carries) {
+static int run_kernel(TpStorage *output, const Level *level, bool gives_totals, Carries carries) {
   TpDType dtype = tp_expr_dtype(level->expr);
-  bool gives_totals = output != result;
   TpLaunch launch;
   tp_launch_init(&launch, gives_totals ? "scan totals" : "scan", output, dtype);
   tp_launch_arithmetic(&launch, dtype);
   tp_launch_alias(&launch, "COMBINE", tp_library_op(level->scan.combine, dtype));
   tp_launch_define(&launch, "GIVES_TOTALS", gives_totals);
-  tp_launch_define(&launch, "HAS_CARRIES", carries != NULL);
+  tp_launch_define(&launch, "HAS_CARRIES", carries.storage != NULL);
   tp_launch_param(&launch, "u_length", level->scan.length);
   tp_launch_param(&launch, "u_window", window_of(output->gpu, level));
-  if (carries) tp_launch_source(&launch, carries);
-  /* The input is usually as wide a texture as the result. */
-  return level->scan.inner == 1 ? launch_rows(&launch, level, gives_totals, result->object->shift)
+  tp_launch_param(&launch, "u_carry_stride", carries.stride);
+  if (carries.storage) tp_launch_source(&launch, carries.storage);
+  return level->scan.inner == 1 ? launch_rows(&launch, level, gives_totals)
                                 : launch_columns(&launch, level, gives_totals);
 }
 
@@ -102,7 +120,7 @@ static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   if (scan->inner == 1) {
     totals->count = tp_divide_up(level->count, window * lanes_of(level));
     totals->span *= window * lanes_of(level);
-    return !fits_one_group(gpu, level) && totals->count > 1 && totals->span % scan->length != 0;
+    return totals->count > 1 && totals->span % scan->length != 0;
   }
   totals->scan.length = (int32_t)tp_divide_up(scan->length, window);
   totals->count = (int64_t)scan->outer * totals->scan.length * scan->inner;
@@ -112,23 +130,25 @@ static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
 /* Recurses once for each window's worth of the length: at most 16 deep. */
 static int scan_level(TpStorage *output, const Level *level) {
   Level next;
-  if (!plan_totals(output->gpu, level, &next)) return run_kernel(output, level, output, NULL);
+  TpGpu *gpu = output->gpu;
+  if (!plan_totals(gpu, level, &next)) return run_kernel(output, level, false, (Carries){0});
   TpDType dtype = tp_expr_dtype(level->expr);
-  TpStorage *totals = tp_storage_scratch(output->gpu, next.count * tp_dtype_size(dtype));
-  TpStorage *carries = NULL;
-  int status = totals ? run_kernel(totals, level, output, NULL) : -1;
+  int64_t bytes = next.count * tp_dtype_size(dtype);
+  int stride = runs_in_groups(gpu, level) ? lanes_of(level) : 1;
+  TpStorage *totals = tp_storage_scratch(gpu, bytes * stride), *scanned = NULL;
+  int status = totals ? run_kernel(totals, level, true, (Carries){0}) : -1;
   /* If a row begins in every window, the totals are the carries. */
   if (status == 0 && next.span < next.scan.length) {
     TpExpr read_totals;
-    TpView all = tp_view_flat((int32_t)next.count);
-    tp_expr_init_read(&read_totals, totals, dtype, &all);
+    tp_expr_init_read(&read_totals, totals, dtype, &(TpView){1, 0, {(int32_t)next.count}, {stride}});
     next.expr = &read_totals;
-    carries = tp_storage_scratch(output->gpu, totals->bytes);
-    status = carries ? scan_level(carries, &next) : -1;
+    scanned = tp_storage_scratch(gpu, bytes);
+    status = scanned ? scan_level(scanned, &next) : -1;
   }
-  if (status == 0) status = run_kernel(output, level, output, carries ? carries : totals);
+  Carries carries = scanned ? (Carries){scanned, 1} : (Carries){totals, stride};
+  if (status == 0) status = run_kernel(output, level, false, carries);
   tp_storage_release(totals);
-  tp_storage_release(carries);
+  tp_storage_release(scanned);
   return status;
 }
 

@@ -7,6 +7,9 @@
 enum { NETWORK_SLOTS_EACH = 4 };
 
 /* `runs` holds sorted runs of `sorted` items. In the first pass it is the input. */
+/* Texels that an invocation merges after one search. */
+enum { MERGED_RUN = 16 };
+
 static int merge_runs(TpStorage *output, TpStorage *input, TpStorage *runs, const TpSort *sort,
                       int64_t sorted) {
   TpDType dtype = sort->gives_positions ? TP_INT32 : sort->dtype;
@@ -19,7 +22,7 @@ static int merge_runs(TpStorage *output, TpStorage *input, TpStorage *runs, cons
   tp_launch_param(&launch, "u_sorted", sorted);
   tp_launch_part(&launch, tp_glsl_sort_merge);
   int64_t work = 16L * (2 * tp_log2_up(sorted) + tp_packing(dtype)->lanes);
-  return tp_launch_runs(&launch, 1 << TP_MAX_RUN_SHIFT, 0, work);
+  return tp_launch_runs(&launch, MERGED_RUN, work);
 }
 
 static int sort_by_merging(TpStorage *output, TpStorage *input, const TpSort *sort) {

@@ -12,11 +12,7 @@ void main() {
 #endif
   output_texel = texel_at(texel);
 #else
-  // A group covers a tile that is 1 << u_tile_shift wide.
-  ivec2 tile = ivec2(1 << u_tile_shift, GROUP_SIZE >> u_tile_shift);
-  ivec2 position = ivec2(gl_WorkGroupID.xy) * tile +
-                   texel_position(int(gl_LocalInvocationID.x), u_tile_shift);
-  int texel = (((u_first_texel >> u_output_shift) + position.y) << u_output_shift) + position.x;
+  int texel = invocation_number();
   if (texel >= u_first_texel && texel < u_end_texel) store(texel, texel_at(texel));
 #endif
 }

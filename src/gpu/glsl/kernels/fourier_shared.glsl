@@ -31,22 +31,11 @@ int slot_after(int slot, int positions) {
   return (TILE_SIZE & TILE_SIZE - 1) == 0 ? slot ^ offset : slot + offset;
 }
 
-// GPUs keep texels that are above one another in one memory sector. So runs of 1 << u_run_shift
-// columns come in turn from two rows of the texture, which are 1 << u_row_shift elements long.
-int banded(int column) {
-  int run = (1 << u_run_shift) - 1, row = (1 << u_row_shift) - 1;
-  int lower = (column >> u_run_shift & 1) << u_row_shift;
-  return column & ~(2 * row + 1) | lower | column >> 1 & row & ~run | column & run;
-}
-
 // The (block, column) of the output that a column of the tile goes to.
 ivec2 destination_of(int column) {
   int block = group_number() * TILE_COLUMNS + column;
   int within = 0;
-  if (STORES_ALONG == 0) {
-    block = banded(block);
-    within = peel_by(block, params[u_pitch]);
-  }
+  if (STORES_ALONG == 0) within = peel_by(block, params[u_pitch]);
   return ivec2(block, within);
 }
 

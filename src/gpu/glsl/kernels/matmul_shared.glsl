@@ -74,7 +74,7 @@ bvec4 found;
 #endif
 
 void start_fetching(Layer layer, ivec2 first_quads) {
-  int a_quad = paired_row_quad(first_quads.x + own_place(A).y);
+  int a_quad = first_quads.x + own_place(A).y;
 #if CONVOLVES
   for (int i = 0; i < 4; i++) rows[i] = locate_row(layer, 4 * a_quad + i);
 #else

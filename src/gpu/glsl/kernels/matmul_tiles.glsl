@@ -4,14 +4,6 @@
 #define BLOCKS (A_BLOCKS * B_BLOCKS)
 mat4 totals[BLOCKS];
 
-// GPUs keep texels that are above one another in one memory sector, and writing half of a sector
-// takes as long as writing all of it. So tiles interleave two bands of rows that lie so,
-// 1 << u_pair_shift row quads apart, and neighbouring invocations store one of each.
-int paired_row_quad(int number) {
-  int within = number & ((2 << u_pair_shift) - 1);
-  return number - within + (within >> 1) + ((within & 1) << u_pair_shift);
-}
-
 #if HAS_FUSED_FMA && HAS_EPILOGUE
 shared uint relay[4 * GROUP_SIZE];
 
@@ -46,7 +38,7 @@ void store_totals(int layer, ivec2 first_quads) {
   int first_texel = output_line(layer, 0) * u_quads;
   for (int number = 0; number < BLOCKS + int(u_zero); number++) {
     int down = index_divide(number, B_BLOCKS), across = number & (B_BLOCKS - 1);
-    int row = 4 * paired_row_quad(first_quads.x + down * (A_QUADS / A_BLOCKS));
+    int row = 4 * (first_quads.x + down * (A_QUADS / A_BLOCKS));
     int quad = first_quads.y + across * (B_QUADS / B_BLOCKS);
     if (row < u_m && quad < u_quads) store_block(first_texel, row, quad, totals[0]);
     for (int i = 1; i < BLOCKS; i++) totals[i - 1] = totals[i];

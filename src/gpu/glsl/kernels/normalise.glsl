@@ -21,10 +21,10 @@ float exchange(float value, int other) {
 // The team's largest value, or its sum. A NaN reaches the result through the sum.
 vec2 over_team(vec4 values, bool largest) {
   int id = int(gl_LocalInvocationID.x);
-  int span = 1 << (u_team_shift + u_paired);
+  int span = 1 << u_team_shift;
   vec2 pair = largest ? max(values.xy, values.zw) : values.xy + values.zw;
   float value = largest ? max(pair.x, pair.y) : pair.x + pair.y;
-  for (int distance = 1 << u_paired; distance < span; distance *= 2) {
+  for (int distance = 1; distance < span; distance *= 2) {
     float other = exchange(value, id ^ distance);
     value = largest ? max(value, other) : value + other;
   }
@@ -127,14 +127,8 @@ void normalise_quads() {
 #endif
 
 void main() {
-  // GPUs keep texels that are above one another in one memory sector. With u_paired, neighbouring
-  // invocations take rows that lie so, u_pair_distance apart.
-  int id = int(gl_LocalInvocationID.x);
-  int member = id >> u_paired & ((1 << u_team_shift) - 1);
-  int team_bits = u_team_shift + u_paired;
-  int row = group_number() * (GROUP_SIZE >> team_bits) + (id >> team_bits);
-  row += (index_divide(row, u_pair_distance) * u_paired + (id & u_paired)) * u_pair_distance;
-
+  ivec2 place = texel_position(int(gl_LocalInvocationID.x), u_team_shift);
+  int member = place.x, row = group_number() * (GROUP_SIZE >> u_team_shift) + place.y;
   int start = min(row, u_rows - 1) * u_length;
   int first = (start >> 2) + member, last = (start + u_length - 1) >> 2;
   first_column = first * 4 - start;

@@ -37,10 +37,3 @@ uvec4 texel_at(int texel) {
   }
   return result;
 }
-
-#if UNROLL > 1
-void main() {
-  int texel = in_bands(invocation_number(), u_band_distance, u_band_shift);
-  if (texel < u_texels) store(texel, texel_at(texel));
-}
-#endif

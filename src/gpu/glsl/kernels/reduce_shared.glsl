@@ -1,9 +1,9 @@
 // Reduces the last axis. A group is 1 << u_teams_shift teams, each of which takes one piece: a chunk
-// of u_window steps of a row. Either the teams' pieces lie above one another in the source, or one
-// team's steps do.
+// of u_window steps of a row.
 //
 // A group with fewer teams than a texel has lanes has just one. It stores its result, then lanes
-// that change nothing in the next pass.
+// that change nothing in the next pass. With MEETS there is no next pass: the pieces are all of one
+// row, and the group that finishes last combines them.
 
 shared Partial partials[GROUP_SIZE];
 
@@ -12,44 +12,110 @@ Partial take(int row, int step) {
   return candidate(row, step, 0);
 #else
   int start = row * u_length;
-  return reduce_quad((start >> 2) + in_even_bands(step, u_row_shift, u_band_shift), start);
+  return reduce_quad((start >> 2) + step, start);
 #endif
 }
 
-void main() {
-  int teams = 1 << u_teams_shift;
-  int members = GROUP_SIZE >> u_teams_shift;
-  // Neighbouring invocations belong to the 1 << u_mixed_shift teams that share memory sectors.
-  ivec2 local = texel_position(int(gl_LocalInvocationID.x), u_mixed_shift);
-  int member = index_peel(local.y, members);
-  int id = member << u_teams_shift | local.x << (u_teams_shift - u_mixed_shift) | local.y;
-  int lane_shift = min(u_teams_shift, u_lane_shift);
-  int lane = id & ((1 << lane_shift) - 1);
-  int texel = in_bands((group_number() * teams + (id & (teams - 1))) >> lane_shift, u_team_distance,
-                       u_teams_shift - lane_shift);
-  int piece = (texel << lane_shift) + lane;
-  int row = min(piece, u_pieces - 1);
-  int first = index_peel(row, u_chunks) * u_window;
+Partial reduce_share(int row, int first, int end, int members) {
   Partial total = empty_partial();
   // Short runs of additions keep a sum as accurate as a pairwise one.
-  for (int step = first + member; step < first + u_window;) {
+  for (int step = first; step < end;) {
     Partial run = empty_partial();
-    for (int end = min(step + 32 * members, first + u_window); step < end; step += 4 * members) {
+    for (int stop = min(step + 32 * members, end); step < stop; step += 4 * members) {
       Partial a = take(row, step), b = take(row, step + members);
       Partial c = take(row, step + 2 * members), d = take(row, step + 3 * members);
       run = combine(run, combine(combine(a, b), combine(c, d)));
     }
     total = combine(total, run);
   }
-  partials[id] = total;
-  for (int remaining = GROUP_SIZE / 2; remaining >= teams; remaining /= 2) {
+  return total;
+}
+
+// Leaves each team's result in its first member's place.
+void reduce_teams(Partial own, int member, int members) {
+  int id = int(gl_LocalInvocationID.x);
+  partials[id] = own;
+  for (int remaining = members / 2; remaining > 0; remaining /= 2) {
     barrier();
-    if (id < remaining) partials[id] = combine(partials[id], partials[id + remaining]);
+    if (member < remaining) partials[id] = combine(partials[id], partials[id + remaining]);
   }
   barrier();
-  if (id >= teams || lane != 0 || piece >= u_pieces) return;
+}
+
+#if MEETS
+layout(std430, binding = MEETING_BINDING) coherent buffer Meeting {
+  uint arrivals;  // zero before and after
+  uvec4 results[];
+};
+
+shared bool is_last;
+
+void leave_result(Partial result) {
+#if HAS_KEYS
+  uvec4 bits = uvec4(result.value, 0, 0, 0);
+#else
+  uvec4 bits = PLACE_VALUE(TO_BITS(result.value), 0);
+#endif
+#if GIVES_INDEX
+  bits.w = uint(result.index);
+#endif
+  results[group_number()] = bits;
+  memoryBarrierBuffer();
+  is_last = atomicAdd(arrivals, 1u) == uint(u_pieces - 1);
+}
+
+Partial result_of(int piece) {
+  uvec4 bits = results[min(piece, u_pieces - 1)];
+  Partial result = empty_partial();
+  if (piece >= u_pieces) return result;
+#if HAS_KEYS
+  result.value = int(bits.x);
+#else
+  result.value = FROM_BITS(PICK(bits, 0));
+#endif
+#if GIVES_INDEX
+  result.index = int(bits.w);
+#endif
+  return result;
+}
+
+// Whether this group came last, and now has the whole result. The order of combining is fixed.
+bool meet(int id) {
+  if (id == 0) leave_result(partials[0]);
+  barrier();
+  if (!is_last) return false;
+  memoryBarrierBuffer();
+  Partial total = empty_partial();
+  for (int piece = id; piece < u_pieces; piece += 4 * GROUP_SIZE) {
+    Partial a = result_of(piece), b = result_of(piece + GROUP_SIZE);
+    Partial c = result_of(piece + 2 * GROUP_SIZE), d = result_of(piece + 3 * GROUP_SIZE);
+    total = combine(total, combine(combine(a, b), combine(c, d)));
+  }
+  reduce_teams(total, id, GROUP_SIZE);
+  if (id == 0) arrivals = 0u;
+  return true;
+}
+#endif
+
+void main() {
+  int id = int(gl_LocalInvocationID.x);
+  int teams = 1 << u_teams_shift, members = GROUP_SIZE >> u_teams_shift;
+  int team = id;
+  int member = index_peel(team, members);
+  int piece = group_number() * teams + team;
+  int row = min(piece, u_pieces - 1);
+  int first = index_peel(row, u_chunks) * u_window;
+  reduce_teams(reduce_share(row, first + member, first + u_window, members), member, members);
+#if MEETS
+  if (u_pieces > 1 && !meet(id)) return;
+  piece = 0;
+#endif
+  int lanes = min(teams, LANES);
+  if (member != 0 || (team & (lanes - 1)) != 0 || piece >= u_pieces) return;
   uvec4 result = uvec4(0u);
-  for (int i = 0; i < LANES; i++)
-    result |= PLACE(i < teams ? partial_bits(partials[id + i]) : partial_bits(empty_partial()), i);
-  store(texel, result);
+  for (int i = 0; i < LANES; i++) {
+    Partial lane = partials[id + min(i, lanes - 1) * members];
+    result |= PLACE(i < lanes ? partial_bits(lane) : partial_bits(empty_partial()), i);
+  }
+  store(index_divide(piece, lanes), result);
 }

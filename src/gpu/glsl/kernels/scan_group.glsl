@@ -1,29 +1,64 @@
-// A whole scan of rows by one group, with a window for each invocation. The carries are worked out
-// in shared memory, which saves two kernels or more.
+// Scans rows with a group for each window, which it takes in tiles of RUN texels an invocation. A
+// tile passes through shared memory, so that neighbouring invocations load and store neighbouring
+// texels and yet each scans consecutive ones. With GIVES_TOTALS, a total takes a texel.
 
-shared VALUE totals[GROUP_SIZE];
-shared bool continues[GROUP_SIZE];  // no row begins in the windows that a total covers
+#define TILE (RUN * GROUP_SIZE)
+
+shared uvec4 staged[TILE];
+// Two halves that take turns, so that an exchange needs one barrier.
+shared VALUE totals[2 * GROUP_SIZE];
+shared bool continues[2 * GROUP_SIZE];  // no row begins in the runs that a total covers
+int turn;
+
+// Runs that begin a power of two apart would meet in one bank.
+int slot_of(int texel) { return texel ^ (texel >> 3 & 3); }
+
+void publish_total(int id) {
+  turn = GROUP_SIZE - turn;
+  totals[turn + id] = total;
+  continues[turn + id] = carries;
+  barrier();
+}
+
+// Turns the total of this invocation's run into that of the tile up to there.
+void scan_totals(int id) {
+  for (int reach = 1; reach < GROUP_SIZE; reach *= 2) {
+    publish_total(id);
+    if (carries && id >= reach) {
+      total = COMBINE(totals[turn + id - reach], total);
+      carries = continues[turn + id - reach];
+    }
+  }
+}
 
 void main() {
   int id = int(gl_LocalInvocationID.x);
-  begin_window(id);
-  for (int i = 0; i < u_window; i++) scan_next_texel();
-  totals[id] = total;
-  continues[id] = carries;
-  barrier();
-  // A row begins in the first window, so nothing reaches before it.
-  for (int reach = 1; reach < GROUP_SIZE; reach *= 2) {
-    if (carries) {
-      total = COMBINE(totals[id - reach], total);
-      carries = continues[id - reach];
+  int start = group_number() * u_window;
+  VALUE before = carry_into(group_number());
+  turn = 0;
+  for (int tile = start; tile < min(start + u_window, u_texels); tile += TILE) {
+    for (int i = 0; i < RUN; i++)
+      staged[slot_of(i * GROUP_SIZE + id)] = load_texel(tile + i * GROUP_SIZE + id);
+    barrier();
+    begin_run(tile + id * RUN);
+    for (int i = 0; i < RUN; i++) scan_texel(staged[slot_of(id * RUN + i)]);
+    scan_totals(id);
+    if (carries && (HAS_CARRIES == 1 || tile > start)) total = COMBINE(before, total);
+    publish_total(id);
+    carry = id == 0 ? before : totals[turn + max(id - 1, 0)];
+    before = totals[turn + GROUP_SIZE - 1];
+#if !GIVES_TOTALS
+    begin_run(tile + id * RUN);
+    for (int i = 0; i < RUN; i++)
+      staged[slot_of(id * RUN + i)] = scan_texel(staged[slot_of(id * RUN + i)]);
+    barrier();
+    for (int i = 0; i < RUN; i++) {
+      int texel = i * GROUP_SIZE + id;
+      if (tile + texel < u_texels) store(tile + texel, staged[slot_of(texel)]);
     }
-    barrier();
-    totals[id] = total;
-    continues[id] = carries;
-    barrier();
+#endif
   }
-  begin_window(id);
-  carry = totals[max(id - 1, 0)];
-  for (int texel = next_texel; texel < min((id + 1) * u_window, u_texels); texel++)
-    store(texel, scan_next_texel());
+#if GIVES_TOTALS
+  if (id == 0) store(group_number(), PLACE(TO_BITS(before), 0));
+#endif
 }

@@ -1,40 +1,49 @@
 // Scans the last axis. The rows lie end to end and are cut into windows of u_window texels, wherever
 // they begin. GIVES_TOTALS gives the last result of each window, ignoring the windows before it.
-// The scan of those totals comes back as the carries, in source 0.
+// The scan of those totals comes back as the carries, u_carry_stride elements apart in source 0.
 //
 // So an item here stands for u_span elements: it is their total since the last start of a row.
 
-int next_texel = -1;
 uint column;  // where in its row the next item begins
-VALUE total;  // within the window
+VALUE total;  // within the run
 bool is_first;
 VALUE carry;
-bool carries;  // no row has begun in this window yet
+bool carries;  // no row has begun in this run yet
 
-void begin_window(int window) {
-  next_texel = window * u_window;
-  column = uint(next_texel * LANES) * uint(u_span) % uint(u_length);
-  is_first = carries = true;
+VALUE carry_into(int window) {
 #if HAS_CARRIES
-  int previous = max(window - 1, 0);
-  carry = FROM_BITS(PICK(fetch0(index_divide(previous, LANES)), previous));
+  int previous = max(window - 1, 0) * u_carry_stride;
+  return FROM_BITS(PICK(fetch0(index_divide(previous, LANES)), previous));
+#else
+  return FROM_BITS(BITS(0u));
 #endif
 }
 
-uvec4 scan_next_texel() {
+// A run is the consecutive texels that one invocation scans.
+void begin_run(int texel) {
+  column = uint(texel * LANES) * uint(u_span) % uint(u_length);
+  is_first = carries = true;
+}
+
+uvec4 load_texel(int texel) {
   BITS values[LANES];
-  expression(next_texel * LANES, values);
-  next_texel++;
+  expression(texel * LANES, values);
+  uvec4 items = uvec4(0u);
+  FOR_EACH_VALUE(items |= PLACE(values[i], i))
+  return items;
+}
+
+uvec4 scan_texel(uvec4 items) {
   uvec4 result = uvec4(0u);
   for (int lane = 0; lane < LANES; lane++) {
     bool begins_row = column == 0u || column + uint(u_span) > uint(u_length);
     column += uint(u_span);
     if (column >= uint(u_length)) column -= uint(u_length);
-    VALUE value = FROM_BITS(values[lane]);
+    VALUE value = FROM_BITS(PICK(items, lane));
     total = begins_row || is_first ? value : COMBINE(total, value);
     is_first = false;
     carries = carries && !begins_row;
-#if HAS_CARRIES || IN_ONE_GROUP
+#if HAS_CARRIES || IN_GROUPS
     result |= PLACE(TO_BITS(carries ? COMBINE(carry, total) : total), lane);
 #else
     result |= PLACE(TO_BITS(total), lane);
@@ -43,18 +52,26 @@ uvec4 scan_next_texel() {
   return result;
 }
 
-#if GIVES_TOTALS
+// In the portable form, a window is one run.
+#if !IN_GROUPS && GIVES_TOTALS
 BITS element_at(int window) {
-  begin_window(window);
-  for (int i = 0; i < u_window; i++) scan_next_texel();
+  begin_run(window * u_window);
+  for (int i = 0; i < u_window; i++) scan_texel(load_texel(window * u_window + i));
   return TO_BITS(total);
 }
-#else
+#elif !IN_GROUPS
+int next_texel = -1;
+
 // An invocation that has made the texel before this one goes on from there.
 uvec4 texel_at(int texel) {
-  if (texel != next_texel) begin_window(index_divide(texel, u_window));
+  if (texel != next_texel) {
+    int window = index_divide(texel, u_window);
+    next_texel = window * u_window;
+    begin_run(next_texel);
+    carry = carry_into(window);
+  }
   uvec4 result;
-  do result = scan_next_texel();
+  do result = scan_texel(load_texel(next_texel++));
   while (next_texel <= texel);
   return result;
 }

@@ -19,6 +19,14 @@ uint pick_1(uvec4 texel, int element) {
 
 uvec4 pick_16(uvec4 texel, int element) { return texel; }
 
+// The four words from `element` on, of two texels that follow each other.
+uvec4 words_from(uvec4 first, uvec4 second, int element) {
+  bool skips_two = (element & 2) != 0;
+  uvec4 near = skips_two ? uvec4(first.zw, second.xy) : first;
+  uint next = skips_two ? second.z : second.x;
+  return (element & 1) != 0 ? uvec4(near.yzw, next) : near;
+}
+
 // A texel that is zero but for one element.
 
 uvec4 place_4(uint bits, int lane) {
@@ -39,6 +47,12 @@ uvec4 place_16(uvec4 bits, int lane) { return bits; }
 // Where a texel lies in a texture that is 1 << shift wide.
 ivec2 texel_position(int texel, int shift) {
   return ivec2(texel & ((1 << shift) - 1), texel >> shift);
+}
+
+// The same for layers of 1 << layer_shift rows.
+ivec3 layered_position(int texel, int shift, int layer_shift) {
+  ivec2 place = texel_position(texel, shift);
+  return ivec3(place.x, texel_position(place.y, layer_shift));
 }
 
 // Division of indices, which are never negative: the unsigned form is the faster one.
