@@ -77,7 +77,7 @@ static PyObject *download(Call *call, const TpValue *value) {
                       ? tp_checked(tp_graph_cast(&call->engine, value, dtype))
                       : tp_node_empty(dtype);
   if (!dense) return NULL;
-  TpFuture *future = tp_graph_read(&call->engine, dense);
+  TpFuture *future = tp_graph_read(&call->engine, dense, false);
   tp_node_release(dense);
   if (!future) return tp_raise();
   TpView view = tp_view_dense(&value->view);

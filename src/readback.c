@@ -67,7 +67,7 @@ static TpFuture *decode_on_host(TpHost *values, TpDType dtype, const TpView *vie
 static TpFuture *read_without_device(const TensorObject *tensor) {
   TpNode *node = tensor->cell->node;
   if (tp_view_is_whole(&tensor->view, node->count)) {
-    if (node->values) return tp_graph_read(NULL, node);
+    if (node->values) return tp_graph_read(NULL, node, false);
     if (node->download && !tp_future_has_failed(node->download))
       return tp_future_retain(node->download);
   }
@@ -77,7 +77,7 @@ static TpFuture *read_without_device(const TensorObject *tensor) {
   return values && !usable ? decode_on_host(values, tensor->dtype, &tensor->view) : NULL;
 }
 
-static TpFuture *start_read(const char *op, TensorObject *tensor) {
+static TpFuture *start_read(const char *op, TensorObject *tensor, bool in_background) {
   TpFuture *future = read_without_device(tensor);
   if (future || PyErr_Occurred()) return future;
   Call call;
@@ -86,7 +86,7 @@ static TpFuture *start_read(const char *op, TensorObject *tensor) {
       tp_call_load(&call, tensor, &value) == 0) {
     /* This is the decode: a view is made dense on the device. */
     TpNode *dense = tp_cast(&call, &value, tensor->dtype);
-    if (dense) future = tp_graph_read(&call.engine, dense);
+    if (dense) future = tp_graph_read(&call.engine, dense, in_background);
     if (dense && !future) tp_raise();
     tp_node_release(dense);
   }
@@ -96,7 +96,7 @@ static TpFuture *start_read(const char *op, TensorObject *tensor) {
   return NULL;
 }
 
-static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
+static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor, bool in_background) {
   if (tp_tensor_check(op, tensor) < 0) return NULL;
   uint64_t version = tensor->cell->version;
   ReadbackObject *cached = (ReadbackObject *)tensor->readback;
@@ -106,7 +106,7 @@ static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
   Py_CLEAR(tensor->readback);
   if (tp_tensor_check(op, tensor) < 0) return NULL;
   bool caches = !tensor->cell->node->borrowed_buffer;
-  TpFuture *future = start_read(op, tensor);
+  TpFuture *future = start_read(op, tensor, in_background);
   ReadbackObject *self =
       future ? (ReadbackObject *)PyType_GenericAlloc(tp_binding.readback_type, 0) : NULL;
   if (!self) {
@@ -123,11 +123,11 @@ static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor) {
 }
 
 PyObject *tp_tensor_data(TensorObject *self, PyObject *unused) {
-  return (PyObject *)tensor_readback("data", self);
+  return (PyObject *)tensor_readback("data", self, true);
 }
 
 PyObject *tp_tensor_data_sync(TensorObject *self, PyObject *unused) {
-  ReadbackObject *readback = tensor_readback("dataSync", self);
+  ReadbackObject *readback = tensor_readback("dataSync", self, false);
   PyObject *array = readback ? readback_array(readback, -1) : NULL;
   Py_XDECREF(readback);
   return array;

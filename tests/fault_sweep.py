@@ -60,6 +60,8 @@ def transfers(x, model):
     readback.add_done_callback(lambda done: called.set())
     called.wait()
     assert_same(readback.result(), LARGE)
+    assert_same((-large).data().result(), -LARGE)
+    assert large.max().item() == LARGE.max()
     assert_same(asyncio.run(awaited(x.T.data())), VALUES.T)
     assert_same(pickle.loads(pickle.dumps(x)), VALUES)
 

@@ -23,6 +23,8 @@ atomic_long capacity = -1;      /* of the card, in bytes */
 atomic_long starved_draws;      /* so many more kernels run out of memory */
 atomic_long rejected_draws;     /* so many more get another error */
 atomic_long draws_until_reset;  /* if positive */
+atomic_long rejected_reads;     /* so many more reads of a texture or buffer get an error */
+atomic_long reads_until_reset;  /* if positive */
 atomic_long reset_sets_errors;  /* a lost context gives GL_CONTEXT_LOST */
 atomic_long reset_stops_fences; /* its fences are never reached */
 atomic_long refuses_robustness;
@@ -382,21 +384,29 @@ static void fake_glDispatchCompute(GLuint x, GLuint y, GLuint z) {
   if (kernel_runs()) real_glDispatchCompute(x, y, z);
 }
 
+static bool read_runs(void) {
+  if (!watched()) return true;
+  if (take_one(&reads_until_reset) && reads_until_reset == 0) reset_gpu();
+  bool rejected = take_one(&rejected_reads);
+  if (rejected) watched()->error = GL_INVALID_OPERATION;
+  return !rejected && !is_lost();
+}
+
 static void fake_glReadPixels(GLint x, GLint y, GLsizei width, GLsizei height, GLenum format,
                               GLenum type, void *to) {
-  if (!is_lost()) real_glReadPixels(x, y, width, height, format, type, to);
+  if (read_runs()) real_glReadPixels(x, y, width, height, format, type, to);
 }
 
 static void fake_glGetTextureSubImage(GLuint texture, GLint level, GLint x, GLint y, GLint z,
                                       GLsizei width, GLsizei height, GLsizei depth, GLenum format,
                                       GLenum type, GLsizei bytes, void *to) {
-  if (is_lost()) return;
+  if (!read_runs()) return;
   real_glGetTextureSubImage(texture, level, x, y, z, width, height, depth, format, type, bytes, to);
 }
 
 static void fake_glCopyBufferSubData(GLenum from, GLenum to, GLintptr from_offset,
                                      GLintptr to_offset, GLsizeiptr bytes) {
-  if (!is_lost()) real_glCopyBufferSubData(from, to, from_offset, to_offset, bytes);
+  if (read_runs()) real_glCopyBufferSubData(from, to, from_offset, to_offset, bytes);
 }
 
 static void fake_glFlush(void) {

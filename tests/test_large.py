@@ -25,6 +25,18 @@ def test_transfers_keep_every_byte_in_its_place(count, rng):
     assert_bits(x[::-4099], values[::-4099])
 
 
+@pytest.mark.core
+@pytest.mark.threads
+def test_background_reads_beside_writes_to_the_same_tensor(rng):
+    values = random_bits(rng, CHUNK // 2 + 3, "int32")
+    x = tp.tensor(values)
+    for step in range(4):
+        readback, expected = x.data(), values.copy()
+        x[step::5] = values[step::5] = step
+        assert_bits(readback.result(), expected)
+
+
+@pytest.mark.threads
 def test_more_reads_in_flight_than_the_ring_has_slots(rng):
     values = random_bits(rng, CHUNK // 4 + 3, "int32")
     x = tp.tensor(values)
@@ -59,9 +71,10 @@ def test_indices_beyond_the_precision_of_a_float():
 
 
 @pytest.mark.gpu
-def test_the_largest_tensor_that_the_least_limits_allow(device, rng):
+@pytest.mark.parametrize("level", ["es30", "es31"])
+def test_the_largest_tensor_that_the_least_limits_allow(device, level, rng):
     with tp.flags(min_limits=True):
-        least = tp.Device(level="es30" if device.backend == "texture" else None)
+        least = tp.Device(level=level if device.backend == "texture" else None)
     values = random_bits(rng, least.max_bytes // 4, "int32")
     x = tp.tensor(values, device=least)
     x[-1] = values[-1] = 5

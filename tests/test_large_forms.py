@@ -48,12 +48,42 @@ def test_walks_along_rows(name, dtype, rng):
         assert_same(WALKS[name](tp.tensor(values)), WALKS[name](values))
 
 
+# (shape, the order of its axes in the copy)
+PERMUTATIONS = [
+    ((803, 701), (1, 0)),
+    ((180_001, 3), (1, 0)),
+    ((600, 900), (1, 0)),
+    ((7, 131, 601), (2, 0, 1)),
+    ((5, 523, 211), (0, 2, 1)),
+]
+
+
+@pytest.mark.parametrize("dtype", with_core(["float32", "uint8", "complex128"], "float32"))
+def test_transposed_copies(dtype, rng):
+    for shape, axes in PERMUTATIONS:
+        values = random_bits(rng, shape, dtype)
+        x = tp.tensor(values)
+        assert_bits(x.transpose(axes), values.transpose(axes))
+        assert_bits(x[..., ::-1].transpose(axes), values[..., ::-1].transpose(axes))
+
+
+@pytest.mark.core
+def test_whole_reductions_queued_together_keep_apart(rng):
+    values = whole_numbers(rng, 150_000, "int32", bound=1000)
+    x = tp.tensor(values)
+    parts = [slice(start, None) for start in range(0, 150_000, 6000)]
+    results = [(x[part].sum(), x[part].argmin()) for part in parts]
+    found = [(total.item(), place.item()) for total, place in results]
+    assert found == [(values[part].sum(), values[part].argmin()) for part in parts]
+
+
 SHAPES = [
     ((4096, 256), 1),
     ((1025, 2047), 1),
     ((17_001, 131), 1),
     ((3, 700_001), 1),
     ((2_100_003,), 0),
+    ((210, 10_001), 1),
     ((1024, 1024), 0),
     ((1023, 1025), 0),
     ((200_001, 3), 0),

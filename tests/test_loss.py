@@ -56,6 +56,44 @@ def test_a_reset_ends_every_read_in_flight(faults):
     assert {type(outcome) for outcome in asyncio.run(outcomes(readbacks))} == {tp.DeviceLostError}
 
 
+def ready_for_background_reads(values):
+    """A device's second context, if it has one, reads only into staging that has been used."""
+    x = tp.tensor(values)
+    assert_same((x + 1).data().result(), values + 1)
+    return x
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("fences_stop", [0, 1])
+def test_a_reset_in_the_middle_of_a_background_read(faults, fences_stop):
+    x = ready_for_background_reads(numbered(3 * MIB, dtype="int32"))
+    faults.reset_stops_fences = fences_stop
+    faults.reads_until_reset = 2
+    with lost():
+        x.data().result()
+
+
+@pytest.mark.core
+def test_a_background_read_that_the_driver_rejects_can_be_repeated(faults):
+    values = numbered(3 * MIB, dtype="int32")
+    x = ready_for_background_reads(values)
+    faults.rejected_reads = 1000
+    with pytest.raises(tp.DeviceError, match="GL error 0x502 in a download"):
+        x.data().result()
+    faults.rejected_reads = 0
+    assert_same(x.data().result(), values)
+
+
+@pytest.mark.core
+def test_a_failed_sum_does_not_upset_those_after_it(faults):
+    x = tp.broadcast_to(tp.tensor(np.arange(1000, dtype="int32")), (100, 1000))
+    tp.synchronize(x.sum())
+    faults.rejected_draws = 1
+    with pytest.raises(tp.DeviceError):
+        x.sum().item()
+    assert [total.item() for total in [x.sum() for _ in range(20)]] == [49_950_000] * 20
+
+
 @pytest.mark.core
 def test_values_on_the_host_outlive_a_reset_and_a_new_device_works(faults):
     read, unread = tp.tensor(VALUES), tp.tensor(VALUES)
@@ -160,6 +198,7 @@ def test_another_thread_may_terminate_the_display_at_any_moment():
             while True:
                 assert ((x + 1).dataSync() == values + 1).all()
                 assert tp.tensor(np.ones(10**5, "f4")).dataSync().all()
+                assert tp.tensor(np.ones(10**6, "f4")).data().result().all()
         except tp.DeviceLostError:
             ending.join()
             x.device.close()

@@ -154,13 +154,22 @@ LAYOUTS = {
 }
 
 
-# On a GPU these take each size of tile, split or not. Where n is a power of two, rows pair up.
+# On a GPU these take each size of tile, split or not.
 @pytest.mark.parametrize("layout", with_core(LAYOUTS, "a.T @ b.T"))
 def test_transposed_operands_in_tiles_of_every_size(layout, rng):
     shapes = [(2, 36, 300, 40), (1, 4100, 20, 32), (3, 128, 36, 64), (1, 64, 5004, 64)]
     shapes += [(2, 252, 52, 252), (1, 1028, 44, 512)]
     if not tp.default_device().software:
         shapes += [(1, 8188, 388, 384), (1, 2044, 1028, 2048), (300, 128, 132, 32)]
+    for batch, m, k, n in shapes:
+        check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
+
+
+@pytest.mark.parametrize("layout", with_core(LAYOUTS, "a @ b"))
+def test_operands_whose_lines_begin_anywhere_in_a_texel(layout, rng):
+    shapes = [(3, 127, 61, 125), (2, 35, 301, 42), (1, 63, 5003, 63), (1, 1030, 21, 33)]
+    if not tp.default_device().software:
+        shapes += [(300, 127, 127, 127), (1, 8189, 387, 383), (1, 2045, 1029, 2047)]
     for batch, m, k, n in shapes:
         check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
 
@@ -182,10 +191,12 @@ def test_broadcast_operands(rng):
     assert_same(tp.tensor(b) @ wide.T, b @ expected.T, zero_signs=False)
 
 
-def test_infinities_beside_a_slice_do_not_leak_in(rng):
-    a, b = np.full((2, 80, 80), np.inf, "float32")
-    a[:67, :69], b[:69, :70] = whole_numbers(rng, (67, 69)), whole_numbers(rng, (69, 70))
-    check(a, b, lambda a, b: a[:67, :69] @ b[:69, :70])
+@pytest.mark.parametrize("shape", [(80, 80), (2, 81, 83)])
+def test_infinities_beside_a_slice_do_not_leak_in(shape, rng):
+    a, b = np.full((2, *shape), np.inf, "float32")
+    a[..., :67, :69], b[..., :69, :70] = whole_numbers(rng, (67, 69)), whole_numbers(rng, (69, 70))
+    check(a, b, lambda a, b: a[..., :67, :69] @ b[..., :69, :70])
+    check(a, b, lambda a, b: b[..., 68::-1, 1:70].mT @ a[..., :67, :69].mT)
 
 
 def test_nan_spreads_to_its_row_and_column_only(rng):

@@ -40,6 +40,11 @@ def test_rows_begin_anywhere_in_a_window(rng):
         check_sums(whole_numbers(rng, (37, length)), 1)
 
 
+def test_rows_that_span_several_tiles_of_a_group(rng):
+    for shape in [(1, 9_000_001), (1801, 5003), (901, 10_007)]:
+        check_sums(whole_numbers(rng, shape), 1)
+
+
 @pytest.mark.parametrize("inner", [3, pytest.param(4, marks=pytest.mark.core), 130, 132])
 def test_columns(rng, inner):
     for length in [2, *LENGTHS]:

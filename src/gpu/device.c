@@ -57,6 +57,7 @@ typedef struct {
 static void stop_gl(TpGpu *gpu) {
   tp_gpu_abandon(gpu);
   tp_work_resume(gpu);
+  tp_courier_stop(gpu);
   tp_staging_stop_copiers(&gpu->staging);
   /* What a lost context had has gone with it. With none current the GL calls below do nothing, and
    * only host memory is freed. */
@@ -163,6 +164,7 @@ static TpGpu *create_gpu(void) {
   atomic_init(&gpu->refs, 1);
   tp_queue_init(&gpu->queue);
   tp_staging_init(&gpu->staging);
+  tp_courier_init(&gpu->courier);
   pthread_mutex_init(&gpu->sharing.guests_lock, NULL);
   tp_pool_init(&gpu->pool);
   tp_programs_init(&gpu->programs);
@@ -225,6 +227,7 @@ void tp_gpu_release(TpGpu *gpu) {
   if (!gpu || !tp_refs_drop(&gpu->refs) || tp_fork_happened()) return;
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(&gpu->staging);
+  tp_courier_destroy(&gpu->courier);
   pthread_mutex_destroy(&gpu->sharing.guests_lock);
   tp_future_release(gpu->stopped);
   tp_failure_release(gpu->stray_index);

@@ -6,6 +6,7 @@
 
 #include "gpu/caps.h"
 #include "gpu/context.h"
+#include "gpu/courier.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/fence.h"
 #include "gpu/loss.h"
@@ -28,6 +29,7 @@ struct TpGpu {
   TpFuture *stopped;
   TpContext context;
   TpStaging staging;
+  TpCourier courier;
   TpSharing sharing;
   TpCudaBridge cuda;
   atomic_int queued_guards, failed_storages, stalled_count;

@@ -11,9 +11,13 @@
 #define INLINE_COPY_BYTES (256 * TP_KIB)
 /* Up to this size a blocking read is quicker than a staging buffer and its fence. */
 #define MAX_DIRECT_BYTES (16 * TP_KIB)
+/* Less holds up the kernels for no longer than the courier would take to wake. */
+#define MIN_COURIER_BYTES (2 * TP_MIB)
 
 typedef struct {
   TpCommand command;
+  TpFence written;
+  bool by_courier;
   TpLink link;
   TpStorage *storage;
   TpFuture *future;
@@ -52,8 +56,7 @@ static void finish_if_complete(TpGpu *gpu, Download *download) {
 
 static void request_chunks(TpGpu *gpu);
 
-static void retire_chunk(TpGpu *gpu, TpCommand *command) {
-  TpSlot *slot = (TpSlot *)command;
+static void release_slot(TpGpu *gpu, TpSlot *slot) {
   Download *download = slot->transfer;
   if (!gpu->caps.persistent_mapping && slot->memory && !gpu->lost) {
     glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
@@ -63,6 +66,10 @@ static void retire_chunk(TpGpu *gpu, TpCommand *command) {
   tp_list_append(&gpu->staging.down.free, &slot->link);
   download->chunks_in_flight--;
   finish_if_complete(gpu, download);
+}
+
+static void retire_chunk(TpGpu *gpu, TpCommand *command) {
+  release_slot(gpu, (TpSlot *)command);
   request_chunks(gpu);
 }
 
@@ -99,21 +106,42 @@ static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
   retire_chunk(gpu, &slot->command);
 }
 
-static int request_chunk(TpGpu *gpu, Download *download, TpSlot *slot) {
-  TpRing *ring = &gpu->staging.down;
+static void read_chunk(TpGpu *gpu, TpSlot *slot) {
+  const Download *download = slot->transfer;
+  slot->fence.reached = chunk_arrived;
+  if (tp_storage_read(download->storage, slot->offset, slot->bytes, (TpBytes){slot->buffer}) == 0) {
+    tp_fence_insert(gpu, &slot->fence);
+  } else {
+    abandon(slot->transfer);
+    release_slot(gpu, slot);
+  }
+}
+
+static void courier_returned(TpGpu *gpu, TpCommand *command) {
+  TpSlot *slot = (TpSlot *)command;
+  if (slot->source) {
+    read_chunk(gpu, slot);
+    request_chunks(gpu);
+  } else {
+    chunk_arrived(gpu, &slot->fence, tp_gpu_probe_reset(gpu));
+  }
+}
+
+/* Another context may use a new slot only after this one has waited for a fence. */
+static void request_chunk(TpGpu *gpu, Download *download, TpSlot *slot, bool slot_is_new) {
   slot->transfer = download;
   slot->offset = download->requested_bytes;
   slot->bytes = tp_min(TP_CHUNK_BYTES, download->storage->bytes - slot->offset);
-  if (tp_storage_read(download->storage, slot->offset, slot->bytes, (TpBytes){slot->buffer}) < 0) {
-    tp_list_append(&ring->free, &slot->link);
-    return -1;
-  }
   download->requested_bytes += slot->bytes;
   download->chunks_in_flight++;
   if (all_requested(download)) tp_list_remove(&download->link);
-  slot->fence.reached = chunk_arrived;
-  tp_fence_insert(gpu, &slot->fence);
-  return 0;
+  if (download->by_courier && !slot_is_new && tp_storage_status(download->storage) == 0) {
+    slot->source = download->storage->object;
+    slot->command.run = courier_returned;
+    tp_courier_fetch(slot);
+  } else {
+    read_chunk(gpu, slot);
+  }
 }
 
 static void request_chunks(TpGpu *gpu) {
@@ -121,12 +149,15 @@ static void request_chunks(TpGpu *gpu) {
   while (!tp_list_is_empty(&gpu->downloads) &&
          (!tp_list_is_empty(&ring->free) || ring->created < TP_RING_SLOTS)) {
     Download *download = TP_CONTAINER_OF(gpu->downloads.next, Download, link);
-    TpSlot *slot = tp_list_is_empty(&ring->free)
-                       ? tp_staging_add_slot(gpu, ring)
-                       : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
+    bool is_new = tp_list_is_empty(&ring->free);
+    TpSlot *slot = is_new ? tp_staging_add_slot(gpu, ring)
+                          : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
+    if (slot) {
+      request_chunk(gpu, download, slot, is_new);
+      continue;
+    }
     /* With no memory for another slot, those in use will do when they come back. */
-    if (!slot && ring->created > 0) return;
-    if (slot && request_chunk(gpu, download, slot) == 0) continue;
+    if (ring->created > 0) return;
     abandon(download);
     finish_if_complete(gpu, download);
   }
@@ -141,20 +172,39 @@ static bool read_at_once(TpGpu *gpu, Download *download) {
   if (tp_storage_read(storage, 0, storage->bytes, to) < 0 || tp_gpu_probe_reset(gpu) < 0)
     download->failure = tp_failure_capture();
   gpu->finished_work = gpu->flushed_work = gpu->issued_work;
+  storage->object->is_settled = true;
   download->requested_bytes = storage->bytes;
   finish_if_complete(gpu, download);
   return true;
 }
 
-static void begin_download(TpGpu *gpu, TpCommand *command) {
-  Download *download = (Download *)command;
-  tp_work_complete(download->storage);
-  if (read_at_once(gpu, download)) return;
+static void join_downloads(TpGpu *gpu, Download *download) {
   tp_list_append(&gpu->downloads, &download->link);
   request_chunks(gpu);
 }
 
-TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile) {
+/* The reads find any failure for themselves. */
+static void values_written(TpGpu *gpu, TpFence *fence, int status) {
+  join_downloads(gpu, TP_CONTAINER_OF(fence, Download, written));
+}
+
+static void begin_download(TpGpu *gpu, TpCommand *command) {
+  Download *download = (Download *)command;
+  TpStorage *storage = download->storage;
+  int status = tp_work_complete(storage);
+  if (read_at_once(gpu, download)) return;
+  download->by_courier = download->by_courier && status == 0 && !storage->borrowed.name &&
+                         storage->bytes >= MIN_COURIER_BYTES && tp_courier_start(gpu);
+  if (download->by_courier) {
+    tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
+    download->written.reached = values_written;
+    tp_fence_insert(gpu, &download->written);
+  } else {
+    join_downloads(gpu, download);
+  }
+}
+
+TpFuture *tp_gpu_download(TpStorage *storage, bool in_background, TpProfile *profile) {
   TpQueue *queue = &storage->gpu->queue;
   if (tp_gpu_check(storage->gpu) < 0) return NULL;
   TpHost *values = tp_host_create(storage->bytes);
@@ -167,6 +217,7 @@ TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile) {
     return NULL;
   }
   download->command.run = begin_download;
+  download->by_courier = in_background;
   download->storage = tp_storage_retain(storage);
   download->future = tp_future_retain(future);
   tp_profile_count(profile, TP_COUNTER_DOWNLOADED_BYTES, storage->bytes);

@@ -103,8 +103,9 @@ int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes);
 int tp_gpu_upload(TpStorage *output, TpHost *values, TpProfile *profile);
 /* Blocks until the output has memory and all of `data` has been copied, on its way there. */
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile);
-/* The future's values are the storage's bytes. It must not be written until the future is done. */
-TpFuture *tp_gpu_download(TpStorage *storage, TpProfile *profile);
+/* The future's values are the storage's bytes. It must not be written until the future is done.
+ * `in_background` says that the caller will go on with other work. */
+TpFuture *tp_gpu_download(TpStorage *storage, bool in_background, TpProfile *profile);
 /* Done when the storage is computed, with the error of the work that wrote it. */
 TpFuture *tp_gpu_finish_storage(TpStorage *storage);
 

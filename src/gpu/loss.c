@@ -40,8 +40,7 @@ int tp_gpu_probe_reset(TpGpu *gpu) {
   return tp_gpu_check_not_lost(gpu);
 }
 
-/* Clears GL's errors and gives the gravest, since one tends to cause others. */
-static GLenum take_error(TpGpu *gpu) {
+GLenum tp_gl_take_error(TpGpu *gpu) {
   GLenum gravest = GL_NO_ERROR;
   for (int taken = 0; taken < MAX_ERROR_FLAGS; taken++) {
     GLenum error = glGetError();
@@ -54,7 +53,7 @@ static GLenum take_error(TpGpu *gpu) {
 
 int tp_gl_check(const char *doing) {
   TpGpu *gpu = tp_gpu_served();
-  GLenum error = take_error(gpu);
+  GLenum error = tp_gl_take_error(gpu);
   if (error == GL_NO_ERROR) return 0;
   if (tp_gpu_probe_reset(gpu) < 0) return -1;
   if (error == GL_OUT_OF_MEMORY) return tp_fail(TP_ERROR_MEMORY, "out of GPU memory in %s", doing);
@@ -62,7 +61,7 @@ int tp_gl_check(const char *doing) {
 }
 
 int tp_gpu_diagnose(TpGpu *gpu) {
-  if (!gpu->lost && take_error(gpu) == GL_OUT_OF_MEMORY)
+  if (!gpu->lost && tp_gl_take_error(gpu) == GL_OUT_OF_MEMORY)
     tp_record(TP_ERROR_MEMORY, "out of GPU memory");
   if (tp_gpu_probe(gpu) == 0) tp_gpu_probe_reset(gpu);
   return -1;

@@ -12,7 +12,7 @@ enum {
 /* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
 static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   const TpObject *output = launch->output->object;
-  bool depends = output->read_epoch == epoch || output->written_epoch == epoch;
+  bool depends = output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
   depends = depends || (launch->meeting && launch->meeting->written_epoch == epoch);
   for (int i = 0; i < launch->source_count; i++)
     depends = depends || launch->sources[i]->object->written_epoch == epoch;
@@ -34,6 +34,7 @@ void tp_pacing_after(const TpLaunch *launch, int64_t work) {
   for (int i = 0; i < launch->source_count; i++)
     launch->sources[i]->object->read_epoch = gpu->epoch;
   launch->output->object->written_epoch = gpu->epoch;
+  launch->output->object->is_settled = false;
   if (launch->meeting) launch->meeting->written_epoch = gpu->epoch;
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT

@@ -4,6 +4,7 @@
 #define TP_GPU_STAGING_H
 
 #include "gpu/fence.h"
+#include "gpu/object.h"
 #include "gpu/queue.h"
 
 /* A whole number of rows of any storage, and long enough for DMA to reach its full rate. */
@@ -18,7 +19,7 @@ enum {
 typedef struct TpSlot {
   TpCommand command;
   TpFence fence;
-  TpLink link; /* in its ring while free, or among the copiers' jobs */
+  TpLink link; /* in its ring while free, or among the copiers' or the courier's jobs */
   TpGpu *gpu;
   GLuint buffer; /* 0 for an upload slot in ordinary memory */
   void *memory;  /* NULL while a download slot is not mapped */
@@ -26,6 +27,7 @@ typedef struct TpSlot {
   /* The chunk that it carries. */
   void *transfer;
   int64_t offset, bytes;
+  const TpObject *source; /* that the courier has yet to read */
 } TpSlot;
 
 typedef struct {

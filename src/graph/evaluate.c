@@ -55,7 +55,7 @@ int tp_graph_evaluate_all(const TpCall *call) {
   return status;
 }
 
-TpFuture *tp_graph_read(const TpCall *call, TpNode *node) {
+TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background) {
   /* A read that lacked memory may succeed another time. */
   if (node->download && tp_future_has_failed(node->download)) {
     tp_future_release(node->download);
@@ -65,7 +65,7 @@ TpFuture *tp_graph_read(const TpCall *call, TpNode *node) {
     node->download = tp_future_create(node->values);
     if (node->download) tp_future_finish(node->download, 0);
   } else if (!node->download && tp_graph_evaluate(call, node) == 0) {
-    node->download = tp_gpu_download(node->storage, call->profile);
+    node->download = tp_gpu_download(node->storage, in_background, call->profile);
   }
   return node->download ? tp_future_retain(node->download) : NULL;
 }

@@ -37,6 +37,6 @@ int tp_graph_evaluate(const TpCall *call, TpNode *node);
 /* The same for every lazy node that a tensor shows. */
 int tp_graph_evaluate_all(const TpCall *call);
 /* A future whose values are the node's. The node may be empty. */
-TpFuture *tp_graph_read(const TpCall *call, TpNode *node);
+TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background);
 
 #endif

@@ -5,7 +5,7 @@
 #include "gpu/kernels/matmul_plan.h"
 
 /* One invocation sums up to this many chunks; a reduction takes more. */
-enum { MAX_SUMMED_CHUNKS = 64 };
+enum { MAX_SUMMED_CHUNKS = 64, ALIGNS_EARLY = 0 };
 
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
   const TpWindows *windows = plan->windows;
@@ -22,7 +22,7 @@ static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
 /* Where a slab is whole rows of both operands, as in x.T @ x, the chunks take slabs in turn: all
  * groups then read near one another. */
 static bool takes_slabs_in_turn(const TpPlan *plan) {
-  return plan->a_is_transposed && !plan->b_is_transposed;
+  return plan->a_layout.is_transposed && !plan->b_layout.is_transposed;
 }
 
 static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
@@ -89,8 +89,11 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   if (plan->form == TP_FORM_SHARED) {
     launch->group_size = tp_tile_invocations(tile);
     tp_launch_define(launch, "DEPTH", tile->depth);
-    tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_is_transposed);
-    tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_is_transposed);
+    tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_layout.is_transposed);
+    tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
+    tp_launch_define(launch, "A_IS_RAGGED", plan->a_layout.is_ragged);
+    tp_launch_define(launch, "B_IS_RAGGED", plan->b_layout.is_ragged);
+    tp_launch_define(launch, "EARLY", ALIGNS_EARLY);
     tp_launch_part(launch, tp_glsl_matmul_shared);
   } else {
     tiles_per_group = launch->group_size;

@@ -2,7 +2,11 @@
  * quadratic work beside cubic, and leaves few kernels to tune. */
 #include "gpu/kernels/matmul_plan.h"
 
-enum { NO_AXIS = -1 };
+enum {
+  NO_AXIS = -1,
+  /* A ragged operand slows the kernel. Past so many uses of each value, a copy costs less. */
+  MAX_RAGGED_USES = 512,
+};
 
 bool tp_rows_begin_texels(const TpView *view) {
   int last = view->rank - 1;
@@ -12,12 +16,12 @@ bool tp_rows_begin_texels(const TpView *view) {
   return aligned;
 }
 
-static bool columns_begin_texels(TpView view) {
+static TpView transposed(TpView view) {
   int order[TP_MAX_RANK], rows = view.rank - 2;
   for (int axis = 0; axis < TP_MAX_RANK; axis++)
     order[axis] = axis + (axis == rows) - (axis == rows + 1);
   tp_view_permute(&view, order);
-  return tp_rows_begin_texels(&view);
+  return view;
 }
 
 /* Makes the expression's one step zero from `length` on along the axis. */
@@ -72,15 +76,25 @@ static int pad_channels(TpPlan *plan) {
   return 0;
 }
 
-static int pack(TpOperand *operand, bool may_transpose, bool *is_transposed) {
-  if (tp_rows_begin_texels(&operand->view)) return 0;
-  *is_transposed = may_transpose && columns_begin_texels(operand->view);
-  return *is_transposed ? 0 : copy_rows(operand, NO_AXIS);
+static int pack(TpOperand *operand, bool reads_any_layout, int64_t uses, TpLayout *layout) {
+  const TpView *rows = &operand->view;
+  if (tp_rows_begin_texels(rows)) return 0;
+  if (!reads_any_layout) return copy_rows(operand, NO_AXIS);
+  TpView columns = transposed(*rows);
+  int last = rows->rank - 1;
+  if (tp_rows_begin_texels(&columns))
+    *layout = (TpLayout){.is_transposed = true};
+  else if (uses <= MAX_RAGGED_USES && (rows->strides[last] == 1 || columns.strides[last] == 1))
+    *layout = (TpLayout){.is_transposed = rows->strides[last] != 1, .is_ragged = true};
+  else
+    return copy_rows(operand, NO_AXIS);
+  return 0;
 }
 
 int tp_plan_pack(TpPlan *plan) {
   if (plan->form == TP_FORM_SCALAR || plan->form == TP_FORM_DEPTHWISE) return 0;
   if (plan->windows && plan->a.view.shape[4] % 4 != 0) return pad_channels(plan);
-  if (pack(&plan->a, plan->may_transpose && !plan->windows, &plan->a_is_transposed) < 0) return -1;
-  return pack(&plan->b, plan->may_transpose, &plan->b_is_transposed);
+  bool any_layout = plan->reads_any_layout;
+  if (pack(&plan->a, any_layout && !plan->windows, plan->n, &plan->a_layout) < 0) return -1;
+  return pack(&plan->b, any_layout, plan->m, &plan->b_layout);
 }

@@ -157,7 +157,7 @@ TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul) {
   if (plan.form >= TP_FORM_QUADS) {
     plan.k = packed_k(&plan);
     plan.pitch = tp_round_up(plan.n, 4);
-    plan.may_transpose = plan.form == TP_FORM_SHARED && !is_small(&plan);
+    plan.reads_any_layout = plan.form == TP_FORM_SHARED && !is_small(&plan);
     if (plan.form != TP_FORM_SHARED) {
       choose_register_tile(&plan);
     } else if (is_small(&plan)) {

@@ -27,14 +27,20 @@ typedef struct {
   int cycles;                     /* for one step of the inner axis, on a busy multiprocessor */
 } TpTile;
 
+/* How an operand differs from one whose rows begin texels. */
+typedef struct {
+  bool is_transposed; /* its columns are the lines along which neighbours lie */
+  bool is_ragged;     /* its lines begin anywhere */
+} TpLayout;
+
 typedef struct {
   TpForm form;
   TpTile tile;
   TpDType dtype;
   TpOperand a, b;
   const TpWindows *windows; /* or NULL */
-  /* The shared form of a large product also takes operands whose columns begin texels. */
-  bool may_transpose, a_is_transposed, b_is_transposed;
+  bool reads_any_layout; /* as the shared form of a large product does */
+  TpLayout a_layout, b_layout;
   int batch_rank;
   int64_t batches, m, k, n;
   int64_t first_k; /* where the inner axis starts, for half of a product */

@@ -24,17 +24,20 @@ shared vec4 slab[A_SIZE + DEPTH * B_QUADS + 8 * B_RUNS_ALONG_K];
 #define A_FETCHES (A_RUNS_ALONG_K != 0 ? 4 : A_QUADS * DEPTH / FETCHERS)
 #define B_FETCHES (B_RUNS_ALONG_K != 0 ? 4 : B_QUADS * DEPTH / FETCHERS)
 #define B_FIRST_FETCH (IN_HALVES ? 0 : A_FETCHES)
-vec4 fetched[A_FETCHES > B_FIRST_FETCH + B_FETCHES ? A_FETCHES : B_FIRST_FETCH + B_FETCHES];
+#define FETCHES (A_FETCHES > B_FIRST_FETCH + B_FETCHES ? A_FETCHES : B_FIRST_FETCH + B_FETCHES)
+vec4 fetched[FETCHES];
+// The lines of a ragged operand begin anywhere in a texel, so four values also need the next one.
+uvec4 fetched_next[FETCHES];
 
 struct Side {
-  bool along_k;
+  bool along_k, is_ragged;
   int quads;
   int start; // within a slab
   int first_fetcher;
 };
 
-const Side A = Side(A_RUNS_ALONG_K != 0, A_QUADS, 0, 0);
-const Side B = Side(B_RUNS_ALONG_K != 0, B_QUADS, A_SIZE, GROUP_SIZE - FETCHERS);
+const Side A = Side(A_RUNS_ALONG_K != 0, A_IS_RAGGED != 0, A_QUADS, 0, 0);
+const Side B = Side(B_RUNS_ALONG_K != 0, B_IS_RAGGED != 0, B_QUADS, A_SIZE, GROUP_SIZE - FETCHERS);
 
 int line_start(Side side, int k) { return k * side.quads + (side.along_k ? (k >> 2) * SKEW : 0); }
 
@@ -53,17 +56,34 @@ ivec2 own_place(Side side) {
 // The lines between one of an invocation's texels and the next, in the operand and in the slab.
 int spacing(Side side) { return side.along_k ? 1 : FETCHERS / side.quads; }
 
-// Walks one operand's texels, slab by slab.
+// Walks one operand slab by slab, counting texels or, if it is ragged, elements.
 struct Cursor {
-  int texel;
+  int place;
   int fetch_step, slab_step;
 };
 
 Cursor start_cursor(Side side, int offset, int k_begin, int quad, int line_stride) {
   int k = k_begin + own_place(side).x;
   int first = offset + (side.along_k ? 4 * quad * line_stride + k : k * line_stride + 4 * quad);
-  return Cursor(first >> 2, spacing(side) * (line_stride >> 2),
-                (side.along_k ? u_slab_step : u_slab_step * line_stride) >> 2);
+  int unit = side.is_ragged ? 0 : 2;
+  return Cursor(first >> unit, spacing(side) * (line_stride >> unit),
+                (side.along_k ? u_slab_step : u_slab_step * line_stride) >> unit);
+}
+
+int place_of(Cursor cursor, int i) { return cursor.place + i * cursor.fetch_step; }
+
+#define FETCH_LINE(fetch, side, cursor, first, i)                                                  \
+  {                                                                                                \
+    int texel = place_of(cursor, i) >> (side.is_ragged ? 2 : 0);                                   \
+    fetched[first + i] = uintBitsToFloat(fetch(texel));                                            \
+    if (side.is_ragged) fetched_next[first + i] = fetch(texel + 1);                                \
+    if (side.is_ragged && EARLY == 1) align_line(cursor, first, i); \
+  }
+
+// A slab is a whole number of texels from the last, so it does not matter which the cursor is at.
+void align_line(Cursor cursor, int first, int i) {
+  fetched[first + i] = uintBitsToFloat(
+      words_from(floatBitsToUint(fetched[first + i]), fetched_next[first + i], place_of(cursor, i)));
 }
 
 Cursor a_cursor, b_cursor;
@@ -102,15 +122,12 @@ void fetch_slab(int k) {
       found[i] = exists(rows[i], column);
     }
 #else
-    for (int i = 0; i < A_FETCHES; i++)
-      fetched[i] = uintBitsToFloat(fetch0(a_cursor.texel + i * a_cursor.fetch_step));
-    a_cursor.texel += a_cursor.slab_step;
+    for (int i = 0; i < A_FETCHES; i++) FETCH_LINE(fetch0, A, a_cursor, 0, i)
+    a_cursor.place += a_cursor.slab_step;
 #endif
   } OTHERWISE if (fetches(B)) {
-    for (int i = 0; i < B_FETCHES; i++)
-      fetched[B_FIRST_FETCH + i] =
-          uintBitsToFloat(fetch1(b_cursor.texel + i * b_cursor.fetch_step));
-    b_cursor.texel += b_cursor.slab_step;
+    for (int i = 0; i < B_FETCHES; i++) FETCH_LINE(fetch1, B, b_cursor, B_FIRST_FETCH, i)
+    b_cursor.place += b_cursor.slab_step;
   }
 }
 
@@ -134,6 +151,8 @@ void put(Side side, int first, int i) {
 
 void put_slab(int left) {
   if (fetches(A)) {
+    if (A.is_ragged && EARLY == 0)
+      for (int i = 0; i < A_FETCHES; i++) align_line(a_cursor, 0, i);
     if (left < DEPTH)
       for (int i = 0; i < A_FETCHES; i++) fetched[i] = clip(A, i, fetched[i], left);
 #if CONVOLVES
@@ -141,6 +160,8 @@ void put_slab(int left) {
 #endif
     for (int i = 0; i < A_FETCHES; i++) put(A, 0, i);
   } OTHERWISE if (fetches(B)) {
+    if (B.is_ragged && EARLY == 0)
+      for (int i = 0; i < B_FETCHES; i++) align_line(b_cursor, B_FIRST_FETCH, i);
     if (left < DEPTH)
       for (int i = 0; i < B_FETCHES; i++)
         fetched[B_FIRST_FETCH + i] = clip(B, i, fetched[B_FIRST_FETCH + i], left);
