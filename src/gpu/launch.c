@@ -19,7 +19,7 @@ enum {
 };
 
 /* 32 rows of float32 are a cache line of a transposed input. */
-enum { TILE_HEIGHT_SHIFT = 5 };
+enum { TILE_HEIGHT_SHIFT = 5, TILE_BLOCK_SHIFT = 4 };
 
 /* What a shader needs to find a texel of a texture. */
 static int position_shift(const TpObject *texture) {
@@ -305,15 +305,20 @@ int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work) {
   return tp_launch_groups(launch, tp_divide_up(texels, per_group), work * per_group);
 }
 
-int tp_launch_tiles(TpLaunch *launch, int64_t count, int64_t row_length, int lanes, int64_t work) {
-  int64_t rows = count / row_length;
+int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t work) {
+  int64_t texels = tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES);
+  int64_t rows = tp_divide_up((texels - 1) * lanes + 1, row_length);
+  launch->words[WORD_END_TEXEL] = (int32_t)texels;
   int height_shift = (int)tp_min(TILE_HEIGHT_SHIFT, tp_log2_up(rows));
   int64_t columns = tp_divide_up(row_length, lanes * (launch->group_size >> height_shift));
   tp_launch_param(launch, "u_rows", rows);
   tp_launch_param(launch, "u_row_length", row_length);
   tp_launch_param(launch, "u_height_shift", height_shift);
+  int64_t tile_rows = tp_divide_up(rows, 1 << height_shift);
+  int block_shift = (int)tp_min(TILE_BLOCK_SHIFT, tp_log2_down(tp_divide_up(tile_rows, 8)));
+  tp_launch_param(launch, "u_block_shift", block_shift);
   tp_launch_param(launch, "u_tile_columns", columns);
   tp_launch_part(launch, tp_glsl_each_tile);
-  return tp_launch_groups(launch, tp_divide_up(rows, 1 << height_shift) * columns,
+  return tp_launch_groups(launch, tp_round_up(tile_rows, 1 << block_shift) * columns,
                           work * launch->group_size);
 }

@@ -82,7 +82,7 @@ int tp_launch_all(TpLaunch *launch, int64_t work);
  * an invocation makes `run_length` in a row. */
 int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work);
 /* The same for a compute shader that reads down the columns of an output with rows this long. */
-int tp_launch_tiles(TpLaunch *launch, int64_t count, int64_t row_length, int lanes, int64_t work);
+int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t work);
 /* Runs a compute kernel with a `main` of its own. */
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);
 

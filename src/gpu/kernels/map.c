@@ -65,7 +65,7 @@ int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
   if (row_length) {
     TpLaunch launch;
     set_up_map(&launch, name, output, expr);
-    return tp_launch_tiles(&launch, tp_view_count(&expr->space), row_length,
+    return tp_launch_tiles(&launch, row_length,
                            tp_packing(tp_expr_dtype(expr))->lanes, work_per_texel(expr));
   }
   return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));

@@ -5,7 +5,7 @@
 #include "gpu/kernels/matmul_plan.h"
 
 /* One invocation sums up to this many chunks; a reduction takes more. */
-enum { MAX_SUMMED_CHUNKS = 64, ALIGNS_EARLY = 0 };
+enum { MAX_SUMMED_CHUNKS = 64 };
 
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
   const TpWindows *windows = plan->windows;
@@ -93,7 +93,6 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
     tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
     tp_launch_define(launch, "A_IS_RAGGED", plan->a_layout.is_ragged);
     tp_launch_define(launch, "B_IS_RAGGED", plan->b_layout.is_ragged);
-    tp_launch_define(launch, "EARLY", ALIGNS_EARLY);
     tp_launch_part(launch, tp_glsl_matmul_shared);
   } else {
     tiles_per_group = launch->group_size;
@@ -161,16 +160,29 @@ static int multiply_and_sum(TpStorage *output, const TpPlan *plan, const TpExpr 
   return status;
 }
 
-/* Sums the chunks and drops the padding. */
-static int gather_product(TpStorage *output, const TpPlan *plan, TpStorage *chunks) {
-  int32_t rows = (int32_t)(plan->batches * plan->m);
-  int32_t pitch = (int32_t)plan->pitch;
-  TpView view = {3, 0, {(int32_t)plan->chunks, rows, (int32_t)plan->n}, {rows * pitch, pitch, 1}};
+/* Sums the chunks, padding and all, which keeps the reads aligned. */
+static int sum_chunks(TpStorage *output, const TpPlan *plan, TpStorage *chunks) {
+  int32_t count = (int32_t)(plan->batches * plan->m * plan->pitch);
+  TpView all = tp_view_flat((int32_t)plan->chunks * count);
   TpExpr read;
-  tp_expr_init_read(&read, chunks, plan->dtype, &view);
-  if (plan->chunks == 1) return tp_map_run("copy", output, &read);
-  TpReduce sum = {TP_REDUCE_SUM, 1, view.shape[0], rows * view.shape[2]};
-  return tp_reduce_run(output, &read, &sum);
+  tp_expr_init_read(&read, chunks, plan->dtype, &all);
+  return tp_reduce_run(output, &read, &(TpReduce){TP_REDUCE_SUM, 1, (int32_t)plan->chunks, count});
+}
+
+static int multiply_padded(TpStorage *output, const TpPlan *plan) {
+  if (plan->chunks == 1) return multiply_chunks(output, plan);
+  TpStorage *chunks = make_chunks(output->gpu, plan);
+  int status = chunks ? sum_chunks(output, plan, chunks) : -1;
+  tp_storage_release(chunks);
+  return status;
+}
+
+static int drop_padding(TpStorage *output, const TpPlan *plan, TpStorage *padded) {
+  TpView view = {
+      2, 0, {(int32_t)(plan->batches * plan->m), (int32_t)plan->n}, {(int32_t)plan->pitch, 1}};
+  TpExpr read;
+  tp_expr_init_read(&read, padded, plan->dtype, &view);
+  return tp_map_run("copy", output, &read);
 }
 
 static int multiply_alone(TpStorage *output, const TpPlan *plan);
@@ -201,10 +213,10 @@ static int multiply_in_halves(TpStorage *output, const TpPlan *plan) {
 /* The product with no epilogue. */
 static int multiply_alone(TpStorage *output, const TpPlan *plan) {
   if (!chunks_fit(output->gpu, plan)) return multiply_in_halves(output, plan);
-  if (plan->chunks == 1 && plan->pitch == plan->n) return multiply_chunks(output, plan);
-  TpStorage *chunks = make_chunks(output->gpu, plan);
-  int status = chunks ? gather_product(output, plan, chunks) : -1;
-  tp_storage_release(chunks);
+  if (plan->pitch == plan->n) return multiply_padded(output, plan);
+  TpStorage *padded = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->pitch));
+  int status = padded && multiply_padded(padded, plan) == 0 ? drop_padding(output, plan, padded) : -1;
+  tp_storage_release(padded);
   return status;
 }
 

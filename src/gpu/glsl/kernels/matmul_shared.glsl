@@ -24,10 +24,7 @@ shared vec4 slab[A_SIZE + DEPTH * B_QUADS + 8 * B_RUNS_ALONG_K];
 #define A_FETCHES (A_RUNS_ALONG_K != 0 ? 4 : A_QUADS * DEPTH / FETCHERS)
 #define B_FETCHES (B_RUNS_ALONG_K != 0 ? 4 : B_QUADS * DEPTH / FETCHERS)
 #define B_FIRST_FETCH (IN_HALVES ? 0 : A_FETCHES)
-#define FETCHES (A_FETCHES > B_FIRST_FETCH + B_FETCHES ? A_FETCHES : B_FIRST_FETCH + B_FETCHES)
-vec4 fetched[FETCHES];
-// The lines of a ragged operand begin anywhere in a texel, so four values also need the next one.
-uvec4 fetched_next[FETCHES];
+vec4 fetched[A_FETCHES > B_FIRST_FETCH + B_FETCHES ? A_FETCHES : B_FIRST_FETCH + B_FETCHES];
 
 struct Side {
   bool along_k, is_ragged;
@@ -70,21 +67,11 @@ Cursor start_cursor(Side side, int offset, int k_begin, int quad, int line_strid
                 (side.along_k ? u_slab_step : u_slab_step * line_stride) >> unit);
 }
 
-int place_of(Cursor cursor, int i) { return cursor.place + i * cursor.fetch_step; }
-
-#define FETCH_LINE(fetch, side, cursor, first, i)                                                  \
-  {                                                                                                \
-    int texel = place_of(cursor, i) >> (side.is_ragged ? 2 : 0);                                   \
-    fetched[first + i] = uintBitsToFloat(fetch(texel));                                            \
-    if (side.is_ragged) fetched_next[first + i] = fetch(texel + 1);                                \
-    if (side.is_ragged && EARLY == 1) align_line(cursor, first, i); \
-  }
-
-// A slab is a whole number of texels from the last, so it does not matter which the cursor is at.
-void align_line(Cursor cursor, int first, int i) {
-  fetched[first + i] = uintBitsToFloat(
-      words_from(floatBitsToUint(fetched[first + i]), fetched_next[first + i], place_of(cursor, i)));
-}
+// The lines of a ragged operand begin anywhere in a texel, so four values take two fetches.
+#define FETCH_QUAD(fetch, side, place)                                                             \
+  uintBitsToFloat(side.is_ragged                                                                   \
+                      ? words_from(fetch((place) >> 2), fetch(((place) >> 2) + 1), place)          \
+                      : fetch(place))
 
 Cursor a_cursor, b_cursor;
 
@@ -112,7 +99,8 @@ void start_fetching(Layer layer, ivec2 first_quads) {
 #define OTHERWISE
 #endif
 
-// Nothing here touches the values, which would wait for them.
+// Touching the values waits for them. Ragged ones are aligned here all the same, since keeping both
+// texels costs more in registers.
 void fetch_slab(int k) {
   if (fetches(A)) {
 #if CONVOLVES
@@ -122,11 +110,13 @@ void fetch_slab(int k) {
       found[i] = exists(rows[i], column);
     }
 #else
-    for (int i = 0; i < A_FETCHES; i++) FETCH_LINE(fetch0, A, a_cursor, 0, i)
+    for (int i = 0; i < A_FETCHES; i++)
+      fetched[i] = FETCH_QUAD(fetch0, A, a_cursor.place + i * a_cursor.fetch_step);
     a_cursor.place += a_cursor.slab_step;
 #endif
   } OTHERWISE if (fetches(B)) {
-    for (int i = 0; i < B_FETCHES; i++) FETCH_LINE(fetch1, B, b_cursor, B_FIRST_FETCH, i)
+    for (int i = 0; i < B_FETCHES; i++)
+      fetched[B_FIRST_FETCH + i] = FETCH_QUAD(fetch1, B, b_cursor.place + i * b_cursor.fetch_step);
     b_cursor.place += b_cursor.slab_step;
   }
 }
@@ -151,8 +141,6 @@ void put(Side side, int first, int i) {
 
 void put_slab(int left) {
   if (fetches(A)) {
-    if (A.is_ragged && EARLY == 0)
-      for (int i = 0; i < A_FETCHES; i++) align_line(a_cursor, 0, i);
     if (left < DEPTH)
       for (int i = 0; i < A_FETCHES; i++) fetched[i] = clip(A, i, fetched[i], left);
 #if CONVOLVES
@@ -160,8 +148,6 @@ void put_slab(int left) {
 #endif
     for (int i = 0; i < A_FETCHES; i++) put(A, 0, i);
   } OTHERWISE if (fetches(B)) {
-    if (B.is_ragged && EARLY == 0)
-      for (int i = 0; i < B_FETCHES; i++) align_line(b_cursor, B_FIRST_FETCH, i);
     if (left < DEPTH)
       for (int i = 0; i < B_FETCHES; i++)
         fetched[B_FIRST_FETCH + i] = clip(B, i, fetched[B_FIRST_FETCH + i], left);
