@@ -16,7 +16,8 @@ from .growth import memory_row
 from .registry import MEGA, random
 
 MIN_POOL_MIB, MAX_POOLED_OBJECTS = 64, 2048
-STAGING_MIB, HOST_POOL_MIB = 2 * 16 * 4, 512
+CHUNK_MIB = 4
+STAGING_MIB, HOST_POOL_MIB = 2 * 16 * CHUNK_MIB, 512
 # Resident memory also counts the copying threads, and the driver's own records.
 SPARE_RESIDENT_MIB = 16
 TEXEL_BYTES = 16
@@ -79,9 +80,12 @@ def _host_mib(device: tp.Device) -> float:
 def bounds_of_transfers() -> Result:
     values, reads = np.tile(random.random(MEGA, np.float32), 30), 6
     with closing(tp.Device()) as device:
+        # These make the contexts, which are not staging, and one chunk, which is.
+        for _ in range(2):
+            (tp.ones(CHUNK_MIB * MEGA // 4, device=device) + 1).data().result()
         (tp.tensor(values[:1024], device=device) + 1).dataSync()
         tp.empty_cache()
-        start = _host_mib(device)
+        start = _host_mib(device) - CHUNK_MIB
         x = tp.tensor(values, device=device)
         pending = [(x + number).data() for number in range(reads)]
         for number in range(reads):

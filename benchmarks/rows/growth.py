@@ -125,7 +125,17 @@ def growth_sort() -> Result:
     return _growth("sort", lambda xp, x: xp.sort(x), shapes, lambda n: n * math.log(n))
 
 
+def _matmul_growth(name: str, remainder: int) -> Result:
+    """Both sides leave this remainder by four, since one that leaves any needs padded copies."""
+    sides = [round(scaled(300, 50) * factor) * 4 + remainder for factor in (1, math.sqrt(10))]
+    return _growth(name, lambda xp, x: x @ x, [(n, n) for n in sides], lambda n: n**1.5)
+
+
 @memory_row
 def growth_matmul() -> Result:
-    sides = [round(scaled(1200, 200) * factor) for factor in (1, math.sqrt(10))]
-    return _growth("matmul", lambda xp, x: x @ x, [(n, n) for n in sides], lambda n: n**1.5)
+    return _matmul_growth("matmul", 0)
+
+
+@memory_row
+def growth_matmul_odd() -> Result:
+    return _matmul_growth("odd-sided matmul", 1)

@@ -97,7 +97,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
                              ? (int)get_integer(GL_SM_COUNT_NV)
                              : 0,
       .group_size = limits.invocations >= 256 ? 256 : 128,
-      .max_group_size = (int)tp_min(limits.invocations, 1024),
       .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
   };
   /* Storage textures have power-of-two widths. */

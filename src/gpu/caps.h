@@ -26,7 +26,6 @@ typedef struct {
   int64_t shared_bytes;    /* of a workgroup */
   int multiprocessors;     /* or 0 if the driver does not say */
   int group_size;          /* invocations in a workgroup */
-  int max_group_size;
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
 } TpCaps;

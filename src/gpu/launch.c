@@ -19,7 +19,7 @@ enum {
 };
 
 /* 32 rows of float32 are a cache line of a transposed input. */
-enum { TILE_HEIGHT_SHIFT = 5, TILE_BLOCK_SHIFT = 4 };
+enum { TILE_HEIGHT_SHIFT = 5 };
 
 /* What a shader needs to find a texel of a texture. */
 static int position_shift(const TpObject *texture) {
@@ -314,11 +314,8 @@ int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t wor
   tp_launch_param(launch, "u_rows", rows);
   tp_launch_param(launch, "u_row_length", row_length);
   tp_launch_param(launch, "u_height_shift", height_shift);
-  int64_t tile_rows = tp_divide_up(rows, 1 << height_shift);
-  int block_shift = (int)tp_min(TILE_BLOCK_SHIFT, tp_log2_down(tp_divide_up(tile_rows, 8)));
-  tp_launch_param(launch, "u_block_shift", block_shift);
   tp_launch_param(launch, "u_tile_columns", columns);
   tp_launch_part(launch, tp_glsl_each_tile);
-  return tp_launch_groups(launch, tp_round_up(tile_rows, 1 << block_shift) * columns,
+  return tp_launch_groups(launch, tp_divide_up(rows, 1 << height_shift) * columns,
                           work * launch->group_size);
 }

@@ -3,8 +3,11 @@
 #include "core/cores.h"
 #include "core/interrupt.h"
 
-/* Commands that may wait for a sleeping thread. */
-enum { MAX_UNANNOUNCED = 64 };
+enum {
+  /* Commands that may wait for a sleeping thread. */
+  MAX_UNANNOUNCED = 64,
+  LOCK_TRIES = 64,
+};
 
 /* How long a parked thread leaves commands for the next turn. Python queues a frame's ops in less
  * than the shorter time, which is itself short beside a frame. */
@@ -26,6 +29,14 @@ void tp_queue_destroy(TpQueue *queue) {
   pthread_cond_destroy(&queue->turn_free);
 }
 
+/* The GL thread sees a command arrive before its sender has unlocked, and sleeping on the lock
+ * would cost both of them microseconds. */
+static void lock(TpQueue *queue) {
+  for (int tries = 0; tries < LOCK_TRIES; tries++, tp_spin_pause())
+    if (pthread_mutex_trylock(&queue->lock) == 0) return;
+  pthread_mutex_lock(&queue->lock);
+}
+
 static void announce(TpQueue *queue, TpUrgency urgency) {
   if (urgency == TP_RUN_WHENEVER && queue->length <= MAX_UNANNOUNCED) return;
   if (queue->parked) {
@@ -37,7 +48,7 @@ static void announce(TpQueue *queue, TpUrgency urgency) {
 }
 
 static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, TpUrgency urgency) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   bool accepted = queue->state <= latest;
   if (accepted) {
     command->next = NULL;
@@ -61,7 +72,7 @@ bool tp_queue_continue(TpQueue *queue, TpCommand *command, TpUrgency urgency) {
 }
 
 int tp_queue_hold(TpQueue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   bool open = queue->state == TP_QUEUE_OPEN;
   queue->holds += open;
   pthread_mutex_unlock(&queue->lock);
@@ -69,14 +80,14 @@ int tp_queue_hold(TpQueue *queue) {
 }
 
 void tp_queue_let_go(TpQueue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   queue->holds--;
   if (queue->state != TP_QUEUE_OPEN) pthread_cond_signal(&queue->wake);
   pthread_mutex_unlock(&queue->lock);
 }
 
 bool tp_queue_begin_close(TpQueue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   bool open = queue->state == TP_QUEUE_OPEN;
   if (open) queue->state = TP_QUEUE_CLOSING;
   pthread_cond_signal(&queue->wake);
@@ -87,7 +98,7 @@ bool tp_queue_begin_close(TpQueue *queue) {
 static bool offers_turn(const TpQueue *queue) { return queue->parked && !queue->turn_taken; }
 
 bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   bool taken = false;
   if (queue->state == TP_QUEUE_OPEN) {
     queue->turns_wanted++;
@@ -108,7 +119,7 @@ bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
 }
 
 void tp_queue_end_turn(TpQueue *queue, bool resume) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   queue->turn_taken = false;
   queue->turns_wanted--;
   queue->resume_ns = 0;
@@ -119,7 +130,7 @@ void tp_queue_end_turn(TpQueue *queue, bool resume) {
 }
 
 void tp_queue_park(TpQueue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   queue->parked = true;
   pthread_cond_signal(&queue->turn_free);
   for (;;) {
@@ -137,7 +148,7 @@ void tp_queue_park(TpQueue *queue) {
 
 TpCommand *tp_queue_pop(TpQueue *queue) {
   if (!queue->batch && queue->length > 0) {
-    pthread_mutex_lock(&queue->lock);
+    lock(queue);
     queue->batch = queue->first;
     queue->first = NULL;
     queue->end = &queue->first;
@@ -155,7 +166,7 @@ bool tp_queue_wait(TpQueue *queue) {
   /* Python issues ops a few microseconds apart, and waking this thread would cost it as much. */
   for (int64_t end = tp_now_ns() + tp_spin_ns(); tp_now_ns() < end; tp_spin_pause())
     if (queue->length > 0 || queue->turns_wanted > 0) return true;
-  pthread_mutex_lock(&queue->lock);
+  lock(queue);
   while (!queue->first && !queue->turns_wanted &&
          (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
     pthread_cond_wait(&queue->wake, &queue->lock);

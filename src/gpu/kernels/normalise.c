@@ -7,13 +7,10 @@
 #include "gpu/kernels/kernels.h"
 
 enum {
-  /* Quads for each invocation come in multiples of this, so that few lengths compile a shader. */
-  QUADS_STEP = 4,
+  /* Short rows take smaller teams rather than fewer quads each, and so share a shader. */
+  MIN_QUADS = 4,
   /* More would not fit in registers. */
   MAX_QUADS = 20,
-  WANTED_QUADS = 8,
-  FINE = 4,
-  MAX_GROUP = 1024,
 };
 
 const char *const tp_row_op_names[TP_ROW_OP_COUNT] = {"softmax", "log_softmax", "attention",
@@ -25,36 +22,28 @@ static int64_t row_quads(int64_t length) {
 }
 
 /* Rows that share texels go four to a group, and so each group begins a texel. */
-static int64_t largest_team(int group_size, int64_t length) {
-  return group_size / (length % 4 == 0 ? 1 : 4);
+static int64_t largest_team(const TpGpu *gpu, int64_t length) {
+  return gpu->caps.group_size / (length % 4 == 0 ? 1 : 4);
 }
 
 bool tp_gpu_normalises(const TpGpu *gpu, int32_t length) {
   return gpu->caps.shared_memory && length >= 4 &&
-         row_quads(length) <= MAX_QUADS * largest_team(gpu->caps.group_size, length);
-}
-
-static int choose_group_size(const TpCaps *caps, int64_t length) {
-  int size = caps->group_size;
-  while (row_quads(length) > WANTED_QUADS * largest_team(size, length) && 2 * size <= tp_min(MAX_GROUP, caps->max_group_size))
-    size *= 2;
-  return size;
+         row_quads(length) <= MAX_QUADS * largest_team(gpu, length);
 }
 
 static int run_normalise(const TpJob *job) {
   const TpNormalise *normalise = job->arguments;
   int64_t length = normalise->length;
-  int group_size = choose_group_size(&job->output->gpu->caps, length);
-  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), QUADS_STEP)),
-                               tp_log2_down(largest_team(group_size, length)));
+  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)),
+                               tp_log2_down(largest_team(job->output->gpu, length)));
   int32_t epsilon_bits = 0;
   memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
 
   TpLaunch launch;
   tp_launch_init(&launch, tp_row_op_names[normalise->op], job->output, TP_FLOAT32);
-  launch.group_size = group_size;
-  int64_t quads = tp_round_up(tp_divide_up(row_quads(length), 1 << team_shift), FINE);
+  int64_t quads = tp_max(tp_divide_up(row_quads(length), 1 << team_shift), MIN_QUADS);
   tp_launch_define(&launch, "QUADS", (int)quads);
+  tp_launch_define(&launch, "FILLS_QUADS", quads > MIN_QUADS);
   tp_launch_define(&launch, "SHARES_TEXELS", length % 4 != 0);
   tp_launch_define(&launch, "IS_LAYER_NORM", normalise->op == TP_ROW_LAYER_NORM);
   tp_launch_define(&launch, "IS_LOGARITHM", normalise->op == TP_ROW_LOG_SOFTMAX);

@@ -105,11 +105,7 @@ static int import_pixels(TpGpu *gpu, void *argument) {
   glBindTexture(GL_TEXTURE_2D, texture);
   glBindSampler(0, gpu->sharing.sampler);
   gpu->profile = import->profile;
-  int lanes = tp_packing(region->dtype)->lanes;
-  int64_t row_length = (int64_t)region->columns * region->channel_count;
-  int status = gpu->caps.shared_memory
-                   ? tp_launch_tiles(&launch, row_length, lanes, lanes)
-                   : tp_launch_all(&launch, lanes);
+  int status = tp_launch_all(&launch, tp_packing(region->dtype)->lanes);
   gpu->profile = NULL;
   glBindSampler(0, 0);
   glBindTexture(GL_TEXTURE_2D, 0);

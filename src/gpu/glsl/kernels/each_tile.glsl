@@ -1,21 +1,36 @@
-// Runs a portable kernel whose input is transposed, or an image. The output counts as u_rows rows of u_row_length
-// elements, and a group takes a tile of them, so that it also reads neighbours together. A texel
-// belongs to the row that it begins in.
+// Runs a portable kernel whose input is transposed. The output counts as u_rows rows of
+// u_row_length elements, and a texel belongs to the row that it begins in. A group takes a tile:
+// neighbouring invocations compute down its columns, as the input lies, and store along its rows.
 
-int first_texel_of(int row) { return int((uint(row * u_row_length) + uint(LANES - 1)) / uint(LANES)); }
+shared uvec4 made[GROUP_SIZE];
+
+int first_texel_of(int row) {
+  return int((uint(row * u_row_length) + uint(LANES - 1)) / uint(LANES));
+}
+
+// Or -1, if the output has none there.
+int texel_of(int row, int column) {
+  int texel = first_texel_of(row) + column;
+  return row < u_rows && texel < min(first_texel_of(row + 1), u_end_texel) ? texel : -1;
+}
+
+// A column would otherwise lie in one bank.
+int slot_of(int row, int column) {
+  int slot = column << u_height_shift | row;
+  return u_height_shift >= 3 ? slot ^ (column & 7) : slot;
+}
 
 void main() {
-  // A warp covers four texels of eight rows.
-  ivec2 place = texel_position(int(gl_LocalInvocationID.x), 2);
-  ivec2 rest = texel_position(place.y, u_height_shift);
-  // Groups that run together take a block of tiles. A line of them would read addresses a whole row
-  // apart, which may all lie in a few channels of memory.
-  ivec2 tile = texel_position(group_number(), u_block_shift);
-  int tile_column = index_peel(tile.y, u_tile_columns);
-  int tile_row = tile.y << u_block_shift | tile.x;
-  int row = (tile_row << u_height_shift) + rest.x;
-  int column = tile_column * (GROUP_SIZE >> u_height_shift) + 4 * rest.y + place.x;
-  int texel = first_texel_of(row) + column;
-  if (row < u_rows && texel < min(first_texel_of(row + 1), u_end_texel))
-    store(texel, texel_at(texel));
+  int id = int(gl_LocalInvocationID.x), width = GROUP_SIZE >> u_height_shift;
+  int top = group_number();
+  int left = index_peel(top, u_tile_columns) * width;
+  top <<= u_height_shift;
+
+  ivec2 down = texel_position(id, u_height_shift);
+  int texel = texel_of(top + down.x, left + down.y);
+  if (texel >= 0) made[slot_of(down.x, down.y)] = texel_at(texel);
+  barrier();
+  ivec2 across = texel_position(id, findLSB(width));
+  texel = texel_of(top + across.y, left + across.x);
+  if (texel >= 0) store(texel, made[slot_of(across.y, across.x)]);
 }

@@ -40,7 +40,11 @@ int first_column;
 // Where in the row the invocation's quad i begins.
 int column_of(int i) { return first_column + (4 * i << u_team_shift); }
 
+// With FILLS_QUADS, a row needs them all, and so ends in one of the last two.
+bool is_inner(int i) { return FILLS_QUADS == 1 && i > 0 && i < QUADS - 2; }
+
 vec4 within_row(int i, vec4 values, float otherwise) {
+  if (is_inner(i)) return values;
 #if SHARES_TEXELS
   bvec4 within = lessThan(uvec4(column_of(i) + ivec4(0, 1, 2, 3)), uvec4(u_length));
   return mix(vec4(otherwise), values, within);
@@ -51,6 +55,7 @@ vec4 within_row(int i, vec4 values, float otherwise) {
 
 vec4 for_lanes(int i, vec2 statistic) {
 #if SHARES_TEXELS
+  if (is_inner(i)) return statistic.xxxx;
   return mix(statistic.yyyy, statistic.xxxx,
              lessThan(ivec4(0, 1, 2, 3), ivec4(u_length - column_of(i))));
 #else
