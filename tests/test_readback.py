@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from faults import wait_until
 from support import READERS, assert_same, awaited, numbered, routed
 
 import tensorpy as tp
@@ -200,7 +201,8 @@ def test_many_reads_can_be_gathered_without_leaking_descriptors():
     for _ in range(2):
         for step, result in enumerate(asyncio.run(main())):
             assert_same(result, numbered(1000) + step)
-    assert len(os.listdir("/proc/self/fd")) <= descriptors
+    # The GL thread lets go of the last one just after it has woken the loop.
+    wait_until(lambda: len(os.listdir("/proc/self/fd")) <= descriptors)
 
 
 def test_a_callback_on_a_finished_read_runs_at_once():

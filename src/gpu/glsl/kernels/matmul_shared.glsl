@@ -178,10 +178,10 @@ void multiply_line(int a, int b) {
 }
 
 void main() {
-  // A warp of 32 covers 8 by 4 blocks, and neighbours are above one another.
+  // A warp of 32 covers 8 by 4 blocks.
   int id = int(gl_LocalInvocationID.x), warp = id >> 5;
-  int x = (warp & (ACROSS / 8 - 1)) * 8 + (id >> 1 & 7);
-  int y = index_divide(warp, ACROSS / 8) * 4 + (id >> 3 & 2 | id & 1);
+  int x = (warp & (ACROSS / 8 - 1)) * 8 + (id & 7);
+  int y = index_divide(warp, ACROSS / 8) * 4 + (id >> 3 & 3);
   int number = group_number();
   ivec2 first_quads;
   first_quads.y = index_peel(number, u_tile_columns) * B_QUADS;
