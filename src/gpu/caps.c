@@ -23,8 +23,12 @@ static const Tuning tunings[] = {
 
 static const Tuning *find_tuning(const char *renderer) {
   /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
-  static const Tuning tested = {
-      .shared_memory = true, .takes_turns = true, .copies_beside = true, .groups_meet = true, .layer_width = 4, .log2_work_per_submission = 30};
+  static const Tuning tested = {.shared_memory = true,
+                                .takes_turns = true,
+                                .copies_beside = true,
+                                .groups_meet = true,
+                                .layer_width = 4,
+                                .log2_work_per_submission = 30};
   if (getenv("_TENSORPY_GENERIC_TUNING")) return &tested;
   const char *vendor = (const char *)glGetString(GL_VENDOR);
   const Tuning *tuning = tunings;

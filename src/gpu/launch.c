@@ -99,7 +99,8 @@ void tp_launch_source(TpLaunch *launch, TpStorage *storage) {
   const TpObject *object = storage->object;
   /* The last texel, or word if borrowed, that a read of a buffer may reach. */
   int64_t last = (object->offset + storage->bytes - 1) / (object->is_borrowed ? 4 : TP_TEXEL_BYTES);
-  add_param(launch, "u_extent", launch->source_count, -1, object->is_buffer ? last : position_shift(object));
+  add_param(launch, "u_extent", launch->source_count, -1,
+            object->is_buffer ? last : position_shift(object));
   if (object->is_borrowed)
     add_param(launch, "u_start", launch->source_count, -1, object->offset / 4);
   launch->sources[launch->source_count++] = storage;

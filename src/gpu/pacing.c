@@ -12,7 +12,8 @@ enum {
 /* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
 static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   const TpObject *output = launch->output->object;
-  bool depends = output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
+  bool depends =
+      output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
   depends = depends || (launch->meeting && launch->meeting->written_epoch == epoch);
   for (int i = 0; i < launch->source_count; i++)
     depends = depends || launch->sources[i]->object->written_epoch == epoch;

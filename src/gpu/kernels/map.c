@@ -54,7 +54,8 @@ static int64_t transposed_stride(const TpExpr *expr) {
 }
 
 static int64_t tiled_row_length(const TpGpu *gpu, const TpExpr *expr) {
-  if (!gpu->caps.shared_memory || expr->windowed || tp_view_count(&expr->space) < MIN_TILED_ELEMENTS)
+  if (!gpu->caps.shared_memory || expr->windowed ||
+      tp_view_count(&expr->space) < MIN_TILED_ELEMENTS)
     return 0;
   int64_t length = transposed_stride(expr);
   return length * tp_dtype_size(tp_expr_dtype(expr)) >= MIN_TILED_ROW_BYTES ? length : 0;
@@ -65,8 +66,8 @@ int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
   if (row_length) {
     TpLaunch launch;
     set_up_map(&launch, name, output, expr);
-    return tp_launch_tiles(&launch, row_length,
-                           tp_packing(tp_expr_dtype(expr))->lanes, work_per_texel(expr));
+    return tp_launch_tiles(&launch, row_length, tp_packing(tp_expr_dtype(expr))->lanes,
+                           work_per_texel(expr));
   }
   return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }

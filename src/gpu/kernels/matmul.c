@@ -215,7 +215,8 @@ static int multiply_alone(TpStorage *output, const TpPlan *plan) {
   if (!chunks_fit(output->gpu, plan)) return multiply_in_halves(output, plan);
   if (plan->pitch == plan->n) return multiply_padded(output, plan);
   TpStorage *padded = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->pitch));
-  int status = padded && multiply_padded(padded, plan) == 0 ? drop_padding(output, plan, padded) : -1;
+  int status =
+      padded && multiply_padded(padded, plan) == 0 ? drop_padding(output, plan, padded) : -1;
   tp_storage_release(padded);
   return status;
 }

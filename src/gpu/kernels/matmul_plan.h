@@ -39,7 +39,7 @@ typedef struct {
   TpDType dtype;
   TpOperand a, b;
   const TpWindows *windows; /* or NULL */
-  bool reads_any_layout; /* as the shared form of a large product does */
+  bool reads_any_layout;    /* as the shared form of a large product does */
   TpLayout a_layout, b_layout;
   int batch_rank;
   int64_t batches, m, k, n;

@@ -140,7 +140,8 @@ static int scan_level(TpStorage *output, const Level *level) {
   /* If a row begins in every window, the totals are the carries. */
   if (status == 0 && next.span < next.scan.length) {
     TpExpr read_totals;
-    tp_expr_init_read(&read_totals, totals, dtype, &(TpView){1, 0, {(int32_t)next.count}, {stride}});
+    tp_expr_init_read(&read_totals, totals, dtype,
+                      &(TpView){1, 0, {(int32_t)next.count}, {stride}});
     next.expr = &read_totals;
     scanned = tp_storage_scratch(gpu, bytes);
     status = scanned ? scan_level(scanned, &next) : -1;
