@@ -34,8 +34,8 @@ bool tp_gpu_normalises(const TpGpu *gpu, int32_t length) {
 static int run_normalise(const TpJob *job) {
   const TpNormalise *normalise = job->arguments;
   int64_t length = normalise->length;
-  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)),
-                               tp_log2_down(largest_team(job->output->gpu, length)));
+  int largest_shift = tp_log2_down(largest_team(job->output->gpu, length));
+  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)), largest_shift);
   int32_t epsilon_bits = 0;
   memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
 
@@ -44,6 +44,7 @@ static int run_normalise(const TpJob *job) {
   int64_t quads = tp_max(tp_divide_up(row_quads(length), 1 << team_shift), MIN_QUADS);
   tp_launch_define(&launch, "QUADS", (int)quads);
   tp_launch_define(&launch, "FILLS_QUADS", quads > MIN_QUADS);
+  tp_launch_define(&launch, "LARGEST_TEAM_SHIFT", largest_shift);
   tp_launch_define(&launch, "SHARES_TEXELS", length % 4 != 0);
   tp_launch_define(&launch, "IS_LAYER_NORM", normalise->op == TP_ROW_LAYER_NORM);
   tp_launch_define(&launch, "IS_LOGARITHM", normalise->op == TP_ROW_LOG_SOFTMAX);

@@ -1,4 +1,4 @@
-// Softmax and layer norm of float32 rows. A team of 1 << u_team_shift invocations takes one row,
+// Softmax and layer norm of float32 rows. A team of 1 << TEAM_SHIFT invocations takes one row,
 // QUADS texels each. Sources 0 and 1 are a layer norm's scales and biases.
 //
 // With SHARES_TEXELS, a row may end inside a texel. Its team stores all of that texel, and so needs
@@ -6,6 +6,13 @@
 
 // Arrays stay in registers only if every loop over them is unrolled.
 #pragma optionNV(unroll all)
+
+// A long row's team is the largest. As a constant, it leaves the registers to the row.
+#if FILLS_QUADS
+#define TEAM_SHIFT LARGEST_TEAM_SHIFT
+#else
+#define TEAM_SHIFT u_team_shift
+#endif
 
 // Two halves that take turns, so that an exchange needs one barrier.
 shared float exchanged[2 * GROUP_SIZE];
@@ -21,7 +28,7 @@ float exchange(float value, int other) {
 // The team's largest value, or its sum. A NaN reaches the result through the sum.
 vec2 over_team(vec4 values, bool largest) {
   int id = int(gl_LocalInvocationID.x);
-  int span = 1 << u_team_shift;
+  int span = 1 << TEAM_SHIFT;
   vec2 pair = largest ? max(values.xy, values.zw) : values.xy + values.zw;
   float value = largest ? max(pair.x, pair.y) : pair.x + pair.y;
   for (int distance = 1; distance < span; distance *= 2) {
@@ -38,7 +45,7 @@ vec2 over_team(vec4 values, bool largest) {
 int first_column;
 
 // Where in the row the invocation's quad i begins.
-int column_of(int i) { return first_column + (4 * i << u_team_shift); }
+int column_of(int i) { return first_column + (4 * i << TEAM_SHIFT); }
 
 // With FILLS_QUADS, a row needs them all, and so ends in one of the last two.
 bool is_inner(int i) { return FILLS_QUADS == 1 && i > 0 && i < QUADS - 2; }
@@ -132,8 +139,8 @@ void normalise_quads() {
 #endif
 
 void main() {
-  ivec2 place = texel_position(int(gl_LocalInvocationID.x), u_team_shift);
-  int member = place.x, row = group_number() * (GROUP_SIZE >> u_team_shift) + place.y;
+  ivec2 place = texel_position(int(gl_LocalInvocationID.x), TEAM_SHIFT);
+  int member = place.x, row = group_number() * (GROUP_SIZE >> TEAM_SHIFT) + place.y;
   int start = min(row, u_rows - 1) * u_length;
   int first = (start >> 2) + member, last = (start + u_length - 1) >> 2;
   first_column = first * 4 - start;
@@ -141,11 +148,16 @@ void main() {
   for (int i = 0; i < QUADS; i++) {
     uint values[4];
     // Past the row's end, reading its last quad again costs nothing and needs no branch.
-    expression(min(first + (i << u_team_shift), last) * 4, values);
+    int texel = first + (i << TEAM_SHIFT);
+    expression((is_inner(i) ? texel : min(texel, last)) * 4, values);
     quads[i] = uintBitsToFloat(uvec4(values[0], values[1], values[2], values[3]));
   }
   normalise_quads();
+  // The hidden zero has the addresses worked out again, and not kept since the loads.
+  first += int(u_zero);
+  first_column += int(u_zero);
+  if (row >= u_rows) return;
   for (int i = 0; i < QUADS; i++)
-    if (row < u_rows && uint(column_of(i)) < uint(u_length))
-      store(first + (i << u_team_shift), floatBitsToUint(quads[i]));
+    if (is_inner(i) || uint(column_of(i)) < uint(u_length))
+      store(first + (i << TEAM_SHIFT), floatBitsToUint(quads[i]));
 }
