@@ -35,7 +35,8 @@ static int run_normalise(const TpJob *job) {
   const TpNormalise *normalise = job->arguments;
   int64_t length = normalise->length;
   int largest_shift = tp_log2_down(largest_team(job->output->gpu, length));
-  int team_shift = (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)), largest_shift);
+  int team_shift =
+      (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)), largest_shift);
   int32_t epsilon_bits = 0;
   memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
 

@@ -67,10 +67,12 @@ ITEM_BITS take_item() {
 uvec4 texel_at(int texel) {
   uvec4 result = uvec4(0u);
   // Two loops, because llvmpipe would run the search for every lane if it were under a branch.
-  for (int lane = 0; lane < LANES;) {
+  // The hidden zero keeps them rolled: NVIDIA's compiler unrolls them wrongly for two lanes.
+  int lanes = LANES + int(u_zero);
+  for (int lane = 0; lane < lanes;) {
     if (left == left_end && right == right_end) begin_merge(texel * LANES + lane);
     do result |= PLACE(take_item(), lane);
-    while (++lane < LANES && (left != left_end || right != right_end));
+    while (++lane < lanes && (left != left_end || right != right_end));
   }
   return result;
 }
