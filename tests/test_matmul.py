@@ -168,6 +168,7 @@ def test_transposed_operands_in_tiles_of_every_size(layout, rng):
 @pytest.mark.parametrize("layout", with_core(LAYOUTS, "a @ b"))
 def test_operands_whose_lines_begin_anywhere_in_a_texel(layout, rng):
     shapes = [(3, 127, 61, 125), (2, 35, 301, 42), (1, 63, 5003, 63), (1, 1030, 21, 33)]
+    shapes += [(1, 9, 140_001, 11)]
     if not tp.default_device().software:
         shapes += [(300, 127, 127, 127), (1, 8189, 387, 383), (1, 2045, 1029, 2047)]
     for batch, m, k, n in shapes:

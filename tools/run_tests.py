@@ -25,6 +25,8 @@ SETTINGS: dict[str, dict[str, str]] = {
     "min_limits": {"TENSORPY_MIN_LIMITS": "1"},
     # llvmpipe then runs the kernels that hardware runs.
     "generic": {"_TENSORPY_GENERIC_TUNING": "1"},
+    # The same, with the choices for a GPU other than NVIDIA's.
+    "unmeasured": {"_TENSORPY_GENERIC_TUNING": "unmeasured"},
     # Mesa then refuses what ES 3.0 lacks, instead of giving a later version.
     "strict_es30": {"MESA_GLES_VERSION_OVERRIDE": "3.0"},
     # These run a build of their own: AddressSanitizer with UBSan, and ThreadSanitizer.
@@ -42,11 +44,12 @@ SCOPES = {
 PLAN = {
     "default": ("quick", "whole"),
     "texture,gl,generic": ("core", "values"),
-    "texture,es31,generic,min_limits": ("core", "quick"),
+    "texture,es31,unmeasured,min_limits": ("core", "quick"),
     "texture,es30,strict_es30,min_limits": ("core", "quick"),
     "buffer,gl": ("core", "core"),
     "buffer,es31,min_limits": ("core", "quick"),
     "cpu": ("core", "quick"),
+    "texture,es31,generic,min_limits": (None, "quick"),
     "texture,es31": (None, "core"),
     "texture,es30": (None, "core"),
     "buffer,es31": (None, "core"),

@@ -29,7 +29,9 @@ static const Tuning *find_tuning(const char *renderer) {
                                 .groups_meet = true,
                                 .layer_width = 4,
                                 .log2_work_per_submission = 30};
-  if (getenv("_TENSORPY_GENERIC_TUNING")) return &tested;
+  const char *wanted = getenv("_TENSORPY_GENERIC_TUNING");
+  if (wanted)
+    return strcmp(wanted, "unmeasured") == 0 ? &tunings[TP_COUNT_OF(tunings) - 1] : &tested;
   const char *vendor = (const char *)glGetString(GL_VENDOR);
   const Tuning *tuning = tunings;
   while (!strstr(vendor, tuning->vendor) && !strstr(renderer, tuning->vendor)) tuning++;

@@ -24,8 +24,12 @@ static void hand_back(TpSlot *slot, bool is_filled) {
 /* An error is not reported from here: the GL thread reads the chunk again, and meets it itself. */
 static bool begin_read(TpGpu *gpu, TpSlot *slot) {
   if (gpu->lost) return false;
-  tp_object_read(gpu, slot->source, slot->offset, slot->bytes, (TpBytes){slot->buffer});
-  /* An attached texture outlives its deletion. */
+  const TpObject *source = slot->source;
+  /* GL shows another context's changes only in an object that has been bound since. */
+  if (!source->is_buffer) glBindTexture(tp_object_target(source), source->name);
+  tp_object_read(gpu, source, slot->offset, slot->bytes, (TpBytes){slot->buffer});
+  /* A bound or attached texture outlives its deletion. */
+  glBindTexture(tp_object_target(source), 0);
   glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
   slot->fence.sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
   glFlush();

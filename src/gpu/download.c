@@ -169,10 +169,12 @@ static bool read_at_once(TpGpu *gpu, Download *download) {
       !tp_pacing_is_nearly_idle(gpu))
     return false;
   TpBytes to = {.address = tp_future_values(download->future)->data};
-  if (tp_storage_read(storage, 0, storage->bytes, to) < 0 || tp_gpu_probe_reset(gpu) < 0)
+  if (tp_storage_read(storage, 0, storage->bytes, to) < 0 || tp_gpu_probe_reset(gpu) < 0) {
     download->failure = tp_failure_capture();
-  gpu->finished_work = gpu->flushed_work = gpu->issued_work;
-  storage->object->is_settled = true;
+  } else {
+    gpu->finished_work = gpu->flushed_work = gpu->issued_work;
+    storage->object->is_settled = true;
+  }
   download->requested_bytes = storage->bytes;
   finish_if_complete(gpu, download);
   return true;

@@ -11,9 +11,9 @@ enum { TP_TEXEL_BYTES = 16 };
 
 /* An RGBA32UI texture of `rows` rows of `1 << shift` texels, or a buffer with the same bytes.
  *
- * A layered texture is an array of narrow layers, through which the rows run on. GPUs keep texels
- * that are above one another together, so only there are neighbours in order neighbours in memory.
- */
+ * A layered texture is an array of narrow layers, through which the rows run on. GPUs store
+ * textures in tiles, so consecutive texels stay together in memory only if the rows are one tile
+ * wide. */
 typedef struct {
   GLuint name;
   bool is_buffer, is_layered;

@@ -32,7 +32,8 @@ static int64_t atlas_bytes(const TpConcat *concat) {
 
 bool tp_concat_suits_atlas(const TpStorage *output, const TpConcat *concat) {
   const TpCaps *caps = &output->gpu->caps;
-  if (caps->skips_branches || !caps->copy_image || concat->count < MIN_PIECES) return false;
+  if (caps->skips_branches || caps->layer_width || !caps->copy_image || concat->count < MIN_PIECES)
+    return false;
   for (int i = 0; i < concat->count; i++)
     if (concat->pieces[i].storage->object->is_buffer) return false;
   /* Sparse views would bring along much that they skip. Each piece may have two ragged ends. */

@@ -160,29 +160,28 @@ static int multiply_and_sum(TpStorage *output, const TpPlan *plan, const TpExpr 
   return status;
 }
 
-/* Sums the chunks, padding and all, which keeps the reads aligned. */
-static int sum_chunks(TpStorage *output, const TpPlan *plan, TpStorage *chunks) {
-  int32_t count = (int32_t)(plan->batches * plan->m * plan->pitch);
-  TpView all = tp_view_flat((int32_t)plan->chunks * count);
+/* Sums the chunks, and keeps so many columns of each row. */
+static int gather_product(TpStorage *output, const TpPlan *plan, TpStorage *chunks, int64_t count,
+                          int64_t columns) {
+  int32_t rows = (int32_t)(plan->batches * plan->m);
+  int32_t pitch = (int32_t)plan->pitch;
+  TpView view = {3, 0, {(int32_t)count, rows, (int32_t)columns}, {rows * pitch, pitch, 1}};
   TpExpr read;
-  tp_expr_init_read(&read, chunks, plan->dtype, &all);
-  return tp_reduce_run(output, &read, &(TpReduce){TP_REDUCE_SUM, 1, (int32_t)plan->chunks, count});
+  tp_expr_init_read(&read, chunks, plan->dtype, &view);
+  if (count == 1) return tp_map_run("copy", output, &read);
+  TpReduce sum = {TP_REDUCE_SUM, 1, view.shape[0], rows * view.shape[2]};
+  return tp_reduce_run(output, &read, &sum);
 }
 
-static int multiply_padded(TpStorage *output, const TpPlan *plan) {
-  if (plan->chunks == 1) return multiply_chunks(output, plan);
-  TpStorage *chunks = make_chunks(output->gpu, plan);
-  int status = chunks ? sum_chunks(output, plan, chunks) : -1;
-  tp_storage_release(chunks);
+/* Many chunks are summed with their padding, which keeps those reads aligned. */
+static int finish_chunks(TpStorage *output, const TpPlan *plan, TpStorage *chunks) {
+  if (plan->pitch == plan->n || plan->chunks <= MAX_SUMMED_CHUNKS)
+    return gather_product(output, plan, chunks, plan->chunks, plan->n);
+  TpStorage *padded = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->pitch));
+  int status = padded ? gather_product(padded, plan, chunks, plan->chunks, plan->pitch) : -1;
+  if (status == 0) status = gather_product(output, plan, padded, 1, plan->n);
+  tp_storage_release(padded);
   return status;
-}
-
-static int drop_padding(TpStorage *output, const TpPlan *plan, TpStorage *padded) {
-  TpView view = {
-      2, 0, {(int32_t)(plan->batches * plan->m), (int32_t)plan->n}, {(int32_t)plan->pitch, 1}};
-  TpExpr read;
-  tp_expr_init_read(&read, padded, plan->dtype, &view);
-  return tp_map_run("copy", output, &read);
 }
 
 static int multiply_alone(TpStorage *output, const TpPlan *plan);
@@ -213,11 +212,10 @@ static int multiply_in_halves(TpStorage *output, const TpPlan *plan) {
 /* The product with no epilogue. */
 static int multiply_alone(TpStorage *output, const TpPlan *plan) {
   if (!chunks_fit(output->gpu, plan)) return multiply_in_halves(output, plan);
-  if (plan->pitch == plan->n) return multiply_padded(output, plan);
-  TpStorage *padded = tp_storage_scratch(output->gpu, product_bytes(plan, 1, plan->pitch));
-  int status =
-      padded && multiply_padded(padded, plan) == 0 ? drop_padding(output, plan, padded) : -1;
-  tp_storage_release(padded);
+  if (plan->chunks == 1 && plan->pitch == plan->n) return multiply_chunks(output, plan);
+  TpStorage *chunks = make_chunks(output->gpu, plan);
+  int status = chunks ? finish_chunks(output, plan, chunks) : -1;
+  tp_storage_release(chunks);
   return status;
 }
 

@@ -6,10 +6,10 @@
 /* Elements for each invocation of the network, which bounds the rows that it takes. */
 enum { NETWORK_SLOTS_EACH = 4 };
 
-/* `runs` holds sorted runs of `sorted` items. In the first pass it is the input. */
 /* Texels that an invocation merges after one search. */
 enum { MERGED_RUN = 16 };
 
+/* `runs` holds sorted runs of `sorted` items. In the first pass it is the input. */
 static int merge_runs(TpStorage *output, TpStorage *input, TpStorage *runs, const TpSort *sort,
                       int64_t sorted) {
   TpDType dtype = sort->gives_positions ? TP_INT32 : sort->dtype;
