@@ -205,6 +205,22 @@ def test_many_reads_can_be_gathered_without_leaking_descriptors():
     wait_until(lambda: len(os.listdir("/proc/self/fd")) <= descriptors)
 
 
+@pytest.mark.core
+def test_tiny_results_never_show_the_one_before(rng):
+    values = rng.integers(0, 3, 1100, "int32")
+    x, lengths = tp.tensor(values), [1100, 1025, 1024, 1023, 5, 1024, 64, 1]
+    for step in range(80):
+        length = lengths[step % len(lengths)]
+        assert_same((x[:length] * (step % 3)).dataSync(), values[:length] * (step % 3))
+    pending = [(x[:length] + length).data() for length in lengths]
+    for length, readback in zip(lengths, pending, strict=True):
+        assert_same(readback.result(), values[:length] + length)
+    y = x[:64] + 1
+    y.dataSync()
+    y[5:9] = 7
+    assert y.dataSync()[4:10].tolist() == [values[4] + 1, 7, 7, 7, 7, values[9] + 1]
+
+
 def test_a_callback_on_a_finished_read_runs_at_once():
     readback, seen = tp.ones(10).data(), []
     readback.result()

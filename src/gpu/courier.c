@@ -39,15 +39,15 @@ static bool begin_read(TpGpu *gpu, TpSlot *slot) {
   return false;
 }
 
-static void wait_for_oldest(TpGpu *gpu, TpLink *reading) {
-  TpSlot *slot = TP_CONTAINER_OF(reading->next, TpSlot, link);
+/* False if the slot is still being filled. */
+static bool finish_read(TpGpu *gpu, TpSlot *slot) {
   GLenum outcome = glClientWaitSync(slot->fence.sync, 0, FENCE_SLICE_NS);
   bool is_lost = tp_gpu_probe_reset(gpu) < 0;
-  if (outcome == GL_TIMEOUT_EXPIRED && !is_lost) return;
+  if (outcome == GL_TIMEOUT_EXPIRED && !is_lost) return false;
   if (outcome == GL_WAIT_FAILED && !is_lost) glFinish();
   glDeleteSync(slot->fence.sync);
-  tp_list_remove(&slot->link);
   hand_back(slot, !is_lost);
+  return true;
 }
 
 /* NULL if there is none, which with `waits` means that it is time to stop. */
@@ -71,16 +71,15 @@ static void *run_courier(void *argument) {
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
   }
-  TpLink reading;
-  tp_list_init(&reading);
-  for (;;) {
-    TpSlot *slot = next_slot(&gpu->courier, tp_list_is_empty(&reading));
+  TpSlot *reading[TP_RING_SLOTS];
+  for (uint64_t begun = 0, finished = 0;;) {
+    TpSlot *slot = next_slot(&gpu->courier, finished == begun);
     if (slot && is_bound && begin_read(gpu, slot))
-      tp_list_append(&reading, &slot->link);
+      reading[begun++ % TP_RING_SLOTS] = slot;
     else if (slot)
       hand_back(slot, false);
-    else if (!tp_list_is_empty(&reading))
-      wait_for_oldest(gpu, &reading);
+    else if (finished < begun)
+      finished += finish_read(gpu, reading[finished % TP_RING_SLOTS]);
     else
       break;
   }

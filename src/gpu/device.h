@@ -8,6 +8,7 @@
 #include "gpu/context.h"
 #include "gpu/courier.h"
 #include "gpu/cuda/cuda.h"
+#include "gpu/echo.h"
 #include "gpu/fence.h"
 #include "gpu/loss.h"
 #include "gpu/meeting.h"
@@ -41,6 +42,7 @@ struct TpGpu {
   /* Only the GL thread touches the rest. */
   TpPool pool;
   TpMeetings meetings;
+  TpEcho echo;
   TpPrograms programs;
   TpLink fences;       /* oldest first */
   TpLink downloads;    /* those with chunks still to request, oldest first */

@@ -85,8 +85,7 @@ static void copy_out_and_return(TpSlot *slot) {
   tp_queue_continue(&slot->gpu->queue, &slot->command, TP_RUN_NOW);
 }
 
-static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
-  TpSlot *slot = TP_CONTAINER_OF(fence, TpSlot, fence);
+static void deliver_chunk(TpGpu *gpu, TpSlot *slot, int status) {
   if (status == 0 && !gpu->caps.persistent_mapping) {
     glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
     slot->memory = glMapBufferRange(GL_COPY_READ_BUFFER, 0, slot->bytes, GL_MAP_READ_BIT);
@@ -106,6 +105,10 @@ static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
   retire_chunk(gpu, &slot->command);
 }
 
+static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
+  deliver_chunk(gpu, TP_CONTAINER_OF(fence, TpSlot, fence), status);
+}
+
 static void read_chunk(TpGpu *gpu, TpSlot *slot) {
   const Download *download = slot->transfer;
   slot->fence.reached = chunk_arrived;
@@ -123,7 +126,7 @@ static void courier_returned(TpGpu *gpu, TpCommand *command) {
     read_chunk(gpu, slot);
     request_chunks(gpu);
   } else {
-    chunk_arrived(gpu, &slot->fence, tp_gpu_probe_reset(gpu));
+    deliver_chunk(gpu, slot, tp_gpu_probe_reset(gpu));
   }
 }
 
@@ -163,18 +166,23 @@ static void request_chunks(TpGpu *gpu) {
   }
 }
 
+static int read_directly(TpStorage *storage, void *to) {
+  if (tp_echo_read(storage, to)) return 0;
+  if (tp_storage_read(storage, 0, storage->bytes, (TpBytes){.address = to}) < 0) return -1;
+  storage->object->is_settled = true;
+  return 0;
+}
+
 static bool read_at_once(TpGpu *gpu, Download *download) {
   TpStorage *storage = download->storage;
   if (storage->bytes > MAX_DIRECT_BYTES || !storage->object || storage->object->is_buffer ||
       !tp_pacing_is_nearly_idle(gpu))
     return false;
-  TpBytes to = {.address = tp_future_values(download->future)->data};
-  if (tp_storage_read(storage, 0, storage->bytes, to) < 0 || tp_gpu_probe_reset(gpu) < 0) {
+  if (read_directly(storage, tp_future_values(download->future)->data) < 0 ||
+      tp_gpu_probe_reset(gpu) < 0)
     download->failure = tp_failure_capture();
-  } else {
+  else
     gpu->finished_work = gpu->flushed_work = gpu->issued_work;
-    storage->object->is_settled = true;
-  }
   download->requested_bytes = storage->bytes;
   finish_if_complete(gpu, download);
   return true;

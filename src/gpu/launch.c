@@ -318,7 +318,7 @@ int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t wor
   int64_t rows = tp_divide_up((texels - 1) * lanes + 1, row_length);
   launch->words[WORD_END_TEXEL] = (int32_t)texels;
   int height_shift = (int)tp_min(TILE_HEIGHT_SHIFT, tp_log2_up(rows));
-  int64_t columns = tp_divide_up(row_length, lanes * (launch->group_size >> height_shift));
+  int64_t columns = tp_divide_up(row_length, (int64_t)lanes * (launch->group_size >> height_shift));
   tp_launch_param(launch, "u_rows", rows);
   tp_launch_param(launch, "u_row_length", row_length);
   tp_launch_param(launch, "u_height_shift", height_shift);

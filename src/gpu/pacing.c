@@ -46,6 +46,7 @@ void tp_pacing_after(const TpLaunch *launch, int64_t work) {
   launch->output->object->went_backwards = launch->backwards;
   launch->output->object->written_epoch = gpu->epoch;
   launch->output->object->is_settled = false;
+  launch->output->echo_tag = 0;
   if (launch->meeting) launch->meeting->written_epoch = gpu->epoch;
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
