@@ -36,7 +36,7 @@ def layer_norm(x, axis=-1, epsilon=1e-5):
     return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + epsilon)
 
 
-# Rows that end inside texels, rows that pair up in the texture, and the longest rows for each way.
+# Rows that end inside texels, rows that fill a team, and the longest rows for each way.
 SHAPES = [(1, 5), (9, 3), (70, 4), (33, 10), (37, 128), (19, 384), (5, 1001)]
 LONG_SHAPES = [(7, 1024), (300, 2048), (6, 4097), (5, 5117), (5, 5121), (3, 20480), (2, 70_001)]
 ALL_SHAPES = [
