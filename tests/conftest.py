@@ -14,11 +14,12 @@ os.environ["TENSORPY_HOST_FALLBACK"] = "raise"
 
 import numpy as np
 import pytest
-from faults import Faults, compile_library
-
-import tensorpy as tp
 
 pytest.register_assert_rewrite("support")
+
+from support.faults import Faults, compile_library  # noqa: E402
+
+import tensorpy as tp  # noqa: E402
 
 ON_CPU = os.environ.get("TENSORPY_BACKEND") == "cpu"
 HAS_CUDA = os.path.exists("/dev/nvidiactl") or "TEST_IMITATED_CUDA" in os.environ

@@ -99,9 +99,10 @@ class Environment:
         shutil.copytree(ROOT / "tests", self.folder / "tests")
         shutil.copy(ROOT / "pyproject.toml", self.folder)
         pytest = "-m", "pytest", "-q", "-m", "not thorough"
-        files = [f"tests/test_{name}.py" for name in TESTS]
+        files = [str(next(self.folder.glob(f"tests/*/test_{name}.py"))) for name in TESTS]
         print(" ", self.python(*pytest, *files, TENSORPY_BACKEND="cpu").splitlines()[-1])
-        print(" ", self.python(*pytest, "tests/test_readback.py").splitlines()[-1], flush=True)
+        on_gpu = self.python(*pytest, "tests/engine/test_readback.py")
+        print(" ", on_gpu.splitlines()[-1], flush=True)
 
 
 def check_wheel(folder: Path) -> None:

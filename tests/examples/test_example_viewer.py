@@ -1,0 +1,153 @@
+"""examples/live_viewer.py, in a window and headless, against the same code on NumPy arrays."""
+
+import os
+import runpy
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import run_python
+
+import tensorpy as tp
+
+pytestmark = pytest.mark.gpu
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT / "examples" / "live_viewer.py"
+SIZE = 66
+STEPS = 10
+
+example = SimpleNamespace(**runpy.run_path(str(EXAMPLE)))
+
+
+def run_viewer(*arguments, cwd, **variables):
+    return subprocess.run(
+        [sys.executable, EXAMPLE, *arguments],
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **variables},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def numpy_dish(frames):
+    dish = example.seeded_dish(np, SIZE)
+    for _ in range(frames * STEPS):
+        example.step(dish)
+    return dish
+
+
+def assert_shows_frame(image, number):
+    expected, earlier = (255 * example.paint(np, numpy_dish(n)) for n in (number, number - 1))
+    assert np.abs(expected - earlier).max() > 10, "a stale frame must not pass"
+    np.testing.assert_allclose(np.asarray(image), expected[:, :, :3], rtol=0, atol=1)
+
+
+@pytest.fixture
+def display():
+    """An X server whose screen the window fills."""
+    screen = ["-screen", "0", f"{SIZE}x{SIZE}x24"]
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", *screen]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            number = server.stdout.readline().strip()
+            assert number, "Xvfb did not start"
+            yield f":{number}"
+        finally:
+            server.terminate()
+
+
+@pytest.mark.mesa
+def test_the_window_shows_the_simulation_until_it_is_closed(display, tmp_path):
+    on_screen, saved = tmp_path / "screen.png", tmp_path / "saved.png"
+    finished = run_python(
+        f"""
+        import itertools, runpy, sys
+        import glfw, moderngl
+        from PIL import ImageGrab
+
+        polls = itertools.count(1)
+
+        def look_and_close(poll_events=glfw.poll_events):
+            poll_events()
+            if next(polls) == 3:
+                moderngl.get_context().finish()
+                ImageGrab.grab(xdisplay="{display}").save("{on_screen}")
+                glfw.set_window_should_close(glfw.get_current_context(), True)
+
+        glfw.poll_events = look_and_close
+        sys.argv[1:] = ["--size={SIZE}", "--steps={STEPS}", "--screenshot={saved}"]
+        runpy.run_path("{EXAMPLE}", run_name="__main__")
+        """,
+        DISPLAY=display,
+        WAYLAND_DISPLAY=None,
+        XDG_SESSION_TYPE="x11",
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "frames:  3 in" in finished.stdout
+    for path in (on_screen, saved):
+        with Image.open(path) as image:
+            assert_shows_frame(image, 3)
+
+
+def test_headless_draws_the_simulation_without_glfw(tmp_path):
+    arguments = ["--headless", f"--size={SIZE}", f"--steps={STEPS}", "--frames=2"]
+    finished = run_viewer(
+        *arguments, "--screenshot=last.png", cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1"
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "moderngl" in finished.stderr and "glfw" not in finished.stderr
+    with Image.open(tmp_path / "last.png") as image:
+        assert_shows_frame(image, 2)
+
+
+@pytest.mark.core
+def test_frames_download_nothing_compile_nothing_and_keep_memory_flat():
+    with example.offscreen(SIZE) as (context, _), closing(example.Viewer(context, SIZE)) as viewer:
+
+        def memory_after(frames):
+            for _ in range(frames):
+                viewer.advance(STEPS)
+                viewer.draw()
+            with viewer.device:
+                tp.synchronize()
+                memory = tp.memory()
+            return memory.num_tensors, memory.live_bytes, memory.pooled_bytes
+
+        with tp.profile() as first:
+            memory_at_start = memory_after(2)
+        with tp.profile() as later:
+            memory_at_end = memory_after(10)
+
+        assert first.compiles > 0
+        assert first.downloaded_bytes == later.downloaded_bytes == 0
+        assert later.compiles == later.uploaded_bytes == later.host_ops == 0
+        assert len(later.kernels) >= 10 * STEPS
+        assert memory_at_end == memory_at_start
+        assert memory_at_end[1] >= sum(field.nbytes for field in viewer.dish)
+        for actual, expected in zip(viewer.dish, numpy_dish(12), strict=True):
+            np.testing.assert_allclose(actual.dataSync(), expected, rtol=0, atol=1e-4)
+        assert_shows_frame(viewer.screenshot(), 12)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--size=0", "--size: must be a positive whole number"),
+        ("--headless", "--headless needs --frames"),
+        ("--headless --frames=1 --size=1000000", "--size 1000000 is over this driver's limit"),
+        (f"--headless --frames=1 --size={SIZE} --screenshot=no/a.png", "cannot write no/a.png"),
+        pytest.param("--frames=1", "cannot open a window; try --headless", marks=pytest.mark.mesa),
+    ],
+)
+def test_bad_input_is_named(tmp_path, arguments, message):
+    finished = run_viewer(*arguments.split(), cwd=tmp_path, DISPLAY="", XDG_SESSION_TYPE="x11")
+    assert finished.returncode in (1, 2)
+    assert message in finished.stderr
+    assert "Traceback" not in finished.stderr
