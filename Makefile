@@ -28,6 +28,8 @@ endif
 .PHONY: demo classify embed test test-all bench build clean system system-test
 .PHONY: dist test-dist lint lint-python lint-c format
 .NOTPARALLEL:
+# Or make would try to build the folder `library` from `library.c`.
+.SUFFIXES:
 
 demo: system .venv/has-demo build
 	$(BIN)/python examples/photo.py $(ARGS)

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-GLSL_DIRECTORY = Path(__file__).resolve().parent.parent / "src" / "gpu" / "glsl"
+GPU_DIRECTORY = Path(__file__).resolve().parent.parent / "src" / "gpu"
+LIBRARY_DIRECTORY = GPU_DIRECTORY / "shader" / "library"
 DEFINED_NAME = re.compile(r"struct\s+(\w+)|(\w+)\s*(?:\[\w*\]\s*)?[(=]")
 
 
@@ -44,11 +45,12 @@ def write_if_changed(path: Path, text: str) -> None:
 def embed(directory: Path) -> Path:
     """Writes glsl_sources.h and glsl_sources.c into `directory`, and returns the latter."""
     library: dict[str, str] = {}
-    for path in sorted(GLSL_DIRECTORY.glob("library/*.glsl")):
+    library_files = sorted(LIBRARY_DIRECTORY.rglob("*.glsl"))
+    for path in library_files:
         for name, text in definitions(path):
             if library.setdefault(name, text) is not text:
                 raise ValueError(f"{path}: {name} is defined twice")
-    kernels = sorted(GLSL_DIRECTORY.glob("kernels/*.glsl"))
+    kernels = sorted(set(GPU_DIRECTORY.rglob("*.glsl")) - set(library_files))
 
     header = [
         "#pragma once",

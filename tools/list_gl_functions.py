@@ -1,4 +1,4 @@
-"""Lists the GL and EGL functions that the engine calls, for src/gpu/context.c to look up."""
+"""Lists the GL and EGL functions that the engine calls, for platform/context.c to look up."""
 
 import re
 from pathlib import Path

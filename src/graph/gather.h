@@ -3,7 +3,7 @@
 #ifndef TP_GRAPH_GATHER_H
 #define TP_GRAPH_GATHER_H
 
-#include "gpu/kernels/scatter.h"
+#include "gpu/api/scatter.h"
 #include "graph/node.h"
 
 /* Lazy. The table's elements count in C order, and a position outside them gives any value. */

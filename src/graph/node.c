@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gpu/share/share.h"
+#include "gpu/api/sharing.h"
 
 void tp_graph_init(TpGraph *graph, TpGpu *gpu) {
   *graph = (TpGraph){.gpu = gpu};

@@ -5,7 +5,7 @@
 #ifndef TP_GRAPH_NODE_H
 #define TP_GRAPH_NODE_H
 
-#include "gpu/gpu.h"
+#include "gpu/api/device.h"
 
 typedef struct TpNode TpNode;
 

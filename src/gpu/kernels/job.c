@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/kernels/kernels.h"
-#include "gpu/work.h"
+#include "gpu/kernels/job.h"
+#include "gpu/memory/work.h"
 
 /* Followed by the inputs, the expression's among them, then the arguments and the expression. */
 typedef struct {

@@ -1,0 +1,90 @@
+/* What every file of the binding shares: the Python and NumPy APIs, the module's state, errors and
+ * waiting. The GIL is what makes callers of the graph take turns. */
+#ifndef TP_BINDING_BASE_BINDING_H
+#define TP_BINDING_BASE_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL tp_numpy_api
+#ifndef TP_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "graph/graph.h"
+
+/* Like NumPy, the module loads once in a process, so its state is one struct. */
+typedef struct {
+  PyObject *numpy;
+  PyObject *device_error, *device_lost_error;
+  PyTypeObject *tensor_type, *readback_type, *signal_type, *flags_type, *counters_type;
+  PyTypeObject *device_type, *adapter_type, *memory_type, *export_type, *gpu_data_type;
+  /* Context variables, so that each thread and each asyncio task has its own. */
+  PyObject *current_flags, *current_device, *current_counters;
+} Binding;
+
+extern Binding tp_binding;
+
+#define TP_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* Raises the error that the engine recorded on this thread. */
+void tp_raise_recorded(void);
+
+static inline PyObject *tp_raise(void) {
+  tp_raise_recorded();
+  return NULL;
+}
+
+static inline int tp_raise_status(void) {
+  tp_raise_recorded();
+  return -1;
+}
+
+/* Raises `type` with this message, followed by that of the exception that is set. */
+void tp_raise_over(PyObject *type, const char *format, ...);
+
+/* Runs an engine function that blocks and returns a status, without the GIL, and raises its error.
+ * Signal handlers may run meanwhile. */
+#define TP_BLOCKING(engine_call) (tp_blocking_begin(), tp_blocking_end(engine_call))
+void tp_blocking_begin(void);
+int tp_blocking_end(int status);
+
+/* Waits without the GIL, and lets signal handlers run. A negative timeout means none. */
+int tp_wait(TpFuture *future, double timeout_seconds);
+/* The same, taking over a future that is NULL if the engine could not make it. */
+int tp_wait_and_release(TpFuture *future);
+
+/* Creates a type and adds it to the module. Returns a new reference. */
+PyTypeObject *tp_add_type(PyObject *module, PyType_Spec *spec);
+/* Frees an instance of such a type. */
+void tp_free_instance(PyObject *self);
+
+/* Each file adds its own types and functions. */
+int tp_dtypes_setup(PyObject *module);
+int tp_flags_setup(PyObject *module);
+int tp_counters_setup(PyObject *module);
+int tp_device_choice_setup(PyObject *module);
+int tp_device_setup(PyObject *module);
+int tp_runtime_setup(PyObject *module);
+int tp_numpy_path_setup(PyObject *module);
+int tp_tensor_setup(PyObject *module);
+int tp_readback_setup(PyObject *module);
+int tp_creation_setup(PyObject *module);
+int tp_elementwise_setup(PyObject *module);
+int tp_manipulation_setup(PyObject *module);
+int tp_reductions_setup(PyObject *module);
+int tp_matmul_setup(PyObject *module);
+int tp_scans_setup(PyObject *module);
+int tp_sorting_setup(PyObject *module);
+int tp_fourier_setup(PyObject *module);
+int tp_networks_setup(PyObject *module);
+int tp_gathering_setup(PyObject *module);
+int tp_strides_setup(PyObject *module);
+int tp_custom_op_setup(PyObject *module);
+int tp_sharing_setup(PyObject *module);
+int tp_cuda_setup(PyObject *module);
+
+#endif

@@ -1,0 +1,22 @@
+/* The flags in force, and the open profile. tensorpy/_flags.py checks what users give. */
+#ifndef TP_BINDING_BASE_FLAGS_H
+#define TP_BINDING_BASE_FLAGS_H
+
+#include "binding/base/binding.h"
+
+typedef enum { TP_FALLBACK_WARN, TP_FALLBACK_ALLOW, TP_FALLBACK_RAISE } TpFallback;
+
+typedef struct {
+  int cpu_forward_threshold;
+  int uniform_upload_size;
+  TpDType default_float;
+  TpFallback host_fallback;
+  bool min_limits, print_shaders;
+  long long memory_limit; /* in bytes, or 0 */
+} TpFlags;
+
+TpFlags tp_flags_current(void);
+/* Borrowed from this thread's context, or NULL. */
+TpProfile *tp_profile_current(void);
+
+#endif

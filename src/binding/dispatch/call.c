@@ -1,0 +1,92 @@
+#include "binding/dispatch/call.h"
+
+#include "gpu/api/scatter.h"
+#include "gpu/api/sharing.h"
+
+static int begin(Call *call, const char *op, DeviceObject *device) {
+  *call = (Call){op, device, tp_flags_current()};
+  if (!device) return -1;
+  call->engine = (TpCall){&device->graph, tp_profile_current(), call->flags.uniform_upload_size};
+  return tp_device_begin_work(device, call->flags);
+}
+
+int tp_call_begin_on(Call *call, const char *op, PyObject *device) {
+  return begin(call, op, tp_device_resolve(op, device));
+}
+
+int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count) {
+  DeviceObject *device = NULL;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    if (!tp_is_tensor(arguments[i])) continue;
+    DeviceObject *other = ((TensorObject *)arguments[i])->device;
+    if (device && other != device) {
+      PyErr_Format(PyExc_ValueError,
+                   "%s: the tensors are on different devices, %R and %R; move one with to_device()",
+                   op, device, other);
+      return begin(call, op, NULL);
+    }
+    device = other;
+  }
+  return tp_call_begin_on(call, op, (PyObject *)device);
+}
+
+TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count) {
+  TpStorage *storage = tp_storage_create(gpu, (int64_t)count * tp_dtype_size(dtype));
+  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
+  if (!node || TP_BLOCKING(tp_gpu_import_buffer(storage, name, offset)) == 0) return node;
+  tp_node_release(node);
+  return NULL;
+}
+
+int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
+  if (tp_tensor_check(call->op, tensor) < 0) return -1;
+  TpNode *node = tensor->cell->node;
+  TpGpu *gpu = call->device->graph.gpu;
+  if (node->borrowed_buffer && !call->borrows) {
+    if (tp_gpu_follow_caller(gpu) < 0) return tp_raise_status();
+    call->borrows = true;
+  }
+  value->view = tensor->view;
+  value->node = node->borrowed_buffer && !node->storage
+                    ? tp_copy_buffer(gpu, node->borrowed_buffer, node->borrowed_offset, node->dtype,
+                                     node->count)
+                    : tp_node_retain(node);
+  return value->node ? 0 : -1;
+}
+
+int tp_call_vouch_for(Call *call, const TpValue *value) {
+  TpGpu *gpu = call->device->graph.gpu;
+  if (!gpu || value->node->values) return 0;
+  if (tp_gpu_has_queued_guards(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0) return -1;
+  if (!tp_gpu_has_failures(gpu) && !tp_gpu_is_short_of_memory(gpu)) return 0;
+  if (tp_graph_evaluate(&call->engine, value->node) < 0) return tp_raise_status();
+  return tp_wait_and_release(tp_gpu_finish_storage(value->node->storage));
+}
+
+PyObject *tp_call_end(Call *call, PyObject *result) {
+  TpGpu *gpu = result && call->device ? call->device->graph.gpu : NULL;
+  /* A fence would not protect a borrowed buffer: NVIDIA's glBufferSubData overtakes shaders. */
+  if (gpu && (call->borrows || tp_gpu_is_backlogged(gpu)) &&
+      tp_wait_and_release(call->borrows ? tp_gpu_finish(gpu) : tp_gpu_drain(gpu)) < 0)
+    Py_CLEAR(result);
+  Py_CLEAR(call->device);
+  return result;
+}
+
+int tp_call_end_status(Call *call, int status) {
+  PyObject *result = tp_call_end(call, status == 0 ? Py_NewRef(Py_None) : NULL);
+  Py_XDECREF(result);
+  return result ? 0 : -1;
+}
+
+TpNode *tp_checked(TpNode *node) {
+  if (!node) tp_raise();
+  return node;
+}
+
+PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like) {
+  if (!node) return NULL;
+  TpView view = tp_view_dense(like);
+  assert(node->count == tp_view_count(&view));
+  return tp_tensor_from_node(call->device, node, &view);
+}

@@ -1,0 +1,90 @@
+#include "binding/dispatch/cast.h"
+
+#include <string.h>
+
+TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype) {
+  TpDType from = tp_value_dtype(value);
+  if (tp_view_count(&value->view) == 0) return tp_node_empty(dtype);
+  if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
+  switch (tp_route(call, value, 1, tp_lacking_for_cast(call, from, dtype))) {
+  case TP_ROUTE_DEVICE: return tp_checked(tp_graph_cast(&call->engine, value, dtype));
+  case TP_ROUTE_NUMPY:
+    return tp_numpy_run(call, "asarray", tp_numpy_inputs(call, value, 1, dtype), NULL, dtype);
+  default: return NULL;
+  }
+}
+
+PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *view,
+                         const TpView *like) {
+  Call call;
+  TpValue value = {0};
+  PyObject *result = NULL;
+  if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
+      tp_call_load(&call, tensor, &value) == 0) {
+    value.view = *view;
+    result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), like);
+  }
+  tp_value_clear(&value);
+  return tp_call_end(&call, result);
+}
+
+static int replace_with_copy(Call *call, TpValue *value, TpDType dtype) {
+  TpNode *copy = tp_cast(call, value, dtype);
+  if (!copy) return -1;
+  tp_node_release(value->node);
+  *value = (TpValue){copy, tp_view_dense(&value->view)};
+  return 0;
+}
+
+int tp_value_convert(Call *call, TpValue *value, TpDType dtype) {
+  return tp_value_dtype(value) == dtype ? 0 : replace_with_copy(call, value, dtype);
+}
+
+int tp_value_reshape(Call *call, TpValue *value, const TpView *target) {
+  if (tp_view_reshape(&value->view, target)) return 0;
+  if (replace_with_copy(call, value, tp_value_dtype(value)) < 0) return -1;
+  value->view = tp_view_dense(target);
+  return 0;
+}
+
+int tp_warn_of_lost_imaginary(TpDType from, TpDType to) {
+  if (!tp_dtype_is(from, TP_KIND_COMPLEX) || tp_dtype_is(to, TP_KIND_COMPLEX | TP_KIND_BOOL))
+    return 0;
+  PyObject *category = PyImport_ImportModule("numpy.exceptions");
+  if (category) Py_SETREF(category, PyObject_GetAttrString(category, "ComplexWarning"));
+  int status = category
+                   ? PyErr_WarnFormat(category, 1, "a cast from %s to %s drops the imaginary part",
+                                      tp_dtype_name(from), tp_dtype_name(to))
+                   : -1;
+  Py_XDECREF(category);
+  return status;
+}
+
+static TpNode *fill_on_host(const TpNode *element, int32_t count) {
+  int64_t bytes = tp_node_bytes(element) * count;
+  TpHost *values = tp_host_create(bytes);
+  if (values && count > 0) {
+    memcpy(values->data, element->values->data, (size_t)tp_node_bytes(element));
+    for (int64_t done = tp_node_bytes(element); done < bytes; done *= 2)
+      memcpy(values->data + done, values->data, (size_t)tp_min(done, bytes - done));
+  }
+  return tp_node_from_host(element->dtype, count, values);
+}
+
+TpNode *tp_fill(Call *call, PyObject *scalar, TpDType dtype, int32_t count) {
+  TpValue element;
+  if (tp_value_from_scalar(scalar, dtype, &element) < 0) return NULL;
+  TpView all = tp_view_flat(count);
+  tp_view_broadcast(&element.view, &all);
+  TpNode *node = tp_stays_on_host(call, count) ? fill_on_host(element.node, count)
+                                               : tp_graph_cast(&call->engine, &element, dtype);
+  tp_value_clear(&element);
+  return tp_checked(node);
+}
+
+TpNode *tp_fill_integer(Call *call, long value, TpDType dtype, int32_t count) {
+  PyObject *scalar = PyLong_FromLong(value);
+  TpNode *node = scalar ? tp_fill(call, scalar, dtype, count) : NULL;
+  Py_XDECREF(scalar);
+  return node;
+}

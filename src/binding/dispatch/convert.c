@@ -1,0 +1,233 @@
+#include "binding/dispatch/convert.h"
+
+#include "binding/dispatch/cast.h"
+#include "binding/dispatch/nesting.h"
+
+/* Up to this size one more copy is quicker than the staging ring. */
+#define MAX_DIRECT_UPLOAD_BYTES (256 * TP_KIB)
+
+bool tp_stays_on_host(Call *call, int32_t count) {
+  return !call->device->graph.gpu || count < call->flags.cpu_forward_threshold ||
+         count <= call->flags.uniform_upload_size;
+}
+
+TpNode *tp_node_empty(TpDType dtype) {
+  return tp_checked(tp_node_from_host(dtype, 0, tp_host_create(0)));
+}
+
+static int upload(Call *call, TpStorage *storage, const void *data, int64_t bytes) {
+  if (bytes > MAX_DIRECT_UPLOAD_BYTES)
+    return TP_BLOCKING(tp_gpu_upload_staged(storage, data, call->engine.profile));
+  TpHost *values = tp_host_copy(data, bytes);
+  int status =
+      values && tp_gpu_upload(storage, values, call->engine.profile) == 0 ? 0 : tp_raise_status();
+  tp_host_release(values);
+  return status;
+}
+
+static TpNode *node_from_bytes(Call *call, TpDType dtype, int32_t count, const void *data) {
+  int64_t bytes = (int64_t)count * tp_dtype_size(dtype);
+  if (tp_stays_on_host(call, count))
+    return tp_checked(tp_node_from_host(dtype, count, tp_host_copy(data, bytes)));
+  TpStorage *storage = tp_storage_create(call->device->graph.gpu, bytes);
+  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
+  if (!node || upload(call, storage, data, bytes) == 0) return node;
+  tp_node_release(node);
+  return NULL;
+}
+
+/* pandas makes objects of a table with nullable columns, or with bools beside numbers, though it
+ * gives each column alone as numbers. */
+static PyArrayObject *discover_by_columns(PyObject *table) {
+  PyObject *columns = PyMapping_Items(table);
+  for (Py_ssize_t i = 0; columns && i < PyList_GET_SIZE(columns); i++) {
+    PyObject *column = PySequence_GetItem(PyList_GET_ITEM(columns, i), 1);
+    if (!column || PyList_SetItem(columns, i, column) < 0) Py_CLEAR(columns);
+  }
+  if (columns) Py_SETREF(columns, PyArray_FROM_O(columns));
+  if (columns) Py_SETREF(columns, PyArray_Transpose((PyArrayObject *)columns, NULL));
+  return (PyArrayObject *)columns;
+}
+
+static bool is_table_of_objects(PyObject *object, PyArrayObject *array) {
+  return PyArray_ISOBJECT(array) && PyArray_NDIM(array) == 2 &&
+         PyObject_HasAttrString(object, "__pandas_priority__");
+}
+
+static int check_numbers(const char *op, PyObject *object, const Contents *contents,
+                         PyArrayObject *array) {
+  /* Scalars alone become objects only if an integer among them needs more than 64 bits. */
+  if (PyArray_ISNUMBER(array) || !contents->has_arrays) return 0;
+  if (PyArray_ISOBJECT(array) && PyArray_NDIM(array) == 0 && !PyArray_Check(object))
+    PyErr_Format(PyExc_TypeError, "%s: a '%s' object is not a number or an array of numbers", op,
+                 Py_TYPE(object)->tp_name);
+  else
+    tp_refuse_descr(op, PyArray_DESCR(array));
+  return -1;
+}
+
+/* The object as an array of numbers, in whatever dtype and order it has. */
+static PyArrayObject *discover(const char *op, PyObject *object, const Contents *contents) {
+  PyArrayObject *array = (PyArrayObject *)PyArray_FROM_O(object);
+  if (!array && tp_is_nest(object) && PyErr_ExceptionMatches(PyExc_ValueError))
+    tp_raise_over(PyExc_ValueError, "%s: the nested sequences are ragged or not numbers", op);
+  if (array && is_table_of_objects(object, array)) Py_SETREF(array, discover_by_columns(object));
+  if (array && (tp_refuse_masked(op, (PyObject *)array) < 0 ||
+                check_numbers(op, object, contents, array) < 0))
+    Py_CLEAR(array);
+  return array;
+}
+
+static int choose_dtype(Call *call, const Contents *contents, PyArray_Descr *descr,
+                        TpDType *dtype) {
+  if (*dtype != TP_NO_DTYPE) return 0;
+  TpDType default_float = call->flags.default_float;
+  if (descr->type_num == NPY_OBJECT && !contents->has_arrays) {
+    TpKinds inexact = contents->kinds & (TP_KIND_FLOAT | TP_KIND_COMPLEX);
+    if (!inexact) {
+      PyErr_Format(PyExc_OverflowError,
+                   "%s: an integer needs more than 64 bits; pass a float dtype to round it",
+                   call->op);
+      return -1;
+    }
+    *dtype = inexact & TP_KIND_COMPLEX ? TP_COMPLEX128 : TP_FLOAT64;
+  } else {
+    *dtype = tp_dtype_of_descr(descr);
+  }
+  if (*dtype >= TP_NO_DTYPE) {
+    tp_refuse_descr(call->op, descr);
+    return -1;
+  }
+  if (tp_dtype_real(*dtype) == TP_FLOAT64 && !contents->has_doubles)
+    *dtype = tp_dtype_default(tp_dtypes[*dtype].kind, default_float);
+  return 0;
+}
+
+/* Refuses what is too large before anything is copied. */
+static int describe_array(Call *call, PyArrayObject *array, TpDType dtype, TpView *view) {
+  int64_t shape[NPY_MAXDIMS];
+  for (int axis = 0; axis < PyArray_NDIM(array); axis++) shape[axis] = PyArray_DIM(array, axis);
+  const TpGpu *gpu = call->device->graph.gpu;
+  if (tp_view_init(view, call->op, PyArray_NDIM(array), shape) < 0 ||
+      (gpu && tp_gpu_check_bytes(gpu, (int64_t)tp_view_count(view) * tp_dtype_size(dtype)) < 0))
+    return tp_raise_status();
+  return 0;
+}
+
+/* NumPy takes any byte but 0 for true, and Pillow makes 255 of it. A tensor holds exactly 1. */
+static bool has_loose_bools(PyArrayObject *array) {
+  const uint8_t *bytes = PyArray_DATA(array);
+  npy_intp count = PyArray_ISBOOL(array) ? PyArray_SIZE(array) : 0;
+  uint64_t seen = 0, word = 0;
+  npy_intp i = 0;
+  for (; i + 8 <= count; i += 8) {
+    memcpy(&word, bytes + i, sizeof word);
+    seen |= word;
+  }
+  for (; i < count; i++) seen |= bytes[i];
+  return (seen & ~UINT64_C(0x0101010101010101)) != 0;
+}
+
+/* The values in C order, in this dtype and in the machine's byte order. */
+static PyArrayObject *cleaned(PyObject *values, TpDType dtype) {
+  PyObject *array = PyArray_FromAny(values, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), 0, 0,
+                                    NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_FORCECAST, NULL);
+  if (!array || !has_loose_bools((PyArrayObject *)array)) return (PyArrayObject *)array;
+  Py_SETREF(array,
+            PyArray_View((PyArrayObject *)array, PyArray_DescrFromType(NPY_UINT8), &PyArray_Type));
+  if (array) Py_SETREF(array, PyArray_Cast((PyArrayObject *)array, NPY_BOOL));
+  return (PyArrayObject *)array;
+}
+
+static int upload_array_like(Call *call, PyObject *object, const Contents *contents, TpDType dtype,
+                             TpValue *value) {
+  PyArrayObject *array = discover(call->op, object, contents);
+  if (array && choose_dtype(call, contents, PyArray_DESCR(array), &dtype) == 0 &&
+      describe_array(call, array, dtype, &value->view) == 0) {
+    /* Python integers convert one by one, so that none is rounded or wraps unnoticed. */
+    bool exact = tp_dtype_is(dtype, TP_KINDS_INTEGER) &&
+                 tp_dtype_of_descr(PyArray_DESCR(array)) != dtype && !contents->has_widths;
+    Py_SETREF(array, cleaned(exact ? object : (PyObject *)array, dtype));
+    if (array && describe_array(call, array, dtype, &value->view) == 0)
+      value->node = node_from_bytes(call, dtype, tp_view_count(&value->view), PyArray_DATA(array));
+  }
+  Py_XDECREF(array);
+  return value->node ? 0 : -1;
+}
+
+static int join_tensors(Call *call, PyObject *nest, const Contents *contents, TpDType dtype,
+                        TpValue *value) {
+  if (dtype == TP_NO_DTYPE) {
+    PyArray_Descr *descr = tp_nest_descr(nest);
+    int status = descr ? choose_dtype(call, contents, descr, &dtype) : -1;
+    Py_XDECREF(descr);
+    if (status < 0) return -1;
+  }
+  return tp_value_from_nest(call, nest, dtype, value);
+}
+
+int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+  value->node = NULL;
+  Contents contents;
+  if (tp_survey(call->op, object, &contents) < 0) return -1;
+  return contents.device && tp_is_nest(object)
+             ? join_tensors(call, object, &contents, dtype, value)
+             : upload_array_like(call, object, &contents, dtype, value);
+}
+
+int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
+  if (dtype == TP_NO_DTYPE) dtype = tensor->dtype;
+  if (tp_warn_of_lost_imaginary(tensor->dtype, dtype) < 0) return -1;
+  if (tensor->device == call->device) {
+    if (tp_call_load(call, tensor, value) < 0) return -1;
+  } else if (tp_value_from_array_like(call, (PyObject *)tensor, TP_NO_DTYPE, value) < 0) {
+    return -1;
+  }
+  return tp_value_convert(call, value, dtype);
+}
+
+int tp_value_from_object(Call *call, PyObject *object, TpValue *value) {
+  value->node = NULL;
+  if (tp_is_tensor(object)) return tp_call_load(call, (TensorObject *)object, value);
+  return tp_value_from_array_like(call, object, TP_NO_DTYPE, value);
+}
+
+int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value) {
+  value->node = NULL;
+  value->view.rank = value->view.offset = 0;
+  /* A NumPy integer would wrap where a Python one raises. */
+  PyObject *number = PyArray_IsScalar(scalar, Integer) ? PyNumber_Index(scalar) : Py_NewRef(scalar);
+  _Alignas(TP_MAX_ITEM_BYTES) char bytes[TP_MAX_ITEM_BYTES];
+  if (number && PyArray_Pack(tp_dtype_descr(dtype), bytes, number) == 0)
+    value->node =
+        tp_checked(tp_node_from_host(dtype, 1, tp_host_copy(bytes, tp_dtype_size(dtype))));
+  Py_XDECREF(number);
+  return value->node ? 0 : -1;
+}
+
+static const char HOST_CAPSULE[] = "tensorpy.host_values";
+
+static void release_capsule(PyObject *capsule) {
+  tp_host_release(PyCapsule_GetPointer(capsule, HOST_CAPSULE));
+}
+
+PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, bool writable) {
+  npy_intp size = tp_dtype_size(dtype);
+  npy_intp shape[TP_MAX_RANK], strides[TP_MAX_RANK];
+  for (int axis = 0; axis < view->rank; axis++) {
+    shape[axis] = view->shape[axis];
+    strides[axis] = view->strides[axis] * size;
+  }
+  PyObject *owner = PyCapsule_New(values, HOST_CAPSULE, release_capsule);
+  if (!owner) return NULL;
+  tp_host_retain(values);
+  char *data = values->data + (tp_view_count(view) ? view->offset * size : 0);
+  PyObject *array = PyArray_NewFromDescr(
+      &PyArray_Type, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), view->rank, shape, strides,
+      data, writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
+  if (!array)
+    Py_DECREF(owner);
+  else if (PyArray_SetBaseObject((PyArrayObject *)array, owner) < 0)
+    Py_CLEAR(array);
+  return array;
+}

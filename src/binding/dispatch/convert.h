@@ -1,0 +1,25 @@
+/* Between Python objects and the graph's values. Every TpValue here owns its node. */
+#ifndef TP_BINDING_DISPATCH_CONVERT_H
+#define TP_BINDING_DISPATCH_CONVERT_H
+
+#include "binding/dispatch/call.h"
+
+/* A tensor's values, or a snapshot of an array-like on the call's device. */
+int tp_value_from_object(Call *call, PyObject *object, TpValue *value);
+/* A snapshot of an array-like that is no tensor. Tensors inside it are joined on the device.
+ * `dtype` may be TP_NO_DTYPE. */
+int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value);
+/* A tensor's values on the call's device, by way of the host if that is another one. */
+int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value);
+/* A 0-d value on the host. An integer that the dtype cannot hold raises OverflowError. */
+int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value);
+
+/* Whether a new node of this many elements is kept on the host. */
+bool tp_stays_on_host(Call *call, int32_t count);
+TpNode *tp_node_empty(TpDType dtype);
+
+/* A view of host values, which keeps them alive. Its base is no array, so that a read-only one
+ * cannot be made writable. */
+PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, bool writable);
+
+#endif

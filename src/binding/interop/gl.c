@@ -1,0 +1,277 @@
+/* The engine's side of GPUData: moving bytes between tensors and GL objects. Layouts, formats and
+ * the checks on what users give are in tensorpy/_interop. */
+#include "binding/dispatch/cast.h"
+#include "gpu/api/sharing.h"
+
+/* Owns a GL object that dataToGPU() made. */
+typedef struct {
+  PyObject ob_base;
+  DeviceObject *device;
+  TpShared object; /* with name 0 once deleted */
+} ExportObject;
+
+void tp_export_delete(PyObject *exported) {
+  ExportObject *self = (ExportObject *)exported;
+  if (self->object.name) tp_gpu_delete_shared(self->device->graph.gpu, self->object);
+  self->object.name = 0;
+}
+
+static void export_dealloc(ExportObject *self) {
+  tp_export_delete((PyObject *)self);
+  Py_DECREF(self->device);
+  tp_free_instance((PyObject *)self);
+}
+
+static PyObject *export_name(ExportObject *self, void *unused) {
+  return PyLong_FromUnsignedLong(self->object.name);
+}
+
+static PyObject *export_device(ExportObject *self, void *unused) { return Py_NewRef(self->device); }
+
+static PyGetSetDef export_properties[] = {
+    {"name", (getter)export_name, NULL, "The GL name, or 0 once the object is deleted."},
+    {"device", (getter)export_device, NULL, "The device that made it."},
+    {0},
+};
+
+static PyType_Slot export_slots[] = {
+    {Py_tp_doc, "Owns an exported GL object."},
+    {Py_tp_dealloc, export_dealloc},
+    {Py_tp_getset, export_properties},
+    {0},
+};
+
+static PyType_Spec export_spec = {"tensorpy._core.Export", sizeof(ExportObject),
+                                  .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                                  .slots = export_slots};
+
+static PyType_Slot gpu_data_slots[] = {
+    {Py_tp_doc, "The base of GPUData, by which tensor() knows to call `_to_tensor`."},
+    {0},
+};
+
+static PyType_Spec gpu_data_spec = {"tensorpy._core.GPUDataBase", sizeof(PyObject),
+                                    .flags = Py_TPFLAGS_BASETYPE, .slots = gpu_data_slots};
+
+/* Converters for PyArg_ParseTuple. */
+
+static int to_gl_device(PyObject *object, DeviceObject **device) {
+  *device = tp_device_resolve("GPUData", object);
+  if (!*device) return 0;
+  Py_DECREF(*device); /* the argument, or the default device's holder, keeps it */
+  if (!(*device)->graph.gpu)
+    PyErr_SetString(tp_binding.device_error,
+                    "the cpu backend has no GL objects; use the texture or buffer backend");
+  if (!(*device)->graph.gpu || tp_device_check(*device) < 0) return 0;
+  if (tp_gpu_probe((*device)->graph.gpu) < 0) return tp_raise() != NULL;
+  return tp_device_begin_work(*device, tp_flags_current()) == 0;
+}
+
+static int to_dtype(PyObject *object, TpDType *dtype) {
+  return tp_parse_dtype("GPUData", object, TP_FLOAT32, dtype) == 0;
+}
+
+static int to_region(PyObject *object, TpRegion *region) {
+  TpSharedInfo *info = &region->expected;
+  return PyArg_ParseTuple(object, "iIiiiO&(Liiiiiiiii)", &region->object.kind, &region->object.name,
+                          &region->rows, &region->columns, &region->channel_count, to_dtype,
+                          &region->dtype, &info->bytes, &info->rows, &info->columns,
+                          &info->channels, &info->bits, &info->type, &info->uneven, &info->srgb,
+                          &info->depth, &info->multisampled);
+}
+
+static PyObject *shares_current(PyObject *module, PyObject *object) {
+  DeviceObject *device = NULL;
+  if (!to_gl_device(object, &device)) return NULL;
+  return PyBool_FromLong(tp_gpu_shares_current(device->graph.gpu));
+}
+
+static PyObject *max_texture_side(PyObject *module, PyObject *object) {
+  DeviceObject *device = NULL;
+  if (!to_gl_device(object, &device)) return NULL;
+  return PyLong_FromLong(tp_gpu_info(device->graph.gpu)->max_texture_side);
+}
+
+static const char GUEST_CAPSULE[] = "tensorpy.guest_context";
+
+static PyObject *enter_guest(PyObject *module, PyObject *object) {
+  DeviceObject *device = NULL;
+  if (!to_gl_device(object, &device)) return NULL;
+  TpGuest *guest = tp_gpu_enter_guest(device->graph.gpu);
+  if (!guest) return tp_raise();
+  PyObject *capsule = PyCapsule_New(guest, GUEST_CAPSULE, NULL);
+  if (!capsule) tp_gpu_leave_guest(guest);
+  return capsule;
+}
+
+static PyObject *leave_guest(PyObject *module, PyObject *capsule) {
+  TpGuest *guest = PyCapsule_GetPointer(capsule, GUEST_CAPSULE);
+  if (!guest) return NULL;
+  return tp_gpu_leave_guest(guest) < 0 ? tp_raise() : Py_NewRef(Py_None);
+}
+
+static PyObject *describe(PyObject *module, PyObject *args) {
+  DeviceObject *device = NULL;
+  TpShared object = {0};
+  TpSharedInfo info;
+  if (!PyArg_ParseTuple(args, "O&iI", to_gl_device, &device, &object.kind, &object.name) ||
+      TP_BLOCKING(tp_gpu_describe(device->graph.gpu, object, &info)) < 0)
+    return NULL;
+  return Py_BuildValue("Liiiiiiiii", (long long)info.bytes, info.rows, info.columns, info.channels,
+                       info.bits, info.type, info.uneven, info.srgb, info.depth, info.multisampled);
+}
+
+static PyObject *import_pixels(PyObject *module, PyObject *args) {
+  DeviceObject *device = NULL;
+  TpRegion region = {0};
+  TpDType dtype = TP_NO_DTYPE;
+  int channels[4], exact = 0;
+  if (!PyArg_ParseTuple(args, "O&O&(iiii)O&p", to_gl_device, &device, to_region, &region,
+                        &channels[0], &channels[1], &channels[2], &channels[3], to_dtype, &dtype,
+                        &exact))
+    return NULL;
+  TpView view;
+  int64_t elements = (int64_t)region.rows * region.columns * region.channel_count;
+  if (tp_view_init(&view, "tensor", 1, &elements) < 0) return tp_raise();
+  int64_t bytes = elements * tp_dtype_size(region.dtype);
+  view = tp_view_flat((int32_t)(bytes / tp_dtype_size(dtype)));
+  TpStorage *storage = tp_storage_create(device->graph.gpu, bytes);
+  TpNode *node = tp_checked(tp_node_from_storage(dtype, view.shape[0], storage));
+  TpProfile *profile = tp_profile_current();
+  if (node && TP_BLOCKING(tp_gpu_import_pixels(storage, &region, channels, exact, profile)) == 0)
+    return tp_tensor_from_node(device, node, &view);
+  tp_node_release(node);
+  return NULL;
+}
+
+static PyObject *import_buffer(PyObject *module, PyObject *args) {
+  DeviceObject *device = NULL;
+  PyObject *shape = NULL, *exported = NULL;
+  unsigned name = 0;
+  long long offset = 0, buffer_bytes = 0;
+  int zero_copy = 0;
+  TpDType dtype = TP_NO_DTYPE;
+  TpView view;
+  if (!PyArg_ParseTuple(args, "O&ILLOO&pO", to_gl_device, &device, &name, &offset, &buffer_bytes,
+                        &shape, to_dtype, &dtype, &zero_copy, &exported) ||
+      tp_parse_shape("tensor", shape, &view) < 0)
+    return NULL;
+  TpGpu *gpu = device->graph.gpu;
+  int32_t count = tp_view_count(&view);
+  TpNode *node = count == 0 ? tp_node_empty(dtype)
+                 : zero_copy
+                     ? tp_checked(tp_node_borrow(gpu, dtype, count, name, offset, buffer_bytes))
+                     : tp_copy_buffer(gpu, name, offset, dtype, count);
+  TensorObject *result = node ? (TensorObject *)tp_tensor_from_node(device, node, &view) : NULL;
+  if (result && zero_copy) {
+    result->read_only = true;
+    result->exported = Py_NewRef(exported);
+  }
+  return (PyObject *)result;
+}
+
+/* Takes the bytes of a region or, with no region, of a buffer from `offset` on. */
+typedef struct {
+  TpShared *object;
+  TpRegion *region;
+  int64_t offset;
+  int normalized;
+} Destination;
+
+static int send(Call *call, TpStorage *storage, const Destination *to) {
+  TpGpu *gpu = call->device->graph.gpu;
+  return to->region ? TP_BLOCKING(tp_gpu_export_pixels(gpu, storage, to->region, to->normalized,
+                                                       call->engine.profile))
+                    : TP_BLOCKING(tp_gpu_export_buffer(gpu, storage, to->object, to->offset));
+}
+
+static PyObject *own(Call *call, TpShared object) {
+  ExportObject *self = PyObject_New(ExportObject, tp_binding.export_type);
+  if (!self) {
+    tp_gpu_delete_shared(call->device->graph.gpu, object);
+    return NULL;
+  }
+  self->device = (DeviceObject *)Py_NewRef(call->device);
+  self->object = object;
+  return (PyObject *)self;
+}
+
+/* Returns the Export of a new object, or None. */
+static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
+  Call call;
+  TpValue value = {0};
+  TpNode *dense = NULL;
+  DeviceObject *device = NULL;
+  PyObject *result = NULL;
+  bool is_new = to->object->name == 0;
+  if (tp_call_begin_on(&call, "dataToGPU", (PyObject *)tensor->device) < 0 ||
+      !to_gl_device((PyObject *)tensor->device, &device) || tp_call_load(&call, tensor, &value) < 0)
+    goto done;
+  dense = tp_cast(&call, &value, tensor->dtype);
+  if (!dense) goto done;
+  if (tp_graph_evaluate(&call.engine, dense) < 0)
+    tp_raise();
+  else if (send(&call, dense->storage, to) == 0)
+    result = is_new ? own(&call, *to->object) : Py_NewRef(Py_None);
+  else if (is_new && to->object->name)
+    tp_gpu_delete_shared(device->graph.gpu, *to->object);
+  /* With no sharing context to hold a fence, any context must be able to use the object at once. */
+  if (result && !tp_gpu_shares_current(device->graph.gpu) &&
+      tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0)
+    Py_CLEAR(result);
+done:
+  tp_node_release(dense);
+  tp_value_clear(&value);
+  return tp_call_end(&call, result);
+}
+
+static PyObject *export_pixels(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  TpRegion region = {0};
+  Destination to = {&region.object, &region};
+  if (!PyArg_ParseTuple(args, "O!O&p", tp_binding.tensor_type, &tensor, to_region, &region,
+                        &to.normalized))
+    return NULL;
+  return export_tensor(tensor, &to);
+}
+
+static PyObject *export_buffer(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  TpShared object = {TP_SHARED_BUFFER};
+  long long offset = 0;
+  if (!PyArg_ParseTuple(args, "O!IL", tp_binding.tensor_type, &tensor, &object.name, &offset))
+    return NULL;
+  return export_tensor(tensor, &(Destination){&object, .offset = offset});
+}
+
+static PyObject *make_reference(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  PyObject *exported = NULL;
+  if (!PyArg_ParseTuple(args, "O!O", tp_binding.tensor_type, &tensor, &exported)) return NULL;
+  tensor->read_only = true;
+  if (Py_IS_TYPE(exported, tp_binding.export_type)) {
+    Py_XSETREF(tensor->exported, Py_NewRef(exported));
+    tensor->ends_exported = true;
+  }
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"shares_current", shares_current, METH_O},
+    {"max_texture_side", max_texture_side, METH_O},
+    {"enter_guest", enter_guest, METH_O},
+    {"leave_guest", leave_guest, METH_O},
+    {"describe", describe, METH_VARARGS},
+    {"import_pixels", import_pixels, METH_VARARGS},
+    {"import_buffer", import_buffer, METH_VARARGS},
+    {"export_pixels", export_pixels, METH_VARARGS},
+    {"export_buffer", export_buffer, METH_VARARGS},
+    {"make_reference", make_reference, METH_VARARGS},
+    {0},
+};
+
+int tp_sharing_setup(PyObject *module) {
+  tp_binding.export_type = tp_add_type(module, &export_spec);
+  tp_binding.gpu_data_type = tp_binding.export_type ? tp_add_type(module, &gpu_data_spec) : NULL;
+  return tp_binding.gpu_data_type ? PyModule_AddFunctions(module, functions) : -1;
+}

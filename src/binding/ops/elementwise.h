@@ -1,0 +1,12 @@
+/* The ops of the table, and matmul, as operators call them. */
+#ifndef TP_BINDING_OPS_ELEMENTWISE_H
+#define TP_BINDING_OPS_ELEMENTWISE_H
+
+#include "binding/base/binding.h"
+
+PyObject *tp_elementwise(TpOp op, PyObject *const *objects);
+/* Stores a result, which may be NULL and is taken over, in the tensor `out`, and returns that. */
+PyObject *tp_store_result(const char *op, PyObject *result, PyObject *out);
+PyObject *tp_matmul(PyObject *a, PyObject *b);
+
+#endif

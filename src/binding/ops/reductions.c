@@ -1,0 +1,157 @@
+/* Reductions over any axes. */
+#include "binding/dispatch/cast.h"
+
+typedef struct {
+  TpReduction reduction;
+  PyObject *x, *axis, *dtype;
+  int keepdims;
+} Request;
+
+static bool accumulates(TpReduction reduction) {
+  return reduction == TP_REDUCE_SUM || reduction == TP_REDUCE_PROD;
+}
+
+/* The dtype that the elements are cast to. */
+static int element_dtype(Call *call, const Request *request, TpDType given, TpDType *dtype) {
+  const TpReductionInfo *info = &tp_reductions[request->reduction];
+  if (tp_parse_dtype(call->op, request->dtype, call->flags.default_float, dtype) < 0) return -1;
+  if (*dtype != TP_NO_DTYPE) return tp_warn_of_lost_imaginary(given, *dtype);
+  *dtype = given;
+  if (accumulates(request->reduction) && tp_dtype_is(given, TP_KINDS_INTEGRAL))
+    *dtype = tp_dtype_is(given, TP_KIND_UNSIGNED) ? TP_UINT64 : TP_INT64;
+  if (tp_ops[info->combine].rule == TP_RULE_LOGICAL) *dtype = TP_BOOL;
+  if (tp_dtype_is(*dtype, tp_ops[info->combine].kinds)) return 0;
+  PyErr_Format(PyExc_TypeError, "%s: not defined for %s", call->op, tp_dtype_name(given));
+  return -1;
+}
+
+static int parse_reduced_axes(const char *op, const Request *request, int rank, TpAxes *axes) {
+  int order[TP_MAX_RANK];
+  *axes = (TpAxes)(((uint64_t)1 << rank) - 1);
+  if (request->axis == Py_None) return 0;
+  if (tp_reductions[request->reduction].gives_index && !PyIndex_Check(request->axis)) {
+    PyErr_Format(PyExc_TypeError, "%s: axis must be one integer or None, not %R", op,
+                 request->axis);
+    return -1;
+  }
+  /* An array may pass for an index and for a sequence alike. */
+  bool single = tp_reductions[request->reduction].gives_index;
+  PyObject *given = single ? PyNumber_Index(request->axis) : Py_NewRef(request->axis);
+  int count = given ? tp_parse_axes(op, given, rank, order, axes) : -1;
+  Py_XDECREF(given);
+  return count < 0 ? -1 : 0;
+}
+
+static PyObject *axes_for_numpy(const Request *request, TpAxes axes) {
+  npy_intp listed[TP_MAX_RANK] = {0};
+  int count = 0;
+  for (int axis = 0; axis < TP_MAX_RANK; axis++)
+    if (tp_axes_have(axes, axis)) listed[count++] = axis;
+  if (!tp_reductions[request->reduction].gives_index)
+    return PyArray_IntTupleFromIntp(count, listed);
+  return request->axis == Py_None ? Py_NewRef(Py_None) : PyLong_FromSsize_t(listed[0]);
+}
+
+static TpNode *reduce_value(Call *call, const Request *request, const TpValue *value, TpDType dtype,
+                            TpAxes axes) {
+  const TpReductionInfo *info = &tp_reductions[request->reduction];
+  switch (tp_route(call, value, 1, tp_lacking_for_op(call, info->combine, dtype, value, 1))) {
+  case TP_ROUTE_DEVICE:
+    return tp_checked(tp_graph_reduce(&call->engine, request->reduction, value, dtype, axes));
+  case TP_ROUTE_NUMPY: {
+    PyObject *axis = axes_for_numpy(request, axes);
+    PyObject *args = axis ? Py_BuildValue("NN", tp_numpy_input(call, value, dtype), axis) : NULL;
+    return tp_numpy_run(call, info->name, args, NULL, info->gives_index ? TP_INT64 : dtype);
+  }
+  default: return NULL;
+  }
+}
+
+/* Float16 runs out of digits after 2048 additions, so it accumulates in float32. */
+static TpNode *reduce_halves(Call *call, const Request *request, TpValue *value, TpAxes axes) {
+  if (tp_value_convert(call, value, TP_FLOAT16) < 0) return NULL;
+  TpValue wide = {reduce_value(call, request, value, TP_FLOAT32, axes)};
+  if (!wide.node) return NULL;
+  wide.view = tp_view_flat(wide.node->count);
+  TpNode *narrow = tp_cast(call, &wide, TP_FLOAT16);
+  tp_value_clear(&wide);
+  return narrow;
+}
+
+static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value, TpView *shape) {
+  const TpReductionInfo *info = &tp_reductions[request->reduction];
+  TpDType dtype = TP_NO_DTYPE;
+  TpAxes axes = 0;
+  if (tp_value_from_object(call, request->x, value) < 0 ||
+      element_dtype(call, request, tp_value_dtype(value), &dtype) < 0 ||
+      parse_reduced_axes(call->op, request, value->view.rank, &axes) < 0)
+    return NULL;
+  *shape = value->view;
+  bool over_nothing = false;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (!tp_axes_have(axes, axis)) continue;
+    over_nothing = over_nothing || shape->shape[axis] == 0;
+    shape->shape[axis] = 1;
+  }
+  if (!request->keepdims) tp_view_remove_axes(shape, axes);
+  if (over_nothing && info->needs_value) {
+    PyErr_Format(PyExc_ValueError, "%s: has no value over an empty axis of shape %s", call->op,
+                 tp_view_text(&value->view).text);
+    return NULL;
+  }
+  if (tp_view_count(&value->view) == 0)
+    return tp_fill_integer(call, info->identity, info->gives_index ? TP_INT64 : dtype,
+                           tp_view_count(shape));
+  if (dtype == TP_FLOAT16 && accumulates(request->reduction))
+    return reduce_halves(call, request, value, axes);
+  return reduce_value(call, request, value, dtype, axes);
+}
+
+static PyObject *reduce(TpReduction reduction, PyObject *args, PyObject *keywords) {
+  static char *with_dtype[] = {"", "axis", "dtype", "keepdims", NULL};
+  static char *without_dtype[] = {"", "axis", "keepdims", NULL};
+  const char *op = tp_reductions[reduction].name;
+  Request request = {reduction, .axis = Py_None};
+  char format[32];
+  PyOS_snprintf(format, sizeof format, "O|O%s$p:%s", accumulates(reduction) ? "O" : "", op);
+  if (accumulates(reduction)
+          ? !PyArg_ParseTupleAndKeywords(args, keywords, format, with_dtype, &request.x,
+                                         &request.axis, &request.dtype, &request.keepdims)
+          : !PyArg_ParseTupleAndKeywords(args, keywords, format, without_dtype, &request.x,
+                                         &request.axis, &request.keepdims))
+    return NULL;
+  Call call;
+  TpValue value = {0};
+  TpView shape;
+  PyObject *result = NULL;
+  if (tp_call_begin(&call, op, &request.x, 1) == 0)
+    result = tp_call_result(&call, reduce_to_node(&call, &request, &value, &shape), &shape);
+  tp_value_clear(&value);
+  return tp_call_end(&call, result);
+}
+
+#define WITH_DTYPE "(x, /, axis=None, dtype=None, *, keepdims=False)\n--\n\n"
+#define WITHOUT_DTYPE "(x, /, axis=None, *, keepdims=False)\n--\n\n"
+
+#define REDUCTIONS(X)                                                                              \
+  X(sum, SUM, WITH_DTYPE "Add up the elements. Integers add up in 64 bits.")                       \
+  X(prod, PROD, WITH_DTYPE "Multiply the elements. Integers multiply in 64 bits.")                 \
+  X(min, MIN, WITHOUT_DTYPE "The smallest element; NaN wins.")                                     \
+  X(max, MAX, WITHOUT_DTYPE "The largest element; NaN wins.")                                      \
+  X(any, ANY, WITHOUT_DTYPE "Whether any element is true.")                                        \
+  X(all, ALL, WITHOUT_DTYPE "Whether every element is true.")                                      \
+  X(argmin, ARGMIN, WITHOUT_DTYPE "The index of the first smallest element, or first NaN.")        \
+  X(argmax, ARGMAX, WITHOUT_DTYPE "The index of the first largest element, or first NaN.")
+
+#define DEFINE_FUNCTION(name, constant, doc)                                                       \
+  static PyObject *reduce_##name(PyObject *module, PyObject *args, PyObject *keywords) {           \
+    return reduce(TP_REDUCE_##constant, args, keywords);                                           \
+  }
+#define FUNCTION_ENTRY(name, constant, doc)                                                        \
+  {#name, TP_METHOD(reduce_##name), METH_VARARGS | METH_KEYWORDS, #name doc},
+
+REDUCTIONS(DEFINE_FUNCTION)
+
+static PyMethodDef functions[] = {REDUCTIONS(FUNCTION_ENTRY){0}};
+
+int tp_reductions_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }

@@ -1,0 +1,121 @@
+/* The strides behind a tensor, from which the package composes diagonals, windows and indexing. */
+#include "binding/dispatch/convert.h"
+
+static PyObject *layout(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  if (!PyArg_ParseTuple(args, "O!:layout", tp_binding.tensor_type, &tensor)) return NULL;
+  npy_intp strides[TP_MAX_RANK];
+  for (int axis = 0; axis < tensor->view.rank; axis++)
+    strides[axis] = tensor->view.shape[axis] > 1 ? tensor->view.strides[axis] : 0;
+  return Py_BuildValue("iN", tensor->view.offset,
+                       PyArray_IntTupleFromIntp(tensor->view.rank, strides));
+}
+
+/* Writes need this: taken from the shortest stride up, each axis steps past all before it. */
+static bool is_nested(const TpView *view) {
+  for (int axis = 0; axis < view->rank; axis++) {
+    int64_t stride = llabs(view->strides[axis]), reach = 0;
+    for (int other = 0; other < view->rank; other++)
+      if (other != axis && llabs(view->strides[other]) <= stride)
+        reach += llabs(view->strides[other]) * (view->shape[other] - 1);
+    if (view->shape[axis] > 1 && reach >= stride) return false;
+  }
+  return true;
+}
+
+static int place_view(TpView *view, const int64_t *strides, int64_t offset, int32_t count) {
+  if (tp_view_count(view) == 0) return 0;
+  int64_t lowest = offset, highest = offset;
+  for (int axis = 0; axis < view->rank; axis++) {
+    int64_t stride = view->shape[axis] > 1 ? tp_max(-count, tp_min(strides[axis], count)) : 0;
+    *(stride < 0 ? &lowest : &highest) += stride * (view->shape[axis] - 1);
+    view->strides[axis] = (int32_t)stride;
+  }
+  view->offset = (int32_t)offset;
+  if (lowest >= 0 && highest < count) return 0;
+  PyErr_SetString(PyExc_ValueError, "strided: the view reaches outside its base");
+  return -1;
+}
+
+static PyObject *strided(PyObject *module, PyObject *args) {
+  TensorObject *base = NULL;
+  PyObject *shape = NULL, *stride_objects = NULL;
+  int offset = 0;
+  TpView view;
+  int64_t strides[TP_MAX_RANK] = {0};
+  if (!PyArg_ParseTuple(args, "O!OOi:strided", tp_binding.tensor_type, &base, &shape,
+                        &stride_objects, &offset) ||
+      tp_parse_shape("strided", shape, &view) < 0 ||
+      tp_parse_integers("strided", "strides", stride_objects, strides) < 0 ||
+      tp_tensor_check("strided", base) < 0 ||
+      place_view(&view, strides, offset, base->cell->node->count) < 0)
+    return NULL;
+  PyObject *result = tp_tensor_view("strided", base, &view);
+  if (result && tp_view_count(&view) > 0 && !is_nested(&view))
+    ((TensorObject *)result)->read_only = true;
+  return result;
+}
+
+static PyObject *flat_base(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  if (!PyArg_ParseTuple(args, "O!:flat_base", tp_binding.tensor_type, &tensor) ||
+      tp_tensor_check("indexing", tensor) < 0)
+    return NULL;
+  TpView all = tp_view_flat(tensor->cell->node->count);
+  return tp_tensor_view("indexing", tensor, &all);
+}
+
+static TpNode *list_addresses(const TpView *view) {
+  int32_t count = tp_view_count(view);
+  TpHost *values = tp_host_create((int64_t)count * (int64_t)sizeof(int32_t));
+  int32_t *listed = values && count ? (int32_t *)values->data : NULL;
+  if (listed) listed[0] = view->offset;
+  for (int32_t axis = view->rank - 1, done = 1; listed && axis >= 0; done *= view->shape[axis--])
+    for (int32_t i = done; i < done * view->shape[axis]; i++)
+      listed[i] = listed[i - done] + view->strides[axis];
+  return tp_node_from_host(TP_INT32, count, values);
+}
+
+static PyObject *addresses(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  if (!PyArg_ParseTuple(args, "O!:addresses", tp_binding.tensor_type, &tensor)) return NULL;
+  Call call;
+  PyObject *result = NULL;
+  const TpView *view = &tensor->view;
+  if (tp_call_begin_on(&call, "indexing", (PyObject *)tensor->device) < 0 ||
+      tp_tensor_check(call.op, tensor) < 0)
+    return tp_call_end(&call, NULL);
+  if (tp_stays_on_host(&call, tp_view_count(view))) {
+    result = tp_call_result(&call, tp_checked(list_addresses(view)), view);
+  } else {
+    TpNode *counter = tp_checked(tp_graph_counter(&call.engine, tensor->cell->node->count));
+    result = counter ? tp_tensor_from_node(call.device, counter, view) : NULL;
+  }
+  return tp_call_end(&call, result);
+}
+
+static PyObject *same_base(PyObject *module, PyObject *args) {
+  TensorObject *a = NULL, *b = NULL;
+  if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
+                        &b))
+    return NULL;
+  return PyBool_FromLong(a->cell && a->cell == b->cell);
+}
+
+static PyMethodDef functions[] = {
+    {"layout", layout, METH_VARARGS,
+     "layout(x, /)\n--\n\nThe offset and strides of x within its flat base, in elements."},
+    {"strided", strided, METH_VARARGS,
+     "strided(x, shape, strides, offset, /)\n--\n\nAny view of the flat base of x. It is read-only "
+     "if its elements may overlap."},
+    {"flat_base", flat_base, METH_VARARGS,
+     "flat_base(x, /)\n--\n\nA view of all the elements that x is a view of."},
+    {"same_base", same_base, METH_VARARGS,
+     "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
+    {"addresses", addresses, METH_VARARGS,
+     "addresses(x, /)\n--\n\nWhere each element of x lies in its flat base, as int32. On a GL "
+     "device this takes no memory."},
+    {0},
+};
+
+int tp_strides_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }

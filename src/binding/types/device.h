@@ -1,0 +1,26 @@
+/* The Device type, and which device is the default. */
+#ifndef TP_BINDING_TYPES_DEVICE_H
+#define TP_BINDING_TYPES_DEVICE_H
+
+#include "binding/base/flags.h"
+
+typedef struct {
+  PyObject ob_base;
+  TpGraph graph; /* its `gpu` is NULL on the cpu backend */
+  TpLink link;   /* among all devices */
+  bool closed;
+  Py_ssize_t tensor_count;
+  /* Itself, until closed, if it shares with a host: code may ask for it afresh in every frame. */
+  PyObject *kept;
+} DeviceObject;
+
+/* A new reference to the device that a `device=` argument names: the default for NULL or None. */
+DeviceObject *tp_device_resolve(const char *op, PyObject *object);
+/* Fails if the device can no longer be used. */
+int tp_device_check(const DeviceObject *device);
+/* The same, before work that may take memory. May wait, if earlier work has found none. */
+int tp_device_begin_work(const DeviceObject *device, TpFlags flags);
+/* A new list of the GPU devices that can be used. */
+PyObject *tp_devices_in_use(void);
+
+#endif

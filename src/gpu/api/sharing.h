@@ -1,0 +1,81 @@
+/* Objects that the caller's GL context and a device both see. These functions are for the caller's
+ * thread, and block until the GL thread has issued the work. They change none of the caller's GL
+ * state. If a sharing context is current, fences order the work after its earlier commands and
+ * before its later ones. */
+#ifndef TP_GPU_API_SHARING_H
+#define TP_GPU_API_SHARING_H
+
+#include "gpu/api/device.h"
+
+typedef enum { TP_SHARED_TEXTURE, TP_SHARED_RENDERBUFFER, TP_SHARED_BUFFER } TpSharedKind;
+
+typedef struct {
+  TpSharedKind kind;
+  uint32_t name;
+} TpShared;
+
+/* How a format's channels are stored. */
+typedef enum {
+  TP_CHANNEL_UNORM,
+  TP_CHANNEL_SNORM,
+  TP_CHANNEL_FLOAT,
+  TP_CHANNEL_INT,
+  TP_CHANNEL_UINT,
+} TpChannelType;
+
+typedef struct {
+  int64_t bytes;     /* of a buffer */
+  int rows, columns; /* 0 where the driver cannot say */
+  int channels;
+  int bits; /* of the widest channel */
+  TpChannelType type;
+  int uneven; /* some channels are narrower, or all are compressed */
+  int srgb, depth, multisampled;
+} TpSharedInfo;
+
+/* The corner of a texture or renderbuffer that a transfer covers. */
+typedef struct {
+  TpShared object;
+  int rows, columns;
+  int channel_count;
+  TpDType dtype;         /* of a channel in the storage */
+  TpSharedInfo expected; /* the transfer fails, doing nothing, if a caller's object is otherwise */
+} TpRegion;
+
+/* Whether a context that shares objects with the device is current on this thread. */
+bool tp_gpu_shares_current(const TpGpu *gpu);
+/* Opens a device that shares with the current context. `options->adapter` is not used. */
+TpGpu *tp_gpu_open_shared(const TpGpuOptions *options);
+
+/* A context for the caller that shares with the device, and what it displaced. */
+typedef struct TpGuest TpGuest;
+TpGuest *tp_gpu_enter_guest(TpGpu *gpu);
+/* Fails on a thread other than the one that entered. */
+int tp_gpu_leave_guest(TpGuest *guest);
+
+/* Orders the device's later work after the current context's earlier commands. Does not block. */
+int tp_gpu_follow_caller(TpGpu *gpu);
+
+/* For a buffer, this is the call that orders the device after the caller, so it must come first. */
+int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info);
+
+int tp_gpu_import_buffer(TpStorage *output, uint32_t name, int64_t offset);
+/* Whether shaders can read these bytes of a buffer in place. */
+bool tp_gpu_can_borrow(const TpGpu *gpu, int64_t offset, int64_t bytes, int64_t buffer_bytes);
+/* A storage that is the caller's buffer. Only kernels may read it. Does not block. */
+TpStorage *tp_storage_borrow(TpGpu *gpu, uint32_t name, int64_t offset, int64_t bytes);
+/* Stores the listed channels of each pixel. A float dtype gets what a shader would sample, and an
+ * integer one the stored number. `exact` copies halves as bits, for a complete texture. */
+int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *channels, bool exact,
+                         TpProfile *profile);
+
+/* These copy the storage, which is NULL if empty, and fill the rest of a region with zeros. If the
+ * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() ends that, as
+ * does closing the device. An interrupted call may have set it too. */
+int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset);
+int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
+                         TpProfile *profile);
+/* Does not block. */
+void tp_gpu_delete_shared(TpGpu *gpu, TpShared object);
+
+#endif

@@ -1,0 +1,259 @@
+/* From storages into objects that the caller can use. A dense storage already holds the bytes of
+ * the pixels or of the buffer, so an export only copies them within the GPU's memory, and keeps
+ * every bit. */
+#include <search.h>
+#include <stdlib.h>
+
+#include "gpu/kernels/job.h"
+#include "gpu/memory/work.h"
+
+/* Comes first, since it may run kernels. */
+static int complete(TpStorage *storage) { return storage ? tp_work_complete(storage) : 0; }
+
+static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) {
+  static const char zeros[64 * TP_KIB];
+  if (offset == end) return;
+  int64_t step = tp_min(sizeof zeros, end - offset);
+  GLuint source = tp_buffer_relay(gpu, zeros, step);
+  for (; offset < end; offset += step)
+    tp_buffer_copy(source, 0, buffer, offset, tp_min(step, end - offset));
+}
+
+/* A buffer of `bytes` bytes: the storage's, then zeros. Give it back with release_linear(). */
+static TpObject *take_linear(TpGpu *gpu, TpStorage *storage, int64_t bytes) {
+  int64_t used = storage ? storage->bytes : 0;
+  tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
+  if (storage && storage->object->is_buffer && used == bytes) return storage->object;
+  TpObject *linear = tp_pool_take(gpu, bytes, true);
+  if (linear && storage && tp_storage_read(storage, 0, used, (TpBytes){linear->name}) < 0) {
+    tp_pool_give(gpu, linear);
+    return NULL;
+  }
+  if (linear) write_zeros(gpu, linear->name, used, bytes);
+  return linear;
+}
+
+static void release_linear(TpGpu *gpu, const TpStorage *storage, TpObject *linear) {
+  if (!storage || linear != storage->object) tp_pool_give(gpu, linear);
+}
+
+static void delete_object(TpShared object) {
+  if (object.kind == TP_SHARED_BUFFER)
+    glDeleteBuffers(1, &object.name);
+  else
+    glDeleteTextures(1, &object.name);
+}
+
+static int compare_objects(const void *first, const void *second) {
+  const TpShared *a = first, *b = second;
+  if (a->kind != b->kind) return (int)a->kind - (int)b->kind;
+  return (a->name > b->name) - (a->name < b->name);
+}
+
+/* Records a new object if filling it went well, and deletes it if not. */
+static int settle_new(TpGpu *gpu, TpShared *object, int status) {
+  TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
+  if (record) {
+    *record = *object;
+    TpShared **entry = tsearch(record, &gpu->sharing.exports, compare_objects);
+    /* The name is there already if the caller deleted an export, and GL used it again. */
+    if (!entry || *entry != record) free(record);
+    if (entry) return 0;
+    tp_fail_no_memory();
+  }
+  delete_object(*object);
+  object->name = 0;
+  return -1;
+}
+
+static void delete_recorded(void *record) {
+  delete_object(*(TpShared *)record);
+  free(record);
+}
+
+void tp_exports_clear(TpGpu *gpu) {
+  tdestroy(gpu->sharing.exports, delete_recorded);
+  gpu->sharing.exports = NULL;
+}
+
+typedef struct {
+  TpStorage *storage;
+  TpShared *object;
+  int64_t offset;
+} BufferExport;
+
+static int create_buffer(TpShared *object, int64_t bytes) {
+  glGenBuffers(1, &object->name);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, object->name);
+  glBufferData(GL_COPY_WRITE_BUFFER, bytes, NULL, GL_STATIC_COPY);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
+  return tp_gl_check("making a buffer");
+}
+
+static int export_buffer(TpGpu *gpu, void *argument) {
+  const BufferExport *export = argument;
+  TpShared *object = export->object;
+  int64_t bytes = export->storage ? export->storage->bytes : 0;
+  bool is_new = object->name == 0;
+  if (complete(export->storage) < 0) return -1;
+  int status = is_new ? create_buffer(object, bytes)
+                      : tp_buffer_check(object->name, export->offset, bytes, NULL);
+  if (status == 0 && bytes > 0) {
+    TpObject *linear = take_linear(gpu, export->storage, bytes);
+    if (linear) {
+      tp_buffer_copy(linear->name, 0, object->name, export->offset, bytes);
+      release_linear(gpu, export->storage, linear);
+    }
+    status = linear ? tp_gl_check("exporting to a buffer") : -1;
+  }
+  return is_new ? settle_new(gpu, object, status) : status;
+}
+
+int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset) {
+  return tp_share_call(gpu, export_buffer, &(BufferExport){storage, object, offset});
+}
+
+typedef struct {
+  TpStorage *storage;
+  TpRegion *region;
+  bool normalized;
+  TpPixelFormat pixels;
+  TpProfile *profile;
+} PixelExport;
+
+static int pixel_size(const TpRegion *region) {
+  return region->channel_count * tp_dtype_size(region->dtype);
+}
+
+/* A store to an incomplete texture does nothing, and says nothing. */
+static bool is_complete(GLuint texture, GLenum format) {
+  GLint immutable = 0, shrinking = 0, growing = 0;
+  glBindTexture(GL_TEXTURE_2D, texture);
+  glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_IMMUTABLE_FORMAT, &immutable);
+  glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, &shrinking);
+  glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, &growing);
+  glBindTexture(GL_TEXTURE_2D, 0);
+  if (format == GL_RED || format == GL_RG || format == GL_RGBA)
+    return immutable || shrinking == GL_NEAREST || shrinking == GL_LINEAR;
+  return shrinking == GL_NEAREST && growing == GL_NEAREST;
+}
+
+/* An H100 runs this kernel forty times as fast as the copies in fill_texture(), but only desktop GL
+ * can store to most formats, and to none with three channels or sRGB. */
+static bool can_store(const TpGpu *gpu, const PixelExport *export, const TpImage *image) {
+  const TpRegion *region = export->region;
+  int64_t bytes = (int64_t)pixel_size(region) * region->rows * region->columns;
+  return gpu->info.adapter.level == TP_LEVEL_GL && !gpu->caps.prefer_fragment && export->storage &&
+         export->storage->bytes == bytes && region->channel_count != 3 && image->level == 0 &&
+         image->internal_format == export->pixels.internal_format &&
+         is_complete(image->object.name, export->pixels.format);
+}
+
+static int store_pixels(TpGpu *gpu, const PixelExport *export, GLuint texture) {
+  static const GLenum formats[] = {GL_R8UI, GL_R16UI, GL_R32UI, GL_RG32UI, GL_RGBA32UI};
+  static const TpDType of_that_size[] = {TP_UINT8, TP_UINT16, TP_UINT32, TP_UINT64, TP_COMPLEX128};
+  const TpRegion *region = export->region;
+  int size_class = tp_log2_up(pixel_size(region));
+  int64_t tile_columns = tp_divide_up(region->columns, 16);
+  int64_t tile_rows = tp_divide_up(region->rows, gpu->caps.group_size / 16);
+  /* A launch has an output, which this kernel leaves alone. */
+  TpLaunch launch;
+  tp_launch_init(&launch, "export", export->storage, of_that_size[size_class]);
+  tp_launch_source(&launch, export->storage);
+  tp_launch_alias(&launch, "PICK", tp_packing(of_that_size[size_class])->pick);
+  tp_launch_param(&launch, "u_rows", region->rows);
+  tp_launch_param(&launch, "u_columns", region->columns);
+  tp_launch_param(&launch, "u_tile_columns", tile_columns);
+  tp_launch_part(&launch, tp_glsl_export);
+  glBindImageTexture(1, texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, formats[size_class]);
+  gpu->profile = export->profile;
+  int status = tp_launch_groups(&launch, tile_rows * tile_columns, gpu->caps.group_size);
+  gpu->profile = NULL;
+  glBindImageTexture(1, 0, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_R32UI);
+  /* The caller may use the texture in any way. */
+  tp_gl_barrier(gpu, GL_ALL_BARRIER_BITS);
+  return status;
+}
+
+static int fill_texture(TpGpu *gpu, const PixelExport *export, GLuint texture, int level) {
+  const TpRegion *region = export->region;
+  int64_t pixel_bytes = pixel_size(region);
+  TpObject *linear =
+      take_linear(gpu, export->storage, pixel_bytes * region->rows * region->columns);
+  if (!linear) return -1;
+  glBindTexture(GL_TEXTURE_2D, texture);
+  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, linear->name);
+  glTexSubImage2D(GL_TEXTURE_2D, level, 0, 0, region->columns, region->rows, export->pixels.format,
+                  export->pixels.type, NULL);
+  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+  glBindTexture(GL_TEXTURE_2D, 0);
+  release_linear(gpu, export->storage, linear);
+  return tp_gl_check("exporting to a texture");
+}
+
+static int write_texture(TpGpu *gpu, const PixelExport *export, const TpImage *image) {
+  return can_store(gpu, export, image)
+             ? store_pixels(gpu, export, image->object.name)
+             : fill_texture(gpu, export, image->object.name, image->level);
+}
+
+static int export_to_new(TpGpu *gpu, void *argument) {
+  const PixelExport *export = argument;
+  TpRegion *region = export->region;
+  /* Every other format is in ES 3.0. Mesa makes such a texture anyway, and then cannot fill it. */
+  if (gpu->caps.es && export->normalized && region->dtype == TP_UINT16 &&
+      !epoxy_has_gl_extension("GL_EXT_texture_norm16"))
+    return tp_fail(TP_ERROR_TYPE, "dataToGPU: this driver has no normalised texture format for "
+                                  "uint16; cast to uint8 or a float dtype first");
+  if (complete(export->storage) < 0) return -1;
+  region->object.name =
+      tp_texture_create(export->pixels.internal_format, region->rows, region->columns);
+  int status = tp_gl_check("making a texture");
+  TpImage image = {region->object, .internal_format = export->pixels.internal_format};
+  if (status == 0) status = write_texture(gpu, export, &image);
+  return settle_new(gpu, &region->object, status);
+}
+
+static int export_to_callers(TpGpu *gpu, void *argument) {
+  const PixelExport *export = argument;
+  const TpRegion *region = export->region;
+  TpImage image;
+  if (complete(export->storage) < 0 || tp_image_inspect(gpu, region->object, &image) < 0 ||
+      tp_image_check(&image, region) < 0)
+    return -1;
+  if (image.target == GL_TEXTURE_2D) return write_texture(gpu, export, &image);
+  GLuint texture = tp_image_stand_in(gpu, tp_image_sized_format(&image), region);
+  if (!texture || fill_texture(gpu, export, texture, 0) < 0) return -1;
+  return tp_image_blit(gpu, &image, texture, region, true);
+}
+
+int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
+                         TpProfile *profile) {
+  PixelExport export = {storage, region, normalized,
+                        tp_pixel_format(region->dtype, region->channel_count, normalized), profile};
+  if (region->object.name && tp_gpu_follow_caller(gpu) < 0) return -1;
+  return tp_share_call(gpu, region->object.name ? export_to_callers : export_to_new, &export);
+}
+
+typedef struct {
+  TpCommand command;
+  TpShared object;
+} Deletion;
+
+static void run_deletion(TpGpu *gpu, TpCommand *command) {
+  void **exports = &gpu->sharing.exports;
+  TpShared **entry = tfind(&((Deletion *)command)->object, exports, compare_objects);
+  if (entry && !gpu->lost) {
+    TpShared *record = *entry;
+    tdelete(record, exports, compare_objects);
+    delete_recorded(record);
+  }
+  free(command);
+}
+
+void tp_gpu_delete_shared(TpGpu *gpu, TpShared object) {
+  Deletion *deletion = tp_fork_happened() ? NULL : tp_allocate(sizeof *deletion);
+  if (!deletion) return;
+  *deletion = (Deletion){{.run = run_deletion}, object};
+  if (!tp_queue_continue(&gpu->queue, &deletion->command, TP_RUN_SOON)) free(deletion);
+}

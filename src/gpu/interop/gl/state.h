@@ -1,0 +1,77 @@
+/* What a device keeps for sharing, and what the files of this folder have in common. */
+#ifndef TP_GPU_INTEROP_GL_STATE_H
+#define TP_GPU_INTEROP_GL_STATE_H
+
+#include <epoxy/gl.h>
+#include <pthread.h>
+
+#include "gpu/api/sharing.h"
+
+/* A frame's colour, depth and a few more. */
+enum { TP_MAX_STAND_INS = 4 };
+
+/* A plain texture that takes the place of an object that cannot be sampled or uploaded to. */
+typedef struct {
+  GLuint name;
+  GLenum format;
+  int rows, columns;
+} TpStandIn;
+
+typedef struct {
+  /* A shader object with a unique text. Finding it proves that a context shares with the device. */
+  GLuint marker;
+  char marker_text[64];
+  pthread_mutex_t guests_lock;
+  TpGuest *idle_guests;
+  /* Only the GL thread touches the rest. */
+  GLuint sampler, framebuffers[2];
+  TpStandIn stand_ins[TP_MAX_STAND_INS];
+  int next_stand_in;
+  void *exports; /* a tsearch() tree of the TpShared that are yet to be deleted */
+} TpSharing;
+
+/* tp_gpu_call(), followed by a fence that the caller's context waits for. */
+int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
+
+/* Whether this thread's context, which it must have, is in the device's share group. */
+bool tp_sharing_finds_marker(const TpGpu *gpu);
+
+/* The rest is for the GL thread. */
+
+void tp_sharing_start(TpGpu *gpu);
+void tp_sharing_stop(TpGpu *gpu);
+/* Deletes every exported object, which would otherwise last as long as the caller's context. */
+void tp_exports_clear(TpGpu *gpu);
+
+/* A texture or renderbuffer in full. */
+typedef struct {
+  TpShared object;
+  TpSharedInfo info;
+  GLenum target, attachment;
+  GLenum internal_format; /* 0 where the driver cannot say */
+  int level;
+} TpImage;
+
+int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image);
+/* Fails unless the image is as expected, and at least as large as the region. */
+int tp_image_check(const TpImage *image, const TpRegion *region);
+/* The internal format, or for one that leaves the choice to the driver, what it chose. */
+GLenum tp_image_sized_format(const TpImage *image);
+/* A texture of this format and size. Its contents are undefined. 0 on failure. */
+GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region);
+/* Copies the region between an image and a texture of the same format, resolving samples. */
+int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegion *region,
+                  bool to_image);
+/* Fails unless the buffer exists and has these bytes. */
+int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size);
+
+/* How GL names pixels with channels of this dtype. */
+typedef struct {
+  GLenum internal_format, format, type;
+} TpPixelFormat;
+
+/* Fills in the channels, if the format is one that tp_pixel_format() can give. */
+bool tp_describe_plain_format(GLenum internal_format, TpSharedInfo *info);
+TpPixelFormat tp_pixel_format(TpDType dtype, int channels, bool normalized);
+
+#endif

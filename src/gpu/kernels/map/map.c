@@ -1,0 +1,169 @@
+/* The map family: a fused expression into a new storage, or into a window of an old one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/kernels/job.h"
+#include "gpu/shader/overrun.h"
+
+enum {
+  /* Less stays in the cache, in whatever order it is read. */
+  MIN_TILED_ELEMENTS = 1 << 19,
+  /* A group covers enough shorter rows as it is. */
+  MIN_TILED_ROW_BYTES = 512,
+};
+
+int64_t tp_expr_work(const TpExpr *expr) {
+  int64_t work = 0;
+  for (int s = 0; s < expr->step_count; s++)
+    work += tp_op_cost(expr->steps[s].op, expr->steps[s].dtype);
+  for (int i = 0; i < expr->call_count; i++) work += expr->calls[i].op->cost;
+  return work;
+}
+
+static int64_t work_per_texel(const TpExpr *expr) {
+  return tp_expr_work(expr) * tp_packing(tp_expr_dtype(expr))->lanes;
+}
+
+static void set_up_map(TpLaunch *launch, const char *name, TpStorage *output, const TpExpr *expr) {
+  TpDType dtype = tp_expr_dtype(expr);
+  tp_launch_init(launch, name, output, dtype);
+  /* Wider would only make longer shaders: the kernel loops over a texel of narrow elements. */
+  tp_launch_expression(launch, expr, (int)tp_min(tp_packing(dtype)->lanes, 4));
+  tp_launch_part(launch, tp_glsl_map);
+}
+
+static int map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
+                     int64_t end, bool will_be_read) {
+  TpLaunch launch;
+  set_up_map(&launch, name, output, expr);
+  if (first == 0 && end * TP_TEXEL_BYTES >= output->bytes) tp_launch_allow_overrun(&launch);
+  uint32_t echo_tag = tp_echo_add(&launch, will_be_read);
+  if (tp_launch_texels(&launch, first, end, work_per_texel(expr)) < 0) return -1;
+  output->echo_tag = echo_tag;
+  return 0;
+}
+
+int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
+                 int64_t end) {
+  return map_range(name, output, expr, first, end, false);
+}
+
+/* The output's stride along an axis that some input is stored along, other than the last, or 0. */
+static int64_t transposed_stride(const TpExpr *expr) {
+  TpView dense = tp_view_dense(&expr->space);
+  int last = dense.rank - 1;
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *input = &expr->inputs[i];
+    if (!input->storage || !tp_input_is_strided(input) || abs(input->strides[last]) <= 1) continue;
+    for (int axis = 0; axis < last; axis++)
+      if (abs(input->strides[axis]) == 1) return dense.strides[axis];
+  }
+  return 0;
+}
+
+static int64_t tiled_row_length(const TpGpu *gpu, const TpExpr *expr) {
+  if (!gpu->caps.shared_memory || expr->windowed ||
+      tp_view_count(&expr->space) < MIN_TILED_ELEMENTS)
+    return 0;
+  int64_t length = transposed_stride(expr);
+  return length * tp_dtype_size(tp_expr_dtype(expr)) >= MIN_TILED_ROW_BYTES ? length : 0;
+}
+
+static int map_all(const char *name, TpStorage *output, const TpExpr *expr, bool will_be_read) {
+  int64_t row_length = tiled_row_length(output->gpu, expr);
+  if (row_length) {
+    TpLaunch launch;
+    set_up_map(&launch, name, output, expr);
+    return tp_launch_tiles(&launch, row_length, tp_packing(tp_expr_dtype(expr))->lanes,
+                           work_per_texel(expr));
+  }
+  return map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES),
+                   will_be_read);
+}
+
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
+  return map_all(name, output, expr, false);
+}
+
+/* A new storage with the elements of a view, in order. */
+static TpStorage *copy_view(TpStorage *storage, TpDType dtype, const TpView *view) {
+  TpStorage *copy =
+      tp_storage_scratch(storage->gpu, (int64_t)tp_view_count(view) * tp_dtype_size(dtype));
+  if (!copy) return NULL;
+  TpExpr expr;
+  tp_expr_init_read(&expr, storage, dtype, view);
+  if (tp_map_run("copy", copy, &expr) == 0) return copy;
+  tp_storage_release(copy);
+  return NULL;
+}
+
+static int run_map(const TpJob *job) {
+  const TpExpr *expr = job->expr;
+  const char *name = expr->windowed ? "write" : expr->step_count == 1 ? "copy" : "map";
+  return map_all(name, job->output, expr, *(const bool *)job->arguments);
+}
+
+int tp_gpu_map(TpStorage *output, const TpExpr *expr, bool will_be_read, TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_map, output, expr, &will_be_read, sizeof will_be_read},
+                       profile);
+}
+
+/* A fragment shader may not read the texture that it draws to, so it reads a copy of the texels. */
+static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first, int64_t end) {
+  TpDType dtype = tp_expr_dtype(expr);
+  int64_t lanes = tp_packing(dtype)->lanes;
+  int64_t count = tp_min(end * lanes, target->bytes / tp_dtype_size(dtype)) - first * lanes;
+  TpView range = tp_view_flat((int32_t)count);
+  range.offset = (int32_t)(first * lanes);
+  TpStorage *old = copy_view(target, dtype, &range);
+  if (!old) return -1;
+  TpExpr redirected;
+  memcpy(&redirected, expr, tp_expr_bytes(expr));
+  for (int i = 0; i < expr->input_count; i++) {
+    if (expr->inputs[i].storage != target) continue;
+    redirected.inputs[i].storage = old;
+    redirected.inputs[i].offset = -range.offset;
+  }
+  int status = tp_map_range("write", target, &redirected, first, end);
+  tp_storage_release(old);
+  return status;
+}
+
+static int write_sparsely(TpLaunch *launch, const TpExpr *expr) {
+  const TpView *window = &expr->space;
+  int32_t axes[TP_MAX_RANK][4] = {{0}};
+  for (int axis = 0; axis < window->rank; axis++) {
+    axes[axis][0] = window->shape[axis];
+    axes[axis][1] = window->strides[axis];
+  }
+  int group_size = launch->gpu->caps.group_size;
+  tp_launch_define(launch, "WINDOW_RANK", window->rank);
+  tp_launch_table(launch, "u_window_axes", axes, window->rank);
+  tp_launch_param(launch, "u_window_count", tp_view_count(window));
+  tp_launch_part(launch, tp_glsl_write_sparse);
+  return tp_launch_groups(launch, tp_divide_up(tp_view_count(window), group_size),
+                          work_per_texel(expr) * group_size);
+}
+
+static int run_write(const TpJob *job) {
+  const TpExpr *expr = job->expr;
+  const TpView *window = &expr->space;
+  int64_t last = window->offset;
+  for (int axis = 0; axis < window->rank; axis++)
+    last += (int64_t)(window->shape[axis] - 1) * window->strides[axis];
+  int lanes = tp_packing(tp_expr_dtype(expr))->lanes;
+  int64_t first = window->offset / lanes;
+  int64_t end = last / lanes + 1;
+  if (!job->output->gpu->caps.compute) return write_from_copy(job->output, expr, first, end);
+
+  /* Each texel is read and then stored by one invocation, so a compute shader needs no copy. */
+  TpLaunch launch;
+  set_up_map(&launch, "write", job->output, expr);
+  launch.in_place = true;
+  if (tp_view_count(window) < end - first) return write_sparsely(&launch, expr);
+  return tp_launch_texels(&launch, first, end, work_per_texel(expr));
+}
+
+int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_write, target, expr}, profile);
+}

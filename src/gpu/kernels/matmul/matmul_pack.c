@@ -1,0 +1,100 @@
+/* Operands for the packed forms. Those whose lines do not begin texels are copied, which is
+ * quadratic work beside cubic, and leaves few kernels to tune. */
+#include "gpu/kernels/matmul/matmul_plan.h"
+
+enum {
+  NO_AXIS = -1,
+  /* A ragged operand slows the kernel. Past so many uses of each value, a copy costs less. */
+  MAX_RAGGED_USES = 512,
+};
+
+bool tp_rows_begin_texels(const TpView *view) {
+  int last = view->rank - 1;
+  bool aligned = view->offset % 4 == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
+  for (int axis = 0; axis < last; axis++)
+    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % 4 == 0);
+  return aligned;
+}
+
+static TpView transposed(TpView view) {
+  int order[TP_MAX_RANK], rows = view.rank - 2;
+  for (int axis = 0; axis < TP_MAX_RANK; axis++)
+    order[axis] = axis + (axis == rows) - (axis == rows + 1);
+  tp_view_permute(&view, order);
+  return view;
+}
+
+/* Makes the expression's one step zero from `length` on along the axis. */
+static void zero_beyond(TpExpr *expr, int axis, int32_t length) {
+  TpView same = {.rank = expr->space.rank}, counting = expr->space;
+  for (int other = 0; other < counting.rank; other++) counting.strides[other] = other == axis;
+  int position = tp_expr_add_input(expr, (TpInput){TP_INPUT_ADDRESS, TP_INT32}, &counting);
+  int end = tp_expr_add_values(expr, TP_INT32, &length, 1, &same);
+  int inside = tp_expr_add_step(expr, TP_OP_less, TP_BOOL, (int[]){position, end});
+  int zero = tp_expr_add_values(expr, TP_FLOAT32, &(float){0}, 1, &same);
+  tp_expr_add_step(expr, TP_OP_WHERE, TP_FLOAT32, (int[]){inside, 0, zero});
+}
+
+/* Copies the operand with rows of whole texels, whose padding the kernels never use. The axis
+ * `zeroed`, if there is one, grows to a multiple of 4 with zeros. */
+static int copy_rows(TpOperand *operand, int zeroed) {
+  TpView grown = operand->view;
+  int last = grown.rank - 1;
+  if (zeroed != NO_AXIS) grown.shape[zeroed] = (int32_t)tp_round_up(grown.shape[zeroed], 4);
+  TpView copied = grown;
+  copied.shape[last] = (int32_t)tp_round_up(grown.shape[last], 4);
+  for (int axis = 0; axis < last && zeroed == NO_AXIS; axis++)
+    if (copied.strides[axis] == 0) copied.shape[axis] = 1;
+
+  TpExpr expr;
+  tp_expr_init(&expr, &copied);
+  tp_expr_add_input(&expr, (TpInput){TP_INPUT_STORAGE, TP_FLOAT32, operand->storage}, &copied);
+  if (zeroed != NO_AXIS) zero_beyond(&expr, zeroed, operand->view.shape[zeroed]);
+  tp_expr_simplify(&expr);
+  TpStorage *copy = tp_storage_scratch(operand->storage->gpu, 4L * tp_view_count(&copied));
+  if (!copy || tp_map_run("copy", copy, &expr) < 0) {
+    tp_storage_release(copy);
+    return -1;
+  }
+  tp_storage_release(operand->storage);
+  *operand = (TpOperand){copy, tp_view_dense(&copied)};
+  operand->view.shape[last] = grown.shape[last];
+  tp_view_broadcast(&operand->view, &grown);
+  return 0;
+}
+
+/* A texel of the images must not span two taps, so both operands get channels of zeros. */
+static int pad_channels(TpPlan *plan) {
+  TpView *filter = &plan->b.view, matrices = *filter;
+  int32_t channels = plan->a.view.shape[4];
+  TpView by_taps = {
+      4, .shape = {filter->shape[0], filter->shape[1] / channels, channels, filter->shape[2]}};
+  tp_view_reshape(filter, &by_taps);
+  if (copy_rows(&plan->a, 4) < 0 || copy_rows(&plan->b, 2) < 0) return -1;
+  matrices.shape[1] = (int32_t)plan->k;
+  tp_view_reshape(filter, &matrices);
+  return 0;
+}
+
+static int pack(TpOperand *operand, bool reads_any_layout, int64_t uses, TpLayout *layout) {
+  const TpView *rows = &operand->view;
+  if (tp_rows_begin_texels(rows)) return 0;
+  if (!reads_any_layout) return copy_rows(operand, NO_AXIS);
+  TpView columns = transposed(*rows);
+  int last = rows->rank - 1;
+  if (tp_rows_begin_texels(&columns))
+    *layout = (TpLayout){.is_transposed = true};
+  else if (uses <= MAX_RAGGED_USES && (rows->strides[last] == 1 || columns.strides[last] == 1))
+    *layout = (TpLayout){.is_transposed = rows->strides[last] != 1, .is_ragged = true};
+  else
+    return copy_rows(operand, NO_AXIS);
+  return 0;
+}
+
+int tp_plan_pack(TpPlan *plan) {
+  if (plan->form == TP_FORM_SCALAR || plan->form == TP_FORM_DEPTHWISE) return 0;
+  if (plan->windows && plan->a.view.shape[4] % 4 != 0) return pad_channels(plan);
+  bool any_layout = plan->reads_any_layout;
+  if (pack(&plan->a, any_layout && !plan->windows, plan->n, &plan->a_layout) < 0) return -1;
+  return pack(&plan->b, any_layout, plan->m, &plan->b_layout);
+}

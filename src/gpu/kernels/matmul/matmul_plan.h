@@ -1,0 +1,64 @@
+/* How one product or convolution is to be done: its form, its tiles and the layout of its
+ * operands. For the GL thread. */
+#ifndef TP_GPU_KERNELS_MATMUL_MATMUL_PLAN_H
+#define TP_GPU_KERNELS_MATMUL_MATMUL_PLAN_H
+
+#include "gpu/kernels/job.h"
+
+enum {
+  /* Partial products may take this fraction of the largest storage; more are summed in halves. */
+  TP_PARTIALS_RATIO = 64,
+};
+
+/* All but the first are packed: float32 only, and they fetch whole texels. */
+typedef enum {
+  TP_FORM_SCALAR,
+  TP_FORM_DEPTHWISE,
+  TP_FORM_QUADS,
+  TP_FORM_REGISTERS,
+  TP_FORM_SHARED,
+} TpForm;
+
+/* The part of the product that one group makes, or in the register form one invocation. */
+typedef struct {
+  int rows, columns;
+  int blocks_down, blocks_across; /* of 4x4, for each invocation */
+  int depth;                      /* of a slab in shared memory */
+  int cycles;                     /* for one step of the inner axis, on a busy multiprocessor */
+} TpTile;
+
+/* How an operand differs from one whose rows begin texels. */
+typedef struct {
+  bool is_transposed; /* its columns are the lines along which neighbours lie */
+  bool is_ragged;     /* its lines begin anywhere */
+} TpLayout;
+
+typedef struct {
+  TpForm form;
+  TpTile tile;
+  TpDType dtype;
+  TpOperand a, b;
+  const TpWindows *windows; /* or NULL */
+  bool reads_any_layout;    /* as the shared form of a large product does */
+  TpLayout a_layout, b_layout;
+  int batch_rank;
+  int64_t batches, m, k, n;
+  int64_t first_k; /* where the inner axis starts, for half of a product */
+  int64_t pitch;   /* of the product's rows: n, rounded up to whole texels in a packed form */
+  /* The inner axis is cut into chunks, whose partial products are summed afterwards. */
+  int64_t chunk, chunks;
+} TpPlan;
+
+static inline int tp_tile_invocations(const TpTile *tile) {
+  return tile->rows * tile->columns / (16 * tile->blocks_down * tile->blocks_across);
+}
+
+/* The plan borrows the operands. Those of a packed form still need tp_plan_pack(). */
+TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul);
+
+/* Whether a packed form can read the rows of this view as they are. */
+bool tp_rows_begin_texels(const TpView *view);
+/* Replaces the operands that the form cannot read with copies. The plan must own its operands. */
+int tp_plan_pack(TpPlan *plan);
+
+#endif

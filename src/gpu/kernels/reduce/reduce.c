@@ -1,0 +1,147 @@
+/* The reduce family. Each pass shrinks the reduced axis by a bounded factor, which makes sums
+ * pairwise in accuracy and keeps every invocation short. */
+#include "gpu/kernels/reduce/reduce_plan.h"
+#include "gpu/shader/overrun.h"
+
+static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
+  static const uint64_t ones[TP_DTYPE_COUNT] = {
+      [TP_FLOAT16] = 0x3c00, [TP_FLOAT32] = 0x3f800000, [TP_FLOAT64] = 0x3ff0000000000000};
+  static const uint64_t infinities[TP_DTYPE_COUNT] = {
+      [TP_FLOAT16] = 0x7c00, [TP_FLOAT32] = 0x7f800000, [TP_FLOAT64] = 0x7ff0000000000000};
+  TpDType real = tp_dtype_real(dtype);
+  uint64_t sign = (uint64_t)1 << (8 * tp_dtype_size(real) - 1);
+  bool wants_largest = reduction == TP_REDUCE_MIN || reduction == TP_REDUCE_ARGMIN;
+  bits[1] = 0;
+  if (!tp_reductions[reduction].needs_value)
+    bits[0] = !tp_reductions[reduction].identity ? 0 : ones[real] ? ones[real] : 1;
+  else if (tp_dtype_is(dtype, TP_KIND_FLOAT))
+    bits[0] = infinities[dtype] | (wants_largest ? 0 : sign);
+  else if (tp_dtype_is(dtype, TP_KIND_SIGNED))
+    bits[0] = wants_largest ? sign - 1 : sign;
+  else
+    bits[0] = wants_largest ? UINT64_MAX : 0;
+}
+
+static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
+  int64_t pieces = pass->reduce->outer * pass->chunks;
+  tp_launch_define(launch, "MEETS", pass->meets);
+  tp_launch_alias(launch, "PLACE_VALUE", tp_packing(tp_expr_dtype(pass->expr))->place);
+  tp_launch_param(launch, "u_pieces", pieces);
+  tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
+  tp_launch_part(launch, tp_glsl_reduce_shared);
+  if (pass->meets && tp_launch_meeting(launch) < 0) return -1;
+  int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
+                                4 * work << pass->teams_shift);
+  if (status < 0 && pass->meets) tp_meetings_clear(&launch->gpu->meetings);
+  return status;
+}
+
+static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
+  tp_launch_define(launch, "UNROLL", pass->unroll);
+  tp_launch_part(launch, tp_glsl_reduce_columns);
+  return tp_launch_all(launch, work * tp_packing(tp_pass_dtype(pass))->lanes);
+}
+
+static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType dtype) {
+  static const char *const keys[TP_REDUCE_COUNT] = {[TP_REDUCE_MIN] = "key_for_min",
+                                                    [TP_REDUCE_ARGMIN] = "key_for_argmin",
+                                                    [TP_REDUCE_MAX] = "key_for_max",
+                                                    [TP_REDUCE_ARGMAX] = "key_for_argmax"};
+  bool has_keys = dtype == TP_FLOAT32 && keys[reduction];
+  tp_launch_define(launch, "HAS_KEYS", has_keys);
+  if (has_keys) {
+    tp_launch_alias(launch, "VALUE", "int");
+    tp_launch_alias(launch, "FROM_BITS", keys[reduction]);
+    tp_launch_alias(launch, "TO_BITS", reduction == TP_REDUCE_MIN ? "bits_of_min" : "bits_of_max");
+    tp_launch_alias(launch, "PICK", tp_packing(dtype)->pick);
+    tp_launch_alias(launch, "COMBINE", tp_library_op(TP_OP_maximum, TP_INT32));
+  } else {
+    tp_launch_arithmetic(launch, dtype);
+    tp_launch_alias(launch, "COMBINE", tp_library_op(tp_reductions[reduction].combine, dtype));
+    tp_launch_alias(launch, "NOT_EQUAL", tp_library_op(TP_OP_not_equal, dtype));
+  }
+}
+
+static int run_pass(TpStorage *output, const TpPass *pass) {
+  const TpReduce *reduce = pass->reduce;
+  const TpReductionInfo *info = &tp_reductions[reduce->reduction];
+  TpDType dtype = tp_expr_dtype(pass->expr);
+  int lanes = tp_packing(tp_pass_dtype(pass))->lanes;
+  uint64_t identity[2];
+  write_identity(reduce->reduction, dtype, identity);
+
+  TpLaunch launch;
+  tp_launch_init(&launch, info->name, output, tp_pass_dtype(pass));
+  tp_launch_allow_overrun(&launch);
+  define_arithmetic(&launch, reduce->reduction, dtype);
+  tp_launch_define(&launch, "GIVES_INDEX", info->gives_index);
+  tp_launch_define(&launch, "HAS_CANDIDATES", pass->candidates != NULL);
+  tp_launch_table(&launch, "u_identity", identity, 1);
+  tp_launch_param(&launch, "u_length", pass->length);
+  tp_launch_param(&launch, "u_steps", pass->steps);
+  tp_launch_param(&launch, "u_inner", reduce->inner);
+  tp_launch_param(&launch, "u_window", pass->window);
+  tp_launch_param(&launch, "u_chunks", pass->chunks);
+  if (pass->candidates) tp_launch_source(&launch, pass->candidates);
+  tp_launch_expression(&launch, pass->expr, pass->width);
+  tp_launch_part(&launch, tp_glsl_reduce);
+
+  int64_t work = pass->window * (tp_expr_work(pass->expr) + 1);
+  switch (pass->form) {
+  case TP_PASS_SHARED: return run_shared(&launch, pass, work);
+  case TP_PASS_ROWS:
+    tp_launch_part(&launch, tp_glsl_reduce_rows);
+    tp_launch_part(&launch, tp_glsl_each_element);
+    return tp_launch_all(&launch, 4 * work * lanes);
+  default: return run_columns(&launch, pass, work);
+  }
+}
+
+/* The pool's first choice is what the last reduction has just read. With another, a long first pass
+ * need not wait for that one's short last pass. */
+static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
+  TpStorage *first = tp_storage_scratch(gpu, bytes);
+  if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->read_epoch != gpu->epoch)
+    return first;
+  TpStorage *second = tp_storage_scratch(gpu, bytes);
+  if (!second) return first;
+  tp_storage_release(first);
+  return second;
+}
+
+int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce) {
+  TpPass pass = {reduce, expr, .length = reduce->length, .steps = reduce->length};
+  TpDType dtype = tp_pass_dtype(&pass);
+  TpStorage *partials = NULL;
+  TpExpr read_partials;
+  int status = 0;
+  for (tp_pass_plan(output->gpu, &pass); pass.results > 1; tp_pass_plan(output->gpu, &pass)) {
+    int64_t count = reduce->outer * pass.results * reduce->inner;
+    TpStorage *next = take_partials(output->gpu, &pass, count * tp_dtype_size(dtype));
+    status = next ? run_pass(next, &pass) : -1;
+    tp_storage_release(partials);
+    partials = next;
+    if (status < 0) break;
+    pass.steps = (int32_t)pass.results;
+    if (tp_reductions[reduce->reduction].gives_index) {
+      pass.candidates = partials;
+    } else {
+      TpView all = tp_view_flat((int32_t)count);
+      tp_expr_init_read(&read_partials, partials, dtype, &all);
+      pass.expr = &read_partials;
+      pass.length = pass.steps;
+    }
+  }
+  if (status == 0) status = run_pass(output, &pass);
+  tp_storage_release(partials);
+  return status;
+}
+
+static int run_reduce(const TpJob *job) {
+  return tp_reduce_run(job->output, job->expr, job->arguments);
+}
+
+int tp_gpu_reduce(TpStorage *output, const TpExpr *expr, const TpReduce *reduce,
+                  TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_reduce, output, expr, reduce, sizeof *reduce}, profile);
+}

@@ -1,0 +1,115 @@
+#include "gpu/kernels/reduce/reduce_plan.h"
+
+enum {
+  /* Steps that one invocation takes in series; twice as many if that finishes the reduction. */
+  WINDOW = 32,
+  /* Shorter rows would leave most of a group idle. */
+  MIN_SHARED_LENGTH = 1024,
+  /* Below this, the wide form of columns saves less than its shader costs to compile. */
+  MIN_WIDE_ELEMENTS = 1 << 18,
+  /* This many invocations keep a large GPU's memory busy. */
+  WANTED_INVOCATIONS = 1 << 17,
+  /* From here on, more forms and longer shaders pay. */
+  MIN_TUNED_ELEMENTS = 1 << 19,
+  /* Loads that a column has in flight. */
+  UNROLL = 8,
+  /* On a GPU a further pass costs as much as this many steps in series. */
+  MAX_SERIES = 128,
+  /* Groups that meet cost no further pass, so they can be short, which evens out their ends. */
+  MEETING_SERIES = 32,
+  /* Every level has four storage blocks, and the output and the meeting may take two. */
+  MAX_BUFFERS_BESIDE_MEETING = 2,
+};
+
+TpDType tp_pass_dtype(const TpPass *pass) {
+  return tp_reductions[pass->reduce->reduction].gives_index ? TP_INT64 : tp_expr_dtype(pass->expr);
+}
+
+static int64_t element_count(const TpPass *pass) {
+  return (int64_t)pass->reduce->outer * pass->steps * pass->reduce->inner;
+}
+
+/* The most steps in series that leave enough invocations. */
+static int64_t busy_window(int64_t all_steps) {
+  return tp_divide_up(all_steps, WANTED_INVOCATIONS);
+}
+
+static void plan_columns(TpPass *pass) {
+  const TpReduce *reduce = pass->reduce;
+  int64_t steps = pass->steps;
+  /* A plain read keeps memory busy with few invocations. */
+  bool is_plain = pass->expr->step_count == 1 && !tp_reductions[reduce->reduction].gives_index;
+  int64_t longest = is_plain ? tp_min(busy_window(element_count(pass) / 2), 2L * MAX_SERIES) : 0;
+  int64_t window = !pass->is_tuned || pass->candidates ? WINDOW : tp_max(2L * WINDOW, longest);
+  int64_t last_window = pass->is_tuned && !pass->candidates ? MAX_SERIES : 2L * WINDOW;
+  pass->form = TP_PASS_COLUMNS;
+  pass->chunks = steps <= last_window ? 1 : tp_divide_up(steps, window);
+  int width = (int)tp_min(tp_packing(tp_pass_dtype(pass))->lanes, 4);
+  bool wide = !pass->candidates && element_count(pass) >= MIN_WIDE_ELEMENTS &&
+              (reduce->inner % width == 0 ||
+               (pass->chunks > 1 && (reduce->outer == 1 || steps * reduce->inner % width == 0)));
+  if (wide && reduce->inner % width) pass->chunks = tp_round_up(pass->chunks, width);
+  pass->width = wide ? width : 1;
+  pass->unroll = pass->is_tuned ? UNROLL : 1;
+  pass->window = tp_divide_up(steps, pass->chunks);
+  pass->results = pass->chunks;
+}
+
+/* A group has at least as many teams as a texel has lanes. */
+static int64_t team_size(const TpGpu *gpu, const TpPass *pass, int64_t steps) {
+  int64_t largest = gpu->caps.group_size / tp_max(2, tp_packing(tp_pass_dtype(pass))->lanes);
+  return 1L << tp_log2_down(tp_max(4, tp_min(largest, steps / 8)));
+}
+
+static bool can_meet(const TpGpu *gpu, const TpPass *pass) {
+  const TpExpr *expr = pass->expr;
+  bool reads_buffers = false;
+  for (int i = 0; i < expr->input_count; i++)
+    reads_buffers |= expr->inputs[i].storage && expr->inputs[i].storage->object->is_buffer;
+  return gpu->caps.groups_meet && pass->reduce->outer == 1 && !pass->candidates &&
+         (!reads_buffers || tp_expr_storage_count(expr) <= MAX_BUFFERS_BESIDE_MEETING);
+}
+
+/* `steps` are quads, or candidates. */
+static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
+  int64_t outer = pass->reduce->outer;
+  pass->meets = can_meet(gpu, pass);
+  bool has_teams = !pass->meets && outer * steps >= 4L * WANTED_INVOCATIONS;
+  int64_t members = has_teams ? team_size(gpu, pass, steps) : gpu->caps.group_size;
+  pass->form = TP_PASS_SHARED;
+  pass->teams_shift = tp_log2_up(gpu->caps.group_size / members);
+  int64_t series = tp_max(WINDOW, tp_min(busy_window(outer * steps), MAX_SERIES));
+  if (pass->meets) series = MEETING_SERIES;
+  pass->chunks = tp_divide_up(steps, series * members);
+  if (pass->meets) pass->chunks = tp_min(pass->chunks, TP_MAX_MEETING_GROUPS);
+  pass->window = tp_round_up(tp_divide_up(steps, pass->chunks), 4 * members);
+  pass->results = pass->chunks = tp_divide_up(steps, pass->window);
+  pass->width = pass->candidates ? 1 : 4;
+  if (pass->meets) {
+    pass->results = 1;
+  } else if (!has_teams && outer * pass->chunks > 1) {
+    /* A lone team stores a whole texel, which is the output itself only if there is no other. */
+    pass->results *= tp_packing(tp_pass_dtype(pass))->lanes;
+  }
+}
+
+void tp_pass_plan(const TpGpu *gpu, TpPass *pass) {
+  const TpReduce *reduce = pass->reduce;
+  int64_t steps = pass->steps;
+  pass->is_tuned = gpu->caps.shared_memory &&
+                   (int64_t)reduce->outer * reduce->length * reduce->inner >= MIN_TUNED_ELEMENTS;
+  /* Rows are read in aligned quads, and may begin anywhere in one. */
+  int64_t quads = tp_divide_up(reduce->outer == 1 || steps % 4 == 0 ? steps : steps + 3, 4);
+  int64_t min_length = pass->is_tuned ? MIN_SHARED_LENGTH / 8 : MIN_SHARED_LENGTH;
+  bool shares = gpu->caps.shared_memory && steps >= min_length;
+  if (reduce->inner == 1 && shares) {
+    plan_shared(gpu, pass, pass->candidates ? steps : quads);
+  } else if (reduce->inner == 1 && !pass->candidates) {
+    pass->form = TP_PASS_ROWS;
+    pass->width = 4;
+    pass->window = quads <= 2L * WINDOW ? quads : WINDOW;
+    pass->results = pass->chunks = tp_divide_up(quads, pass->window);
+  } else {
+    plan_columns(pass);
+  }
+}

@@ -1,0 +1,33 @@
+/* What the scan, sort and search kernels use of each other. For the GL thread. */
+#ifndef TP_GPU_KERNELS_SORT_SORT_PARTS_H
+#define TP_GPU_KERNELS_SORT_SORT_PARTS_H
+
+#include "gpu/api/scan_and_sort.h"
+#include "gpu/kernels/job.h"
+
+int tp_scan_run(TpStorage *output, const TpExpr *expr, const TpScan *scan);
+
+/* Makes `elements` the first source, and adds keys.glsl for them. */
+void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool descending);
+
+/* Kernels that store at scattered places need a buffer of words, on either backend. */
+bool tp_words_fit(const TpGpu *gpu, int64_t count);
+/* Fills the output with the words from `first` on. */
+int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first);
+
+/* An order of a sort's input. With no words, it is the order that the input has. */
+typedef struct {
+  TpStorage *words;
+  int64_t first;
+} TpPositions;
+
+/* One word of each element's key, in that order. */
+int tp_sort_collect_key_word(TpStorage *output, TpStorage *input, const TpSort *sort,
+                             TpPositions positions, int word);
+/* What the sort was asked for, given the sorted order. */
+int tp_sort_finish(TpStorage *output, TpStorage *input, const TpSort *sort, TpPositions positions);
+
+bool tp_radix_fits(const TpGpu *gpu, const TpSort *sort);
+int tp_radix_run(TpStorage *output, TpStorage *input, const TpSort *sort);
+
+#endif

@@ -1,0 +1,56 @@
+/* The GL objects behind storages: their shapes, and copying their bytes. The functions that call
+ * GL leave its errors to be checked. */
+#ifndef TP_GPU_MEMORY_OBJECT_H
+#define TP_GPU_MEMORY_OBJECT_H
+
+#include <epoxy/gl.h>
+
+#include "gpu/api/device.h"
+
+enum { TP_TEXEL_BYTES = 16 };
+
+/* An RGBA32UI texture of `rows` rows of `1 << shift` texels, or a buffer with the same bytes.
+ *
+ * A layered texture is an array of narrow layers, through which the rows run on. GPUs store
+ * textures in tiles, so consecutive texels stay together in memory only if the rows are one tile
+ * wide. */
+typedef struct {
+  GLuint name;
+  bool is_buffer, is_layered;
+  int shift, rows;
+  int layer_shift;                    /* a layer has at most `1 << layer_shift` rows */
+  bool is_borrowed;                   /* a caller's buffer, in no pool... */
+  int64_t offset;                     /* ...with the values from here on */
+  uint64_t read_epoch, written_epoch; /* see pacing.c */
+  bool is_settled;                    /* its last write is known to have finished */
+  bool went_backwards;                /* the last kernel to use it did */
+  TpLink age;                         /* in the pool's `live` or `idle` */
+  TpLink bucket;                      /* while idle */
+} TpObject;
+
+/* The start of a GL buffer or, with buffer 0, host memory. */
+typedef struct {
+  GLuint buffer;
+  void *address;
+} TpBytes;
+
+/* Any thread may call these two. The size class that holds this many bytes, with no name yet. */
+TpObject tp_object_class(const TpGpu *gpu, int64_t bytes, bool is_buffer);
+int64_t tp_object_bytes(const TpObject *object);
+
+GLenum tp_object_target(const TpObject *texture);
+/* Makes the GL object of a size class. */
+void tp_object_create(TpObject *object);
+void tp_object_delete(const TpObject *object);
+
+/* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. A buffer's
+ * other end must be a buffer. A read may leave a texture attached to the bound framebuffer. */
+void tp_object_write(const TpObject *object, int64_t offset, int64_t bytes, TpBytes from);
+void tp_object_read(const TpGpu *gpu, const TpObject *object, int64_t offset, int64_t bytes,
+                    TpBytes to);
+
+/* A new texture with one level, nearest filtering and clamped edges, left bound. */
+GLuint tp_texture_create(GLenum internal_format, int rows, int columns);
+void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes);
+
+#endif

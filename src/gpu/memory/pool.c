@@ -1,0 +1,180 @@
+#include "gpu/memory/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "gpu/runtime/state.h"
+
+/* Idle objects may hold as much as the program has had in use at once, within these bounds. */
+#define MIN_IDLE_BYTES (64 * TP_MIB)
+#define MAX_IDLE_BYTES (2 * TP_GIB)
+
+/* Drivers round small objects up to a page or more, so their count is bounded too. */
+enum { MAX_IDLE_OBJECTS = 2048 };
+
+void tp_pool_init(TpPool *pool) {
+  tp_list_init(&pool->live);
+  tp_list_init(&pool->idle);
+  for (int i = 0; i < TP_POOL_BUCKETS; i++) tp_list_init(&pool->buckets[i]);
+}
+
+static TpLink *bucket_of(TpPool *pool, const TpObject *object) {
+  uint32_t hash = ((uint32_t)object->rows * 32 + (uint32_t)object->shift) * 2654435761U;
+  return &pool->buckets[(hash >> 16) % TP_POOL_BUCKETS];
+}
+
+static void delete_object(TpObject *object) {
+  tp_object_delete(object);
+  free(object);
+}
+
+static void leave_idle(TpPool *pool, TpObject *object) {
+  tp_list_remove(&object->bucket);
+  pool->idle_bytes -= tp_object_bytes(object);
+  pool->idle_count--;
+}
+
+static void trim(TpPool *pool, int64_t bytes) {
+  while (pool->idle_bytes > bytes || pool->idle_count > MAX_IDLE_OBJECTS) {
+    TpObject *oldest = TP_CONTAINER_OF(tp_list_take_first(&pool->idle), TpObject, age);
+    leave_idle(pool, oldest);
+    delete_object(oldest);
+  }
+}
+
+static TpObject *reuse(TpPool *pool, const TpObject *wanted) {
+  TpLink *bucket = bucket_of(pool, wanted);
+  for (TpLink *link = bucket->previous; link != bucket; link = link->previous) {
+    TpObject *object = TP_CONTAINER_OF(link, TpObject, bucket);
+    if (object->shift != wanted->shift || object->rows != wanted->rows ||
+        object->is_buffer != wanted->is_buffer)
+      continue;
+    tp_list_remove(&object->age);
+    leave_idle(pool, object);
+    return object;
+  }
+  return NULL;
+}
+
+static TpObject *create(const TpObject *wanted) {
+  TpObject *object = tp_allocate(sizeof *object);
+  if (!object) return NULL;
+  *object = *wanted;
+  tp_object_create(object);
+  if (tp_gl_check("making a tensor") == 0) return object;
+  /* Drivers also refuse a size that they cannot hold as an invalid one. */
+  if (tp_error_kind() != TP_ERROR_LOST)
+    tp_fail(TP_ERROR_MEMORY, "out of GPU memory: %" PRId64 " bytes were needed",
+            tp_object_bytes(object));
+  delete_object(object);
+  return NULL;
+}
+
+int64_t tp_pool_footprint(const TpGpu *gpu, int64_t bytes) {
+  TpObject object = tp_object_class(gpu, bytes, gpu->info.backend == TP_BACKEND_BUFFER);
+  return tp_object_bytes(&object);
+}
+
+int tp_pool_check_limit(int64_t limit, int64_t used, int64_t wanted) {
+  if (limit == 0 || used + wanted <= limit) return 0;
+  return tp_fail(TP_ERROR_MEMORY,
+                 "out of GPU memory: %" PRId64 " bytes were needed beside the %" PRId64
+                 " in use, and memory_limit is %" PRId64,
+                 wanted, used, limit);
+}
+
+/* Keeps the idle objects within their bounds, with room under the limit for `coming` bytes. */
+static void keep_bounds(TpPool *pool, int64_t coming) {
+  int64_t bytes = tp_min(tp_max(pool->peak_bytes, MIN_IDLE_BYTES), MAX_IDLE_BYTES);
+  if (pool->limit) bytes = tp_min(bytes, tp_max(0, pool->limit - pool->live_bytes - coming));
+  trim(pool, bytes);
+}
+
+bool tp_pool_relieve(TpGpu *gpu) {
+  if (gpu->pool.idle_count == 0) return false;
+  trim(&gpu->pool, 0);
+  /* A deleted object keeps its memory until the work that uses it has run. */
+  glFinish();
+  return true;
+}
+
+TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
+  TpPool *pool = &gpu->pool;
+  TpObject wanted = tp_object_class(gpu, bytes, is_buffer);
+  if (tp_pool_check_limit(pool->limit, pool->live_bytes, tp_object_bytes(&wanted)) < 0) return NULL;
+  TpObject *object = reuse(pool, &wanted);
+  if (!object) {
+    keep_bounds(pool, tp_object_bytes(&wanted));
+    object = create(&wanted);
+  }
+  if (!object) {
+    if (!tp_pool_relieve(gpu)) glFinish();
+    object = create(&wanted);
+  }
+  if (!object) return NULL;
+  tp_list_append(&pool->live, &object->age);
+  pool->live_bytes += tp_object_bytes(object);
+  pool->peak_bytes = tp_max(pool->peak_bytes, pool->live_bytes);
+  return object;
+}
+
+void tp_pool_give(TpGpu *gpu, TpObject *object) {
+  TpPool *pool = &gpu->pool;
+  tp_list_remove(&object->age);
+  pool->live_bytes -= tp_object_bytes(object);
+  tp_list_append(&pool->idle, &object->age);
+  tp_list_append(bucket_of(pool, object), &object->bucket);
+  pool->idle_bytes += tp_object_bytes(object);
+  pool->idle_count++;
+  keep_bounds(pool, 0);
+}
+
+void tp_pool_clear(TpGpu *gpu) {
+  TpPool *pool = &gpu->pool;
+  trim(pool, 0);
+  while (!tp_list_is_empty(&pool->live))
+    delete_object(TP_CONTAINER_OF(tp_list_take_first(&pool->live), TpObject, age));
+  pool->live_bytes = 0;
+}
+
+static int empty_pool(TpGpu *gpu, void *unused) {
+  trim(&gpu->pool, 0);
+  tp_cuda_trim(gpu);
+  return 0;
+}
+
+int tp_gpu_empty_pool(TpGpu *gpu) { return tp_gpu_call(gpu, empty_pool, NULL); }
+
+typedef struct {
+  TpCommand command;
+  int64_t bytes;
+} NewLimit;
+
+static void apply_limit(TpGpu *gpu, TpCommand *command) {
+  gpu->pool.limit = ((NewLimit *)command)->bytes;
+  if (!gpu->lost) keep_bounds(&gpu->pool, 0);
+  free(command);
+}
+
+int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes) {
+  if (bytes == gpu->memory_limit) return 0;
+  NewLimit *change = tp_allocate(sizeof *change);
+  if (!change) return -1;
+  *change = (NewLimit){{.run = apply_limit}, bytes};
+  if (tp_queue_push(&gpu->queue, &change->command, TP_RUN_SOON) < 0) {
+    free(change);
+    return -1;
+  }
+  gpu->memory_limit = bytes;
+  return 0;
+}
+
+bool tp_gpu_is_short_of_memory(const TpGpu *gpu) {
+  /* Until then, there is room for a copy of every tensor. */
+  return gpu->stalled_count > 0 ||
+         (gpu->memory_limit && gpu->claimed_bytes > gpu->memory_limit / 2);
+}
+
+TpMemory tp_gpu_memory(const TpGpu *gpu) {
+  return (TpMemory){gpu->pool.live_bytes, gpu->pool.idle_bytes, gpu->pool.peak_bytes};
+}

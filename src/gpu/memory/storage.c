@@ -1,0 +1,168 @@
+#include "gpu/memory/storage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "gpu/runtime/state.h"
+
+/* Giving back this much is worth waking the GL thread for. */
+#define URGENT_RELEASE_BYTES TP_MIB
+/* An upload whose tensor just fits must not then fail for want of room on its way. */
+#define MAX_RELAYED_BYTES (256 * TP_KIB)
+
+int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {
+  if (bytes <= gpu->info.max_bytes) return 0;
+  return tp_fail(TP_ERROR_MEMORY,
+                 "a tensor of %" PRId64 " bytes is over this device's limit of %" PRId64, bytes,
+                 gpu->info.max_bytes);
+}
+
+static TpStorage *create(TpGpu *gpu, int64_t bytes, bool takes_memory) {
+  bool for_caller = !tp_gpu_on_thread(gpu);
+  if ((for_caller && tp_gpu_check(gpu) < 0) || tp_gpu_check_bytes(gpu, bytes) < 0) return NULL;
+  int64_t footprint = for_caller && takes_memory ? tp_pool_footprint(gpu, bytes) : 0;
+  if (footprint && tp_pool_check_limit(gpu->memory_limit, gpu->claimed_bytes, footprint) < 0)
+    return NULL;
+  TpStorage *storage = tp_allocate(sizeof *storage);
+  if (!storage) return NULL;
+  atomic_init(&storage->refs, 1);
+  atomic_init(&storage->claims, for_caller);
+  tp_refs_add(&gpu->refs);
+  gpu->claimed_bytes += footprint;
+  storage->gpu = gpu;
+  storage->bytes = bytes;
+  storage->footprint = footprint;
+  return storage;
+}
+
+TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes) { return create(gpu, bytes, true); }
+
+TpStorage *tp_storage_borrow(TpGpu *gpu, uint32_t name, int64_t offset, int64_t bytes) {
+  TpStorage *storage = create(gpu, bytes, false);
+  if (!storage) return NULL;
+  storage->borrowed = (TpObject){name, .is_buffer = true, .is_borrowed = true, .offset = offset};
+  storage->object = &storage->borrowed;
+  return storage;
+}
+
+void tp_storage_pin(TpStorage *storage) { tp_refs_add(&storage->refs); }
+
+TpStorage *tp_storage_retain(TpStorage *storage) {
+  if (!tp_gpu_on_thread(storage->gpu)) tp_refs_add(&storage->claims);
+  tp_storage_pin(storage);
+  return storage;
+}
+
+static void free_storage(TpStorage *storage) {
+  if (storage->claims > 0) storage->gpu->claimed_bytes -= storage->footprint;
+  if (storage->failure) storage->gpu->failed_storages--;
+  tp_failure_release(storage->failure);
+  tp_gpu_release(storage->gpu);
+  free(storage);
+}
+
+void tp_storage_unprepare(TpStorage *storage) {
+  if (storage->object && !storage->object->is_borrowed && !storage->gpu->lost)
+    tp_pool_give(storage->gpu, storage->object);
+  storage->object = NULL;
+}
+
+static void recycle(TpGpu *gpu, TpCommand *command) {
+  tp_storage_unprepare((TpStorage *)command);
+  free_storage((TpStorage *)command);
+}
+
+void tp_storage_unclaim(TpStorage *storage) {
+  if (tp_refs_drop(&storage->claims)) storage->gpu->claimed_bytes -= storage->footprint;
+}
+
+void tp_storage_release(TpStorage *storage) {
+  if (!storage) return;
+  if (!tp_gpu_on_thread(storage->gpu)) tp_storage_unclaim(storage);
+  tp_storage_unpin(storage);
+}
+
+void tp_storage_unpin(TpStorage *storage) {
+  if (!tp_refs_drop(&storage->refs)) return;
+  TpGpu *gpu = storage->gpu;
+  storage->release.run = recycle;
+  if (tp_gpu_on_thread(gpu)) {
+    recycle(gpu, &storage->release);
+    return;
+  }
+  TpUrgency urgency = storage->bytes >= URGENT_RELEASE_BYTES ? TP_RUN_LATER : TP_RUN_WHENEVER;
+  /* A closed device has deleted the object, and a forked child may not touch it. */
+  if (tp_fork_happened() || !tp_queue_continue(&gpu->queue, &storage->release, urgency))
+    free_storage(storage);
+}
+
+int tp_storage_status(const TpStorage *storage) {
+  const TpObject *borrowed = &storage->borrowed;
+  if (tp_gpu_check_not_lost(storage->gpu) < 0) return -1;
+  /* The caller may have deleted or shrunk it. */
+  if (borrowed->name)
+    return tp_buffer_check(borrowed->name, borrowed->offset, tp_round_up(storage->bytes, 4), NULL);
+  if (storage->failure) return tp_fail_with(storage->failure);
+  return storage->stalled_writes > 0 ? tp_fail_with(storage->gpu->shortage) : 0;
+}
+
+void tp_storage_settle(TpStorage *storage, int status) {
+  if (status >= 0 || storage->failure) return;
+  storage->failure = tp_failure_capture();
+  storage->gpu->failed_storages++;
+}
+
+int tp_storage_prepare(TpStorage *storage) {
+  if (tp_storage_status(storage) < 0) return -1;
+  if (!storage->object)
+    storage->object =
+        tp_pool_take(storage->gpu, storage->bytes, storage->gpu->info.backend == TP_BACKEND_BUFFER);
+  return storage->object ? 0 : -1;
+}
+
+TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes) {
+  TpStorage *storage = tp_storage_create(gpu, bytes);
+  if (!storage || tp_storage_prepare(storage) == 0) return storage;
+  tp_storage_release(storage);
+  return NULL;
+}
+
+TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
+  TpStorage *storage = tp_storage_create(gpu, 4 * count);
+  if (storage) storage->object = tp_pool_take(gpu, storage->bytes, true);
+  if (!storage || storage->object) return storage;
+  tp_storage_release(storage);
+  return NULL;
+}
+
+GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes) {
+  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->relay);
+  glBufferData(GL_COPY_WRITE_BUFFER, bytes, data, GL_STREAM_DRAW);
+  return gpu->relay;
+}
+
+static void write_by_relay(TpStorage *storage, int64_t offset, int64_t bytes, const char *data) {
+  bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
+  for (int64_t done = 0; done < bytes; done += MAX_RELAYED_BYTES) {
+    int64_t part = tp_min(MAX_RELAYED_BYTES, bytes - done);
+    GLuint relay = tp_buffer_relay(storage->gpu, data + done, part);
+    tp_object_write(storage->object, offset + done, part, (TpBytes){relay});
+  }
+}
+
+int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
+  if (tp_storage_prepare(storage) < 0) return -1;
+  tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
+  if (storage->object->is_buffer && !from.buffer)
+    write_by_relay(storage, offset, bytes, from.address);
+  else
+    tp_object_write(storage->object, offset, bytes, from);
+  return tp_gl_check("an upload");
+}
+
+int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to) {
+  if (tp_storage_status(storage) < 0) return -1;
+  tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
+  tp_object_read(storage->gpu, storage->object, offset, bytes, to);
+  return tp_gl_check("a download");
+}

@@ -1,0 +1,35 @@
+/* Work that writes one storage: a kernel or a small upload.
+ *
+ * Its caller has long since gone on, so work that finds no memory cannot simply fail: the tensor
+ * that it was to compute or change would be lost. It stalls instead, as does later work that must
+ * follow it. Reading a stalled result raises, and tries the work again. */
+#ifndef TP_GPU_MEMORY_WORK_H
+#define TP_GPU_MEMORY_WORK_H
+
+#include "gpu/memory/storage.h"
+
+typedef struct TpWork {
+  TpCommand command;
+  TpLink stalled;
+  /* Runs on the GL thread, with the output prepared and every input sound. If it fails for want of
+   * memory, running it again must give the right result. */
+  int (*run)(struct TpWork *work);
+  void (*free)(struct TpWork *work);
+  TpStorage *output;
+  TpStorage *const *inputs;
+  int input_count;
+} TpWork;
+
+/* Queues the work and keeps its storages. Takes it over, even on failure. */
+int tp_work_submit(TpWork *work);
+
+/* The rest is for the GL thread, between pieces of work. */
+
+/* Runs the stalled work that now can run. */
+void tp_work_resume(TpGpu *gpu);
+/* The storage's status, after another try at any stalled work that writes it. */
+int tp_work_complete(TpStorage *storage);
+/* Forgets stalled work whose result nobody holds, and so lets go of its inputs. */
+void tp_work_drop_unwanted(TpGpu *gpu);
+
+#endif

@@ -1,0 +1,122 @@
+#include "gpu/platform/caps.h"
+
+#include <epoxy/gl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/transfer/echo.h"
+
+typedef struct {
+  const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
+  bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns, runs_every_branch;
+  bool copies_beside, groups_meet, echoes;
+  int layer_width; /* one of the GPU's tiles: a narrower texture would be padded */
+  int log2_work_per_submission;
+} Tuning;
+
+/* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
+static const Tuning tunings[] = {
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true, .copies_beside = true,
+     .groups_meet = true, .echoes = true, .layer_width = 4, .log2_work_per_submission = 37},
+    {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
+     .log2_work_per_submission = 31},
+    {"", .shared_memory = true, .layer_width = 16, .log2_work_per_submission = 30},
+};
+
+static const Tuning *find_tuning(const char *renderer) {
+  /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
+  static const Tuning tested = {.shared_memory = true,
+                                .takes_turns = true,
+                                .copies_beside = true,
+                                .groups_meet = true,
+                                .echoes = true,
+                                .layer_width = 4,
+                                .log2_work_per_submission = 30};
+  const char *wanted = getenv("_TENSORPY_GENERIC_TUNING");
+  if (wanted)
+    return strcmp(wanted, "unmeasured") == 0 ? &tunings[TP_COUNT_OF(tunings) - 1] : &tested;
+  const char *vendor = (const char *)glGetString(GL_VENDOR);
+  const Tuning *tuning = tunings;
+  while (!strstr(vendor, tuning->vendor) && !strstr(renderer, tuning->vendor)) tuning++;
+  return tuning;
+}
+
+typedef struct {
+  int64_t texture_side, invocations, storage_blocks, block_bytes, shared_bytes, layers;
+} Limits;
+
+/* What each level's specification guarantees. */
+static const Limits guaranteed[TP_LEVEL_BEST] = {
+    [TP_LEVEL_ES30] = {.texture_side = 2048},
+    [TP_LEVEL_ES31] = {2048, 128, 4, 128 * TP_MIB, 16 * TP_KIB, 256},
+    [TP_LEVEL_GL] = {16384, 1024, 8, 16 * TP_MIB, 32 * TP_KIB, 2048},
+};
+
+static int64_t get_integer(GLenum name) {
+  GLint64 value = 0;
+  glGetInteger64v(name, &value);
+  return value;
+}
+
+static Limits query_limits(bool compute) {
+  Limits limits = {.texture_side = get_integer(GL_MAX_TEXTURE_SIZE)};
+  if (!compute) return limits;
+  limits.invocations = get_integer(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+  limits.storage_blocks = get_integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
+  limits.block_bytes = get_integer(GL_MAX_SHADER_STORAGE_BLOCK_SIZE);
+  limits.shared_bytes = get_integer(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+  limits.layers = get_integer(GL_MAX_ARRAY_TEXTURE_LAYERS);
+  return limits;
+}
+
+int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
+  TpLevel level = info->adapter.level;
+  bool buffers = info->backend == TP_BACKEND_BUFFER;
+  bool compute = level != TP_LEVEL_ES30;
+  if (buffers && !compute)
+    return tp_fail(TP_ERROR_VALUE, "the buffer backend needs compute shaders, which level 'es30' "
+                                   "lacks; use the texture backend");
+  const Tuning *tuning = find_tuning(info->adapter.name);
+  Limits limits = min_limits ? guaranteed[level] : query_limits(compute);
+  bool es = !epoxy_is_desktop_gl();
+  if (!es && epoxy_gl_version() < 42 && !epoxy_has_gl_extension("GL_ARB_texture_storage"))
+    return tp_fail(TP_ERROR_DEVICE, "the driver is too old: it lacks GL_ARB_texture_storage");
+  *caps = (TpCaps){
+      .es = es,
+      .gl_version = epoxy_gl_version(),
+      .compute = compute,
+      .prefer_fragment = !compute || (tuning->prefer_fragment && !buffers),
+      .shared_memory = compute && tuning->shared_memory,
+      .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
+      .ieee_divide = tuning->ieee_divide,
+      .skips_branches = !tuning->runs_every_branch,
+      .takes_turns = tuning->takes_turns,
+      .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
+                                                                     : "GL_ARB_buffer_storage"),
+      .timer_queries = !es && !info->adapter.software,
+      .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
+      .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
+      .copies_beside = tuning->copies_beside,
+      .groups_meet = compute && tuning->groups_meet,
+      .layer_width = compute ? tuning->layer_width : 0,
+      .max_layers = (int)limits.layers,
+      .max_block_bytes = limits.block_bytes,
+      .shared_bytes = limits.shared_bytes,
+      .multiprocessors = epoxy_has_gl_extension("GL_NV_shader_thread_group")
+                             ? (int)get_integer(GL_SM_COUNT_NV)
+                             : 0,
+      .group_size = limits.invocations >= 256 ? 256 : 128,
+      .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
+  };
+  caps->echoes = tuning->echoes && compute && !buffers && caps->persistent_mapping &&
+                 get_integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) > TP_ECHO_BINDING;
+  /* Storage textures have power-of-two widths. */
+  int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
+  info->max_texture_side = (int)limits.texture_side;
+  info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
+                            : width * limits.texture_side * TP_MAX_ITEM_BYTES;
+  /* One storage block is the output. */
+  info->max_sources =
+      buffers ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES) : TP_MAX_SOURCES;
+  return 0;
+}

@@ -1,0 +1,37 @@
+/* What the current context can do, and which forms of the kernels suit its driver. */
+#ifndef TP_GPU_PLATFORM_CAPS_H
+#define TP_GPU_PLATFORM_CAPS_H
+
+#include "gpu/api/device.h"
+
+typedef struct {
+  bool es;                 /* the context's API, which decides the GLSL dialect */
+  int gl_version;          /* 43 for 4.3 */
+  bool compute;            /* compute shaders may be used */
+  bool prefer_fragment;    /* portable kernels run as fragment shaders */
+  bool shared_memory;      /* kernels that work together in shared memory pay off */
+  bool skips_branches;     /* a branch that no invocation takes costs nothing */
+  bool fused_fma;          /* fma() rounds once */
+  bool ieee_divide;        /* division and sqrt are correctly rounded */
+  bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
+  bool timer_queries;
+  bool copy_image;
+  bool reads_textures; /* without a framebuffer */
+  bool copies_beside;  /* a second context's downloads run while this one's kernels do */
+  bool groups_meet;    /* the last group of a dispatch can read what the others have stored */
+  bool echoes;         /* see echo.h */
+  int layer_width;     /* of storage textures, in texels, or 0 if they have no layers */
+  int max_layers;
+  bool takes_turns;        /* sharing is quicker from the caller's own thread */
+  int64_t max_block_bytes; /* of a buffer that a shader reads */
+  int64_t shared_bytes;    /* of a workgroup */
+  int multiprocessors;     /* or 0 if the driver does not say */
+  int group_size;          /* invocations in a workgroup */
+  /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
+  int64_t work_per_submission;
+} TpCaps;
+
+/* `info->adapter` and `info->backend` are given; the limits in it are filled in. */
+int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);
+
+#endif

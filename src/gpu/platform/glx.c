@@ -1,0 +1,156 @@
+#include "gpu/platform/glx.h"
+
+#include <dlfcn.h>
+#include <epoxy/gl.h>
+#include <epoxy/glx.h>
+#include <stdlib.h>
+
+#include "gpu/runtime/state.h"
+
+static bool host_has_loaded(const char *name) {
+  return dlopen(name, RTLD_LAZY | RTLD_NOLOAD) != NULL;
+}
+
+/* The extension is not linked to Xlib, which a headless machine lacks. A GLX host has loaded it. */
+static void *xlib_function(const char *name) {
+  return dlsym(dlopen("libX11.so.6", RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
+#define XLIB(function) ((__typeof__(&(function)))xlib_function(#function))
+
+/* From Xlibint.h, which is for writers of X extensions. */
+typedef int (*CloseDisplayHook)(Display *, XExtCodes *);
+CloseDisplayHook XESetCloseDisplay(Display *display, int extension, CloseDisplayHook hook);
+
+static GLXFBConfig choose_config(Display *display, GLXContext context) {
+  int screen = 0, count = 0;
+  glXQueryContext(display, context, GLX_SCREEN, &screen);
+  /* The context has no drawable, so any will do; Mesa does not always find the host's own. */
+  GLXFBConfig *configs = glXChooseFBConfig(display, screen, (int[]){None}, &count);
+  GLXFBConfig config = count > 0 ? configs[0] : NULL;
+  if (configs) XLIB(XFree)(configs);
+  return config;
+}
+
+bool tp_glx_is_current(void) {
+  /* Once loaded, it stays. libepoxy reaches GLX through libGL. */
+  static atomic_bool loaded;
+  if (!loaded)
+    loaded = host_has_loaded("libX11.so.6") &&
+             (host_has_loaded("libGLX.so.0") || host_has_loaded("libGL.so.1")) &&
+             tp_library_loads("libGL.so.1");
+  return loaded && glXGetCurrentContext();
+}
+
+void tp_glx_release(void) { glXMakeContextCurrent(glXGetCurrentDisplay(), None, None, NULL); }
+
+TpBinding tp_glx_current(void) {
+  Display *display = glXGetCurrentDisplay();
+  GLXContext handle = glXGetCurrentContext();
+  TpContext context = {true, !epoxy_is_desktop_gl(), display, choose_config(display, handle),
+                       handle};
+  return (TpBinding){context, glXGetCurrentDrawable(), glXGetCurrentReadDrawable()};
+}
+
+static int ignore_error(Display *display, XErrorEvent *error) { return 0; }
+
+/* GLX reports a refusal as an X error, which by default ends the process. */
+static XErrorHandler begin_ignoring_errors(Display *display) {
+  XLIB(XSync)(display, False);
+  return XLIB(XSetErrorHandler)(ignore_error);
+}
+
+static void end_ignoring_errors(Display *display, XErrorHandler handler) {
+  XLIB(XSync)(display, False);
+  XLIB(XSetErrorHandler)(handler);
+}
+
+bool tp_glx_bind(const TpBinding *binding) {
+  Display *display = binding->context.display;
+  XErrorHandler handler = begin_ignoring_errors(display);
+  bool bound =
+      glXMakeContextCurrent(display, binding->draw, binding->read, binding->context.handle);
+  end_ignoring_errors(display, handler);
+  if (!bound && glXGetCurrentContext()) tp_glx_release();
+  return bound;
+}
+
+void *tp_glx_create(const TpContext *context, void *share) {
+  Display *display = context->display;
+  int screen = 0;
+  glXQueryContext(display, share, GLX_SCREEN, &screen);
+  if (!context->config ||
+      !epoxy_has_glx_extension(display, screen, "GLX_ARB_create_context_profile"))
+    return NULL;
+  int attributes[] = {
+      GLX_CONTEXT_MAJOR_VERSION_ARB,
+      context->version / 10,
+      GLX_CONTEXT_MINOR_VERSION_ARB,
+      context->version % 10,
+      GLX_CONTEXT_PROFILE_MASK_ARB,
+      context->es ? GLX_CONTEXT_ES_PROFILE_BIT_EXT : GLX_CONTEXT_CORE_PROFILE_BIT_ARB,
+      GLX_CONTEXT_FLAGS_ARB,
+      context->robust_access ? GLX_CONTEXT_ROBUST_ACCESS_BIT_ARB : 0,
+      context->lose_on_reset ? GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB : None,
+      GLX_LOSE_CONTEXT_ON_RESET_ARB,
+      None,
+  };
+  XErrorHandler handler = begin_ignoring_errors(display);
+  GLXContext handle = glXCreateContextAttribsARB(display, context->config, share, True, attributes);
+  end_ignoring_errors(display, handler);
+  return handle;
+}
+
+void tp_glx_destroy(const TpContext *context) {
+  glXDestroyContext(context->display, context->handle);
+}
+
+typedef struct Dependent {
+  struct Dependent *next;
+  TpGpu *gpu;
+} Dependent;
+
+static pthread_mutex_t dependents_lock = PTHREAD_MUTEX_INITIALIZER;
+static Dependent *dependents;
+
+/* Removes the entry of this device, or of any on this display, and returns its reference. */
+static TpGpu *take_dependent(const TpGpu *wanted, const Display *display) {
+  pthread_mutex_lock(&dependents_lock);
+  Dependent **place = &dependents;
+  while (*place && (*place)->gpu != wanted && (*place)->gpu->context.display != display)
+    place = &(*place)->next;
+  Dependent *found = *place;
+  if (found) *place = found->next;
+  pthread_mutex_unlock(&dependents_lock);
+  TpGpu *gpu = found ? found->gpu : NULL;
+  free(found);
+  return gpu;
+}
+
+static int close_dependents(Display *display, XExtCodes *codes) {
+  for (TpGpu *gpu; (gpu = take_dependent(NULL, display)); tp_gpu_release(gpu)) {
+    tp_gpu_close(gpu);
+    gpu->display_closed = true;
+  }
+  if (glXGetCurrentDisplay() == display) tp_glx_release();
+  return 0;
+}
+
+int tp_glx_close_with_display(TpGpu *gpu, void *display) {
+  Dependent *dependent = tp_allocate(sizeof *dependent);
+  /* Xlib calls the newest hook first, so this one runs before the driver's. */
+  XExtCodes *codes = dependent ? XLIB(XAddExtension)(display) : NULL;
+  if (!codes) {
+    free(dependent);
+    return tp_fail_no_memory();
+  }
+  XLIB(XESetCloseDisplay)(display, codes->extension, close_dependents);
+  tp_refs_add(&gpu->refs);
+  pthread_mutex_lock(&dependents_lock);
+  *dependent = (Dependent){dependents, gpu};
+  dependents = dependent;
+  pthread_mutex_unlock(&dependents_lock);
+  return 0;
+}
+
+void tp_glx_forget(const TpGpu *gpu) { tp_gpu_release(take_dependent(gpu, NULL)); }

@@ -1,0 +1,25 @@
+/* Learning, on the GL thread, that the device has caught up. */
+#ifndef TP_GPU_RUNTIME_FENCE_H
+#define TP_GPU_RUNTIME_FENCE_H
+
+#include <epoxy/gl.h>
+
+#include "gpu/api/device.h"
+
+typedef struct TpFence {
+  TpLink link;
+  uint64_t work; /* that had been issued before it */
+  GLsync sync;   /* NULL if the driver could not make one */
+  /* A negative status means that the device is lost, which is this thread's error. */
+  void (*reached)(TpGpu *gpu, struct TpFence *fence, int status);
+} TpFence;
+
+/* Has `fence->reached` called once the device has run all the GL commands issued so far. */
+void tp_fence_insert(TpGpu *gpu, TpFence *fence);
+/* Makes the calls that are due, after waiting up to `timeout_ns` for the first. */
+void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns);
+
+/* For any thread. Done when the storage has its memory, or has failed for want of it. */
+TpFuture *tp_gpu_prepare_storage(TpStorage *storage);
+
+#endif

@@ -1,0 +1,70 @@
+/* The queue of commands from any thread to one GL thread, and the turns in which another thread
+ * runs them instead. */
+#ifndef TP_GPU_RUNTIME_QUEUE_H
+#define TP_GPU_RUNTIME_QUEUE_H
+
+#include <pthread.h>
+
+#include "gpu/api/device.h"
+
+/* Lives inside the work that it stands for, so that queueing allocates nothing. */
+typedef struct TpCommand {
+  struct TpCommand *next;
+  void (*run)(TpGpu *gpu, struct TpCommand *command);
+} TpCommand;
+
+typedef enum {
+  TP_RUN_WHENEVER, /* not worth waking a thread for */
+  TP_RUN_LATER,    /* may wait several frames for the next turn */
+  TP_RUN_SOON,     /* may wait a moment for the next turn */
+  TP_RUN_NOW,      /* someone is waiting for it */
+} TpUrgency;
+
+typedef enum {
+  TP_QUEUE_OPEN,
+  TP_QUEUE_CLOSING, /* only work that has already begun may continue */
+  TP_QUEUE_CLOSED,
+} TpQueueState;
+
+typedef struct {
+  pthread_mutex_t lock;
+  pthread_cond_t wake, turn_free;
+  TpCommand *first, **end;
+  atomic_int length; /* commands that have not been popped */
+  _Atomic TpQueueState state;
+  int holds;
+  atomic_int turns_wanted; /* counting the one being taken */
+  bool parked;             /* the GL thread has let go of its context */
+  bool turn_taken;
+  int64_t resume_ns; /* when a parked thread must take the queue back, or 0 */
+  TpCommand *batch;  /* taken in one go; only the thread with the context touches it */
+} TpQueue;
+
+void tp_queue_init(TpQueue *queue);
+void tp_queue_destroy(TpQueue *queue);
+/* Queues new work. Fails unless the queue is open. */
+int tp_queue_push(TpQueue *queue, TpCommand *command, TpUrgency urgency);
+/* Queues clean-up, or the next part of work under way. False once the queue is closed. */
+bool tp_queue_continue(TpQueue *queue, TpCommand *command, TpUrgency urgency);
+/* Keeps the queue from closing until the matching let-go. Fails unless the queue is open. */
+int tp_queue_hold(TpQueue *queue);
+void tp_queue_let_go(TpQueue *queue);
+/* True for the one caller that begins the closing. */
+bool tp_queue_begin_close(TpQueue *queue);
+
+/* Waits until the GL thread has parked. False if the deadline passes, or the queue is not open. */
+bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns);
+/* `resume` gives the queue back to the GL thread at once. */
+void tp_queue_end_turn(TpQueue *queue, bool resume);
+
+/* For the thread with the context. */
+TpCommand *tp_queue_pop(TpQueue *queue);
+
+/* For the GL thread. */
+
+/* Sleeps until there is a command or a turn is wanted. False when the queue has closed instead. */
+bool tp_queue_wait(TpQueue *queue);
+/* Lets others take turns, and returns when the GL thread is needed again. */
+void tp_queue_park(TpQueue *queue);
+
+#endif

@@ -1,0 +1,90 @@
+/* One run of one shader. A kernel fills in a launch: its structure (parts, defines, the shape of
+ * the expression) is the key of the program, and its values are parameters. For the GL thread. */
+#ifndef TP_GPU_SHADER_LAUNCH_H
+#define TP_GPU_SHADER_LAUNCH_H
+
+#include "gpu/memory/storage.h"
+#include "gpu/shader/stride_plan.h"
+
+enum {
+  TP_MAX_PARTS = 4,
+  TP_MAX_DEFINES = 24,
+  /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below it. */
+  TP_MAX_PARAM_WORDS = 896,
+  /* The log of the groups along an axis of a dispatch. Every level guarantees 65,535. */
+  TP_GRID_SHIFT = 15,
+};
+
+typedef struct {
+  const char *name;
+  const char *text; /* or NULL, and the number stands */
+  int number;
+} TpDefine;
+
+/* Shaders know a parameter as `<name>`, `<name><first>` or `<name><first>_<second>`. */
+typedef struct {
+  const char *name;
+  int8_t first, second; /* or -1 */
+  bool is_table;        /* then the name is an index into `params`, not a value */
+  int16_t word;
+} TpParam;
+
+/* Every string is static, so its address stands for it in the key. */
+typedef struct {
+  TpGpu *gpu;
+  const char *name; /* in profiles */
+  TpStorage *output;
+  TpObject *meeting;               /* or NULL */
+  const char *parts[TP_MAX_PARTS]; /* GLSL files */
+  int part_count;
+  int group_size; /* a kernel with a `main` of its own may lower this */
+  bool fragment;
+  bool backwards;     /* the last group runs first */
+  bool in_place;      /* the output is also a source */
+  bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
+  bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */
+  const TpExpr *expr; /* or NULL */
+  int width;          /* of `expression(first, values)`, in elements */
+  TpWalk walk;
+  uint8_t input_sources[TP_MAX_INPUTS];
+  int source_count, define_count, param_count, word_count;
+  TpStorage *sources[TP_MAX_SOURCES];
+  TpDefine defines[TP_MAX_DEFINES];
+  TpParam params[TP_MAX_PARAM_WORDS];
+  int32_t words[TP_MAX_PARAM_WORDS];
+} TpLaunch;
+
+/* `output` is prepared. Defines LANES and PLACE for its dtype. */
+void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDType dtype);
+void tp_launch_part(TpLaunch *launch, const char *glsl);
+void tp_launch_define(TpLaunch *launch, const char *name, int number);
+void tp_launch_alias(TpLaunch *launch, const char *name, const char *text);
+/* Defines VALUE, FROM_BITS, TO_BITS and PICK for arithmetic in this dtype. */
+void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype);
+void tp_launch_param(TpLaunch *launch, const char *name, int64_t value);
+/* The shader reads row i as `params[name + i]`. */
+void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int row_count);
+/* The next source: the shader reads it with `fetch0(texel)`, `fetch1(texel)`... */
+void tp_launch_source(TpLaunch *launch, TpStorage *storage);
+/* Gives the shader `expression(first, values)`, and BITS and WIDTH. `first` must be a multiple of
+ * the width. Comes after the kernel's own sources. */
+void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
+
+/* Gives the shader a room of meeting.h at MEETING_BINDING. Comes after all sources. */
+int tp_launch_meeting(TpLaunch *launch);
+
+/* `work` is the element operations for each texel or group, by which long runs are split. */
+
+/* Runs a portable kernel, whose parts define `texel_at`, for texels [first, end) of the output. */
+int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work);
+/* The same for the whole output. */
+int tp_launch_all(TpLaunch *launch, int64_t work);
+/* The same for a kernel that makes a texel more cheaply after the one before: with compute shaders,
+ * an invocation makes `run_length` in a row. */
+int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work);
+/* The same for a compute shader that reads down the columns of an output with rows this long. */
+int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t work);
+/* Runs a compute kernel with a `main` of its own. */
+int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);
+
+#endif

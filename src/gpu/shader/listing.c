@@ -1,0 +1,42 @@
+#include "gpu/shader/listing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/runtime/state.h"
+
+typedef struct {
+  TpCommand command;
+  bool prints;
+} Change;
+
+static void apply_change(TpGpu *gpu, TpCommand *command) {
+  gpu->prints_shaders = ((Change *)command)->prints;
+  free(command);
+}
+
+int tp_gpu_print_shaders(TpGpu *gpu, bool prints) {
+  if (prints == gpu->will_print_shaders) return 0;
+  Change *change = tp_allocate(sizeof *change);
+  if (!change) return -1;
+  *change = (Change){{.run = apply_change}, prints};
+  if (tp_queue_push(&gpu->queue, &change->command, TP_RUN_WHENEVER) < 0) {
+    free(change);
+    return -1;
+  }
+  gpu->will_print_shaders = prints;
+  return 0;
+}
+
+void tp_listing_print(const char *kernel, const char *source) {
+  static atomic_int printed;
+  flockfile(stderr);
+  (void)fprintf(stderr, "// tensorpy shader %d: %s\n", ++printed, kernel);
+  for (int line = 1; *source; line++) {
+    int length = (int)strcspn(source, "\n");
+    (void)fprintf(stderr, "%4d  %.*s\n", line, length, source);
+    source += length + (source[length] == '\n');
+  }
+  funlockfile(stderr);
+}

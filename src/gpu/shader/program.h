@@ -1,0 +1,31 @@
+/* The cache of linked programs. For the GL thread. */
+#ifndef TP_GPU_SHADER_PROGRAM_H
+#define TP_GPU_SHADER_PROGRAM_H
+
+#include <epoxy/gl.h>
+
+#include "gpu/api/device.h"
+
+enum { TP_PROGRAM_BUCKETS = 1024 };
+
+typedef struct {
+  GLuint name;
+  GLint params; /* the location of the parameter array, or -1 */
+} TpProgram;
+
+typedef struct {
+  TpLink ages; /* least recently used first */
+  TpLink buckets[TP_PROGRAM_BUCKETS];
+  int count;
+} TpPrograms;
+
+void tp_programs_init(TpPrograms *programs);
+void tp_programs_clear(TpPrograms *programs);
+/* NULL, with no error, on a miss. The result is valid until a program is added. */
+const TpProgram *tp_programs_find(TpPrograms *programs, const void *key, size_t key_bytes);
+/* Links a compute program or, given a vertex shader, a fragment program. Its samplers `source0`,
+ * `source1`... read the texture units of those numbers. */
+const TpProgram *tp_programs_add(TpPrograms *programs, const void *key, size_t key_bytes,
+                                 const char *vertex_source, const char *source);
+
+#endif

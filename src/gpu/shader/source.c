@@ -1,0 +1,208 @@
+#include "gpu/shader/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "glsl_sources.h"
+#include "gpu/runtime/state.h"
+#include "gpu/shader/library.h"
+#include "gpu/shader/listing.h"
+
+typedef struct {
+  size_t length;
+  char bytes[256 + TP_MAX_DEFINES * sizeof(TpDefine) + TP_MAX_STEPS * sizeof(TpStep) +
+             TP_MAX_INPUTS * sizeof(int16_t[6]) + TP_MAX_CUSTOM_CALLS * sizeof(TpCustomCall)];
+} Key;
+
+static void key_add(Key *key, const void *bytes, size_t length) {
+  memcpy(key->bytes + key->length, bytes, length);
+  key->length += length;
+}
+
+static void key_add_number(Key *key, int number) {
+  int16_t narrow = (int16_t)number;
+  key_add(key, &narrow, sizeof narrow);
+}
+
+/* The log of a layered texture's width, which is a constant of the shader, or 0. */
+static int layer_width_shift(const TpObject *object) {
+  return object->is_layered ? object->shift : 0;
+}
+
+static void key_add_object(Key *key, const TpObject *object) {
+  key_add_number(key, 4 * layer_width_shift(object) + object->is_buffer + object->is_borrowed);
+}
+
+static void key_add_expression(Key *key, const TpLaunch *launch) {
+  const TpExpr *expr = launch->expr;
+  key_add_number(key, tp_shader_rank(expr));
+  key_add_number(key, (int)launch->walk.rows * 2 + expr->windowed);
+  key_add_number(key, expr->step_count);
+  key_add(key, expr->steps, sizeof *expr->steps * (size_t)expr->step_count);
+  for (int i = 0; i < expr->call_count; i++) {
+    key_add(key, &expr->calls[i].op->serial, sizeof(int64_t));
+    key_add(key, expr->calls[i].operands, sizeof expr->calls[i].operands);
+  }
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *input = &expr->inputs[i];
+    key_add_number(key, (int)input->kind * 2 + input->flat);
+    key_add_number(key, launch->walk.steps[i] * TP_MAX_SOURCES + launch->input_sources[i]);
+    key_add_number(key, input->first_word);
+    key_add_number(key, input->word_count);
+  }
+}
+
+/* Everything that the text depends on. The parameters' names and places follow from the rest. */
+static void build_key(Key *key, const TpLaunch *launch) {
+  key->length = 0;
+  key_add(key, launch->parts, sizeof launch->parts);
+  /* So that a shader which was compiled earlier is printed too. */
+  key_add_number(key, launch->gpu->prints_shaders);
+  key_add_number(key, launch->fragment);
+  key_add_number(key, launch->reads_words);
+  key_add_number(key, launch->group_size);
+  key_add_number(key, launch->word_count);
+  key_add_number(key, launch->source_count);
+  key_add_object(key, launch->output->object);
+  for (int i = 0; i < launch->source_count; i++) key_add_object(key, launch->sources[i]->object);
+  key_add_number(key, launch->define_count);
+  for (int i = 0; i < launch->define_count; i++) {
+    const TpDefine *define = &launch->defines[i];
+    if (define->text)
+      key_add(key, &define->text, sizeof define->text);
+    else
+      key_add(key, &define->number, sizeof define->number);
+  }
+  if (launch->expr) key_add_expression(key, launch);
+}
+
+static void add_version(TpText *text, const TpCaps *caps) {
+  if (caps->es)
+    tp_text_add(text, "#version %s es\n", caps->compute ? "310" : "300");
+  else
+    tp_text_add(text, "#version %s\n", caps->compute ? "430" : "330");
+}
+
+static void add_prelude(TpText *text, const TpLaunch *launch) {
+  const TpCaps *caps = &launch->gpu->caps;
+  add_version(text, caps);
+  tp_text_add(text, "#define HAS_ES31 %d\n", caps->compute);
+  tp_text_add(text, "#define HAS_FUSED_FMA %d\n", caps->fused_fma);
+  tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->ieee_divide);
+  tp_text_add(text, "#define IS_FRAGMENT %d\n", launch->fragment);
+  if (launch->reads_words) tp_text_add(text, "#define READS_WORDS\n");
+  tp_text_add(text, "#define OUTPUT_IS_BUFFER %d\n", launch->output->object->is_buffer);
+  tp_text_add(text, "#define OUTPUT_WIDTH_SHIFT %d\n", layer_width_shift(launch->output->object));
+  tp_text_add(text, "#define GRID_SHIFT %d\n", TP_GRID_SHIFT);
+  tp_text_add(text, "#define GROUP_SIZE %d\n", launch->group_size);
+  tp_text_add(text, "#define PARAM_VECTORS %d\n", launch->word_count / 4);
+  tp_text_add(text, "%s\n", tp_glsl_prelude);
+}
+
+static void add_names(TpText *text, const TpLaunch *launch) {
+  for (int i = 0; i < launch->define_count; i++) {
+    const TpDefine *define = &launch->defines[i];
+    if (define->text)
+      tp_text_add(text, "#define %s %s\n", define->name, define->text);
+    else
+      tp_text_add(text, "#define %s %d\n", define->name, define->number);
+  }
+  for (int i = 0; i < launch->param_count; i++) {
+    const TpParam *param = &launch->params[i];
+    tp_text_add(text, "#define %s", param->name);
+    if (param->first >= 0) tp_text_add(text, "%d", param->first);
+    if (param->second >= 0) tp_text_add(text, "_%d", param->second);
+    if (param->is_table)
+      tp_text_add(text, " %d\n", param->word / 4);
+    else
+      tp_text_add(text, " params[%d].%c\n", param->word / 4, "xyzw"[param->word % 4]);
+  }
+}
+
+/* Lanes past the end of a tensor fetch from anywhere and are never seen. Only with buffers could
+ * that fault. */
+static void add_sources(TpText *text, const TpLaunch *launch) {
+  int binding = 1;
+  for (int i = 0; i < launch->source_count; i++) {
+    if (launch->sources[i]->object->is_borrowed)
+      tp_text_add(
+          text,
+          "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
+          "uvec4 fetch%d(int texel) {\n"
+          "  uvec4 at = min(uint(u_start%d + 4 * texel) + uvec4(0u, 1u, 2u, 3u), "
+          "uint(u_extent%d));\n"
+          "  return uvec4(words%d[at.x], words%d[at.y], words%d[at.z], words%d[at.w]);\n}\n",
+          binding++, i, i, i, i, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_buffer && launch->reads_words)
+      tp_text_add(text,
+                  "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
+                  "uint fetch_word%d(int index) { "
+                  "return words%d[min(uint(index), 4u * uint(u_extent%d) + 3u)]; }\n",
+                  binding++, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_buffer)
+      tp_text_add(
+          text,
+          "layout(std430, binding = %d) readonly buffer Source%d { uvec4 texels%d[]; };\n"
+          "uvec4 fetch%d(int texel) { return texels%d[min(uint(texel), uint(u_extent%d))]; }\n",
+          binding++, i, i, i, i, i);
+    else if (launch->sources[i]->object->is_layered)
+      tp_text_add(text,
+                  "uniform highp usampler2DArray source%d;\n"
+                  "uvec4 fetch%d(int texel) { "
+                  "return texelFetch(source%d, layered_position(texel, %d, u_extent%d), 0); }\n",
+                  i, i, i, launch->sources[i]->object->shift, i);
+    else
+      tp_text_add(text,
+                  "uniform usampler2D source%d;\n"
+                  "uvec4 fetch%d(int texel) { "
+                  "return texelFetch(source%d, texel_position(texel, u_extent%d), 0); }\n",
+                  i, i, i, i);
+    if (launch->reads_words && !launch->sources[i]->object->is_buffer)
+      tp_text_add(text,
+                  "uint fetch_word%d(int index) { return pick_4(fetch%d(index >> 2), index); }\n",
+                  i, i);
+  }
+  if (!launch->picks_sources) return;
+  tp_text_add(text, "uvec4 fetch_from(int source, int texel) {\n");
+  for (int i = 1; i < launch->source_count; i++)
+    tp_text_add(text, "  if (source == %d) return fetch%d(texel);\n", i, i);
+  tp_text_add(text, "  return fetch0(texel);\n}\n");
+}
+
+static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
+  TpGpu *gpu = launch->gpu;
+  TpText body = {0}, shader = {0}, vertex = {0};
+  add_names(&body, launch);
+  add_sources(&body, launch);
+  tp_text_add(&body, "\n%s\n", tp_glsl_output);
+  if (launch->expr) tp_shader_add_expression(&body, launch);
+  for (int i = 0; i < launch->part_count; i++) tp_text_add(&body, "\n%s", launch->parts[i]);
+  add_prelude(&shader, launch);
+  if (launch->expr) tp_shader_add_custom_ops(&shader, launch->expr);
+  if (!body.failed) {
+    tp_library_link(&shader, body.data);
+    tp_text_add(&shader, "\n%s", body.data);
+  }
+  if (launch->fragment) {
+    add_version(&vertex, &gpu->caps);
+    tp_text_add(&vertex, "%s", tp_glsl_cover);
+  }
+  if (gpu->prints_shaders && !shader.failed) tp_listing_print(launch->name, shader.data);
+  const TpProgram *program = NULL;
+  if (body.failed || shader.failed || vertex.failed)
+    tp_fail_no_memory();
+  else
+    program = tp_programs_add(&gpu->programs, key->bytes, key->length, vertex.data, shader.data);
+  tp_profile_count(gpu->profile, TP_COUNTER_COMPILES, 1);
+  free(body.data);
+  free(shader.data);
+  free(vertex.data);
+  return program;
+}
+
+const TpProgram *tp_shader_program(const TpLaunch *launch) {
+  Key key;
+  build_key(&key, launch);
+  const TpProgram *program = tp_programs_find(&launch->gpu->programs, key.bytes, key.length);
+  return program ? program : compile(launch, &key);
+}

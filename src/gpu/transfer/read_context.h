@@ -1,0 +1,32 @@
+/* A second context, on a thread of its own, that reads chunks into staging slots. NVIDIA runs one
+ * context's commands in order, but gives another's reads to a copy engine, beside the kernels. */
+#ifndef TP_GPU_TRANSFER_READ_CONTEXT_H
+#define TP_GPU_TRANSFER_READ_CONTEXT_H
+
+#include "gpu/platform/context.h"
+#include "gpu/transfer/staging.h"
+
+typedef struct {
+  pthread_mutex_t lock; /* guards `waiting` and `stopping` */
+  pthread_cond_t changed;
+  TpLink waiting; /* slots */
+  bool stopping;
+  bool was_tried;
+  TpContext context; /* has a handle while the thread runs */
+  pthread_t thread;
+} TpCourier;
+
+void tp_courier_init(TpCourier *courier);
+void tp_courier_destroy(TpCourier *courier);
+
+/* The rest is for the GL thread. */
+
+/* Whether the device has a courier, which this starts if it can. */
+bool tp_courier_start(TpGpu *gpu);
+/* Fills the slot from `slot->source`, whose writes must have finished, and queues its command.
+ * `slot->source` is then NULL, unless the read failed. */
+void tp_courier_fetch(TpSlot *slot);
+/* It must hold no slot. */
+void tp_courier_stop(TpGpu *gpu);
+
+#endif
