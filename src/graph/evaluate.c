@@ -8,7 +8,7 @@ static TpOperand operand_of(const TpEdge *edge) {
   return (TpOperand){edge->value.node->storage, edge->value.view};
 }
 
-static int compute(const TpCall *call, TpNode *node, TpStorage *output, bool will_be_read) {
+static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   TpView space = node->kind == TP_NODE_MAP ? tp_view_dense(&node->operands[0].value.view)
                                            : tp_view_flat(node->count);
   TpFused *fused =
@@ -21,26 +21,24 @@ static int compute(const TpCall *call, TpNode *node, TpStorage *output, bool wil
                        operand_of(&product->operands[1]), product->windows};
     status = tp_gpu_matmul(output, &fused->expr, &matmul, call->profile);
   } else {
-    status = tp_gpu_map(output, &fused->expr, will_be_read, call->profile);
+    status = tp_gpu_map(output, &fused->expr, call->profile);
   }
   free(fused);
   return status;
 }
 
-static int evaluate(const TpCall *call, TpNode *node, bool will_be_read) {
+int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   if (node->storage || node->count == 0) return 0;
   TpStorage *output = tp_storage_create(call->graph->gpu, tp_node_bytes(node));
   if (!output) return -1;
   int status = node->values ? tp_gpu_upload(output, node->values, call->profile)
-                            : compute(call, node, output, will_be_read);
+                            : compute(call, node, output);
   if (status == 0)
     tp_node_set_storage(node, output);
   else
     tp_storage_release(output);
   return status;
 }
-
-int tp_graph_evaluate(const TpCall *call, TpNode *node) { return evaluate(call, node, false); }
 
 int tp_graph_evaluate_all(const TpCall *call) {
   /* Evaluating a node takes others out of the list, so each is moved aside before its turn. */
@@ -66,7 +64,7 @@ TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background) {
   if (!node->download && node->values) {
     node->download = tp_future_create(node->values);
     if (node->download) tp_future_finish(node->download, 0);
-  } else if (!node->download && evaluate(call, node, true) == 0) {
+  } else if (!node->download && tp_graph_evaluate(call, node) == 0) {
     node->download = tp_gpu_download(node->storage, in_background, call->profile);
   }
   return node->download ? tp_future_retain(node->download) : NULL;

@@ -41,7 +41,7 @@ static int write_window(const TpCall *call, TpCell *cell, const TpView *window,
     }
   } else {
     TpNode *node = tp_output_create(call, old->dtype, old->count);
-    if (node) status = tp_gpu_map(node->storage, &fused->expr, false, call->profile);
+    if (node) status = tp_gpu_map(node->storage, &fused->expr, call->profile);
     if (status == 0)
       tp_cell_set(cell, node);
     else

@@ -146,7 +146,7 @@ typedef struct {
   int32_t length, offset, row_stride, column_stride;
 } TpPiece;
 
-int tp_gpu_map(TpStorage *output, const TpExpr *expr, bool will_be_read, TpProfile *profile);
+int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile);
 /* Stores a windowed expression in `target`, in place. Its flat input must read `target`. */
 int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile);
 /* An argmin or argmax needs one source more than its expression. */

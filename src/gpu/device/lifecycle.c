@@ -71,7 +71,6 @@ static void stop_gl(TpGpu *gpu) {
   tp_pool_clear(gpu);
   tp_meetings_clear(&gpu->meetings);
   glDeleteBuffers(1, &gpu->relay);
-  glDeleteBuffers(1, &gpu->echo.buffer);
   glFinish();
   tp_context_close(&context);
 }

@@ -23,7 +23,6 @@ typedef struct {
   int64_t offset;                     /* ...with the values from here on */
   uint64_t read_epoch, written_epoch; /* see pacing.c */
   bool is_settled;                    /* its last write is known to have finished */
-  bool went_backwards;                /* the last kernel to use it did */
   TpLink age;                         /* in the pool's `live` or `idle` */
   TpLink bucket;                      /* while idle */
 } TpObject;

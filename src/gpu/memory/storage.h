@@ -16,7 +16,6 @@ struct TpStorage {
   /* Only the GL thread touches the rest. */
   TpObject *object; /* NULL until written */
   TpFailure *failure;
-  uint32_t echo_tag;                 /* see echo.h; 0 if the last write had none */
   int stalled_reads, stalled_writes; /* by work that waits for memory */
   TpObject borrowed;                 /* what `object` points to, if the bytes are the caller's */
 };

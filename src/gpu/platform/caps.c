@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/transfer/echo.h"
-
 typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
   bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns, runs_every_branch;
-  bool copies_beside, groups_meet, echoes;
+  bool copies_beside, groups_meet;
   int layer_width; /* one of the GPU's tiles: a narrower texture would be padded */
   int log2_work_per_submission;
 } Tuning;
@@ -17,7 +15,7 @@ typedef struct {
 /* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
 static const Tuning tunings[] = {
     {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true, .copies_beside = true,
-     .groups_meet = true, .echoes = true, .layer_width = 4, .log2_work_per_submission = 37},
+     .groups_meet = true, .layer_width = 4, .log2_work_per_submission = 37},
     {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
      .log2_work_per_submission = 31},
     {"", .shared_memory = true, .layer_width = 16, .log2_work_per_submission = 30},
@@ -29,7 +27,6 @@ static const Tuning *find_tuning(const char *renderer) {
                                 .takes_turns = true,
                                 .copies_beside = true,
                                 .groups_meet = true,
-                                .echoes = true,
                                 .layer_width = 4,
                                 .log2_work_per_submission = 30};
   const char *wanted = getenv("_TENSORPY_GENERIC_TUNING");
@@ -108,8 +105,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .group_size = limits.invocations >= 256 ? 256 : 128,
       .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
   };
-  caps->echoes = tuning->echoes && compute && !buffers && caps->persistent_mapping &&
-                 get_integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) > TP_ECHO_BINDING;
   /* Storage textures have power-of-two widths. */
   int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
   info->max_texture_side = (int)limits.texture_side;

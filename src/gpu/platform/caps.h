@@ -19,7 +19,6 @@ typedef struct {
   bool reads_textures; /* without a framebuffer */
   bool copies_beside;  /* a second context's downloads run while this one's kernels do */
   bool groups_meet;    /* the last group of a dispatch can read what the others have stored */
-  bool echoes;         /* see echo.h */
   int layer_width;     /* of storage textures, in texels, or 0 if they have no layers */
   int max_layers;
   bool takes_turns;        /* sharing is quicker from the caller's own thread */

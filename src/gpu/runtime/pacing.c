@@ -20,13 +20,6 @@ static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   return depends;
 }
 
-bool tp_pacing_goes_backwards(const TpLaunch *launch) {
-  const TpStorage *largest = NULL;
-  for (int i = 0; i < launch->source_count; i++)
-    if (!largest || launch->sources[i]->bytes > largest->bytes) largest = launch->sources[i];
-  return !launch->fragment && largest && !largest->object->went_backwards;
-}
-
 void tp_pacing_before(const TpLaunch *launch) {
   TpGpu *gpu = launch->gpu;
   if (launch->fragment) {
@@ -39,14 +32,10 @@ void tp_pacing_before(const TpLaunch *launch) {
 
 void tp_pacing_after(const TpLaunch *launch, int64_t work) {
   TpGpu *gpu = launch->gpu;
-  for (int i = 0; i < launch->source_count; i++) {
+  for (int i = 0; i < launch->source_count; i++)
     launch->sources[i]->object->read_epoch = gpu->epoch;
-    launch->sources[i]->object->went_backwards = launch->backwards;
-  }
-  launch->output->object->went_backwards = launch->backwards;
   launch->output->object->written_epoch = gpu->epoch;
   launch->output->object->is_settled = false;
-  launch->output->echo_tag = 0;
   if (launch->meeting) launch->meeting->written_epoch = gpu->epoch;
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT

@@ -1,13 +1,10 @@
-/* When kernels wait for each other, which way they go, and when they are sent to the GPU. For the
+/* When kernels wait for each other, and when they are sent to the GPU. For the
  * GL thread. */
 #ifndef TP_GPU_RUNTIME_PACING_H
 #define TP_GPU_RUNTIME_PACING_H
 
 #include "gpu/shader/launch.h"
 
-/* Whether the launch should start at the end of its largest source, because the last kernel to go
- * through that has left its end in the cache. */
-bool tp_pacing_goes_backwards(const TpLaunch *launch);
 /* Issues the barrier that the launch needs. Independent kernels overlap. */
 void tp_pacing_before(const TpLaunch *launch);
 /* `work` is the element operations of the whole launch. */

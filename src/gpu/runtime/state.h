@@ -14,7 +14,6 @@
 #include "gpu/runtime/loss.h"
 #include "gpu/runtime/queue.h"
 #include "gpu/shader/program.h"
-#include "gpu/transfer/echo.h"
 #include "gpu/transfer/read_context.h"
 #include "gpu/transfer/staging.h"
 
@@ -42,7 +41,6 @@ struct TpGpu {
   /* Only the GL thread touches the rest. */
   TpPool pool;
   TpMeetings meetings;
-  TpEcho echo;
   TpPrograms programs;
   TpLink fences;       /* oldest first */
   TpLink downloads;    /* those with chunks still to request, oldest first */

@@ -16,7 +16,6 @@ enum {
   WORD_FIRST_TEXEL,
   WORD_END_TEXEL,
   WORD_FIRST_GROUP,
-  WORD_GROUP_STEP,
 };
 
 /* 32 rows of float32 are a cache line of a transposed input. */
@@ -77,7 +76,6 @@ void tp_launch_init(TpLaunch *launch, const char *name, TpStorage *output, TpDTy
   tp_launch_param(launch, "u_first_texel", 0);
   tp_launch_param(launch, "u_end_texel", 0);
   tp_launch_param(launch, "u_first_group", 0);
-  tp_launch_param(launch, "u_group_step", 0);
   tp_launch_define(launch, "LANES", tp_packing(dtype)->lanes);
   tp_launch_alias(launch, "PLACE", tp_packing(dtype)->place);
 }
@@ -225,17 +223,13 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
   if (!program) return -1;
   glUseProgram(program->name);
   bind_storages(launch);
-  launch->backwards = tp_pacing_goes_backwards(launch);
   tp_pacing_before(launch);
   work *= end - first;
   int64_t started_ns = start_timing(gpu);
   int status = 0;
-  for (int64_t mirror = first + end; first < end && status == 0;) {
+  while (first < end && status == 0) {
     int64_t stop = tp_min(end, (first / step + 1) * step);
-    if (launch->backwards)
-      issue(launch, program, mirror - stop, mirror - first);
-    else
-      issue(launch, program, first, stop);
+    issue(launch, program, first, stop);
     first = stop;
     if (first < end) status = tp_gpu_end_submission(gpu);
   }
@@ -266,8 +260,7 @@ static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t fir
   for (int64_t done = 0; done < end - first;) {
     int64_t width = tp_min(end - first - done, 1 << TP_GRID_SHIFT);
     int64_t height = tp_min((end - first - done) / width, 1 << TP_GRID_SHIFT);
-    launch->words[WORD_FIRST_GROUP] = (int32_t)(launch->backwards ? end - 1 - done : first + done);
-    launch->words[WORD_GROUP_STEP] = launch->backwards ? -1 : 1;
+    launch->words[WORD_FIRST_GROUP] = (int32_t)(first + done);
     send_params(launch, program);
     glDispatchCompute((GLuint)width, (GLuint)height, 1);
     done += width * height;

@@ -39,7 +39,6 @@ typedef struct {
   int part_count;
   int group_size; /* a kernel with a `main` of its own may lower this */
   bool fragment;
-  bool backwards;     /* the last group runs first */
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
   bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */

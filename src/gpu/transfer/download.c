@@ -167,7 +167,6 @@ static void request_chunks(TpGpu *gpu) {
 }
 
 static int read_directly(TpStorage *storage, void *to) {
-  if (tp_echo_read(storage, to)) return 0;
   if (tp_storage_read(storage, 0, storage->bytes, (TpBytes){.address = to}) < 0) return -1;
   storage->object->is_settled = true;
   return 0;

@@ -1,11 +1,17 @@
 /* The concat family. One kernel joins as many pieces as a shader has sources, and rounds of it
  * join any number, so the count of pieces never reaches a shader's text. */
-#include "gpu/kernels/concat/concat.h"
-
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/kernels/job.h"
 #include "gpu/shader/overrun.h"
+
+typedef struct {
+  TpDType dtype;
+  int32_t rows;
+  int count;
+  TpPiece pieces[];
+} TpConcat;
 
 static int32_t total_length(const TpPiece *pieces, int count) {
   int32_t length = 0;
@@ -57,8 +63,6 @@ static int join_groups(const TpConcat *concat, TpPiece *pieces, int count, int s
 
 static int run_concat(const TpJob *job) {
   const TpConcat *concat = job->arguments;
-  if (tp_concat_suits_atlas(job->output, concat))
-    return tp_concat_through_atlas(job->output, concat);
   int count = concat->count;
   /* llvmpipe fetches from every slot, and takes longer to compile sixteen than to run the extra
    * rounds that four need. */

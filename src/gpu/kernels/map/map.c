@@ -32,20 +32,12 @@ static void set_up_map(TpLaunch *launch, const char *name, TpStorage *output, co
   tp_launch_part(launch, tp_glsl_map);
 }
 
-static int map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
-                     int64_t end, bool will_be_read) {
+int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
+                 int64_t end) {
   TpLaunch launch;
   set_up_map(&launch, name, output, expr);
   if (first == 0 && end * TP_TEXEL_BYTES >= output->bytes) tp_launch_allow_overrun(&launch);
-  uint32_t echo_tag = tp_echo_add(&launch, will_be_read);
-  if (tp_launch_texels(&launch, first, end, work_per_texel(expr)) < 0) return -1;
-  output->echo_tag = echo_tag;
-  return 0;
-}
-
-int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
-                 int64_t end) {
-  return map_range(name, output, expr, first, end, false);
+  return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
 
 /* The output's stride along an axis that some input is stored along, other than the last, or 0. */
@@ -69,7 +61,7 @@ static int64_t tiled_row_length(const TpGpu *gpu, const TpExpr *expr) {
   return length * tp_dtype_size(tp_expr_dtype(expr)) >= MIN_TILED_ROW_BYTES ? length : 0;
 }
 
-static int map_all(const char *name, TpStorage *output, const TpExpr *expr, bool will_be_read) {
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
   int64_t row_length = tiled_row_length(output->gpu, expr);
   if (row_length) {
     TpLaunch launch;
@@ -77,12 +69,7 @@ static int map_all(const char *name, TpStorage *output, const TpExpr *expr, bool
     return tp_launch_tiles(&launch, row_length, tp_packing(tp_expr_dtype(expr))->lanes,
                            work_per_texel(expr));
   }
-  return map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES),
-                   will_be_read);
-}
-
-int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
-  return map_all(name, output, expr, false);
+  return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }
 
 /* A new storage with the elements of a view, in order. */
@@ -100,12 +87,11 @@ static TpStorage *copy_view(TpStorage *storage, TpDType dtype, const TpView *vie
 static int run_map(const TpJob *job) {
   const TpExpr *expr = job->expr;
   const char *name = expr->windowed ? "write" : expr->step_count == 1 ? "copy" : "map";
-  return map_all(name, job->output, expr, *(const bool *)job->arguments);
+  return tp_map_run(name, job->output, expr);
 }
 
-int tp_gpu_map(TpStorage *output, const TpExpr *expr, bool will_be_read, TpProfile *profile) {
-  return tp_job_submit(&(TpJob){run_map, output, expr, &will_be_read, sizeof will_be_read},
-                       profile);
+int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile) {
+  return tp_job_submit(&(TpJob){run_map, output, expr}, profile);
 }
 
 /* A fragment shader may not read the texture that it draws to, so it reads a copy of the texels. */

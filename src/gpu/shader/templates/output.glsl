@@ -29,7 +29,7 @@ void store(int texel, uvec4 bits) {
 
 // A kernel's groups may span several dispatches, each of which is a rectangle of them.
 int group_number() {
-  return u_first_group + u_group_step * int(gl_WorkGroupID.y << GRID_SHIFT | gl_WorkGroupID.x);
+  return u_first_group + int(gl_WorkGroupID.y << GRID_SHIFT | gl_WorkGroupID.x);
 }
 
 int invocation_number() { return group_number() * GROUP_SIZE + int(gl_LocalInvocationID.x); }
