@@ -1,15 +1,17 @@
 #include "core/future.h"
 
-#include <errno.h>
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "core/cores.h"
 #include "core/interrupt.h"
+
+enum {
+  /* Longer than a tiny op and its read take on a GPU. */
+  SHORT_SPIN_NS = 60000,
+  /* Sleeping and waking costs up to 50 microseconds, which after this long is a few percent. */
+  LONG_SPIN_NS = 1000000,
+  /* The caller, the GL thread, and as many again for everything else. */
+  CORES_FOR_LONG_SPIN = 4,
+};
 
 enum { RUNNING, RUNNING_WITH_SLEEPERS, DONE };
 
@@ -44,7 +46,7 @@ TpFuture *tp_future_retain(TpFuture *future) {
 static void fire(Watch *watch) {
   while (watch && watch != &finished) {
     Watch *next = watch->next;
-    eventfd_write(watch->signal->fd, 1);
+    tp_wakeup_send(watch->signal->fd);
     tp_signal_release(watch->signal);
     free(watch);
     watch = next;
@@ -61,7 +63,7 @@ void tp_future_release(TpFuture *future) {
 void tp_future_finish(TpFuture *future, int status) {
   if (status < 0) future->failure = tp_failure_capture();
   if (atomic_exchange(&future->state, DONE) == RUNNING_WITH_SLEEPERS)
-    syscall(SYS_futex, &future->state, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
+    tp_word_wake_all(&future->state);
   fire(atomic_exchange(&future->watches, &finished));
 }
 
@@ -71,16 +73,18 @@ bool tp_future_has_failed(const TpFuture *future) {
   return tp_future_is_done(future) && future->failure;
 }
 
+int64_t tp_spin_ns(void) {
+  int cores = tp_core_count();
+  return cores == 1 ? 0 : cores < CORES_FOR_LONG_SPIN ? SHORT_SPIN_NS : LONG_SPIN_NS;
+}
+
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns) {
   int64_t spin_end = tp_now_ns() + tp_min(timeout_ns, tp_spin_ns());
   while (!tp_future_is_done(future) && tp_now_ns() < spin_end) tp_spin_pause();
   int state = RUNNING;
   atomic_compare_exchange_strong(&future->state, &state, RUNNING_WITH_SLEEPERS);
-  if (state != DONE && timeout_ns > tp_spin_ns()) {
-    struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
-    syscall(SYS_futex, &future->state, FUTEX_WAIT_PRIVATE, RUNNING_WITH_SLEEPERS, &timeout, NULL,
-            0);
-  }
+  if (state != DONE && timeout_ns > tp_spin_ns())
+    tp_word_wait(&future->state, RUNNING_WITH_SLEEPERS, timeout_ns);
   return tp_future_is_done(future);
 }
 
@@ -117,15 +121,14 @@ TpSignal *tp_signal_create(void) {
   TpSignal *signal = tp_allocate(sizeof *signal);
   if (!signal) return NULL;
   atomic_init(&signal->refs, 1);
-  signal->fd = eventfd(0, EFD_CLOEXEC);
+  signal->fd = tp_wakeup_open();
   if (signal->fd >= 0) return signal;
-  tp_fail(TP_ERROR_DEVICE, "could not create an eventfd: %s", strerror(errno));
   free(signal);
   return NULL;
 }
 
 void tp_signal_release(TpSignal *signal) {
   if (!signal || !tp_refs_drop(&signal->refs)) return;
-  close(signal->fd);
+  tp_wakeup_close(signal->fd);
   free(signal);
 }

@@ -8,7 +8,7 @@
 
 typedef struct TpFuture TpFuture;
 
-/* An eventfd that becomes readable when a future that it watches is done. */
+/* A wake-up descriptor that becomes readable when a future that it watches is done. */
 typedef struct {
   TpRefs refs;
   int fd;
@@ -23,6 +23,8 @@ void tp_future_release(TpFuture *future);
 void tp_future_finish(TpFuture *future, int status);
 bool tp_future_is_done(const TpFuture *future);
 bool tp_future_has_failed(const TpFuture *future);
+/* How long a thread polls for something before it sleeps. */
+int64_t tp_spin_ns(void);
 /* Spins briefly, then sleeps. Returns whether the work is done; may return early. */
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns);
 /* Of a future that is done: 0, or -1 with the work's error recorded on this thread. */

@@ -1,10 +1,8 @@
 #include "core/host.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "core/dtype.h"
 #include "core/error.h"
@@ -14,19 +12,19 @@
 /* Two results of 256 MiB: the one being read and the one that it replaces. */
 #define POOL_BYTES (512 * TP_MIB)
 
-static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static TpMutex pool_lock = TP_MUTEX_INIT;
 static TpLink pool = {&pool, &pool}; /* oldest first */
 static int64_t pool_bytes;
 
-static void lock_pool(void) { pthread_mutex_lock(&pool_lock); }
-static void unlock_pool(void) { pthread_mutex_unlock(&pool_lock); }
+static void lock_pool(void) { tp_mutex_lock(&pool_lock); }
+static void unlock_pool(void) { tp_mutex_unlock(&pool_lock); }
 
 /* A forked child frees the arrays that it inherited, so it must not find the lock taken. */
-static void guard_forks(void) { pthread_atfork(lock_pool, unlock_pool, unlock_pool); }
+static void guard_forks(void) { tp_on_fork(lock_pool, unlock_pool, unlock_pool); }
 
 static TpHost *take_pooled(int64_t capacity) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, guard_forks);
+  static TpOnce once = TP_ONCE_INIT;
+  tp_once(&once, guard_forks);
   TpHost *found = NULL;
   lock_pool();
   for (TpLink *link = pool.previous; link != &pool && !found; link = link->previous) {
@@ -44,14 +42,12 @@ static TpHost *take_pooled(int64_t capacity) {
 static TpHost *map_pages(int64_t capacity) {
   TpHost *host = tp_allocate(sizeof *host);
   if (!host) return NULL;
-  host->data =
-      mmap(NULL, (size_t)capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (host->data == MAP_FAILED) {
+  host->data = tp_pages_map(capacity);
+  if (!host->data) {
     free(host);
     tp_fail(TP_ERROR_MEMORY, "out of host memory: %" PRId64 " bytes were needed", capacity);
     return NULL;
   }
-  madvise(host->data, (size_t)capacity, MADV_HUGEPAGE);
   host->capacity = capacity;
   return host;
 }
@@ -102,7 +98,7 @@ TpHost *tp_host_retain(TpHost *host) {
 }
 
 static void unmap_pages(TpHost *host) {
-  munmap(host->data, (size_t)host->capacity);
+  tp_pages_unmap(host->data, host->capacity);
   free(host);
 }
 

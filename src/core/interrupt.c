@@ -16,17 +16,3 @@ int tp_interrupt_poll(void) {
   tp_interrupt_set_check(check);
   return 0;
 }
-
-void tp_condition_init(pthread_cond_t *condition) {
-  pthread_condattr_t monotonic;
-  pthread_condattr_init(&monotonic);
-  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-  pthread_cond_init(condition, &monotonic);
-  pthread_condattr_destroy(&monotonic);
-}
-
-void tp_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
-                             int64_t deadline_ns) {
-  pthread_cond_timedwait(condition, lock,
-                         &(struct timespec){deadline_ns / 1000000000, deadline_ns % 1000000000});
-}

@@ -3,8 +3,6 @@
 #ifndef TP_CORE_INTERRUPT_H
 #define TP_CORE_INTERRUPT_H
 
-#include <pthread.h>
-
 #include "core/util.h"
 
 /* How long a wait may go without asking. */
@@ -17,9 +15,5 @@ typedef int TpInterruptCheck(void);
 void tp_interrupt_set_check(TpInterruptCheck *check);
 /* Asks, if a slice has passed since the last time. The caller must hold no lock. */
 int tp_interrupt_poll(void);
-
-/* A condition whose timed waits follow tp_now_ns(). */
-void tp_condition_init(pthread_cond_t *condition);
-void tp_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ns);
 
 #endif

@@ -1,6 +1,5 @@
 #include "core/profile.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "core/error.h"
@@ -9,7 +8,7 @@ struct TpProfile {
   TpRefs refs;
   TpProfile *outer;
   _Atomic int64_t totals[TP_COUNTER_COUNT];
-  pthread_mutex_t lock; /* guards the kernels */
+  TpMutex lock; /* guards the kernels */
   TpKernelTime *kernels;
   size_t kernel_count, kernel_capacity;
 };
@@ -18,7 +17,7 @@ TpProfile *tp_profile_create(TpProfile *outer) {
   TpProfile *profile = tp_allocate(sizeof *profile);
   if (!profile) return NULL;
   atomic_init(&profile->refs, 1);
-  pthread_mutex_init(&profile->lock, NULL);
+  tp_mutex_init(&profile->lock);
   profile->outer = tp_profile_retain(outer);
   return profile;
 }
@@ -31,7 +30,7 @@ TpProfile *tp_profile_retain(TpProfile *profile) {
 void tp_profile_release(TpProfile *profile) {
   while (profile && tp_refs_drop(&profile->refs)) {
     TpProfile *outer = profile->outer;
-    pthread_mutex_destroy(&profile->lock);
+    tp_mutex_destroy(&profile->lock);
     free(profile->kernels);
     free(profile);
     profile = outer;
@@ -57,9 +56,9 @@ static int append_kernel(TpProfile *profile, TpKernelTime kernel) {
 int tp_profile_add_kernel(TpProfile *profile, TpKernelTime kernel) {
   int status = 0;
   for (; profile && status == 0; profile = profile->outer) {
-    pthread_mutex_lock(&profile->lock);
+    tp_mutex_lock(&profile->lock);
     status = append_kernel(profile, kernel);
-    pthread_mutex_unlock(&profile->lock);
+    tp_mutex_unlock(&profile->lock);
   }
   return status;
 }
@@ -69,9 +68,9 @@ int64_t tp_profile_total(const TpProfile *profile, TpCounter counter) {
 }
 
 bool tp_profile_get_kernel(TpProfile *profile, size_t index, TpKernelTime *kernel) {
-  pthread_mutex_lock(&profile->lock);
+  tp_mutex_lock(&profile->lock);
   bool exists = index < profile->kernel_count;
   if (exists) *kernel = profile->kernels[index];
-  pthread_mutex_unlock(&profile->lock);
+  tp_mutex_unlock(&profile->lock);
   return exists;
 }

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
+
+#include "core/os.h"
 
 #define TP_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define TP_CONTAINER_OF(pointer, type, member)                                                     \
@@ -29,13 +30,7 @@ static inline int tp_log2_up(int64_t value) {
 /* The greatest n with 2^n <= value, which is positive. */
 static inline int tp_log2_down(int64_t value) { return 63 - __builtin_clzll((uint64_t)value); }
 
-static inline int64_t tp_now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* One turn of a spin-wait. */
+/* One step of a spin-wait. */
 static inline void tp_spin_pause(void) {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();

@@ -1,8 +1,6 @@
 #include "binding/base/binding.h"
 
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "core/interrupt.h"
 
@@ -38,7 +36,7 @@ static _Thread_local PyThreadState *blocked_thread;
 static int run_signal_handlers(void) {
   /* Python runs them on its main thread alone. Another that took the GIL back during exit would be
    * ended there, with the GL thread still using its stack. */
-  if (syscall(SYS_gettid) != getpid()) return 0;
+  if (!tp_thread_is_main()) return 0;
   PyEval_RestoreThread(blocked_thread);
   int status = PyErr_CheckSignals();
   blocked_thread = PyEval_SaveThread();

@@ -1,6 +1,5 @@
 #include "gpu/runtime/state.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "core/fork.h"
@@ -18,19 +17,6 @@ enum {
 };
 
 static _Thread_local TpGpu *served; /* by this thread */
-
-int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
-  sigset_t blocked, previous;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  int error = pthread_create(thread, NULL, run, argument);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  if (error) return tp_fail(TP_ERROR_DEVICE, "could not start a thread");
-  pthread_setname_np(*thread, name);
-  return 0;
-}
 
 void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
   if (!(gpu->needed_barriers & access)) return;
@@ -165,7 +151,7 @@ static TpGpu *create_gpu(void) {
   tp_queue_init(&gpu->queue);
   tp_staging_init(&gpu->staging);
   tp_courier_init(&gpu->courier);
-  pthread_mutex_init(&gpu->sharing.guests_lock, NULL);
+  tp_mutex_init(&gpu->sharing.guests_lock);
   tp_pool_init(&gpu->pool);
   tp_programs_init(&gpu->programs);
   tp_list_init(&gpu->fences);
@@ -185,7 +171,7 @@ static TpGpu *open_gpu(const TpGpuOptions *options, const TpContext *host) {
     status = tp_thread_start(&start.gpu->thread, "tensorpy-gl", run_gl_thread, &start);
     bool running = status == 0;
     if (running) status = tp_future_join(start.started);
-    if (running && status < 0) pthread_join(start.gpu->thread, NULL);
+    if (running && status < 0) tp_thread_join(start.gpu->thread);
     if (!running) tp_future_release(start.started);
   }
   tp_future_release(start.started);
@@ -215,7 +201,7 @@ void tp_gpu_abandon(TpGpu *gpu) { gpu->abandoned = true; }
 void tp_gpu_close(TpGpu *gpu) {
   if (tp_fork_happened()) return;
   if (tp_queue_begin_close(&gpu->queue)) {
-    pthread_join(gpu->thread, NULL);
+    tp_thread_join(gpu->thread);
     tp_future_finish(gpu->stopped, 0);
     tp_glx_forget(gpu);
   }
@@ -228,7 +214,7 @@ void tp_gpu_release(TpGpu *gpu) {
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(&gpu->staging);
   tp_courier_destroy(&gpu->courier);
-  pthread_mutex_destroy(&gpu->sharing.guests_lock);
+  tp_mutex_destroy(&gpu->sharing.guests_lock);
   tp_future_release(gpu->stopped);
   tp_failure_release(gpu->stray_index);
   tp_failure_release(gpu->shortage);

@@ -1,6 +1,5 @@
 /* Finding the devices that EGL offers, and opening a context on one. */
 #include <epoxy/egl.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "core/fork.h"
@@ -20,6 +19,7 @@ typedef struct {
   int count;
   EGLDeviceEXT devices[TP_MAX_ADAPTERS];
   TpAdapter adapters[TP_MAX_ADAPTERS];
+  TpFailure *failure; /* of a probe on another thread */
 } AdapterList;
 
 static bool lists_extension(const char *extensions, const char *name) {
@@ -93,22 +93,22 @@ static int probe_adapters(AdapterList *list) {
   return count < 0 ? -1 : 0;
 }
 
-static void *probe_on_thread(void *list) {
-  return probe_adapters(list) < 0 ? tp_failure_capture() : NULL;
+static void *probe_on_thread(void *argument) {
+  AdapterList *list = argument;
+  list->failure = probe_adapters(list) < 0 ? tp_failure_capture() : NULL;
+  return NULL;
 }
 
 int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
   /* A thread of its own leaves the caller's current context alone. */
   AdapterList list;
-  pthread_t thread;
-  void *failure = NULL;
-  if (tp_fork_guard() < 0) return -1;
-  if (pthread_create(&thread, NULL, probe_on_thread, &list) != 0)
-    return tp_fail(TP_ERROR_DEVICE, "could not start a thread");
-  pthread_join(thread, &failure);
-  if (failure) {
-    tp_fail_with(failure);
-    tp_failure_release(failure);
+  TpThread thread;
+  if (tp_fork_guard() < 0 || tp_thread_start(&thread, "tensorpy-list", probe_on_thread, &list) < 0)
+    return -1;
+  tp_thread_join(thread);
+  if (list.failure) {
+    tp_fail_with(list.failure);
+    tp_failure_release(list.failure);
     return -1;
   }
   memcpy(adapters, list.adapters, sizeof *adapters * (size_t)list.count);

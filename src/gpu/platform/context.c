@@ -1,20 +1,17 @@
 #include "gpu/platform/context.h"
 
-#include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <epoxy/gl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "gl_functions.h"
 #include "gpu/platform/glx.h"
 
-bool tp_library_loads(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
-
+/* libepoxy aborts if a library that it needs does not load, so each is tried first. */
 static bool api_loads(const TpContext *context) {
-  if (context->es && !context->glx) return tp_library_loads("libGLESv2.so.2");
-  return tp_library_loads("libOpenGL.so.0") || tp_library_loads("libGL.so.1");
+  if (context->es && !context->glx) return tp_dynamic_load("libGLESv2.so.2");
+  return tp_dynamic_load("libOpenGL.so.0") || tp_dynamic_load("libGL.so.1");
 }
 
 static bool egl_is_current(void) {
@@ -81,8 +78,8 @@ static void look_up_functions(void) {
 }
 
 static void *create_egl(const TpContext *context, void *share) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, look_up_functions);
+  static TpOnce once = TP_ONCE_INIT;
+  tp_once(&once, look_up_functions);
   EGLint attributes[9] = {EGL_CONTEXT_MAJOR_VERSION, context->version / 10,
                           EGL_CONTEXT_MINOR_VERSION, context->version % 10};
   EGLint *next = attributes + 4;

@@ -19,10 +19,6 @@ typedef struct {
   unsigned egl_api;     /* the one that eglBindAPI() has chosen, or 0 */
 } TpBinding;
 
-/* Whether the library loads. libepoxy aborts if one that it needs does not, so each is tried
- * first, and stays loaded. */
-bool tp_library_loads(const char *name);
-
 /* Whether this thread has any context. Quicker than tp_context_current(). */
 bool tp_context_is_current(void);
 TpBinding tp_context_current(void);

@@ -1,19 +1,14 @@
 #include "gpu/platform/glx.h"
 
-#include <dlfcn.h>
 #include <epoxy/gl.h>
 #include <epoxy/glx.h>
 #include <stdlib.h>
 
 #include "gpu/runtime/state.h"
 
-static bool host_has_loaded(const char *name) {
-  return dlopen(name, RTLD_LAZY | RTLD_NOLOAD) != NULL;
-}
-
 /* The extension is not linked to Xlib, which a headless machine lacks. A GLX host has loaded it. */
 static void *xlib_function(const char *name) {
-  return dlsym(dlopen("libX11.so.6", RTLD_LAZY | RTLD_NOLOAD), name);
+  return tp_dynamic_symbol(tp_dynamic_find("libX11.so.6"), name);
 }
 
 #define XLIB(function) ((__typeof__(&(function)))xlib_function(#function))
@@ -36,9 +31,9 @@ bool tp_glx_is_current(void) {
   /* Once loaded, it stays. libepoxy reaches GLX through libGL. */
   static atomic_bool loaded;
   if (!loaded)
-    loaded = host_has_loaded("libX11.so.6") &&
-             (host_has_loaded("libGLX.so.0") || host_has_loaded("libGL.so.1")) &&
-             tp_library_loads("libGL.so.1");
+    loaded = tp_dynamic_find("libX11.so.6") &&
+             (tp_dynamic_find("libGLX.so.0") || tp_dynamic_find("libGL.so.1")) &&
+             tp_dynamic_load("libGL.so.1");
   return loaded && glXGetCurrentContext();
 }
 
@@ -110,18 +105,18 @@ typedef struct Dependent {
   TpGpu *gpu;
 } Dependent;
 
-static pthread_mutex_t dependents_lock = PTHREAD_MUTEX_INITIALIZER;
+static TpMutex dependents_lock = TP_MUTEX_INIT;
 static Dependent *dependents;
 
 /* Removes the entry of this device, or of any on this display, and returns its reference. */
 static TpGpu *take_dependent(const TpGpu *wanted, const Display *display) {
-  pthread_mutex_lock(&dependents_lock);
+  tp_mutex_lock(&dependents_lock);
   Dependent **place = &dependents;
   while (*place && (*place)->gpu != wanted && (*place)->gpu->context.display != display)
     place = &(*place)->next;
   Dependent *found = *place;
   if (found) *place = found->next;
-  pthread_mutex_unlock(&dependents_lock);
+  tp_mutex_unlock(&dependents_lock);
   TpGpu *gpu = found ? found->gpu : NULL;
   free(found);
   return gpu;
@@ -146,10 +141,10 @@ int tp_glx_close_with_display(TpGpu *gpu, void *display) {
   }
   XLIB(XESetCloseDisplay)(display, codes->extension, close_dependents);
   tp_refs_add(&gpu->refs);
-  pthread_mutex_lock(&dependents_lock);
+  tp_mutex_lock(&dependents_lock);
   *dependent = (Dependent){dependents, gpu};
   dependents = dependent;
-  pthread_mutex_unlock(&dependents_lock);
+  tp_mutex_unlock(&dependents_lock);
   return 0;
 }
 

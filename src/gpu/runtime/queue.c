@@ -1,6 +1,5 @@
 #include "gpu/runtime/queue.h"
 
-#include "core/cores.h"
 #include "core/interrupt.h"
 
 enum {
@@ -17,24 +16,24 @@ static const int64_t parked_delay_ns[] = {[TP_RUN_WHENEVER] = 250000000,
                                           [TP_RUN_NOW] = 0};
 
 void tp_queue_init(TpQueue *queue) {
-  pthread_mutex_init(&queue->lock, NULL);
+  tp_mutex_init(&queue->lock);
   tp_condition_init(&queue->wake);
   tp_condition_init(&queue->turn_free);
   queue->end = &queue->first;
 }
 
 void tp_queue_destroy(TpQueue *queue) {
-  pthread_mutex_destroy(&queue->lock);
-  pthread_cond_destroy(&queue->wake);
-  pthread_cond_destroy(&queue->turn_free);
+  tp_mutex_destroy(&queue->lock);
+  tp_condition_destroy(&queue->wake);
+  tp_condition_destroy(&queue->turn_free);
 }
 
 /* The GL thread sees a command arrive before its sender has unlocked, and sleeping on the lock
  * would cost both of them microseconds. */
 static void lock(TpQueue *queue) {
   for (int tries = 0; tries < LOCK_TRIES; tries++, tp_spin_pause())
-    if (pthread_mutex_trylock(&queue->lock) == 0) return;
-  pthread_mutex_lock(&queue->lock);
+    if (tp_mutex_try_lock(&queue->lock)) return;
+  tp_mutex_lock(&queue->lock);
 }
 
 static void announce(TpQueue *queue, TpUrgency urgency) {
@@ -44,7 +43,7 @@ static void announce(TpQueue *queue, TpUrgency urgency) {
     if (queue->resume_ns && queue->resume_ns <= resume_ns) return;
     queue->resume_ns = resume_ns;
   }
-  pthread_cond_signal(&queue->wake);
+  tp_condition_signal(&queue->wake);
 }
 
 static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, TpUrgency urgency) {
@@ -57,7 +56,7 @@ static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, TpUr
     queue->length++;
     announce(queue, urgency);
   }
-  pthread_mutex_unlock(&queue->lock);
+  tp_mutex_unlock(&queue->lock);
   return accepted;
 }
 
@@ -75,23 +74,23 @@ int tp_queue_hold(TpQueue *queue) {
   lock(queue);
   bool open = queue->state == TP_QUEUE_OPEN;
   queue->holds += open;
-  pthread_mutex_unlock(&queue->lock);
+  tp_mutex_unlock(&queue->lock);
   return open ? 0 : fail_closed();
 }
 
 void tp_queue_let_go(TpQueue *queue) {
   lock(queue);
   queue->holds--;
-  if (queue->state != TP_QUEUE_OPEN) pthread_cond_signal(&queue->wake);
-  pthread_mutex_unlock(&queue->lock);
+  if (queue->state != TP_QUEUE_OPEN) tp_condition_signal(&queue->wake);
+  tp_mutex_unlock(&queue->lock);
 }
 
 bool tp_queue_begin_close(TpQueue *queue) {
   lock(queue);
   bool open = queue->state == TP_QUEUE_OPEN;
   if (open) queue->state = TP_QUEUE_CLOSING;
-  pthread_cond_signal(&queue->wake);
-  pthread_mutex_unlock(&queue->lock);
+  tp_condition_signal(&queue->wake);
+  tp_mutex_unlock(&queue->lock);
   return open;
 }
 
@@ -102,7 +101,7 @@ bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
   bool taken = false;
   if (queue->state == TP_QUEUE_OPEN) {
     queue->turns_wanted++;
-    if (!queue->parked) pthread_cond_signal(&queue->wake);
+    if (!queue->parked) tp_condition_signal(&queue->wake);
     while (!offers_turn(queue) && tp_now_ns() < deadline_ns)
       tp_condition_wait_until(&queue->turn_free, &queue->lock, deadline_ns);
     taken = offers_turn(queue);
@@ -114,7 +113,7 @@ bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
       queue->resume_ns = 1;
     }
   }
-  pthread_mutex_unlock(&queue->lock);
+  tp_mutex_unlock(&queue->lock);
   return taken;
 }
 
@@ -125,25 +124,25 @@ void tp_queue_end_turn(TpQueue *queue, bool resume) {
   queue->resume_ns = 0;
   /* What is left came from other threads during the turn, and they may be waiting. */
   if (resume || queue->length > 0 || queue->state != TP_QUEUE_OPEN) announce(queue, TP_RUN_NOW);
-  pthread_cond_signal(&queue->turn_free);
-  pthread_mutex_unlock(&queue->lock);
+  tp_condition_signal(&queue->turn_free);
+  tp_mutex_unlock(&queue->lock);
 }
 
 void tp_queue_park(TpQueue *queue) {
   lock(queue);
   queue->parked = true;
-  pthread_cond_signal(&queue->turn_free);
+  tp_condition_signal(&queue->turn_free);
   for (;;) {
     int64_t resume_ns = queue->state == TP_QUEUE_OPEN ? queue->resume_ns : 1;
     if (queue->turns_wanted > 0 || resume_ns == 0)
-      pthread_cond_wait(&queue->wake, &queue->lock);
+      tp_condition_wait(&queue->wake, &queue->lock);
     else if (resume_ns <= tp_now_ns())
       break;
     else
       tp_condition_wait_until(&queue->wake, &queue->lock, resume_ns);
   }
   queue->parked = false;
-  pthread_mutex_unlock(&queue->lock);
+  tp_mutex_unlock(&queue->lock);
 }
 
 TpCommand *tp_queue_pop(TpQueue *queue) {
@@ -152,7 +151,7 @@ TpCommand *tp_queue_pop(TpQueue *queue) {
     queue->batch = queue->first;
     queue->first = NULL;
     queue->end = &queue->first;
-    pthread_mutex_unlock(&queue->lock);
+    tp_mutex_unlock(&queue->lock);
   }
   TpCommand *command = queue->batch;
   if (command) {
@@ -169,9 +168,9 @@ bool tp_queue_wait(TpQueue *queue) {
   lock(queue);
   while (!queue->first && !queue->turns_wanted &&
          (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
-    pthread_cond_wait(&queue->wake, &queue->lock);
+    tp_condition_wait(&queue->wake, &queue->lock);
   bool has_work = queue->first || queue->turns_wanted > 0;
   if (!has_work) queue->state = TP_QUEUE_CLOSED;
-  pthread_mutex_unlock(&queue->lock);
+  tp_mutex_unlock(&queue->lock);
   return has_work;
 }

@@ -3,8 +3,6 @@
 #ifndef TP_GPU_RUNTIME_QUEUE_H
 #define TP_GPU_RUNTIME_QUEUE_H
 
-#include <pthread.h>
-
 #include "gpu/api/device.h"
 
 /* Lives inside the work that it stands for, so that queueing allocates nothing. */
@@ -27,8 +25,8 @@ typedef enum {
 } TpQueueState;
 
 typedef struct {
-  pthread_mutex_t lock;
-  pthread_cond_t wake, turn_free;
+  TpMutex lock;
+  TpCondition wake, turn_free;
   TpCommand *first, **end;
   atomic_int length; /* commands that have not been popped */
   _Atomic TpQueueState state;

@@ -25,7 +25,7 @@ struct TpGpu {
   TpGpuInfo info;
   TpCaps caps;
   TpQueue queue;
-  pthread_t thread;
+  TpThread thread;
   TpFuture *stopped;
   TpContext context;
   TpStaging staging;
@@ -56,9 +56,6 @@ struct TpGpu {
   uint64_t issued_work, flushed_work, finished_work; /* running totals of element operations */
   GLbitfield needed_barriers; /* the kinds of access that earlier shaders' writes may not reach */
 };
-
-/* Starts a thread that leaves signals to the interpreter. */
-int tp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 /* Runs `function` on the GL thread, in order, and returns its status. Blocks. If this thread is
  * interrupted, the function has either run in full or never will. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gpu/runtime/state.h"
+#include "gpu/shader/text.h"
 
 typedef struct {
   TpCommand command;
@@ -31,12 +32,14 @@ int tp_gpu_print_shaders(TpGpu *gpu, bool prints) {
 
 void tp_listing_print(const char *kernel, const char *source) {
   static atomic_int printed;
-  flockfile(stderr);
-  (void)fprintf(stderr, "// tensorpy shader %d: %s\n", ++printed, kernel);
+  TpText text = {0};
+  tp_text_add(&text, "// tensorpy shader %d: %s\n", ++printed, kernel);
   for (int line = 1; *source; line++) {
     int length = (int)strcspn(source, "\n");
-    (void)fprintf(stderr, "%4d  %.*s\n", line, length, source);
+    tp_text_add(&text, "%4d  %.*s\n", line, length, source);
     source += length + (source[length] == '\n');
   }
-  funlockfile(stderr);
+  /* In one write, which another device's listing cannot come between. */
+  if (!text.failed) (void)fputs(text.data, stderr);
+  free(text.data);
 }

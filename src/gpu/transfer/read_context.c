@@ -6,14 +6,14 @@
 enum { FENCE_SLICE_NS = 100000 };
 
 void tp_courier_init(TpCourier *courier) {
-  pthread_mutex_init(&courier->lock, NULL);
-  pthread_cond_init(&courier->changed, NULL);
+  tp_mutex_init(&courier->lock);
+  tp_condition_init(&courier->changed);
   tp_list_init(&courier->waiting);
 }
 
 void tp_courier_destroy(TpCourier *courier) {
-  pthread_mutex_destroy(&courier->lock);
-  pthread_cond_destroy(&courier->changed);
+  tp_mutex_destroy(&courier->lock);
+  tp_condition_destroy(&courier->changed);
 }
 
 static void hand_back(TpSlot *slot, bool is_filled) {
@@ -52,13 +52,13 @@ static bool finish_read(TpGpu *gpu, TpSlot *slot) {
 
 /* NULL if there is none, which with `waits` means that it is time to stop. */
 static TpSlot *next_slot(TpCourier *courier, bool waits) {
-  pthread_mutex_lock(&courier->lock);
+  tp_mutex_lock(&courier->lock);
   while (waits && tp_list_is_empty(&courier->waiting) && !courier->stopping)
-    pthread_cond_wait(&courier->changed, &courier->lock);
+    tp_condition_wait(&courier->changed, &courier->lock);
   TpSlot *slot = tp_list_is_empty(&courier->waiting)
                      ? NULL
                      : TP_CONTAINER_OF(tp_list_take_first(&courier->waiting), TpSlot, link);
-  pthread_mutex_unlock(&courier->lock);
+  tp_mutex_unlock(&courier->lock);
   return slot;
 }
 
@@ -105,10 +105,10 @@ bool tp_courier_start(TpGpu *gpu) {
 
 void tp_courier_fetch(TpSlot *slot) {
   TpCourier *courier = &slot->gpu->courier;
-  pthread_mutex_lock(&courier->lock);
+  tp_mutex_lock(&courier->lock);
   tp_list_append(&courier->waiting, &slot->link);
-  pthread_cond_signal(&courier->changed);
-  pthread_mutex_unlock(&courier->lock);
+  tp_condition_signal(&courier->changed);
+  tp_mutex_unlock(&courier->lock);
 }
 
 void tp_courier_stop(TpGpu *gpu) {
@@ -116,9 +116,9 @@ void tp_courier_stop(TpGpu *gpu) {
   if (!courier->context.handle) return;
   /* The thread must know whether its context is still its own to destroy. */
   tp_gpu_probe(gpu);
-  pthread_mutex_lock(&courier->lock);
+  tp_mutex_lock(&courier->lock);
   courier->stopping = true;
-  pthread_cond_signal(&courier->changed);
-  pthread_mutex_unlock(&courier->lock);
-  pthread_join(courier->thread, NULL);
+  tp_condition_signal(&courier->changed);
+  tp_mutex_unlock(&courier->lock);
+  tp_thread_join(courier->thread);
 }

@@ -7,13 +7,13 @@
 #include "gpu/transfer/staging.h"
 
 typedef struct {
-  pthread_mutex_t lock; /* guards `waiting` and `stopping` */
-  pthread_cond_t changed;
+  TpMutex lock; /* guards `waiting` and `stopping` */
+  TpCondition changed;
   TpLink waiting; /* slots */
   bool stopping;
   bool was_tried;
   TpContext context; /* has a handle while the thread runs */
-  pthread_t thread;
+  TpThread thread;
 } TpCourier;
 
 void tp_courier_init(TpCourier *courier);

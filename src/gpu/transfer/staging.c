@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "core/cores.h"
 #include "core/interrupt.h"
 #include "gpu/runtime/state.h"
 
 void tp_staging_init(TpStaging *staging) {
-  pthread_mutex_init(&staging->lock, NULL);
-  pthread_cond_init(&staging->job_added, NULL);
+  tp_mutex_init(&staging->lock);
+  tp_condition_init(&staging->job_added);
   tp_condition_init(&staging->slot_freed);
   tp_list_init(&staging->jobs);
   tp_list_init(&staging->up.free);
@@ -16,25 +15,25 @@ void tp_staging_init(TpStaging *staging) {
 }
 
 void tp_staging_destroy(TpStaging *staging) {
-  pthread_mutex_destroy(&staging->lock);
-  pthread_cond_destroy(&staging->job_added);
-  pthread_cond_destroy(&staging->slot_freed);
+  tp_mutex_destroy(&staging->lock);
+  tp_condition_destroy(&staging->job_added);
+  tp_condition_destroy(&staging->slot_freed);
 }
 
 static void *run_copier(void *argument) {
   TpStaging *staging = argument;
-  pthread_mutex_lock(&staging->lock);
+  tp_mutex_lock(&staging->lock);
   while (!staging->stopping) {
     if (tp_list_is_empty(&staging->jobs)) {
-      pthread_cond_wait(&staging->job_added, &staging->lock);
+      tp_condition_wait(&staging->job_added, &staging->lock);
       continue;
     }
     TpSlot *slot = TP_CONTAINER_OF(tp_list_take_first(&staging->jobs), TpSlot, link);
-    pthread_mutex_unlock(&staging->lock);
+    tp_mutex_unlock(&staging->lock);
     slot->copy(slot);
-    pthread_mutex_lock(&staging->lock);
+    tp_mutex_lock(&staging->lock);
   }
-  pthread_mutex_unlock(&staging->lock);
+  tp_mutex_unlock(&staging->lock);
   return NULL;
 }
 
@@ -47,14 +46,14 @@ static void start_copiers(TpStaging *staging) {
 
 void tp_staging_copy(TpSlot *slot) {
   TpStaging *staging = &slot->gpu->staging;
-  pthread_mutex_lock(&staging->lock);
+  tp_mutex_lock(&staging->lock);
   if (staging->copier_count == 0) start_copiers(staging);
   bool handed_over = staging->copier_count > 0;
   if (handed_over) {
     tp_list_append(&staging->jobs, &slot->link);
-    pthread_cond_signal(&staging->job_added);
+    tp_condition_signal(&staging->job_added);
   }
-  pthread_mutex_unlock(&staging->lock);
+  tp_mutex_unlock(&staging->lock);
   if (!handed_over) slot->copy(slot);
 }
 
@@ -103,11 +102,11 @@ static void delete_slots(TpRing *ring) {
 }
 
 void tp_staging_stop_copiers(TpStaging *staging) {
-  pthread_mutex_lock(&staging->lock);
+  tp_mutex_lock(&staging->lock);
   staging->stopping = true;
-  pthread_cond_broadcast(&staging->job_added);
-  pthread_mutex_unlock(&staging->lock);
-  for (int i = 0; i < staging->copier_count; i++) pthread_join(staging->copiers[i], NULL);
+  tp_condition_broadcast(&staging->job_added);
+  tp_mutex_unlock(&staging->lock);
+  for (int i = 0; i < staging->copier_count; i++) tp_thread_join(staging->copiers[i]);
 }
 
 void tp_staging_delete_slots(TpStaging *staging) {

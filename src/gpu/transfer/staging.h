@@ -37,10 +37,10 @@ typedef struct {
 } TpRing;
 
 typedef struct {
-  pthread_mutex_t lock; /* guards the jobs, the copiers and the upload ring's free list */
-  pthread_cond_t job_added, slot_freed;
+  TpMutex lock; /* guards the jobs, the copiers and the upload ring's free list */
+  TpCondition job_added, slot_freed;
   TpLink jobs;
-  pthread_t copiers[TP_MAX_COPIERS];
+  TpThread copiers[TP_MAX_COPIERS];
   int copier_count;
   bool stopping;
   TpRing up, down;

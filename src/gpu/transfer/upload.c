@@ -39,10 +39,10 @@ typedef struct {
 } StagedUpload;
 
 static void free_slot(TpGpu *gpu, TpSlot *slot) {
-  pthread_mutex_lock(&gpu->staging.lock);
+  tp_mutex_lock(&gpu->staging.lock);
   tp_list_append(&gpu->staging.up.free, &slot->link);
-  pthread_cond_broadcast(&gpu->staging.slot_freed);
-  pthread_mutex_unlock(&gpu->staging.lock);
+  tp_condition_broadcast(&gpu->staging.slot_freed);
+  tp_mutex_unlock(&gpu->staging.lock);
 }
 
 static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
@@ -74,9 +74,9 @@ static void fill_chunk(TpSlot *slot) {
   slot->command.run = send_chunk;
   tp_queue_continue(&gpu->queue, &slot->command, TP_RUN_NOW);
   tp_queue_let_go(&gpu->queue);
-  pthread_mutex_lock(&gpu->staging.lock);
-  if (--upload->chunks_being_copied == 0) pthread_cond_broadcast(&gpu->staging.slot_freed);
-  pthread_mutex_unlock(&gpu->staging.lock);
+  tp_mutex_lock(&gpu->staging.lock);
+  if (--upload->chunks_being_copied == 0) tp_condition_broadcast(&gpu->staging.slot_freed);
+  tp_mutex_unlock(&gpu->staging.lock);
 }
 
 static int grow_ring(TpGpu *gpu, void *wanted) {
@@ -91,7 +91,7 @@ static int grow_ring(TpGpu *gpu, void *wanted) {
 /* A slot that counts as being copied to, or NULL if none comes free within a slice. */
 static TpSlot *take_slot(TpStaging *staging, StagedUpload *upload) {
   TpSlot *slot = NULL;
-  pthread_mutex_lock(&staging->lock);
+  tp_mutex_lock(&staging->lock);
   if (tp_list_is_empty(&staging->up.free))
     tp_condition_wait_until(&staging->slot_freed, &staging->lock,
                             tp_now_ns() + TP_INTERRUPT_SLICE_NS);
@@ -99,7 +99,7 @@ static TpSlot *take_slot(TpStaging *staging, StagedUpload *upload) {
     slot = TP_CONTAINER_OF(tp_list_take_first(&staging->up.free), TpSlot, link);
     upload->chunks_being_copied++;
   }
-  pthread_mutex_unlock(&staging->lock);
+  tp_mutex_unlock(&staging->lock);
   return slot;
 }
 
@@ -133,9 +133,9 @@ static int start_chunks(TpGpu *gpu, StagedUpload *upload, const TpFuture *prepar
 
 static void wait_for_copiers(TpStaging *staging, const StagedUpload *upload) {
   if (tp_fork_happened()) return;
-  pthread_mutex_lock(&staging->lock);
-  while (upload->chunks_being_copied > 0) pthread_cond_wait(&staging->slot_freed, &staging->lock);
-  pthread_mutex_unlock(&staging->lock);
+  tp_mutex_lock(&staging->lock);
+  while (upload->chunks_being_copied > 0) tp_condition_wait(&staging->slot_freed, &staging->lock);
+  tp_mutex_unlock(&staging->lock);
 }
 
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile) {

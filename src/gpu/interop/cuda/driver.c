@@ -1,14 +1,12 @@
 #include "gpu/interop/cuda/driver.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 
 enum { MAX_DEVICES = 64 };
 
 TpCu tp_cu;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TpMutex lock = TP_MUTEX_INIT;
 static bool loaded;
 /* These last as long as the process, since exported memory may. */
 static TpCuda devices[MAX_DEVICES];
@@ -34,12 +32,12 @@ static int load(void) {
 #undef ROW
   };
   if (loaded) return 0;
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void *library = tp_dynamic_load("libcuda.so.1");
   if (!library)
     return tp_fail(TP_ERROR_DEVICE, "CUDA needs libcuda.so.1, which comes with NVIDIA's driver: %s",
-                   dlerror());
+                   tp_dynamic_error());
   for (int i = 0; i < TP_COUNT_OF(functions); i++) {
-    void *function = dlsym(library, functions[i].symbol);
+    void *function = tp_dynamic_symbol(library, functions[i].symbol);
     if (!function)
       return tp_fail(TP_ERROR_DEVICE, "libcuda.so.1 lacks %s; update NVIDIA's driver",
                      functions[i].symbol);
@@ -87,8 +85,8 @@ static TpCuda *find_current(const char *renderer) {
 }
 
 const TpCuda *tp_cuda_of_current(const char *renderer) {
-  pthread_mutex_lock(&lock);
+  tp_mutex_lock(&lock);
   const TpCuda *cuda = load() == 0 ? find_current(renderer) : NULL;
-  pthread_mutex_unlock(&lock);
+  tp_mutex_unlock(&lock);
   return cuda;
 }

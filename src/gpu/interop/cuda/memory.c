@@ -2,7 +2,6 @@
  *
  * A consumer lets go of memory while its kernels are still queued, on streams unknown here. So the
  * whole context is waited for before a block is used again or freed. */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "gpu/interop/cuda/driver.h"
@@ -16,7 +15,7 @@ enum {
   ALIGNMENT = 256,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TpMutex lock = TP_MUTEX_INIT;
 static TpLink idle = {&idle, &idle}; /* oldest first */
 static int64_t idle_bytes;
 static int idle_count;
@@ -41,10 +40,10 @@ static void destroy(TpCudaMemory *memory) {
 
 static void trim(int64_t bytes) {
   for (;;) {
-    pthread_mutex_lock(&lock);
+    tp_mutex_lock(&lock);
     bool over = idle_bytes > bytes || idle_count > MAX_IDLE_BLOCKS;
     TpCudaMemory *oldest = over ? leave_idle(tp_list_take_first(&idle)) : NULL;
-    pthread_mutex_unlock(&lock);
+    tp_mutex_unlock(&lock);
     if (!oldest) return;
     destroy(oldest);
   }
@@ -58,22 +57,22 @@ void tp_cuda_memory_release(TpCudaMemory *memory) {
     destroy(memory);
     return;
   }
-  pthread_mutex_lock(&lock);
+  tp_mutex_lock(&lock);
   tp_list_append(&idle, &memory->idle);
   idle_bytes += memory->capacity;
   idle_count++;
-  pthread_mutex_unlock(&lock);
+  tp_mutex_unlock(&lock);
   trim(MAX_IDLE_BYTES);
 }
 
 static TpCudaMemory *reuse(const TpCuda *cuda, int64_t capacity) {
   TpCudaMemory *found = NULL;
-  pthread_mutex_lock(&lock);
+  tp_mutex_lock(&lock);
   for (TpLink *link = idle.next; link != &idle && !found; link = link->next) {
     const TpCudaMemory *memory = TP_CONTAINER_OF(link, TpCudaMemory, idle);
     if (memory->cuda == cuda && memory->capacity == capacity) found = leave_idle(link);
   }
-  pthread_mutex_unlock(&lock);
+  tp_mutex_unlock(&lock);
   return found;
 }
 

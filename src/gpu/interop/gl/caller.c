@@ -60,22 +60,22 @@ void tp_sharing_stop(TpGpu *gpu) {
   glDeleteShader(sharing->marker);
   glDeleteSamplers(1, &sharing->sampler);
   for (int i = 0; i < TP_MAX_STAND_INS; i++) glDeleteTextures(1, &sharing->stand_ins[i].name);
-  pthread_mutex_lock(&sharing->guests_lock);
+  tp_mutex_lock(&sharing->guests_lock);
   while (sharing->idle_guests) {
     TpGuest *guest = sharing->idle_guests;
     sharing->idle_guests = guest->next;
     destroy_guest(gpu, guest);
   }
-  pthread_mutex_unlock(&sharing->guests_lock);
+  tp_mutex_unlock(&sharing->guests_lock);
 }
 
 /* A context is current on one thread at most, so each thread needs its own. The one used last comes
  * first, so that a single thread finds its framebuffers and vertex arrays again. */
 static TpGuest *take_guest(TpGpu *gpu) {
-  pthread_mutex_lock(&gpu->sharing.guests_lock);
+  tp_mutex_lock(&gpu->sharing.guests_lock);
   TpGuest *guest = gpu->sharing.idle_guests;
   if (guest) gpu->sharing.idle_guests = guest->next;
-  pthread_mutex_unlock(&gpu->sharing.guests_lock);
+  tp_mutex_unlock(&gpu->sharing.guests_lock);
   if (guest) return guest;
   guest = tp_allocate(sizeof *guest);
   if (!guest) return NULL;
@@ -87,14 +87,14 @@ static TpGuest *take_guest(TpGpu *gpu) {
 }
 
 static void return_guest(TpGpu *gpu, TpGuest *guest) {
-  pthread_mutex_lock(&gpu->sharing.guests_lock);
+  tp_mutex_lock(&gpu->sharing.guests_lock);
   if (gpu->queue.state == TP_QUEUE_OPEN) {
     guest->next = gpu->sharing.idle_guests;
     gpu->sharing.idle_guests = guest;
   } else {
     destroy_guest(gpu, guest);
   }
-  pthread_mutex_unlock(&gpu->sharing.guests_lock);
+  tp_mutex_unlock(&gpu->sharing.guests_lock);
 }
 
 static void restore_displaced(const TpGuest *guest) {

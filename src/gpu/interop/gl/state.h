@@ -3,7 +3,6 @@
 #define TP_GPU_INTEROP_GL_STATE_H
 
 #include <epoxy/gl.h>
-#include <pthread.h>
 
 #include "gpu/api/sharing.h"
 
@@ -21,7 +20,7 @@ typedef struct {
   /* A shader object with a unique text. Finding it proves that a context shares with the device. */
   GLuint marker;
   char marker_text[64];
-  pthread_mutex_t guests_lock;
+  TpMutex guests_lock;
   TpGuest *idle_guests;
   /* Only the GL thread touches the rest. */
   GLuint sampler, framebuffers[2];
