@@ -4,12 +4,12 @@
 
 static int set_up_module(PyObject *module) {
   static int (*const steps[])(PyObject *) = {
-      tp_dtypes_setup,     tp_flags_setup,    tp_counters_setup,    tp_device_choice_setup,
-      tp_device_setup,     tp_runtime_setup,  tp_numpy_path_setup,  tp_tensor_setup,
-      tp_readback_setup,   tp_creation_setup, tp_elementwise_setup, tp_manipulation_setup,
-      tp_reductions_setup, tp_matmul_setup,   tp_scans_setup,       tp_sorting_setup,
-      tp_fourier_setup,    tp_networks_setup, tp_gathering_setup,   tp_strides_setup,
-      tp_custom_op_setup,  tp_sharing_setup,  tp_cuda_setup,
+      tp_dtypes_setup,     tp_flags_setup,       tp_counters_setup,    tp_device_choice_setup,
+      tp_device_setup,     tp_synchronize_setup, tp_numpy_path_setup,  tp_tensor_setup,
+      tp_readback_setup,   tp_creation_setup,    tp_elementwise_setup, tp_manipulation_setup,
+      tp_reductions_setup, tp_matmul_setup,      tp_scans_setup,       tp_sorting_setup,
+      tp_fourier_setup,    tp_nn_setup,          tp_gathering_setup,   tp_strides_setup,
+      tp_custom_op_setup,  tp_gl_setup,          tp_cuda_setup,
   };
   if (tp_binding.numpy) {
     PyErr_SetString(PyExc_ImportError, "tensorpy can be loaded only once in a process");

@@ -6,7 +6,7 @@
 
 void tp_expr_init(TpExpr *expr, const TpView *space) {
   expr->space = tp_view_dense(space);
-  expr->windowed = false;
+  expr->has_target = false;
   expr->step_count = expr->input_count = expr->word_count = expr->call_count = 0;
 }
 
@@ -117,6 +117,14 @@ bool tp_expr_has_custom_loop(const TpExpr *expr) {
   return false;
 }
 
+int64_t tp_expr_work(const TpExpr *expr) {
+  int64_t work = 0;
+  for (int s = 0; s < expr->step_count; s++)
+    work += tp_op_cost(expr->steps[s].op, expr->steps[s].dtype);
+  for (int i = 0; i < expr->call_count; i++) work += expr->calls[i].op->cost;
+  return work;
+}
+
 int tp_expr_storage_count(const TpExpr *expr) {
   int count = 0;
   for (int i = 0; i < expr->input_count; i++) {
@@ -162,7 +170,7 @@ void tp_expr_simplify(TpExpr *expr) {
   const TpView *space = &expr->space;
   for (int i = 0; i < expr->input_count; i++) {
     TpInput *input = &expr->inputs[i];
-    if (input->kind != TP_INPUT_STORAGE || input->flat || expr->windowed) continue;
+    if (input->kind != TP_INPUT_STORAGE || input->flat || expr->has_target) continue;
     bool aligned = input->offset % (TP_MAX_ITEM_BYTES / tp_dtype_size(input->dtype)) == 0;
     input->flat = aligned && memcmp(input->strides, space->strides,
                                     sizeof(int32_t) * (size_t)space->rank) == 0;

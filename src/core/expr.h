@@ -28,7 +28,7 @@ typedef enum {
   TP_INPUT_ADDRESS,  /* the element's own number, as int32 */
   TP_INPUT_PRODUCT,  /* the matrix product that this expression is the epilogue of */
   TP_INPUT_TABLE,    /* values on the device, from `offset` on, that only gathers read */
-  TP_INPUT_INSIDE,   /* whether the element lies in the window */
+  TP_INPUT_INSIDE,   /* whether the element lies in the target */
 } TpInputKind;
 
 typedef struct {
@@ -55,11 +55,11 @@ typedef struct {
   uint8_t operands[TP_MAX_CUSTOM_ARITY];
 } TpCustomCall;
 
-/* Output i is the last step's value at element i of `space`. With `windowed`, the strides and
+/* Output i is the last step's value at element i of `space`. With `has_target`, the strides and
  * offset of `space` place it within a larger output: they are positive and descending. */
 typedef struct {
   TpView space;
-  bool windowed;
+  bool has_target;
   int step_count, input_count, word_count, call_count;
   TpStep steps[TP_MAX_STEPS];
   TpCustomCall calls[TP_MAX_CUSTOM_CALLS];
@@ -85,6 +85,8 @@ int tp_expr_add_gather(TpExpr *expr, TpInput table, int position);
 
 bool tp_input_is_strided(const TpInput *input);
 bool tp_expr_has_custom_loop(const TpExpr *expr);
+/* Roughly, the operations for each element. */
+int64_t tp_expr_work(const TpExpr *expr);
 /* The number of distinct storages that the inputs read. */
 int tp_expr_storage_count(const TpExpr *expr);
 

@@ -13,7 +13,7 @@ static void note_fork(void) {
 
 static void watch_forks(void) { tp_on_fork(NULL, NULL, note_fork); }
 
-int tp_fork_guard(void) {
+int tp_fork_check(void) {
   static TpOnce once = TP_ONCE_INIT;
   tp_once(&once, watch_forks);
   if (!forked) return 0;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Comes before any use of a driver. Fails in a child forked after an earlier call. */
-int tp_fork_guard(void);
+int tp_fork_check(void);
 bool tp_fork_happened(void);
 
 #endif

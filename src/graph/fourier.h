@@ -2,7 +2,7 @@
 #ifndef TP_GRAPH_FOURIER_H
 #define TP_GRAPH_FOURIER_H
 
-#include "gpu/api/fourier.h"
+#include "gpu/api/kernels.h"
 #include "graph/graph.h"
 
 static inline TpDType tp_fourier_dtype(const TpFourier *fourier, bool real) {

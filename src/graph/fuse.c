@@ -256,11 +256,11 @@ static int add_value(Fuser *fuser, const TpValue *value, bool uniform) {
                            &value->view);
 }
 
-static int add_window(Fuser *fuser, int step) {
+static int add_target(Fuser *fuser, int step) {
   TpExpr *expr = &fuser->fused.expr;
   const TpNode *background = fuser->request->background;
-  expr->space = *fuser->request->window;
-  expr->windowed = true;
+  expr->space = *fuser->request->target;
+  expr->has_target = true;
   TpInput old = {TP_INPUT_STORAGE, background->dtype, background->storage, .flat = true};
   int inside = tp_expr_add_input(expr, (TpInput){TP_INPUT_INSIDE, TP_BOOL}, NULL);
   int operands[] = {inside, step, tp_expr_add_input(expr, old, NULL)};
@@ -287,7 +287,7 @@ static bool attempt(Fuser *fuser) {
   tp_expr_init(&fuser->fused.expr, &request->root.view);
   bool uniform = tp_node_is_on_host(root) && root->count <= fuser->call->uniform_size;
   int step = add_cast(fuser, add_value(fuser, &request->root, uniform), request->dtype);
-  if (step >= 0 && request->window) step = add_window(fuser, step);
+  if (step >= 0 && request->target) step = add_target(fuser, step);
   if (step < 0) return false;
   TpNode *product = fuser->fused.product;
   int sources = tp_expr_storage_count(&fuser->fused.expr) + request->kernel_sources;

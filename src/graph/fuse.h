@@ -10,7 +10,7 @@ typedef struct {
   bool computes_root; /* the kernel's output is the root's node, so it may be a matmul's epilogue */
   bool kernel_loops;  /* an invocation evaluates many elements */
   int kernel_sources; /* that the kernel needs for itself */
-  const TpView *window; /* for a write: where the root goes... */
+  const TpView *target; /* for a write: where the root goes... */
   TpNode *background;   /* ...and the ready node that fills the rest */
 } TpFuseRequest;
 

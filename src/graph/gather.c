@@ -33,8 +33,7 @@ static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positio
   TpNode *old = cell->node;
   TpScatter scatter = {old->dtype, positions->count, old->storage, positions->storage,
                        values->storage};
-  bool has_compute = tp_gpu_info(call->graph->gpu)->adapter.level != TP_LEVEL_ES30;
-  if (has_compute && tp_node_is_exclusive(old)) {
+  if (tp_gpu_info(call->graph->gpu)->has_scattered_stores && tp_node_is_exclusive(old)) {
     if (tp_gpu_scatter(old->storage, &scatter, call->profile) < 0) return -1;
     tp_host_release(old->values);
     old->values = NULL;
@@ -60,10 +59,12 @@ int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
   return status;
 }
 
-TpNode *tp_graph_guard(const TpCall *call, const TpValue *is_stray, const char *message) {
+TpNode *tp_graph_check_index(const TpCall *call, const TpValue *is_stray, const char *message) {
   TpNode *flag = tp_graph_make_dense(call, is_stray, TP_BOOL);
-  TpNode *guard = flag ? tp_output_create(call, TP_BOOL, 1) : NULL;
-  int status = guard ? tp_gpu_guard(guard->storage, flag->storage, message) : -1;
+  int status = flag ? tp_gpu_check_index(flag->storage, message) : -1;
+  /* A node with no values on the host, which kernels would read in place of the storage. */
+  TpNode *checked =
+      status == 0 ? tp_node_from_storage(TP_BOOL, 1, tp_storage_retain(flag->storage)) : NULL;
   tp_node_release(flag);
-  return tp_output_finish(guard, status);
+  return checked;
 }

@@ -3,7 +3,7 @@
 #ifndef TP_GRAPH_GATHER_H
 #define TP_GRAPH_GATHER_H
 
-#include "gpu/api/scatter.h"
+#include "gpu/api/kernels.h"
 #include "graph/node.h"
 
 /* Lazy. The table's elements count in C order, and a position outside them gives any value. */
@@ -13,8 +13,8 @@ TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positio
 /* Stores each value at its position in the cell. The positions ascend; of equals, the last wins. */
 int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
                      const TpValue *values);
-/* A copy of one bool. If that is true, reading the copy or anything made from it fails with an
- * index error that has this message. */
-TpNode *tp_graph_guard(const TpCall *call, const TpValue *is_stray, const char *message);
+/* The same bool, which must never be written. If it is true, reading anything made from it fails
+ * with an index error that has this message. */
+TpNode *tp_graph_check_index(const TpCall *call, const TpValue *is_stray, const char *message);
 
 #endif

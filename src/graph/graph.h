@@ -3,7 +3,7 @@
 #ifndef TP_GRAPH_GRAPH_H
 #define TP_GRAPH_GRAPH_H
 
-#include "gpu/api/normalise.h"
+#include "gpu/api/kernels.h"
 #include "graph/node.h"
 
 /* Lazy. The operands have one shape. */

@@ -5,7 +5,7 @@
 #ifndef TP_GRAPH_NODE_H
 #define TP_GRAPH_NODE_H
 
-#include "gpu/api/device.h"
+#include "gpu/api/kernels.h"
 
 typedef struct TpNode TpNode;
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gpu/api/scan_and_sort.h"
+#include "gpu/api/kernels.h"
 #include "graph/fuse.h"
 #include "graph/output.h"
 

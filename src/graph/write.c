@@ -25,11 +25,11 @@ static void sort_axes(TpView *target, TpView *source) {
   tp_view_permute(source, order);
 }
 
-static int write_window(const TpCall *call, TpCell *cell, const TpView *window,
+static int write_target(const TpCall *call, TpCell *cell, const TpView *target,
                         const TpValue *value) {
   TpNode *old = cell->node;
   TpFused *fused =
-      tp_fuse(call, &(TpFuseRequest){*value, old->dtype, .window = window, .background = old});
+      tp_fuse(call, &(TpFuseRequest){*value, old->dtype, .target = target, .background = old});
   if (!fused) return -1;
   int status = -1;
   if (value->node != old && tp_node_is_exclusive(old)) {
@@ -52,17 +52,17 @@ static int write_window(const TpCall *call, TpCell *cell, const TpView *window,
 }
 
 /* The value may be all that still needs the old node, so it is computed first. */
-static int write_detached(const TpCall *call, TpCell *cell, const TpView *window,
+static int write_detached(const TpCall *call, TpCell *cell, const TpView *target,
                           const TpValue *value) {
   TpValue detached = *value;
   if (value->node == cell->node)
-    detached = (TpValue){tp_graph_cast(call, value, cell->node->dtype), tp_view_dense(window)};
+    detached = (TpValue){tp_graph_cast(call, value, cell->node->dtype), tp_view_dense(target)};
   else
     tp_node_retain(detached.node);
   int status = detached.node ? 0 : -1;
   if (status == 0 && tp_node_is_lazy(detached.node))
     status = tp_graph_evaluate(call, detached.node);
-  if (status == 0) status = write_window(call, cell, window, &detached);
+  if (status == 0) status = write_target(call, cell, target, &detached);
   tp_node_release(detached.node);
   return status;
 }
@@ -70,16 +70,16 @@ static int write_detached(const TpCall *call, TpCell *cell, const TpView *window
 int tp_graph_write(const TpCall *call, TpCell *cell, const TpView *target, const TpValue *value) {
   TpNode *old = cell->node;
   if (value->node == old && tp_view_equal(target, &value->view)) return 0;
-  TpView window = *target;
+  TpView place = *target;
   TpValue sorted = *value;
-  sort_axes(&window, &sorted.view);
-  if (tp_view_is_whole(&window, old->count)) {
+  sort_axes(&place, &sorted.view);
+  if (tp_view_is_whole(&place, old->count)) {
     TpNode *node = tp_graph_cast(call, &sorted, old->dtype);
     if (node) tp_cell_set(cell, node);
     return node ? 0 : -1;
   }
   if (tp_graph_evaluate(call, old) < 0) return -1;
-  bool small = tp_view_count(&window) < old->count / SMALL_WRITE_RATIO;
+  bool small = tp_view_count(&place) < old->count / SMALL_WRITE_RATIO;
   bool shared = old->refs > 1 || value->node == old;
-  return (small && shared ? write_detached : write_window)(call, cell, &window, &sorted);
+  return (small && shared ? write_detached : write_target)(call, cell, &place, &sorted);
 }

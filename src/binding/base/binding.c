@@ -40,7 +40,7 @@ static int run_signal_handlers(void) {
   PyEval_RestoreThread(blocked_thread);
   int status = PyErr_CheckSignals();
   blocked_thread = PyEval_SaveThread();
-  return status < 0 ? tp_fail(TP_ERROR_INTERRUPTED, "interrupted") : tp_fork_guard();
+  return status < 0 ? tp_fail(TP_ERROR_INTERRUPTED, "interrupted") : tp_fork_check();
 }
 
 void tp_blocking_begin(void) {
@@ -57,7 +57,7 @@ int tp_blocking_end(int status) {
 int tp_wait(TpFuture *future, double timeout_seconds) {
   int64_t started_ns = tp_now_ns();
   while (!tp_future_is_done(future)) {
-    if (tp_fork_guard() < 0) return tp_raise_status();
+    if (tp_fork_check() < 0) return tp_raise_status();
     double slice_ns = TP_INTERRUPT_SLICE_NS;
     if (timeout_seconds >= 0) {
       double left_ns = timeout_seconds * 1e9 - (double)(tp_now_ns() - started_ns);

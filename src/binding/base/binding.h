@@ -68,7 +68,7 @@ int tp_flags_setup(PyObject *module);
 int tp_counters_setup(PyObject *module);
 int tp_device_choice_setup(PyObject *module);
 int tp_device_setup(PyObject *module);
-int tp_runtime_setup(PyObject *module);
+int tp_synchronize_setup(PyObject *module);
 int tp_numpy_path_setup(PyObject *module);
 int tp_tensor_setup(PyObject *module);
 int tp_readback_setup(PyObject *module);
@@ -80,11 +80,11 @@ int tp_matmul_setup(PyObject *module);
 int tp_scans_setup(PyObject *module);
 int tp_sorting_setup(PyObject *module);
 int tp_fourier_setup(PyObject *module);
-int tp_networks_setup(PyObject *module);
+int tp_nn_setup(PyObject *module);
 int tp_gathering_setup(PyObject *module);
 int tp_strides_setup(PyObject *module);
 int tp_custom_op_setup(PyObject *module);
-int tp_sharing_setup(PyObject *module);
+int tp_gl_setup(PyObject *module);
 int tp_cuda_setup(PyObject *module);
 
 #endif

@@ -1,6 +1,6 @@
 #include "binding/dispatch/call.h"
 
-#include "gpu/api/scatter.h"
+#include "gpu/api/kernels.h"
 #include "gpu/api/sharing.h"
 
 static int begin(Call *call, const char *op, DeviceObject *device) {
@@ -54,10 +54,15 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   return value->node ? 0 : -1;
 }
 
-int tp_call_vouch_for(Call *call, const TpValue *value) {
+int tp_call_finish_index_checks(Call *call) {
+  TpGpu *gpu = call->device->graph.gpu;
+  return tp_gpu_has_index_checks(gpu) ? tp_wait_and_release(tp_gpu_finish_index_checks(gpu)) : 0;
+}
+
+int tp_call_raise_pending(Call *call, const TpValue *value) {
   TpGpu *gpu = call->device->graph.gpu;
   if (!gpu || value->node->values) return 0;
-  if (tp_gpu_has_queued_guards(gpu) && tp_wait_and_release(tp_gpu_drain(gpu)) < 0) return -1;
+  if (tp_call_finish_index_checks(call) < 0) return -1;
   if (!tp_gpu_has_failures(gpu) && !tp_gpu_is_short_of_memory(gpu)) return 0;
   if (tp_graph_evaluate(&call->engine, value->node) < 0) return tp_raise_status();
   return tp_wait_and_release(tp_gpu_finish_storage(value->node->storage));

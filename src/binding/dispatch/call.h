@@ -33,9 +33,11 @@ static inline void tp_value_clear(TpValue *value) {
 /* The tensor's values as they are now. */
 int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value);
 
+/* Waits until every result that a stray index has gone into has failed. The device is a GPU. */
+int tp_call_finish_index_checks(Call *call);
 /* Raises now any known error that reading the value would. Writes ask first, since their target
  * would lose its values to that error. May wait. */
-int tp_call_vouch_for(Call *call, const TpValue *value);
+int tp_call_raise_pending(Call *call, const TpValue *value);
 
 static inline TpDType tp_value_dtype(const TpValue *value) { return value->node->dtype; }
 

@@ -180,6 +180,7 @@ typedef struct {
 
 static int send(Call *call, TpStorage *storage, const Destination *to) {
   TpGpu *gpu = call->device->graph.gpu;
+  if (tp_call_finish_index_checks(call) < 0) return -1;
   return to->region ? TP_BLOCKING(tp_gpu_export_pixels(gpu, storage, to->region, to->normalized,
                                                        call->engine.profile))
                     : TP_BLOCKING(tp_gpu_export_buffer(gpu, storage, to->object, to->offset));
@@ -270,7 +271,7 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-int tp_sharing_setup(PyObject *module) {
+int tp_gl_setup(PyObject *module) {
   tp_binding.export_type = tp_add_type(module, &export_spec);
   tp_binding.gpu_data_type = tp_binding.export_type ? tp_add_type(module, &gpu_data_spec) : NULL;
   return tp_binding.gpu_data_type ? PyModule_AddFunctions(module, functions) : -1;

@@ -119,7 +119,7 @@ static PyObject *write_with(PyObject *args, int (*write)(Call *, TensorObject *,
   int status = tp_call_begin(&call, "assignment", objects, 3);
   for (int i = 0; i < 2 && status == 0; i++)
     if (tp_value_from_object(&call, objects[i + 1], &operands[i]) < 0 ||
-        tp_call_vouch_for(&call, &operands[i]) < 0)
+        tp_call_raise_pending(&call, &operands[i]) < 0)
       status = -1;
   if (status == 0) status = tp_tensor_check_writable(call.op, target);
   if (status == 0 && tp_view_count(&operands[0].view) > 0) status = write(&call, target, operands);
@@ -143,8 +143,8 @@ static PyObject *guard(PyObject *module, PyObject *args) {
   TpValue flag = {0};
   if (tp_call_begin(&call, "indexing", &object, 1) == 0 &&
       tp_value_from_object(&call, object, &flag) == 0)
-    result =
-        tp_call_result(&call, tp_checked(tp_graph_guard(&call.engine, &flag, message)), &flag.view);
+    result = tp_call_result(&call, tp_checked(tp_graph_check_index(&call.engine, &flag, message)),
+                            &flag.view);
   tp_value_clear(&flag);
   return tp_call_end(&call, result);
 }

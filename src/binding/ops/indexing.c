@@ -127,7 +127,8 @@ static int load_source(Call *call, PyObject *object, TpDType dtype, TpValue *val
     return tp_scalar_kind(object) ? tp_value_from_scalar(object, dtype, value)
                                   : tp_value_from_array_like(call, object, dtype, value);
   if (tp_warn_of_lost_imaginary(((TensorObject *)object)->dtype, dtype) < 0 ||
-      tp_call_load(call, (TensorObject *)object, value) < 0 || tp_call_vouch_for(call, value) < 0)
+      tp_call_load(call, (TensorObject *)object, value) < 0 ||
+      tp_call_raise_pending(call, value) < 0)
     return -1;
   /* The write itself only moves bits, so a cast that the device lacks is all that falls back. */
   bool lacks_cast = tp_lacking_for_cast(call, tp_value_dtype(value), dtype) != TP_NO_DTYPE;

@@ -133,4 +133,4 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-int tp_networks_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }
+int tp_nn_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }

@@ -1,7 +1,7 @@
 /* Waiting for devices, and their memory. */
 #include "binding/dispatch/call.h"
 #include "gpu/api/cuda.h"
-#include "gpu/api/scatter.h"
+#include "gpu/api/kernels.h"
 
 /* Calls `action` on each device that is in use. */
 static PyObject *on_each_device(int (*action)(DeviceObject *)) {
@@ -29,7 +29,7 @@ static int finish_device(DeviceObject *device) {
   TpCall call = {&device->graph, tp_profile_current()};
   if (tp_graph_evaluate_all(&call) < 0) return tp_raise_status();
   if (tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0) return -1;
-  return TP_BLOCKING(tp_gpu_check_guards(device->graph.gpu));
+  return TP_BLOCKING(tp_gpu_report_index_error(device->graph.gpu));
 }
 
 static int check_tensor(PyObject *object) {
@@ -114,7 +114,7 @@ static PyStructSequence_Field memory_fields[] = {
     {0},
 };
 
-int tp_runtime_setup(PyObject *module) {
+int tp_synchronize_setup(PyObject *module) {
   static PyStructSequence_Desc description = {"tensorpy.MemoryInfo", "What a device holds.",
                                               memory_fields, TP_COUNT_OF(memory_fields) - 1};
   tp_binding.memory_type = PyStructSequence_NewType(&description);

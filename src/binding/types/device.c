@@ -2,7 +2,6 @@
 
 #include "binding/types/device_choice.h"
 #include "gpu/api/sharing.h"
-#include "gpu/shader/listing.h"
 
 static TpLink all_devices = {&all_devices, &all_devices};
 static DeviceObject *default_device;
@@ -149,7 +148,7 @@ int tp_device_begin_work(const DeviceObject *device, TpFlags flags) {
   if (tp_gpu_limit_memory(gpu, flags.memory_limit) < 0 ||
       tp_gpu_print_shaders(gpu, flags.print_shaders) < 0)
     return tp_raise_status();
-  return tp_gpu_is_choked(gpu) ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
+  return tp_gpu_refuses_work(gpu) ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
 }
 
 PyObject *tp_devices_in_use(void) {

@@ -4,7 +4,7 @@
 #ifndef TP_GPU_API_CUDA_H
 #define TP_GPU_API_CUDA_H
 
-#include "gpu/api/device.h"
+#include "gpu/api/storage.h"
 
 /* A CUDA device. */
 typedef struct {
@@ -23,23 +23,12 @@ typedef struct {
   int64_t capacity;
 } TpCudaMemory;
 
-/* What a device keeps for the hand-over. */
-typedef struct {
-  _Atomic(const TpCuda *) cuda; /* NULL until it is first asked for */
-  /* Only the GL thread touches the rest: a buffer that both APIs see. */
-  uint32_t buffer;
-  void *resource;
-  int64_t bytes;
-} TpCudaBridge;
-
 /* Finds the CUDA device that is the same GPU. */
 int tp_gpu_find_cuda(TpGpu *gpu, const TpCuda **cuda);
 /* The storage is NULL if it would be empty. */
 int tp_gpu_export_cuda(TpGpu *gpu, TpStorage *storage, TpProfile *profile, TpCudaMemory **result);
 /* Follows the work that `arrivals` waits for. */
 int tp_gpu_import_cuda(TpStorage *output, uint64_t address, TpProfile *profile);
-/* For the GL thread: frees the bridge's buffer, and the CUDA memory that is kept for reuse. */
-void tp_cuda_trim(TpGpu *gpu);
 
 /* Its contents are undefined. */
 TpCudaMemory *tp_cuda_memory_take(const TpCuda *cuda, int64_t bytes);

@@ -32,7 +32,9 @@ typedef struct {
 typedef struct {
   TpAdapter adapter; /* with the level in use */
   TpBackend backend;
-  int max_sources; /* storages that one kernel may read */
+  bool has_doubles;
+  bool has_scattered_stores; /* a kernel can use atomics, and store to the storage that it reads */
+  int max_sources;           /* storages that one kernel may read */
   int max_texture_side;
   int64_t max_bytes; /* of one storage */
 } TpGpuInfo;
@@ -69,6 +71,9 @@ int tp_gpu_probe(TpGpu *gpu);
 bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype);
 bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype);
 
+/* The print_shaders flag, for the work that is queued afterwards. */
+int tp_gpu_print_shaders(TpGpu *gpu, bool prints);
+
 /* Done when the GL thread has taken all that is queued now. */
 TpFuture *tp_gpu_drain(TpGpu *gpu);
 /* Done when the device has run all that is queued now. */
@@ -77,7 +82,7 @@ TpFuture *tp_gpu_finish(TpGpu *gpu);
 bool tp_gpu_is_backlogged(const TpGpu *gpu);
 
 /* While this holds, so much work waits for memory that more is refused. Draining tries it again. */
-bool tp_gpu_is_choked(const TpGpu *gpu);
+bool tp_gpu_refuses_work(const TpGpu *gpu);
 
 /* Bounds the memory of storages, live and pooled, for the work that follows. 0 is no bound.
  * Callers of this, and of tp_storage_create(), take turns. */
@@ -87,76 +92,5 @@ bool tp_gpu_is_short_of_memory(const TpGpu *gpu);
 TpMemory tp_gpu_memory(const TpGpu *gpu);
 /* Blocks. */
 int tp_gpu_empty_pool(TpGpu *gpu);
-
-/* Storage: the bytes of one flat array. Work that fails leaves its error in the storage that it
- * was to write, and work that reads such a storage fails in turn. Work that only lacks memory is
- * tried again (work.h). */
-
-/* Fails past the device's limits. Memory is counted now, and taken at the first write. */
-TpStorage *tp_storage_create(TpGpu *gpu, int64_t bytes);
-TpStorage *tp_storage_retain(TpStorage *storage);
-void tp_storage_release(TpStorage *storage);
-int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes);
-
-/* Transfers */
-
-int tp_gpu_upload(TpStorage *output, TpHost *values, TpProfile *profile);
-/* Blocks until the output has memory and all of `data` has been copied, on its way there. */
-int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile);
-/* The future's values are the storage's bytes. It must not be written until the future is done.
- * `in_background` says that the caller will go on with other work. */
-TpFuture *tp_gpu_download(TpStorage *storage, bool in_background, TpProfile *profile);
-/* Done when the storage is computed, with the error of the work that wrote it. */
-TpFuture *tp_gpu_finish_storage(TpStorage *storage);
-
-/* Kernels. Each copies its arguments and retains the storages in them. */
-
-/* A strided view of a storage. */
-typedef struct {
-  TpStorage *storage;
-  TpView view;
-} TpOperand;
-
-typedef struct {
-  TpReduction reduction;
-  /* The expression's elements are (outer, length, inner); the middle axis is reduced. */
-  int32_t outer, length, inner;
-} TpReduce;
-
-/* Each pair is (rows, columns). Tap k of output i reads input i * stride + k * dilation - before,
- * or zero outside the image. */
-typedef struct {
-  int32_t window[2], stride[2], dilation[2], before[2], output[2];
-} TpWindows;
-
-/* (batch..., m, k) @ (batch..., k, n), with equal batch shapes and no empty axis.
- *
- * With a window that is not zero it is a convolution. A is (groups, images, height, width,
- * channels), and each window of it is one row; B is (groups, taps * channels, n); the result is
- * (images, output rows, output columns, groups, n). */
-typedef struct {
-  TpDType dtype;
-  TpOperand a, b;
-  TpWindows windows;
-} TpMatmul;
-
-/* One input of a concat, seen as rows of `length` elements. */
-typedef struct {
-  TpStorage *storage;
-  int32_t length, offset, row_stride, column_stride;
-} TpPiece;
-
-int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile);
-/* Stores a windowed expression in `target`, in place. Its flat input must read `target`. */
-int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile);
-/* An argmin or argmax needs one source more than its expression. */
-int tp_gpu_reduce(TpStorage *output, const TpExpr *expr, const TpReduce *reduce,
-                  TpProfile *profile);
-/* `epilogue` reads the product through TP_INPUT_PRODUCT, and leaves two sources free. */
-int tp_gpu_matmul(TpStorage *output, const TpExpr *epilogue, const TpMatmul *matmul,
-                  TpProfile *profile);
-/* Joins the pieces, none of them empty, side by side. */
-int tp_gpu_concat(TpStorage *output, TpDType dtype, int32_t rows, const TpPiece *pieces, int count,
-                  TpProfile *profile);
 
 #endif

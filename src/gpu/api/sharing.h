@@ -5,7 +5,7 @@
 #ifndef TP_GPU_API_SHARING_H
 #define TP_GPU_API_SHARING_H
 
-#include "gpu/api/device.h"
+#include "gpu/api/storage.h"
 
 typedef enum { TP_SHARED_TEXTURE, TP_SHARED_RENDERBUFFER, TP_SHARED_BUFFER } TpSharedKind;
 

@@ -1,37 +1,32 @@
-#include "gpu/runtime/state.h"
-
+/* Opening and closing a device: the one place that knows all of its parts. */
 #include <stdlib.h>
 
-#include "core/fork.h"
+#include "gpu/interop/cuda/bridge.h"
+#include "gpu/interop/gl/state.h"
+#include "gpu/memory/reduction_scratch.h"
 #include "gpu/memory/work.h"
 #include "gpu/platform/glx.h"
-#include "gpu/runtime/pacing.h"
+#include "gpu/runtime/loop.h"
+#include "gpu/shader/program.h"
+#include "gpu/transfer/index_check.h"
+#include "gpu/transfer/read_context.h"
 
-enum {
-  /* Commands in the queue. Each holds about a kilobyte. */
-  MAX_BACKLOG = 1024,
-  /* How long a wait for the device may delay a new command. */
-  FENCE_SLICE_NS = 100000,
-  /* A probe costs a microsecond, and a terminated context works on while it is current. */
-  PROBE_INTERVAL_NS = 100000,
-};
+typedef struct {
+  TpGpu gpu;
+  TpThread thread;
+  TpFuture *stopped;
+  TpStorages storages;
+  TpPool pool;
+  TpReductionScratch reduction_scratch;
+  TpStaging staging;
+  TpReadContext read_context;
+  TpIndexChecks index_checks;
+  TpPrograms programs;
+  TpSharing sharing;
+  TpCudaBridge cuda;
+} Device;
 
-static _Thread_local TpGpu *served; /* by this thread */
-
-void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
-  if (!(gpu->needed_barriers & access)) return;
-  glMemoryBarrier(access);
-  gpu->needed_barriers &= ~access;
-}
-
-int tp_gpu_end_submission(TpGpu *gpu) {
-  /* llvmpipe would queue minutes of work, which nothing could then call off. */
-  if (gpu->info.adapter.software)
-    glFinish();
-  else
-    glFlush();
-  return gpu->abandoned ? tp_fail(TP_ERROR_DEVICE, "the device is closed") : tp_gpu_probe(gpu);
-}
+static Device *device_of(TpGpu *gpu) { return TP_CONTAINER_OF(gpu, Device, gpu); }
 
 typedef struct {
   TpGpu *gpu;
@@ -43,20 +38,22 @@ typedef struct {
 static void stop_gl(TpGpu *gpu) {
   tp_gpu_abandon(gpu);
   tp_work_resume(gpu);
-  tp_courier_stop(gpu);
-  tp_staging_stop_copiers(&gpu->staging);
+  tp_read_context_stop(gpu);
+  tp_staging_stop_copiers(gpu->staging);
   /* What a lost context had has gone with it. With none current the GL calls below do nothing, and
    * only host memory is freed. */
   TpContext context = gpu->context;
   if (tp_gpu_probe(gpu) < 0) tp_context_bind(&(TpBinding){0});
   if (gpu->lost == TP_LOST_TO_TERMINATE) context.handle = NULL;
-  tp_staging_delete_slots(&gpu->staging);
+  tp_staging_delete_slots(gpu->staging);
+  tp_index_checks_stop(gpu->index_checks);
   tp_sharing_stop(gpu);
+  tp_group_marker_delete(&gpu->group_marker);
   tp_cuda_trim(gpu);
-  tp_programs_clear(&gpu->programs);
+  tp_programs_clear(gpu->programs);
   tp_pool_clear(gpu);
-  tp_meetings_clear(&gpu->meetings);
-  glDeleteBuffers(1, &gpu->relay);
+  tp_reduction_scratch_clear(gpu->reduction_scratch);
+  glDeleteBuffers(1, &gpu->storages->relay);
   glFinish();
   tp_context_close(&context);
 }
@@ -77,88 +74,70 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   glGenVertexArrays(1, &gpu->vertex_array);
   glBindVertexArray(gpu->vertex_array);
   glGenQueries(1, &gpu->timer);
-  glGenBuffers(1, &gpu->relay);
+  glGenBuffers(1, &gpu->storages->relay);
   glDisable(GL_DITHER);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
   tp_loss_start(gpu);
+  tp_group_marker_create(&gpu->group_marker);
   tp_sharing_start(gpu);
   if (tp_gl_check("opening the device") == 0) return 0;
   stop_gl(gpu);
   return -1;
 }
 
-TpGpu *tp_gpu_served(void) { return served; }
-
-void tp_gpu_set_runner(TpGpu *gpu) { served = gpu; }
-
-bool tp_gpu_run_next(TpGpu *gpu) {
-  TpCommand *command = tp_queue_pop(&gpu->queue);
-  if (!command) return false;
-  int64_t now_ns = tp_now_ns();
-  if (now_ns - gpu->probed_ns >= PROBE_INTERVAL_NS) {
-    tp_gpu_probe(gpu);
-    gpu->probed_ns = now_ns;
-  }
-  tp_work_drop_unwanted(gpu);
-  command->run(gpu, command);
-  tp_fences_poll(gpu, 0);
-  return true;
-}
-
-static void give_turns(TpGpu *gpu) {
-  tp_context_bind(&(TpBinding){0});
-  tp_queue_park(&gpu->queue);
-  if (gpu->lost) return;
-  /* A terminated context that was not current is freed at once, and another may have its handle. */
-  bool bound = tp_context_bind(&(TpBinding){gpu->context});
-  if (bound && (tp_gpu_probe_reset(gpu) < 0 || tp_sharing_finds_marker(gpu))) return;
-  tp_gpu_lose(gpu, TP_LOST_TO_TERMINATE);
-  tp_context_bind(&(TpBinding){0});
-}
-
-static void serve(TpGpu *gpu) {
-  for (;;) {
-    bool worked = false;
-    while (gpu->queue.turns_wanted == 0 && tp_gpu_run_next(gpu)) worked = true;
-    if (worked && !gpu->lost) tp_pacing_flush(gpu);
-    if (gpu->queue.turns_wanted > 0)
-      give_turns(gpu);
-    else if (!tp_list_is_empty(&gpu->fences))
-      tp_fences_poll(gpu, FENCE_SLICE_NS);
-    else if (!tp_queue_wait(&gpu->queue))
-      return;
-  }
-}
-
 static void *run_gl_thread(void *argument) {
   Start start = *(Start *)argument;
-  tp_gpu_set_runner(start.gpu);
+  tp_gpu_set_served(start.gpu);
   int status = start_gl(start.gpu, start.options, start.host);
   tp_future_finish(start.started, status);
   tp_future_release(start.started);
   if (status == 0) {
-    serve(start.gpu);
+    tp_gpu_serve(start.gpu);
     stop_gl(start.gpu);
   }
   return NULL;
 }
 
+static void destroy(TpGpu *gpu) {
+  tp_queue_destroy(&gpu->queue);
+  tp_staging_destroy(gpu->staging);
+  tp_read_context_destroy(gpu->read_context);
+  tp_mutex_destroy(&gpu->sharing->guests_lock);
+  tp_failure_release(gpu->index_checks->latest_error);
+  tp_failure_release(gpu->storages->shortage);
+  tp_future_release(device_of(gpu)->stopped);
+  free(device_of(gpu));
+}
+
 static TpGpu *create_gpu(void) {
-  TpGpu *gpu = tp_fork_guard() == 0 ? tp_allocate(sizeof *gpu) : NULL;
-  if (!gpu) return NULL;
-  atomic_init(&gpu->refs, 1);
+  Device *device = tp_fork_check() == 0 ? tp_allocate(sizeof *device) : NULL;
+  if (!device) return NULL;
+  TpGpu *gpu = &device->gpu;
+  *gpu = (TpGpu){.refs = 1,
+                 .storages = &device->storages,
+                 .pool = &device->pool,
+                 .reduction_scratch = &device->reduction_scratch,
+                 .staging = &device->staging,
+                 .read_context = &device->read_context,
+                 .index_checks = &device->index_checks,
+                 .programs = &device->programs,
+                 .sharing = &device->sharing,
+                 .cuda = &device->cuda,
+                 .before_command = tp_work_drop_unwanted,
+                 .destroy = destroy};
   tp_queue_init(&gpu->queue);
-  tp_staging_init(&gpu->staging);
-  tp_courier_init(&gpu->courier);
-  tp_mutex_init(&gpu->sharing.guests_lock);
-  tp_pool_init(&gpu->pool);
-  tp_programs_init(&gpu->programs);
   tp_list_init(&gpu->fences);
-  tp_list_init(&gpu->downloads);
-  tp_list_init(&gpu->stalled);
-  gpu->stopped = tp_future_create(NULL);
-  if (gpu->stopped) return gpu;
+  tp_list_init(&gpu->storages->stalled);
+  tp_list_init(&gpu->storages->unverified);
+  tp_pool_init(gpu->pool);
+  tp_staging_init(gpu->staging);
+  tp_read_context_init(gpu->read_context);
+  tp_list_init(&gpu->index_checks->waiters);
+  tp_programs_init(gpu->programs);
+  tp_mutex_init(&gpu->sharing->guests_lock);
+  device->stopped = tp_future_create(NULL);
+  if (device->stopped) return gpu;
   tp_gpu_release(gpu);
   return NULL;
 }
@@ -168,10 +147,10 @@ static TpGpu *open_gpu(const TpGpuOptions *options, const TpContext *host) {
   int status = start.gpu && start.started ? 0 : -1;
   if (status == 0) {
     tp_future_retain(start.started);
-    status = tp_thread_start(&start.gpu->thread, "tensorpy-gl", run_gl_thread, &start);
+    status = tp_thread_start(&device_of(start.gpu)->thread, "tensorpy-gl", run_gl_thread, &start);
     bool running = status == 0;
     if (running) status = tp_future_join(start.started);
-    if (running && status < 0) tp_thread_join(start.gpu->thread);
+    if (running && status < 0) tp_thread_join(device_of(start.gpu)->thread);
     if (!running) tp_future_release(start.started);
   }
   tp_future_release(start.started);
@@ -182,6 +161,14 @@ static TpGpu *open_gpu(const TpGpuOptions *options, const TpContext *host) {
 
 TpGpu *tp_gpu_open(const TpGpuOptions *options) { return open_gpu(options, NULL); }
 
+/* The watch on the display holds a reference. */
+static void close_with_display(void *owner) {
+  TpGpu *gpu = owner;
+  tp_gpu_close(gpu);
+  gpu->display_closed = true;
+  tp_gpu_release(gpu);
+}
+
 TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
   TpContext host = tp_context_current().context;
   if (!host.handle) {
@@ -190,88 +177,30 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
     return NULL;
   }
   TpGpu *gpu = open_gpu(options, &host);
-  if (!gpu || !host.glx || tp_glx_close_with_display(gpu, host.display) == 0) return gpu;
+  if (!gpu || !host.glx) return gpu;
+  tp_refs_add(&gpu->refs);
+  if (tp_glx_watch_display(host.display, close_with_display, gpu) == 0) return gpu;
+  tp_gpu_release(gpu);
   tp_gpu_close(gpu);
   tp_gpu_release(gpu);
   return NULL;
 }
 
-void tp_gpu_abandon(TpGpu *gpu) { gpu->abandoned = true; }
-
 void tp_gpu_close(TpGpu *gpu) {
   if (tp_fork_happened()) return;
+  Device *device = device_of(gpu);
   if (tp_queue_begin_close(&gpu->queue)) {
-    tp_thread_join(gpu->thread);
-    tp_future_finish(gpu->stopped, 0);
-    tp_glx_forget(gpu);
+    tp_thread_join(device->thread);
+    tp_future_finish(device->stopped, 0);
+    if (tp_glx_unwatch_display(gpu)) tp_gpu_release(gpu);
   }
-  tp_future_join(gpu->stopped);
+  tp_future_join(device->stopped);
 }
 
-void tp_gpu_release(TpGpu *gpu) {
-  /* A forked child has none of the threads, which may have held the locks. */
-  if (!gpu || !tp_refs_drop(&gpu->refs) || tp_fork_happened()) return;
-  tp_queue_destroy(&gpu->queue);
-  tp_staging_destroy(&gpu->staging);
-  tp_courier_destroy(&gpu->courier);
-  tp_mutex_destroy(&gpu->sharing.guests_lock);
-  tp_future_release(gpu->stopped);
-  tp_failure_release(gpu->stray_index);
-  tp_failure_release(gpu->shortage);
-  free(gpu);
+static int empty_pools(TpGpu *gpu, void *unused) {
+  tp_pool_empty(gpu->pool);
+  tp_cuda_trim(gpu);
+  return 0;
 }
 
-const TpGpuInfo *tp_gpu_info(const TpGpu *gpu) { return &gpu->info; }
-
-int tp_gpu_check(const TpGpu *gpu) {
-  if (tp_fork_guard() < 0) return -1;
-  if (gpu->queue.state != TP_QUEUE_OPEN) return tp_fail(TP_ERROR_DEVICE, "the device is closed");
-  return tp_gpu_check_not_lost(gpu);
-}
-
-bool tp_gpu_is_backlogged(const TpGpu *gpu) { return gpu->queue.length > MAX_BACKLOG; }
-
-int tp_gpu_run_function(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
-  if (tp_gpu_check_not_lost(gpu) < 0) return -1;
-  tp_work_drop_unwanted(gpu);
-  return function(gpu, argument) < 0 ? tp_gpu_diagnose(gpu) : 0;
-}
-
-typedef struct {
-  TpCommand command;
-  TpRefs refs;
-  /* By the GL thread to run it, or by its caller to call it off: the argument is on its stack. */
-  atomic_bool taken;
-  int (*function)(TpGpu *gpu, void *argument);
-  void *argument;
-  TpFuture *future;
-} Call;
-
-static void free_call(Call *call) {
-  tp_future_release(call->future);
-  free(call);
-}
-
-static void run_call(TpGpu *gpu, TpCommand *command) {
-  Call *call = (Call *)command;
-  if (!atomic_exchange(&call->taken, true))
-    tp_future_finish(call->future, tp_gpu_run_function(gpu, call->function, call->argument));
-  if (tp_refs_drop(&call->refs)) free_call(call);
-}
-
-static int wait_for_call(Call *call) {
-  if (tp_future_await(call->future) == 0) return tp_future_status(call->future);
-  if (atomic_exchange(&call->taken, true) && !tp_fork_happened())
-    while (!tp_future_wait(call->future, INT32_MAX)) continue;
-  return -1;
-}
-
-int tp_gpu_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
-  Call *call = tp_allocate(sizeof *call);
-  if (!call) return -1;
-  *call = (Call){{.run = run_call}, 2, false, function, argument, tp_future_create(NULL)};
-  bool queued = call->future && tp_queue_push(&gpu->queue, &call->command, TP_RUN_NOW) == 0;
-  int status = queued ? wait_for_call(call) : -1;
-  if (!queued || tp_refs_drop(&call->refs)) free_call(call);
-  return status;
-}
+int tp_gpu_empty_pool(TpGpu *gpu) { return tp_gpu_call(gpu, empty_pools, NULL); }

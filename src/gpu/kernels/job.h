@@ -1,10 +1,10 @@
-/* What the kernel families share: the way from the queue to the GL thread, and the kernels that
- * others are built from. */
+/* What every kernel family needs: a job carries its arguments to the GL thread, where it fills in
+ * launches. */
 #ifndef TP_GPU_KERNELS_JOB_H
 #define TP_GPU_KERNELS_JOB_H
 
 #include "glsl_sources.h"
-#include "gpu/runtime/state.h"
+#include "gpu/api/kernels.h"
 #include "gpu/shader/launch.h"
 #include "gpu/shader/library.h"
 
@@ -22,15 +22,5 @@ typedef struct TpJob {
 
 /* Queues a deep copy of the job. */
 int tp_job_submit(const TpJob *job, TpProfile *profile);
-
-/* The rest is for the GL thread. */
-
-/* Roughly, the operations for each element. */
-int64_t tp_expr_work(const TpExpr *expr);
-int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr);
-/* The same for the texels from `first` up to `end`. */
-int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
-                 int64_t end);
-int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce);
 
 #endif

@@ -1,5 +1,7 @@
 #include "gpu/memory/object.h"
 
+#include <inttypes.h>
+
 #include "gpu/runtime/state.h"
 
 enum {
@@ -191,4 +193,30 @@ void tp_object_read(const TpGpu *gpu, const TpObject *object, int64_t offset, in
   for (int64_t done = 0; done < bytes;)
     done += read_box(&gpu->caps, object, next_box(object, offset, bytes, to, done));
   glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
+}
+
+int tp_fail_unknown_name(GLuint name, const char *kind) {
+  return tp_fail(TP_ERROR_VALUE,
+                 "%u is not the name of a %s with storage in the device's share group; check that "
+                 "it is this kind of object, is not deleted, and was made in a context that shares "
+                 "with the device",
+                 name, kind);
+}
+
+int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size) {
+  if (!glIsBuffer(name)) return tp_fail_unknown_name(name, "buffer");
+  GLint64 length = 0;
+  GLint mapped = 0, access = 0;
+  glBindBuffer(GL_COPY_READ_BUFFER, name);
+  glGetBufferParameteri64v(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &length);
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_MAPPED, &mapped);
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_ACCESS_FLAGS, &access);
+  glBindBuffer(GL_COPY_READ_BUFFER, 0);
+  if (size) *size = length;
+  if (mapped && !(access & GL_MAP_PERSISTENT_BIT))
+    return tp_fail(TP_ERROR_VALUE, "buffer %u is mapped; unmap it first", name);
+  if (offset + bytes <= length) return 0;
+  return tp_fail(TP_ERROR_VALUE,
+                 "%" PRId64 " bytes at offset %" PRId64 " do not fit buffer %u, which has %" PRId64,
+                 bytes, offset, name, (int64_t)length);
 }

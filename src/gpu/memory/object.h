@@ -52,4 +52,10 @@ void tp_object_read(const TpGpu *gpu, const TpObject *object, int64_t offset, in
 GLuint tp_texture_create(GLenum internal_format, int rows, int columns);
 void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes);
 
+/* For a caller's objects. */
+
+int tp_fail_unknown_name(GLuint name, const char *kind);
+/* Fails unless the buffer exists and has these bytes. */
+int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size);
+
 #endif

@@ -91,15 +91,15 @@ static void keep_bounds(TpPool *pool, int64_t coming) {
 }
 
 bool tp_pool_relieve(TpGpu *gpu) {
-  if (gpu->pool.idle_count == 0) return false;
-  trim(&gpu->pool, 0);
+  if (gpu->pool->idle_count == 0) return false;
+  trim(gpu->pool, 0);
   /* A deleted object keeps its memory until the work that uses it has run. */
   glFinish();
   return true;
 }
 
 TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
-  TpPool *pool = &gpu->pool;
+  TpPool *pool = gpu->pool;
   TpObject wanted = tp_object_class(gpu, bytes, is_buffer);
   if (tp_pool_check_limit(pool->limit, pool->live_bytes, tp_object_bytes(&wanted)) < 0) return NULL;
   TpObject *object = reuse(pool, &wanted);
@@ -119,7 +119,7 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
 }
 
 void tp_pool_give(TpGpu *gpu, TpObject *object) {
-  TpPool *pool = &gpu->pool;
+  TpPool *pool = gpu->pool;
   tp_list_remove(&object->age);
   pool->live_bytes -= tp_object_bytes(object);
   tp_list_append(&pool->idle, &object->age);
@@ -130,51 +130,16 @@ void tp_pool_give(TpGpu *gpu, TpObject *object) {
 }
 
 void tp_pool_clear(TpGpu *gpu) {
-  TpPool *pool = &gpu->pool;
+  TpPool *pool = gpu->pool;
   trim(pool, 0);
   while (!tp_list_is_empty(&pool->live))
     delete_object(TP_CONTAINER_OF(tp_list_take_first(&pool->live), TpObject, age));
   pool->live_bytes = 0;
 }
 
-static int empty_pool(TpGpu *gpu, void *unused) {
-  trim(&gpu->pool, 0);
-  tp_cuda_trim(gpu);
-  return 0;
-}
+void tp_pool_empty(TpPool *pool) { trim(pool, 0); }
 
-int tp_gpu_empty_pool(TpGpu *gpu) { return tp_gpu_call(gpu, empty_pool, NULL); }
-
-typedef struct {
-  TpCommand command;
-  int64_t bytes;
-} NewLimit;
-
-static void apply_limit(TpGpu *gpu, TpCommand *command) {
-  gpu->pool.limit = ((NewLimit *)command)->bytes;
-  if (!gpu->lost) keep_bounds(&gpu->pool, 0);
-  free(command);
-}
-
-int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes) {
-  if (bytes == gpu->memory_limit) return 0;
-  NewLimit *change = tp_allocate(sizeof *change);
-  if (!change) return -1;
-  *change = (NewLimit){{.run = apply_limit}, bytes};
-  if (tp_queue_push(&gpu->queue, &change->command, TP_RUN_SOON) < 0) {
-    free(change);
-    return -1;
-  }
-  gpu->memory_limit = bytes;
-  return 0;
-}
-
-bool tp_gpu_is_short_of_memory(const TpGpu *gpu) {
-  /* Until then, there is room for a copy of every tensor. */
-  return gpu->stalled_count > 0 ||
-         (gpu->memory_limit && gpu->claimed_bytes > gpu->memory_limit / 2);
-}
-
-TpMemory tp_gpu_memory(const TpGpu *gpu) {
-  return (TpMemory){gpu->pool.live_bytes, gpu->pool.idle_bytes, gpu->pool.peak_bytes};
+void tp_pool_set_limit(TpGpu *gpu, int64_t bytes) {
+  gpu->pool->limit = bytes;
+  if (!gpu->lost) keep_bounds(gpu->pool, 0);
 }

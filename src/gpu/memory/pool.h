@@ -6,7 +6,7 @@
 
 enum { TP_POOL_BUCKETS = 256 };
 
-typedef struct {
+typedef struct TpPool {
   TpLink live, idle; /* oldest first */
   TpLink buckets[TP_POOL_BUCKETS];
   int idle_count;
@@ -20,6 +20,10 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer);
 void tp_pool_give(TpGpu *gpu, TpObject *object);
 /* Gives the idle objects' memory back to the driver. False if there were none. */
 bool tp_pool_relieve(TpGpu *gpu);
+/* Deletes the idle objects, without waiting for their memory to come free. */
+void tp_pool_empty(TpPool *pool);
+/* 0 is no limit. */
+void tp_pool_set_limit(TpGpu *gpu, int64_t bytes);
 /* Deletes every object, live ones too. */
 void tp_pool_clear(TpGpu *gpu);
 

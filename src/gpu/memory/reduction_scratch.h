@@ -1,25 +1,25 @@
-/* Where the groups of one kernel leave their results for the last of them, which saves a second
- * kernel and the barrier before it. For the GL thread. */
+/* Buffers for a reduction that is one kernel: its groups leave their results there, and the last to
+ * finish combines them. That saves a second kernel and the barrier before it. For the GL thread. */
 #ifndef TP_GPU_MEMORY_REDUCTION_SCRATCH_H
 #define TP_GPU_MEMORY_REDUCTION_SCRATCH_H
 
 #include "gpu/memory/object.h"
 
 enum {
-  /* So many kernels can overlap, each in a room of its own. */
-  TP_MEETING_ROOMS = 8,
-  /* A room has a counter, which kernels leave at zero, and then a texel for each of these. */
-  TP_MAX_MEETING_GROUPS = 4095,
+  /* Reductions that use the same buffer need a barrier between them, so there are several. */
+  TP_REDUCTION_SCRATCH_BUFFERS = 8,
+  /* A buffer has a counter, which kernels leave at zero, and then a texel for each group. */
+  TP_MAX_ONE_KERNEL_GROUPS = 4095,
 };
 
-typedef struct {
-  TpObject rooms[TP_MEETING_ROOMS]; /* made as needed, and in no pool */
+typedef struct TpReductionScratch {
+  TpObject buffers[TP_REDUCTION_SCRATCH_BUFFERS]; /* made as needed, and in no pool */
   int next;
-} TpMeetings;
+} TpReductionScratch;
 
-/* The room that has been free for longest, or NULL. */
-TpObject *tp_meetings_take(TpMeetings *meetings);
-/* Also after a kernel has failed, which may have left its counter anywhere. */
-void tp_meetings_clear(TpMeetings *meetings);
+/* The buffer that has been unused for longest, or NULL. */
+TpObject *tp_reduction_scratch_take(TpReductionScratch *scratch);
+/* Deletes the buffers. A kernel that failed may have left its counter anywhere, and needs this. */
+void tp_reduction_scratch_clear(TpReductionScratch *scratch);
 
 #endif

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "gpu/runtime/state.h"
+#include "gpu/api/sharing.h"
+#include "gpu/runtime/pacing.h"
 
 /* Giving back this much is worth waking the GL thread for. */
 #define URGENT_RELEASE_BYTES TP_MIB
@@ -21,14 +22,15 @@ static TpStorage *create(TpGpu *gpu, int64_t bytes, bool takes_memory) {
   bool for_caller = !tp_gpu_on_thread(gpu);
   if ((for_caller && tp_gpu_check(gpu) < 0) || tp_gpu_check_bytes(gpu, bytes) < 0) return NULL;
   int64_t footprint = for_caller && takes_memory ? tp_pool_footprint(gpu, bytes) : 0;
-  if (footprint && tp_pool_check_limit(gpu->memory_limit, gpu->claimed_bytes, footprint) < 0)
+  if (footprint &&
+      tp_pool_check_limit(gpu->storages->memory_limit, gpu->storages->claimed_bytes, footprint) < 0)
     return NULL;
   TpStorage *storage = tp_allocate(sizeof *storage);
   if (!storage) return NULL;
   atomic_init(&storage->refs, 1);
   atomic_init(&storage->claims, for_caller);
   tp_refs_add(&gpu->refs);
-  gpu->claimed_bytes += footprint;
+  gpu->storages->claimed_bytes += footprint;
   storage->gpu = gpu;
   storage->bytes = bytes;
   storage->footprint = footprint;
@@ -54,8 +56,8 @@ TpStorage *tp_storage_retain(TpStorage *storage) {
 }
 
 static void free_storage(TpStorage *storage) {
-  if (storage->claims > 0) storage->gpu->claimed_bytes -= storage->footprint;
-  if (storage->failure) storage->gpu->failed_storages--;
+  if (storage->claims > 0) storage->gpu->storages->claimed_bytes -= storage->footprint;
+  if (storage->failure) storage->gpu->storages->failed_count--;
   tp_failure_release(storage->failure);
   tp_gpu_release(storage->gpu);
   free(storage);
@@ -68,12 +70,14 @@ void tp_storage_unprepare(TpStorage *storage) {
 }
 
 static void recycle(TpGpu *gpu, TpCommand *command) {
-  tp_storage_unprepare((TpStorage *)command);
-  free_storage((TpStorage *)command);
+  TpStorage *storage = (TpStorage *)command;
+  if (storage->pending_checks) tp_list_remove(&storage->unverified);
+  tp_storage_unprepare(storage);
+  free_storage(storage);
 }
 
 void tp_storage_unclaim(TpStorage *storage) {
-  if (tp_refs_drop(&storage->claims)) storage->gpu->claimed_bytes -= storage->footprint;
+  if (tp_refs_drop(&storage->claims)) storage->gpu->storages->claimed_bytes -= storage->footprint;
 }
 
 void tp_storage_release(TpStorage *storage) {
@@ -103,13 +107,32 @@ int tp_storage_status(const TpStorage *storage) {
   if (borrowed->name)
     return tp_buffer_check(borrowed->name, borrowed->offset, tp_round_up(storage->bytes, 4), NULL);
   if (storage->failure) return tp_fail_with(storage->failure);
-  return storage->stalled_writes > 0 ? tp_fail_with(storage->gpu->shortage) : 0;
+  return storage->stalled_writes > 0 ? tp_fail_with(storage->gpu->storages->shortage) : 0;
 }
 
 void tp_storage_settle(TpStorage *storage, int status) {
   if (status >= 0 || storage->failure) return;
   storage->failure = tp_failure_capture();
-  storage->gpu->failed_storages++;
+  storage->gpu->storages->failed_count++;
+}
+
+bool tp_gpu_has_failures(const TpGpu *gpu) { return gpu->storages->failed_count > 0; }
+
+void tp_storage_add_checks(TpStorage *storage, uint64_t checks) {
+  if (checks && !storage->pending_checks)
+    tp_list_append(&storage->gpu->storages->unverified, &storage->unverified);
+  storage->pending_checks |= checks;
+}
+
+void tp_storages_settle_check(TpGpu *gpu, uint64_t check, int status) {
+  TpLink *head = &gpu->storages->unverified;
+  for (TpLink *link = head->next; link != head;) {
+    TpStorage *storage = TP_CONTAINER_OF(link, TpStorage, unverified);
+    link = link->next;
+    if (storage->pending_checks & check) tp_storage_settle(storage, status);
+    storage->pending_checks &= ~check;
+    if (!storage->pending_checks) tp_list_remove(&storage->unverified);
+  }
 }
 
 int tp_storage_prepare(TpStorage *storage) {
@@ -135,10 +158,16 @@ TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
   return NULL;
 }
 
+bool tp_words_fit(const TpGpu *gpu, int64_t count) {
+  int64_t bytes = tp_round_up(4 * count, TP_TEXEL_BYTES);
+  return count <= TP_MAX_ELEMENTS &&
+         bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
+}
+
 GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes) {
-  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->relay);
+  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->storages->relay);
   glBufferData(GL_COPY_WRITE_BUFFER, bytes, data, GL_STREAM_DRAW);
-  return gpu->relay;
+  return gpu->storages->relay;
 }
 
 static void write_by_relay(TpStorage *storage, int64_t offset, int64_t bytes, const char *data) {

@@ -2,8 +2,21 @@
 #ifndef TP_GPU_MEMORY_STORAGE_H
 #define TP_GPU_MEMORY_STORAGE_H
 
+#include "gpu/api/storage.h"
 #include "gpu/memory/pool.h"
-#include "gpu/runtime/queue.h"
+#include "gpu/runtime/state.h"
+
+/* What a device knows of all its storages. */
+typedef struct TpStorages {
+  atomic_int failed_count, stalled_count;
+  /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
+  _Atomic int64_t claimed_bytes, memory_limit;
+  /* Only the GL thread touches the rest. */
+  TpLink stalled;      /* work that waits for memory, oldest first */
+  TpFailure *shortage; /* why work last stalled */
+  TpLink unverified;   /* storages with pending checks */
+  GLuint relay;        /* see tp_buffer_relay() */
+} TpStorages;
 
 struct TpStorage {
   TpCommand release;
@@ -17,7 +30,10 @@ struct TpStorage {
   TpObject *object; /* NULL until written */
   TpFailure *failure;
   int stalled_reads, stalled_writes; /* by work that waits for memory */
-  TpObject borrowed;                 /* what `object` points to, if the bytes are the caller's */
+  /* A bit for each index check that it was computed from, and whose answer has yet to arrive. */
+  uint64_t pending_checks;
+  TpLink unverified; /* while there are any */
+  TpObject borrowed; /* what `object` points to, if the bytes are the caller's */
 };
 
 /* Any thread may call these three. A pin is a reference for queued work, which claims no memory. */
@@ -33,9 +49,14 @@ void tp_storage_unprepare(TpStorage *storage);
 TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
 /* The same in a buffer of 32-bit words on either backend, for atomics and scattered stores. */
 TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
+/* Whether such a buffer is within the device's limits. */
+bool tp_words_fit(const TpGpu *gpu, int64_t count);
 int tp_storage_status(const TpStorage *storage);
 /* Keeps this thread's error in the storage if the status is negative. */
 void tp_storage_settle(TpStorage *storage, int status);
+void tp_storage_add_checks(TpStorage *storage, uint64_t checks);
+/* Ends a check, and with a negative status fails the storages that depend on it. */
+void tp_storages_settle_check(TpGpu *gpu, uint64_t check, int status);
 
 /* A buffer with these bytes, to copy from before the next call. Host data must reach a pooled
  * buffer this way: NVIDIA's glBufferSubData overtakes shaders that have yet to use the old

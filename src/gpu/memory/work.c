@@ -1,6 +1,6 @@
 #include "gpu/memory/work.h"
 
-#include "gpu/runtime/state.h"
+#include "gpu/runtime/fence.h"
 
 /* Each holds about a kilobyte, and its inputs. */
 enum { MAX_STALLED = 1024 };
@@ -26,13 +26,13 @@ static void stall(TpGpu *gpu, TpWork *work) {
   /* A caller's buffer may hold other values by the next try. */
   for (int i = 0; i < work->input_count; i++) {
     if (!work->inputs[i]->borrowed.name) continue;
-    tp_storage_settle(work->output, tp_fail_with(gpu->shortage));
+    tp_storage_settle(work->output, tp_fail_with(gpu->storages->shortage));
     end(work);
     return;
   }
   count_stalled_uses(work, 1);
-  gpu->stalled_count++;
-  tp_list_append(&gpu->stalled, &work->stalled);
+  gpu->storages->stalled_count++;
+  tp_list_append(&gpu->storages->stalled, &work->stalled);
 }
 
 static bool follows_stalled(const TpWork *work) {
@@ -70,11 +70,13 @@ static bool attempt(TpGpu *gpu, TpWork *work) {
     if (lacks_memory(status) && tp_pool_relieve(gpu)) status = run_once(gpu, work);
     if (lacks_memory(status)) {
       tp_pool_relieve(gpu);
-      tp_failure_release(gpu->shortage);
-      gpu->shortage = tp_failure_capture();
+      tp_failure_release(gpu->storages->shortage);
+      gpu->storages->shortage = tp_failure_capture();
       return false;
     }
   }
+  for (int i = 0; i < work->input_count; i++)
+    tp_storage_add_checks(work->output, work->inputs[i]->pending_checks);
   tp_storage_settle(work->output, status);
   end(work);
   return true;
@@ -82,13 +84,13 @@ static bool attempt(TpGpu *gpu, TpWork *work) {
 
 void tp_work_drop_unwanted(TpGpu *gpu) {
   /* Newest first, since each may be all that wants an earlier one. */
-  for (TpLink *link = gpu->stalled.previous; link != &gpu->stalled;) {
+  for (TpLink *link = gpu->storages->stalled.previous; link != &gpu->storages->stalled;) {
     TpWork *work = TP_CONTAINER_OF(link, TpWork, stalled);
     link = link->previous;
     if (work->output->refs > work->output->stalled_writes) continue;
     tp_list_remove(&work->stalled);
     count_stalled_uses(work, -1);
-    gpu->stalled_count--;
+    gpu->storages->stalled_count--;
     end(work);
   }
 }
@@ -96,12 +98,13 @@ void tp_work_drop_unwanted(TpGpu *gpu) {
 void tp_work_resume(TpGpu *gpu) {
   /* The storages' counts are made afresh, so that each piece sees only those before it. Callers
    * read the device's count, which must not dip meanwhile. */
-  for (TpLink *link = gpu->stalled.next; link != &gpu->stalled; link = link->next)
+  for (TpLink *link = gpu->storages->stalled.next; link != &gpu->storages->stalled;
+       link = link->next)
     count_stalled_uses(TP_CONTAINER_OF(link, TpWork, stalled), -1);
-  for (int count = gpu->stalled_count; count > 0; count--) {
-    TpWork *work = TP_CONTAINER_OF(tp_list_take_first(&gpu->stalled), TpWork, stalled);
+  for (int count = gpu->storages->stalled_count; count > 0; count--) {
+    TpWork *work = TP_CONTAINER_OF(tp_list_take_first(&gpu->storages->stalled), TpWork, stalled);
     if (!attempt(gpu, work)) stall(gpu, work);
-    gpu->stalled_count--;
+    gpu->storages->stalled_count--;
   }
 }
 
@@ -110,20 +113,26 @@ int tp_work_complete(TpStorage *storage) {
   return tp_storage_status(storage);
 }
 
+int tp_work_verify(TpStorage *storage) {
+  if (tp_work_complete(storage) < 0) return -1;
+  while (storage->pending_checks) tp_fences_poll(storage->gpu, TP_FENCE_SLICE_NS);
+  return tp_storage_status(storage);
+}
+
 static void run_work(TpGpu *gpu, TpCommand *command) {
   TpWork *work = (TpWork *)command;
-  if (gpu->stalled_count > 0 && follows_stalled(work)) tp_work_resume(gpu);
+  if (gpu->storages->stalled_count > 0 && follows_stalled(work)) tp_work_resume(gpu);
   if (!attempt(gpu, work)) stall(gpu, work);
 }
 
-bool tp_gpu_is_choked(const TpGpu *gpu) { return gpu->stalled_count >= MAX_STALLED; }
+bool tp_gpu_refuses_work(const TpGpu *gpu) { return gpu->storages->stalled_count >= MAX_STALLED; }
 
 int tp_work_submit(TpWork *work) {
   TpGpu *gpu = work->output->gpu;
   work->command.run = run_work;
   tp_storage_pin(work->output);
   for_each_other_input(work, tp_storage_pin);
-  int status = tp_gpu_is_choked(gpu)
+  int status = tp_gpu_refuses_work(gpu)
                    ? tp_fail(TP_ERROR_MEMORY, "out of GPU memory, and too much work is already "
                                               "waiting for some; delete tensors to go on")
                    : tp_queue_push(&gpu->queue, &work->command, TP_RUN_SOON);

@@ -23,12 +23,18 @@ typedef struct TpWork {
 /* Queues the work and keeps its storages. Takes it over, even on failure. */
 int tp_work_submit(TpWork *work);
 
+/* Done when the storage has its memory, or has failed for want of it. */
+TpFuture *tp_gpu_prepare_storage(TpStorage *storage);
+
 /* The rest is for the GL thread, between pieces of work. */
 
 /* Runs the stalled work that now can run. */
 void tp_work_resume(TpGpu *gpu);
 /* The storage's status, after another try at any stalled work that writes it. */
 int tp_work_complete(TpStorage *storage);
+/* The same for bytes that leave the device with no later chance to fail, so this waits for their
+ * index checks. Callers wait for those first, and only one that had stalled can be left. */
+int tp_work_verify(TpStorage *storage);
 /* Forgets stalled work whose result nobody holds, and so lets go of its inputs. */
 void tp_work_drop_unwanted(TpGpu *gpu);
 

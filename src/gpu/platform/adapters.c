@@ -103,7 +103,7 @@ int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]) {
   /* A thread of its own leaves the caller's current context alone. */
   AdapterList list;
   TpThread thread;
-  if (tp_fork_guard() < 0 || tp_thread_start(&thread, "tensorpy-list", probe_on_thread, &list) < 0)
+  if (tp_fork_check() < 0 || tp_thread_start(&thread, "tensorpy-list", probe_on_thread, &list) < 0)
     return -1;
   tp_thread_join(thread);
   if (list.failure) {

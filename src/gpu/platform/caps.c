@@ -6,16 +6,17 @@
 
 typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
-  bool prefer_fragment, shared_memory, fused_fma, ieee_divide, takes_turns, runs_every_branch;
-  bool copies_beside, groups_meet;
+  bool prefer_fragment, shared_memory, fused_fma, ieee_divide, runs_on_caller, runs_every_branch;
+  bool overlaps_reads, reduces_in_one_kernel;
   int layer_width; /* one of the GPU's tiles: a narrower texture would be padded */
   int log2_work_per_submission;
 } Tuning;
 
 /* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
 static const Tuning tunings[] = {
-    {"NVIDIA", .shared_memory = true, .fused_fma = true, .takes_turns = true, .copies_beside = true,
-     .groups_meet = true, .layer_width = 4, .log2_work_per_submission = 37},
+    {"NVIDIA", .shared_memory = true, .fused_fma = true, .runs_on_caller = true,
+     .overlaps_reads = true, .reduces_in_one_kernel = true, .layer_width = 4,
+     .log2_work_per_submission = 37},
     {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
      .log2_work_per_submission = 31},
     {"", .shared_memory = true, .layer_width = 16, .log2_work_per_submission = 30},
@@ -24,9 +25,9 @@ static const Tuning tunings[] = {
 static const Tuning *find_tuning(const char *renderer) {
   /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
   static const Tuning tested = {.shared_memory = true,
-                                .takes_turns = true,
-                                .copies_beside = true,
-                                .groups_meet = true,
+                                .runs_on_caller = true,
+                                .overlaps_reads = true,
+                                .reduces_in_one_kernel = true,
                                 .layer_width = 4,
                                 .log2_work_per_submission = 30};
   const char *wanted = getenv("_TENSORPY_GENERIC_TUNING");
@@ -87,14 +88,14 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
       .ieee_divide = tuning->ieee_divide,
       .skips_branches = !tuning->runs_every_branch,
-      .takes_turns = tuning->takes_turns,
+      .runs_on_caller = tuning->runs_on_caller,
       .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
                                                                      : "GL_ARB_buffer_storage"),
       .timer_queries = !es && !info->adapter.software,
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
-      .copies_beside = tuning->copies_beside,
-      .groups_meet = compute && tuning->groups_meet,
+      .overlaps_reads = tuning->overlaps_reads,
+      .reduces_in_one_kernel = compute && tuning->reduces_in_one_kernel,
       .layer_width = compute ? tuning->layer_width : 0,
       .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
@@ -107,6 +108,8 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   };
   /* Storage textures have power-of-two widths. */
   int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
+  info->has_doubles = level == TP_LEVEL_GL;
+  info->has_scattered_stores = compute;
   info->max_texture_side = (int)limits.texture_side;
   info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
                             : width * limits.texture_side * TP_MAX_ITEM_BYTES;

@@ -17,11 +17,12 @@ typedef struct {
   bool timer_queries;
   bool copy_image;
   bool reads_textures; /* without a framebuffer */
-  bool copies_beside;  /* a second context's downloads run while this one's kernels do */
-  bool groups_meet;    /* the last group of a dispatch can read what the others have stored */
-  int layer_width;     /* of storage textures, in texels, or 0 if they have no layers */
+  bool overlaps_reads; /* a second context's downloads run while this one's kernels do */
+  bool
+      reduces_in_one_kernel; /* the last group of a dispatch can read what the others have stored */
+  int layer_width;           /* of storage textures, in texels, or 0 if they have no layers */
   int max_layers;
-  bool takes_turns;        /* sharing is quicker from the caller's own thread */
+  bool runs_on_caller;     /* sharing is quicker from the caller's own thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
   int64_t shared_bytes;    /* of a workgroup */
   int multiprocessors;     /* or 0 if the driver does not say */

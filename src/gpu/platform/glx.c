@@ -4,8 +4,6 @@
 #include <epoxy/glx.h>
 #include <stdlib.h>
 
-#include "gpu/runtime/state.h"
-
 /* The extension is not linked to Xlib, which a headless machine lacks. A GLX host has loaded it. */
 static void *xlib_function(const char *name) {
   return tp_dynamic_symbol(tp_dynamic_find("libX11.so.6"), name);
@@ -102,36 +100,34 @@ void tp_glx_destroy(const TpContext *context) {
 
 typedef struct Dependent {
   struct Dependent *next;
-  TpGpu *gpu;
+  Display *display;
+  void *owner;
+  TpDisplayClosing *closing;
 } Dependent;
 
 static TpMutex dependents_lock = TP_MUTEX_INIT;
 static Dependent *dependents;
 
-/* Removes the entry of this device, or of any on this display, and returns its reference. */
-static TpGpu *take_dependent(const TpGpu *wanted, const Display *display) {
+/* Removes the entry of this owner, or of any on this display. It is for free(). */
+static Dependent *take_dependent(const void *owner, const Display *display) {
   tp_mutex_lock(&dependents_lock);
   Dependent **place = &dependents;
-  while (*place && (*place)->gpu != wanted && (*place)->gpu->context.display != display)
+  while (*place && (*place)->owner != owner && (*place)->display != display)
     place = &(*place)->next;
   Dependent *found = *place;
   if (found) *place = found->next;
   tp_mutex_unlock(&dependents_lock);
-  TpGpu *gpu = found ? found->gpu : NULL;
-  free(found);
-  return gpu;
+  return found;
 }
 
 static int close_dependents(Display *display, XExtCodes *codes) {
-  for (TpGpu *gpu; (gpu = take_dependent(NULL, display)); tp_gpu_release(gpu)) {
-    tp_gpu_close(gpu);
-    gpu->display_closed = true;
-  }
+  for (Dependent *dependent; (dependent = take_dependent(NULL, display)); free(dependent))
+    dependent->closing(dependent->owner);
   if (glXGetCurrentDisplay() == display) tp_glx_release();
   return 0;
 }
 
-int tp_glx_close_with_display(TpGpu *gpu, void *display) {
+int tp_glx_watch_display(void *display, TpDisplayClosing *closing, void *owner) {
   Dependent *dependent = tp_allocate(sizeof *dependent);
   /* Xlib calls the newest hook first, so this one runs before the driver's. */
   XExtCodes *codes = dependent ? XLIB(XAddExtension)(display) : NULL;
@@ -140,12 +136,16 @@ int tp_glx_close_with_display(TpGpu *gpu, void *display) {
     return tp_fail_no_memory();
   }
   XLIB(XESetCloseDisplay)(display, codes->extension, close_dependents);
-  tp_refs_add(&gpu->refs);
   tp_mutex_lock(&dependents_lock);
-  *dependent = (Dependent){dependents, gpu};
+  *dependent = (Dependent){dependents, display, owner, closing};
   dependents = dependent;
   tp_mutex_unlock(&dependents_lock);
   return 0;
 }
 
-void tp_glx_forget(const TpGpu *gpu) { tp_gpu_release(take_dependent(gpu, NULL)); }
+bool tp_glx_unwatch_display(const void *owner) {
+  Dependent *dependent = take_dependent(owner, NULL);
+  bool was_watching = dependent != NULL;
+  free(dependent);
+  return was_watching;
+}

@@ -12,8 +12,11 @@ bool tp_glx_bind(const TpBinding *binding);
 void *tp_glx_create(const TpContext *context, void *share);
 void tp_glx_destroy(const TpContext *context);
 
-/* Closing an X display frees the driver under every context on it, so the device closes first. */
-int tp_glx_close_with_display(TpGpu *gpu, void *display);
-void tp_glx_forget(const TpGpu *gpu);
+/* Closing an X display frees the driver under every context on it, so their owners are told first.
+ */
+typedef void TpDisplayClosing(void *owner);
+int tp_glx_watch_display(void *display, TpDisplayClosing *closing, void *owner);
+/* False if the owner was not watching, or has been told. */
+bool tp_glx_unwatch_display(const void *owner);
 
 #endif

@@ -6,6 +6,9 @@
 
 #include "gpu/api/device.h"
 
+/* How long a wait for the device may delay a new command. */
+enum { TP_FENCE_SLICE_NS = 100000 };
+
 typedef struct TpFence {
   TpLink link;
   uint64_t work; /* that had been issued before it */
@@ -18,8 +21,5 @@ typedef struct TpFence {
 void tp_fence_insert(TpGpu *gpu, TpFence *fence);
 /* Makes the calls that are due, after waiting up to `timeout_ns` for the first. */
 void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns);
-
-/* For any thread. Done when the storage has its memory, or has failed for want of it. */
-TpFuture *tp_gpu_prepare_storage(TpStorage *storage);
 
 #endif

@@ -1,7 +1,5 @@
 #include "gpu/runtime/pacing.h"
 
-#include "gpu/runtime/state.h"
-
 enum {
   /* About as long as a flush takes, on a large GPU. */
   MIN_FLUSHED_WORK = 1 << 24,
@@ -9,37 +7,22 @@ enum {
   MAX_IDLE_WORK = 1 << 18,
 };
 
-/* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
-static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
-  const TpObject *output = launch->output->object;
-  bool depends =
-      output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
-  depends = depends || (launch->meeting && launch->meeting->written_epoch == epoch);
-  for (int i = 0; i < launch->source_count; i++)
-    depends = depends || launch->sources[i]->object->written_epoch == epoch;
-  return depends;
+void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
+  if (!(gpu->needed_barriers & access)) return;
+  glMemoryBarrier(access);
+  gpu->needed_barriers &= ~access;
 }
 
-void tp_pacing_before(const TpLaunch *launch) {
-  TpGpu *gpu = launch->gpu;
-  if (launch->fragment) {
-    tp_gl_barrier(gpu, GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT);
-  } else if (depends_on_epoch(launch, gpu->epoch)) {
-    tp_gl_barrier(gpu, TP_SHADER_BARRIERS);
-    gpu->epoch++;
-  }
+int tp_gpu_end_submission(TpGpu *gpu) {
+  /* llvmpipe would queue minutes of work, which nothing could then call off. */
+  if (gpu->info.adapter.software)
+    glFinish();
+  else
+    glFlush();
+  return gpu->abandoned ? tp_fail(TP_ERROR_DEVICE, "the device is closed") : tp_gpu_probe(gpu);
 }
 
-void tp_pacing_after(const TpLaunch *launch, int64_t work) {
-  TpGpu *gpu = launch->gpu;
-  for (int i = 0; i < launch->source_count; i++)
-    launch->sources[i]->object->read_epoch = gpu->epoch;
-  launch->output->object->written_epoch = gpu->epoch;
-  launch->output->object->is_settled = false;
-  if (launch->meeting) launch->meeting->written_epoch = gpu->epoch;
-  /* After a draw, only an image store, which GL does not order, could overtake its reads. */
-  gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
-                                           : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
+void tp_pacing_count(TpGpu *gpu, int64_t work) {
   gpu->issued_work += work;
   /* An idle GPU would otherwise wait until the whole queue had been issued. A busy one loses
    * several microseconds to each flush. */

@@ -1,15 +1,25 @@
-/* When kernels wait for each other, and when they are sent to the GPU. For the
- * GL thread. */
+/* When GL commands wait for earlier shaders, and when they are sent to the GPU. For the GL thread.
+ */
 #ifndef TP_GPU_RUNTIME_PACING_H
 #define TP_GPU_RUNTIME_PACING_H
 
-#include "gpu/shader/launch.h"
+#include "gpu/runtime/state.h"
 
-/* Issues the barrier that the launch needs. Independent kernels overlap. */
-void tp_pacing_before(const TpLaunch *launch);
-/* `work` is the element operations of the whole launch. */
-void tp_pacing_after(const TpLaunch *launch, int64_t work);
+#define TP_SHADER_BARRIERS                                                                         \
+  (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT |                             \
+   GL_SHADER_STORAGE_BARRIER_BIT)
+#define TP_TRANSFER_BARRIERS                                                                       \
+  (GL_FRAMEBUFFER_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT |      \
+   GL_BUFFER_UPDATE_BARRIER_BIT)
+
+/* Makes what shaders have written visible to these kinds of access. */
+void tp_gl_barrier(TpGpu *gpu, GLbitfield access);
+
+/* Follows a launch of this many element operations, and flushes if that is due. */
+void tp_pacing_count(TpGpu *gpu, int64_t work);
 void tp_pacing_flush(TpGpu *gpu);
+/* Sends off one part of a long kernel. Fails if the rest is not worth running. */
+int tp_gpu_end_submission(TpGpu *gpu);
 /* Whether the GPU has so little left to do that waiting for it holds nothing up. */
 bool tp_pacing_is_nearly_idle(const TpGpu *gpu);
 

@@ -18,14 +18,14 @@ static const int64_t parked_delay_ns[] = {[TP_RUN_WHENEVER] = 250000000,
 void tp_queue_init(TpQueue *queue) {
   tp_mutex_init(&queue->lock);
   tp_condition_init(&queue->wake);
-  tp_condition_init(&queue->turn_free);
+  tp_condition_init(&queue->offered);
   queue->end = &queue->first;
 }
 
 void tp_queue_destroy(TpQueue *queue) {
   tp_mutex_destroy(&queue->lock);
   tp_condition_destroy(&queue->wake);
-  tp_condition_destroy(&queue->turn_free);
+  tp_condition_destroy(&queue->offered);
 }
 
 /* The GL thread sees a command arrive before its sender has unlocked, and sleeping on the lock
@@ -94,21 +94,21 @@ bool tp_queue_begin_close(TpQueue *queue) {
   return open;
 }
 
-static bool offers_turn(const TpQueue *queue) { return queue->parked && !queue->turn_taken; }
+static bool is_offered(const TpQueue *queue) { return queue->parked && !queue->is_taken_over; }
 
-bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
+bool tp_queue_take_over(TpQueue *queue, int64_t deadline_ns) {
   lock(queue);
   bool taken = false;
   if (queue->state == TP_QUEUE_OPEN) {
-    queue->turns_wanted++;
+    queue->takeovers++;
     if (!queue->parked) tp_condition_signal(&queue->wake);
-    while (!offers_turn(queue) && tp_now_ns() < deadline_ns)
-      tp_condition_wait_until(&queue->turn_free, &queue->lock, deadline_ns);
-    taken = offers_turn(queue);
+    while (!is_offered(queue) && tp_now_ns() < deadline_ns)
+      tp_condition_wait_until(&queue->offered, &queue->lock, deadline_ns);
+    taken = is_offered(queue);
     if (taken) {
-      queue->turn_taken = true;
+      queue->is_taken_over = true;
     } else {
-      queue->turns_wanted--;
+      queue->takeovers--;
       /* The GL thread may be about to park, for a turn that nobody will now end. */
       queue->resume_ns = 1;
     }
@@ -117,24 +117,24 @@ bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns) {
   return taken;
 }
 
-void tp_queue_end_turn(TpQueue *queue, bool resume) {
+void tp_queue_hand_back(TpQueue *queue, bool resume) {
   lock(queue);
-  queue->turn_taken = false;
-  queue->turns_wanted--;
+  queue->is_taken_over = false;
+  queue->takeovers--;
   queue->resume_ns = 0;
   /* What is left came from other threads during the turn, and they may be waiting. */
   if (resume || queue->length > 0 || queue->state != TP_QUEUE_OPEN) announce(queue, TP_RUN_NOW);
-  tp_condition_signal(&queue->turn_free);
+  tp_condition_signal(&queue->offered);
   tp_mutex_unlock(&queue->lock);
 }
 
 void tp_queue_park(TpQueue *queue) {
   lock(queue);
   queue->parked = true;
-  tp_condition_signal(&queue->turn_free);
+  tp_condition_signal(&queue->offered);
   for (;;) {
     int64_t resume_ns = queue->state == TP_QUEUE_OPEN ? queue->resume_ns : 1;
-    if (queue->turns_wanted > 0 || resume_ns == 0)
+    if (queue->takeovers > 0 || resume_ns == 0)
       tp_condition_wait(&queue->wake, &queue->lock);
     else if (resume_ns <= tp_now_ns())
       break;
@@ -164,12 +164,11 @@ TpCommand *tp_queue_pop(TpQueue *queue) {
 bool tp_queue_wait(TpQueue *queue) {
   /* Python issues ops a few microseconds apart, and waking this thread would cost it as much. */
   for (int64_t end = tp_now_ns() + tp_spin_ns(); tp_now_ns() < end; tp_spin_pause())
-    if (queue->length > 0 || queue->turns_wanted > 0) return true;
+    if (queue->length > 0 || queue->takeovers > 0) return true;
   lock(queue);
-  while (!queue->first && !queue->turns_wanted &&
-         (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
+  while (!queue->first && !queue->takeovers && (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
     tp_condition_wait(&queue->wake, &queue->lock);
-  bool has_work = queue->first || queue->turns_wanted > 0;
+  bool has_work = queue->first || queue->takeovers > 0;
   if (!has_work) queue->state = TP_QUEUE_CLOSED;
   tp_mutex_unlock(&queue->lock);
   return has_work;

@@ -26,14 +26,14 @@ typedef enum {
 
 typedef struct {
   TpMutex lock;
-  TpCondition wake, turn_free;
+  TpCondition wake, offered;
   TpCommand *first, **end;
   atomic_int length; /* commands that have not been popped */
   _Atomic TpQueueState state;
   int holds;
-  atomic_int turns_wanted; /* counting the one being taken */
-  bool parked;             /* the GL thread has let go of its context */
-  bool turn_taken;
+  atomic_int takeovers; /* counting the one being taken */
+  bool parked;          /* the GL thread has let go of its context */
+  bool is_taken_over;
   int64_t resume_ns; /* when a parked thread must take the queue back, or 0 */
   TpCommand *batch;  /* taken in one go; only the thread with the context touches it */
 } TpQueue;
@@ -51,9 +51,9 @@ void tp_queue_let_go(TpQueue *queue);
 bool tp_queue_begin_close(TpQueue *queue);
 
 /* Waits until the GL thread has parked. False if the deadline passes, or the queue is not open. */
-bool tp_queue_begin_turn(TpQueue *queue, int64_t deadline_ns);
+bool tp_queue_take_over(TpQueue *queue, int64_t deadline_ns);
 /* `resume` gives the queue back to the GL thread at once. */
-void tp_queue_end_turn(TpQueue *queue, bool resume);
+void tp_queue_hand_back(TpQueue *queue, bool resume);
 
 /* For the thread with the context. */
 TpCommand *tp_queue_pop(TpQueue *queue);

@@ -7,21 +7,21 @@
 #include "gpu/shader/source.h"
 
 int tp_shader_rank(const TpExpr *expr) {
-  bool needed = expr->windowed;
+  bool needed = expr->has_target;
   for (int i = 0; i < expr->input_count; i++) needed |= tp_input_is_strided(&expr->inputs[i]);
   return needed ? expr->space.rank : 0;
 }
 
-/* The window's strides descend, and each exceeds the reach of the axes after it. */
-static void add_locate_in_window(TpText *text, int rank) {
+/* The target's strides descend, and each exceeds the reach of the axes after it. */
+static void add_locate_in_target(TpText *text, int rank) {
   tp_text_add(text, "bool inside;\n"
                     "void locate(int index, int lane) {\n"
-                    "  int rest = index - u_window_offset;\n"
+                    "  int rest = index - u_target_offset;\n"
                     "  inside = rest >= 0;\n");
   for (int axis = 0; axis < rank; axis++)
     tp_text_add(text,
-                "  c%d = index_divide(rest, u_window_stride%d);\n"
-                "  rest -= c%d * u_window_stride%d;\n"
+                "  c%d = index_divide(rest, u_target_stride%d);\n"
+                "  rest -= c%d * u_target_stride%d;\n"
                 "  inside = inside && c%d < u_shape%d;\n",
                 axis, axis, axis, axis, axis, axis);
   tp_text_add(text, "  inside = inside && rest == 0;\n}\n");
@@ -49,7 +49,7 @@ static void add_constant(TpText *text, const TpInput *input) {
 }
 
 /* Neighbours usually share a texel, so a strided input fetches only when its texel changes. */
-static void add_strided_fetch(TpText *text, const TpLaunch *launch, int i, TpWalkStep step) {
+static void add_strided_fetch(TpText *text, const TpLaunch *launch, int i, TpRowStep step) {
   const TpPacking *packing = tp_packing(launch->expr->inputs[i].dtype);
   int source = launch->input_sources[i], shift = packing->shift;
   if (step == TP_STEP_UNALIGNED)
@@ -78,7 +78,7 @@ static void add_fetch(TpText *text, const TpLaunch *launch, int i, int rank, boo
     tp_text_add(text, "  if (lane %% %d == 0) texel%d = fetch%d(u_offset%d + (index >> %d));\n",
                 packing->lanes, i, launch->input_sources[i], i, packing->shift);
   if (!tp_input_is_strided(input)) return;
-  TpWalkStep step = along_row ? launch->walk.steps[i] : TP_STEP_ANY;
+  TpRowStep step = along_row ? launch->stride_plan.steps[i] : TP_STEP_ANY;
   tp_text_add(text, "  int address%d = u_offset%d", i, i);
   for (int axis = 0; axis < rank - 1; axis++)
     tp_text_add(text, " + c%d * u_stride%d_%d", axis, i, axis);
@@ -93,7 +93,7 @@ static void add_fetch(TpText *text, const TpLaunch *launch, int i, int rank, boo
 static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row) {
   const TpInput *input = &launch->expr->inputs[i];
   const TpPacking *packing = tp_packing(input->dtype);
-  TpWalkStep step = along_row ? launch->walk.steps[i] : TP_STEP_ANY;
+  TpRowStep step = along_row ? launch->stride_plan.steps[i] : TP_STEP_ANY;
   bool in_order = input->flat || step == TP_STEP_ALIGNED || step == TP_STEP_UNALIGNED;
   switch (input->kind) {
   case TP_INPUT_STORAGE:
@@ -157,7 +157,7 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank, bool along_
   }
   if (tp_expr_has_custom_loop(expr))
     tp_text_add(text, "  inputs.is_element = %s;\n",
-                expr->windowed ? "inside" : "uint(index) < uint(u_element_count)");
+                expr->has_target ? "inside" : "uint(index) < uint(u_element_count)");
   tp_text_add(text, "  return inputs;\n}\n");
 }
 
@@ -243,7 +243,7 @@ void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr) {
 
 static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
   const TpCustomCall *call = &expr->calls[step->operands[0]];
-  /* Lanes past the end or outside a window hold anything, on which a user's loop may never end. */
+  /* Lanes past the end or outside a target hold anything, on which a user's loop may never end. */
   if (call->op->loops)
     tp_text_add(text, "!inputs.is_element ? %s(0) : ", tp_glsl_type(step->dtype));
   int calls = open_call(text, tp_library_find("wrap", step->dtype));
@@ -295,12 +295,12 @@ void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   int rank = tp_shader_rank(expr);
   for (int axis = 0; axis < rank; axis++) tp_text_add(text, "int c%d;\n", axis);
-  if (expr->windowed)
-    add_locate_in_window(text, rank);
+  if (expr->has_target)
+    add_locate_in_target(text, rank);
   else if (rank)
     add_locate(text, rank);
   add_declarations(text, launch);
-  TpWalkRows rows = launch->walk.rows;
+  TpRowFit rows = launch->stride_plan.rows;
   if (rows != TP_ROWS_ALWAYS) add_load(text, launch, rank, false);
   if (rows != TP_ROWS_UNKNOWN) add_load(text, launch, rank, true);
   add_evaluate(text, expr);
@@ -309,7 +309,7 @@ void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
   for (int lane = 0; lane < launch->width; lane++) tp_text_add(text, "  Inputs lane%d;\n", lane);
   if (rank) tp_text_add(text, "  locate(first, 0);\n");
   if (rows == TP_ROWS_MOSTLY) {
-    tp_text_add(text, "  if (%sc%d + WIDTH <= u_shape%d) {\n", expr->windowed ? "inside && " : "",
+    tp_text_add(text, "  if (%sc%d + WIDTH <= u_shape%d) {\n", expr->has_target ? "inside && " : "",
                 rank - 1, rank - 1);
     add_lanes(text, launch->width, true);
     tp_text_add(text, "  } else {\n");

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "glsl_sources.h"
+#include "gpu/memory/reduction_scratch.h"
 #include "gpu/runtime/pacing.h"
 #include "gpu/runtime/state.h"
+#include "gpu/shader/barriers.h"
 #include "gpu/shader/library.h"
 #include "gpu/shader/source.h"
 
@@ -114,16 +116,16 @@ static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *stora
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   launch->expr = expr;
   launch->width = width;
-  tp_walk_plan(&launch->walk, expr, width, launch->gpu->caps.skips_branches);
+  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
   tp_launch_define(launch, "WIDTH", width);
   tp_launch_alias(launch, "BITS", tp_packing(tp_expr_dtype(expr))->bits);
   if (expr->word_count) add_table(launch, "u_values", expr->words, expr->word_count);
   int rank = tp_shader_rank(expr);
   for (int axis = 0; axis < rank; axis++) {
     add_param(launch, "u_shape", axis, -1, expr->space.shape[axis]);
-    if (expr->windowed) add_param(launch, "u_window_stride", axis, -1, expr->space.strides[axis]);
+    if (expr->has_target) add_param(launch, "u_target_stride", axis, -1, expr->space.strides[axis]);
   }
-  if (expr->windowed) tp_launch_param(launch, "u_window_offset", expr->space.offset);
+  if (expr->has_target) tp_launch_param(launch, "u_target_offset", expr->space.offset);
   if (tp_expr_has_custom_loop(expr))
     tp_launch_param(launch, "u_element_count", tp_view_count(&expr->space));
   int own_sources = launch->source_count;
@@ -141,12 +143,12 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   }
 }
 
-int tp_launch_meeting(TpLaunch *launch) {
+int tp_launch_reduction_scratch(TpLaunch *launch) {
   int binding = 1;
   for (int i = 0; i < launch->source_count; i++) binding += launch->sources[i]->object->is_buffer;
-  tp_launch_define(launch, "MEETING_BINDING", binding);
-  launch->meeting = tp_meetings_take(&launch->gpu->meetings);
-  return launch->meeting ? 0 : -1;
+  tp_launch_define(launch, "SCRATCH_BINDING", binding);
+  launch->reduction_scratch = tp_reduction_scratch_take(launch->gpu->reduction_scratch);
+  return launch->reduction_scratch ? 0 : -1;
 }
 
 static void bind_buffer(GLuint binding, const TpStorage *storage) {
@@ -167,7 +169,8 @@ static void bind_storages(const TpLaunch *launch) {
       glBindTexture(tp_object_target(source->object), source->object->name);
     }
   }
-  if (launch->meeting) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->meeting->name);
+  if (launch->reduction_scratch)
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->reduction_scratch->name);
   const TpObject *output = launch->output->object;
   if (output->is_buffer)
     bind_buffer(0, launch->output);
@@ -223,7 +226,7 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
   if (!program) return -1;
   glUseProgram(program->name);
   bind_storages(launch);
-  tp_pacing_before(launch);
+  tp_barriers_before(launch);
   work *= end - first;
   int64_t started_ns = start_timing(gpu);
   int status = 0;
@@ -234,7 +237,8 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
     if (first < end) status = tp_gpu_end_submission(gpu);
   }
   unbind_borrowed(launch);
-  tp_pacing_after(launch, work);
+  tp_barriers_after(launch);
+  tp_pacing_count(gpu, work);
   if (stop_timing(gpu, launch->name, started_ns) < 0 || status < 0) return -1;
   return tp_gl_check(launch->name);
 }

@@ -34,7 +34,7 @@ typedef struct {
   TpGpu *gpu;
   const char *name; /* in profiles */
   TpStorage *output;
-  TpObject *meeting;               /* or NULL */
+  TpObject *reduction_scratch;     /* or NULL */
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
   int group_size; /* a kernel with a `main` of its own may lower this */
@@ -44,7 +44,7 @@ typedef struct {
   bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */
   const TpExpr *expr; /* or NULL */
   int width;          /* of `expression(first, values)`, in elements */
-  TpWalk walk;
+  TpStridePlan stride_plan;
   uint8_t input_sources[TP_MAX_INPUTS];
   int source_count, define_count, param_count, word_count;
   TpStorage *sources[TP_MAX_SOURCES];
@@ -69,8 +69,8 @@ void tp_launch_source(TpLaunch *launch, TpStorage *storage);
  * the width. Comes after the kernel's own sources. */
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
 
-/* Gives the shader a room of meeting.h at MEETING_BINDING. Comes after all sources. */
-int tp_launch_meeting(TpLaunch *launch);
+/* Gives the shader a buffer of reduction_scratch.h at SCRATCH_BINDING. Comes after all sources. */
+int tp_launch_reduction_scratch(TpLaunch *launch);
 
 /* `work` is the element operations for each texel or group, by which long runs are split. */
 

@@ -37,7 +37,7 @@ const char *tp_library_op(TpOp op, TpDType dtype) {
 }
 
 bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype) {
-  return tp_dtype_real(dtype) != TP_FLOAT64 || tp_gpu_info(gpu)->adapter.level == TP_LEVEL_GL;
+  return tp_dtype_real(dtype) != TP_FLOAT64 || tp_gpu_info(gpu)->has_doubles;
 }
 
 bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype) {

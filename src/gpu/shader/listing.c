@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gpu/runtime/state.h"
+#include "gpu/shader/program.h"
 #include "gpu/shader/text.h"
 
 typedef struct {
@@ -13,12 +14,12 @@ typedef struct {
 } Change;
 
 static void apply_change(TpGpu *gpu, TpCommand *command) {
-  gpu->prints_shaders = ((Change *)command)->prints;
+  gpu->programs->are_printed = ((Change *)command)->prints;
   free(command);
 }
 
 int tp_gpu_print_shaders(TpGpu *gpu, bool prints) {
-  if (prints == gpu->will_print_shaders) return 0;
+  if (prints == gpu->programs->will_be_printed) return 0;
   Change *change = tp_allocate(sizeof *change);
   if (!change) return -1;
   *change = (Change){{.run = apply_change}, prints};
@@ -26,7 +27,7 @@ int tp_gpu_print_shaders(TpGpu *gpu, bool prints) {
     free(change);
     return -1;
   }
-  gpu->will_print_shaders = prints;
+  gpu->programs->will_be_printed = prints;
   return 0;
 }
 

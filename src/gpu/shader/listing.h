@@ -4,8 +4,6 @@
 
 #include "gpu/api/device.h"
 
-/* Applies to the work that is queued afterwards. */
-int tp_gpu_print_shaders(TpGpu *gpu, bool prints);
 /* Writes a shader to stderr, with the line numbers that drivers' messages use. */
 void tp_listing_print(const char *kernel, const char *source);
 

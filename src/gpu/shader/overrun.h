@@ -2,7 +2,6 @@
 #ifndef TP_GPU_SHADER_OVERRUN_H
 #define TP_GPU_SHADER_OVERRUN_H
 
-#include "gpu/runtime/state.h"
 #include "gpu/shader/launch.h"
 
 /* For a launch that makes its whole output: it may also draw the unused end of the last row. */

@@ -13,10 +13,12 @@ typedef struct {
   GLint params; /* the location of the parameter array, or -1 */
 } TpProgram;
 
-typedef struct {
+typedef struct TpPrograms {
   TpLink ages; /* least recently used first */
   TpLink buckets[TP_PROGRAM_BUCKETS];
   int count;
+  bool are_printed;            /* the print_shaders flag, at this place in the queue... */
+  atomic_bool will_be_printed; /* ...and at its end, for any thread */
 } TpPrograms;
 
 void tp_programs_init(TpPrograms *programs);

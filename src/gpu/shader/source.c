@@ -36,7 +36,7 @@ static void key_add_object(Key *key, const TpObject *object) {
 static void key_add_expression(Key *key, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   key_add_number(key, tp_shader_rank(expr));
-  key_add_number(key, (int)launch->walk.rows * 2 + expr->windowed);
+  key_add_number(key, (int)launch->stride_plan.rows * 2 + expr->has_target);
   key_add_number(key, expr->step_count);
   key_add(key, expr->steps, sizeof *expr->steps * (size_t)expr->step_count);
   for (int i = 0; i < expr->call_count; i++) {
@@ -46,7 +46,7 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
     key_add_number(key, (int)input->kind * 2 + input->flat);
-    key_add_number(key, launch->walk.steps[i] * TP_MAX_SOURCES + launch->input_sources[i]);
+    key_add_number(key, launch->stride_plan.steps[i] * TP_MAX_SOURCES + launch->input_sources[i]);
     key_add_number(key, input->first_word);
     key_add_number(key, input->word_count);
   }
@@ -57,7 +57,7 @@ static void build_key(Key *key, const TpLaunch *launch) {
   key->length = 0;
   key_add(key, launch->parts, sizeof launch->parts);
   /* So that a shader which was compiled earlier is printed too. */
-  key_add_number(key, launch->gpu->prints_shaders);
+  key_add_number(key, launch->gpu->programs->are_printed);
   key_add_number(key, launch->fragment);
   key_add_number(key, launch->reads_words);
   key_add_number(key, launch->group_size);
@@ -187,12 +187,12 @@ static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
     add_version(&vertex, &gpu->caps);
     tp_text_add(&vertex, "%s", tp_glsl_cover);
   }
-  if (gpu->prints_shaders && !shader.failed) tp_listing_print(launch->name, shader.data);
+  if (gpu->programs->are_printed && !shader.failed) tp_listing_print(launch->name, shader.data);
   const TpProgram *program = NULL;
   if (body.failed || shader.failed || vertex.failed)
     tp_fail_no_memory();
   else
-    program = tp_programs_add(&gpu->programs, key->bytes, key->length, vertex.data, shader.data);
+    program = tp_programs_add(gpu->programs, key->bytes, key->length, vertex.data, shader.data);
   tp_profile_count(gpu->profile, TP_COUNTER_COMPILES, 1);
   free(body.data);
   free(shader.data);
@@ -203,6 +203,6 @@ static const TpProgram *compile(const TpLaunch *launch, const Key *key) {
 const TpProgram *tp_shader_program(const TpLaunch *launch) {
   Key key;
   build_key(&key, launch);
-  const TpProgram *program = tp_programs_find(&launch->gpu->programs, key.bytes, key.length);
+  const TpProgram *program = tp_programs_find(launch->gpu->programs, key.bytes, key.length);
   return program ? program : compile(launch, &key);
 }

@@ -7,18 +7,18 @@ enum {
   MIN_ROW_LENGTH = 256,
 };
 
-static TpWalkRows plan_rows(const TpExpr *expr, int width, bool skips_branches) {
+static TpRowFit plan_rows(const TpExpr *expr, int width, bool skips_branches) {
   const TpView *space = &expr->space;
   int last = space->rank - 1;
-  bool has_strides = expr->windowed;
+  bool has_strides = expr->has_target;
   for (int i = 0; i < expr->input_count; i++) has_strides |= tp_input_is_strided(&expr->inputs[i]);
   if (!has_strides || width == 1 || tp_view_count(space) < MIN_ELEMENTS) return TP_ROWS_UNKNOWN;
-  if (!expr->windowed && (last == 0 || space->shape[last] % width == 0)) return TP_ROWS_ALWAYS;
+  if (!expr->has_target && (last == 0 || space->shape[last] % width == 0)) return TP_ROWS_ALWAYS;
   bool mostly = skips_branches && space->shape[last] >= MIN_ROW_LENGTH && space->strides[last] == 1;
   return mostly ? TP_ROWS_MOSTLY : TP_ROWS_UNKNOWN;
 }
 
-static TpWalkStep plan_step(const TpInput *input, int last, int width, TpWalkRows rows) {
+static TpRowStep plan_step(const TpInput *input, int last, int width, TpRowFit rows) {
   if (!tp_input_is_strided(input)) return TP_STEP_ANY;
   if (input->strides[last] != 1) return input->strides[last] == 0 ? TP_STEP_NONE : TP_STEP_ANY;
   bool aligned = rows == TP_ROWS_ALWAYS && input->offset % width == 0;
@@ -27,8 +27,8 @@ static TpWalkStep plan_step(const TpInput *input, int last, int width, TpWalkRow
   return width == 4 && tp_dtype_size(input->dtype) == 4 ? TP_STEP_UNALIGNED : TP_STEP_ANY;
 }
 
-void tp_walk_plan(TpWalk *walk, const TpExpr *expr, int width, bool skips_branches) {
-  walk->rows = plan_rows(expr, width, skips_branches);
-  for (int i = 0; i < expr->input_count && walk->rows != TP_ROWS_UNKNOWN; i++)
-    walk->steps[i] = (uint8_t)plan_step(&expr->inputs[i], expr->space.rank - 1, width, walk->rows);
+void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches) {
+  plan->rows = plan_rows(expr, width, skips_branches);
+  for (int i = 0; i < expr->input_count && plan->rows != TP_ROWS_UNKNOWN; i++)
+    plan->steps[i] = (uint8_t)plan_step(&expr->inputs[i], expr->space.rank - 1, width, plan->rows);
 }

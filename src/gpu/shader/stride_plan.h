@@ -6,7 +6,7 @@
 #include "core/expr.h"
 
 /* Whether the neighbours that one invocation loads lie in one row of the last axis. */
-typedef enum { TP_ROWS_UNKNOWN, TP_ROWS_MOSTLY, TP_ROWS_ALWAYS } TpWalkRows;
+typedef enum { TP_ROWS_UNKNOWN, TP_ROWS_MOSTLY, TP_ROWS_ALWAYS } TpRowFit;
 
 /* How an input's address moves along a row. */
 typedef enum {
@@ -14,14 +14,14 @@ typedef enum {
   TP_STEP_NONE,
   TP_STEP_ALIGNED,   /* by one, from a multiple of the width */
   TP_STEP_UNALIGNED, /* by one, over four words from anywhere */
-} TpWalkStep;
+} TpRowStep;
 
 typedef struct {
-  TpWalkRows rows;
+  TpRowFit rows;
   uint8_t steps[TP_MAX_INPUTS];
-} TpWalk;
+} TpStridePlan;
 
-/* `walk` starts as zeros. `width` is the number of neighbours. */
-void tp_walk_plan(TpWalk *walk, const TpExpr *expr, int width, bool skips_branches);
+/* `plan` starts as zeros. `width` is the number of neighbours. */
+void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches);
 
 #endif

@@ -6,18 +6,19 @@
 #include "gpu/memory/work.h"
 #include "gpu/runtime/pacing.h"
 #include "gpu/runtime/state.h"
+#include "gpu/transfer/read_context.h"
 
 /* Below this, copying costs the GL thread less than handing the chunk to a copier. */
 #define INLINE_COPY_BYTES (256 * TP_KIB)
 /* Up to this size a blocking read is quicker than a staging buffer and its fence. */
 #define MAX_DIRECT_BYTES (16 * TP_KIB)
-/* Less holds up the kernels for no longer than the courier would take to wake. */
-#define MIN_COURIER_BYTES (2 * TP_MIB)
+/* Less holds up the kernels for no longer than the read context would take to wake. */
+#define MIN_READ_CONTEXT_BYTES (2 * TP_MIB)
 
 typedef struct {
   TpCommand command;
   TpFence written;
-  bool by_courier;
+  bool by_read_context;
   TpLink link;
   TpStorage *storage;
   TpFuture *future;
@@ -46,6 +47,8 @@ static void abandon(Download *download) {
 static void finish_if_complete(TpGpu *gpu, Download *download) {
   if (download->chunks_in_flight > 0 || !all_requested(download)) return;
   int status = download->failure ? tp_fail_with(download->failure) : 0;
+  /* An index check may have failed the storage since its chunks were requested. */
+  if (status == 0 && download->storage->failure) status = tp_fail_with(download->storage->failure);
   /* A reset may have come while the copiers were at work. */
   if (status == 0 && download->storage->bytes > INLINE_COPY_BYTES) status = tp_gpu_probe_reset(gpu);
   tp_storage_unclaim(download->storage);
@@ -58,12 +61,8 @@ static void request_chunks(TpGpu *gpu);
 
 static void release_slot(TpGpu *gpu, TpSlot *slot) {
   Download *download = slot->transfer;
-  if (!gpu->caps.persistent_mapping && slot->memory && !gpu->lost) {
-    glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
-    glUnmapBuffer(GL_COPY_READ_BUFFER);
-    slot->memory = NULL;
-  }
-  tp_list_append(&gpu->staging.down.free, &slot->link);
+  tp_slot_unmap(slot);
+  tp_list_append(&gpu->staging->down.free, &slot->link);
   download->chunks_in_flight--;
   finish_if_complete(gpu, download);
 }
@@ -86,13 +85,7 @@ static void copy_out_and_return(TpSlot *slot) {
 }
 
 static void deliver_chunk(TpGpu *gpu, TpSlot *slot, int status) {
-  if (status == 0 && !gpu->caps.persistent_mapping) {
-    glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
-    slot->memory = glMapBufferRange(GL_COPY_READ_BUFFER, 0, slot->bytes, GL_MAP_READ_BIT);
-    status = tp_gl_check("mapping a download");
-    if (status == 0 && !slot->memory)
-      status = tp_fail(TP_ERROR_DEVICE, "the driver would not map a download");
-  }
+  if (status == 0) status = tp_slot_map(slot);
   if (status == 0 && slot->bytes > INLINE_COPY_BYTES) {
     slot->copy = copy_out_and_return;
     tp_staging_copy(slot);
@@ -120,7 +113,7 @@ static void read_chunk(TpGpu *gpu, TpSlot *slot) {
   }
 }
 
-static void courier_returned(TpGpu *gpu, TpCommand *command) {
+static void read_context_returned(TpGpu *gpu, TpCommand *command) {
   TpSlot *slot = (TpSlot *)command;
   if (slot->source) {
     read_chunk(gpu, slot);
@@ -138,20 +131,20 @@ static void request_chunk(TpGpu *gpu, Download *download, TpSlot *slot, bool slo
   download->requested_bytes += slot->bytes;
   download->chunks_in_flight++;
   if (all_requested(download)) tp_list_remove(&download->link);
-  if (download->by_courier && !slot_is_new && tp_storage_status(download->storage) == 0) {
+  if (download->by_read_context && !slot_is_new && tp_storage_status(download->storage) == 0) {
     slot->source = download->storage->object;
-    slot->command.run = courier_returned;
-    tp_courier_fetch(slot);
+    slot->command.run = read_context_returned;
+    tp_read_context_fetch(slot);
   } else {
     read_chunk(gpu, slot);
   }
 }
 
 static void request_chunks(TpGpu *gpu) {
-  TpRing *ring = &gpu->staging.down;
-  while (!tp_list_is_empty(&gpu->downloads) &&
+  TpRing *ring = &gpu->staging->down;
+  while (!tp_list_is_empty(&gpu->staging->downloads) &&
          (!tp_list_is_empty(&ring->free) || ring->created < TP_RING_SLOTS)) {
-    Download *download = TP_CONTAINER_OF(gpu->downloads.next, Download, link);
+    Download *download = TP_CONTAINER_OF(gpu->staging->downloads.next, Download, link);
     bool is_new = tp_list_is_empty(&ring->free);
     TpSlot *slot = is_new ? tp_staging_add_slot(gpu, ring)
                           : TP_CONTAINER_OF(tp_list_take_first(&ring->free), TpSlot, link);
@@ -188,7 +181,7 @@ static bool read_at_once(TpGpu *gpu, Download *download) {
 }
 
 static void join_downloads(TpGpu *gpu, Download *download) {
-  tp_list_append(&gpu->downloads, &download->link);
+  tp_list_append(&gpu->staging->downloads, &download->link);
   request_chunks(gpu);
 }
 
@@ -202,9 +195,10 @@ static void begin_download(TpGpu *gpu, TpCommand *command) {
   TpStorage *storage = download->storage;
   int status = tp_work_complete(storage);
   if (read_at_once(gpu, download)) return;
-  download->by_courier = download->by_courier && status == 0 && !storage->borrowed.name &&
-                         storage->bytes >= MIN_COURIER_BYTES && tp_courier_start(gpu);
-  if (download->by_courier) {
+  download->by_read_context = download->by_read_context && status == 0 && !storage->borrowed.name &&
+                              storage->bytes >= MIN_READ_CONTEXT_BYTES &&
+                              tp_read_context_start(gpu);
+  if (download->by_read_context) {
     tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
     download->written.reached = values_written;
     tp_fence_insert(gpu, &download->written);
@@ -226,7 +220,7 @@ TpFuture *tp_gpu_download(TpStorage *storage, bool in_background, TpProfile *pro
     return NULL;
   }
   download->command.run = begin_download;
-  download->by_courier = in_background;
+  download->by_read_context = in_background;
   download->storage = tp_storage_retain(storage);
   download->future = tp_future_retain(future);
   tp_profile_count(profile, TP_COUNTER_DOWNLOADED_BYTES, storage->bytes);

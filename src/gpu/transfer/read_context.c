@@ -1,19 +1,14 @@
 #include "gpu/transfer/read_context.h"
 
-#include "gpu/runtime/state.h"
-
-/* How long a wait for the device may delay a new chunk. */
-enum { FENCE_SLICE_NS = 100000 };
-
-void tp_courier_init(TpCourier *courier) {
-  tp_mutex_init(&courier->lock);
-  tp_condition_init(&courier->changed);
-  tp_list_init(&courier->waiting);
+void tp_read_context_init(TpReadContext *reader) {
+  tp_mutex_init(&reader->lock);
+  tp_condition_init(&reader->changed);
+  tp_list_init(&reader->waiting);
 }
 
-void tp_courier_destroy(TpCourier *courier) {
-  tp_mutex_destroy(&courier->lock);
-  tp_condition_destroy(&courier->changed);
+void tp_read_context_destroy(TpReadContext *reader) {
+  tp_mutex_destroy(&reader->lock);
+  tp_condition_destroy(&reader->changed);
 }
 
 static void hand_back(TpSlot *slot, bool is_filled) {
@@ -21,7 +16,8 @@ static void hand_back(TpSlot *slot, bool is_filled) {
   tp_queue_continue(&slot->gpu->queue, &slot->command, TP_RUN_NOW);
 }
 
-/* An error is not reported from here: the GL thread reads the chunk again, and meets it itself. */
+/* An error is not reported from here: the GL thread reads the chunk again, and is_one_kernel it
+ * itself. */
 static bool begin_read(TpGpu *gpu, TpSlot *slot) {
   if (gpu->lost) return false;
   const TpObject *source = slot->source;
@@ -41,7 +37,7 @@ static bool begin_read(TpGpu *gpu, TpSlot *slot) {
 
 /* False if the slot is still being filled. */
 static bool finish_read(TpGpu *gpu, TpSlot *slot) {
-  GLenum outcome = glClientWaitSync(slot->fence.sync, 0, FENCE_SLICE_NS);
+  GLenum outcome = glClientWaitSync(slot->fence.sync, 0, TP_FENCE_SLICE_NS);
   bool is_lost = tp_gpu_probe_reset(gpu) < 0;
   if (outcome == GL_TIMEOUT_EXPIRED && !is_lost) return false;
   if (outcome == GL_WAIT_FAILED && !is_lost) glFinish();
@@ -51,20 +47,20 @@ static bool finish_read(TpGpu *gpu, TpSlot *slot) {
 }
 
 /* NULL if there is none, which with `waits` means that it is time to stop. */
-static TpSlot *next_slot(TpCourier *courier, bool waits) {
-  tp_mutex_lock(&courier->lock);
-  while (waits && tp_list_is_empty(&courier->waiting) && !courier->stopping)
-    tp_condition_wait(&courier->changed, &courier->lock);
-  TpSlot *slot = tp_list_is_empty(&courier->waiting)
+static TpSlot *next_slot(TpReadContext *reader, bool waits) {
+  tp_mutex_lock(&reader->lock);
+  while (waits && tp_list_is_empty(&reader->waiting) && !reader->stopping)
+    tp_condition_wait(&reader->changed, &reader->lock);
+  TpSlot *slot = tp_list_is_empty(&reader->waiting)
                      ? NULL
-                     : TP_CONTAINER_OF(tp_list_take_first(&courier->waiting), TpSlot, link);
-  tp_mutex_unlock(&courier->lock);
+                     : TP_CONTAINER_OF(tp_list_take_first(&reader->waiting), TpSlot, link);
+  tp_mutex_unlock(&reader->lock);
   return slot;
 }
 
-static void *run_courier(void *argument) {
+static void *run_reader(void *argument) {
   TpGpu *gpu = argument;
-  TpContext context = gpu->courier.context;
+  TpContext context = gpu->read_context->context;
   bool is_bound = tp_context_bind(&(TpBinding){context});
   GLuint framebuffer = 0;
   if (is_bound) {
@@ -73,7 +69,7 @@ static void *run_courier(void *argument) {
   }
   TpSlot *reading[TP_RING_SLOTS];
   for (uint64_t begun = 0, finished = 0;;) {
-    TpSlot *slot = next_slot(&gpu->courier, finished == begun);
+    TpSlot *slot = next_slot(gpu->read_context, finished == begun);
     if (slot && is_bound && begin_read(gpu, slot))
       reading[begun++ % TP_RING_SLOTS] = slot;
     else if (slot)
@@ -88,37 +84,37 @@ static void *run_courier(void *argument) {
   return NULL;
 }
 
-bool tp_courier_start(TpGpu *gpu) {
-  TpCourier *courier = &gpu->courier;
+bool tp_read_context_start(TpGpu *gpu) {
+  TpReadContext *reader = gpu->read_context;
   const TpCaps *caps = &gpu->caps;
-  if (courier->was_tried || !caps->copies_beside || !caps->persistent_mapping || gpu->context.glx ||
+  if (reader->was_tried || !caps->overlaps_reads || !caps->persistent_mapping || gpu->context.glx ||
       tp_gpu_probe(gpu) < 0)
-    return courier->context.handle != NULL;
-  courier->was_tried = true;
-  courier->context = gpu->context;
-  if (!tp_context_create(&courier->context, gpu->context.handle)) return false;
-  if (tp_thread_start(&courier->thread, "tensorpy-read", run_courier, gpu) == 0) return true;
-  tp_context_destroy(&courier->context);
-  courier->context.handle = NULL;
+    return reader->context.handle != NULL;
+  reader->was_tried = true;
+  reader->context = gpu->context;
+  if (!tp_context_create(&reader->context, gpu->context.handle)) return false;
+  if (tp_thread_start(&reader->thread, "tensorpy-read", run_reader, gpu) == 0) return true;
+  tp_context_destroy(&reader->context);
+  reader->context.handle = NULL;
   return false;
 }
 
-void tp_courier_fetch(TpSlot *slot) {
-  TpCourier *courier = &slot->gpu->courier;
-  tp_mutex_lock(&courier->lock);
-  tp_list_append(&courier->waiting, &slot->link);
-  tp_condition_signal(&courier->changed);
-  tp_mutex_unlock(&courier->lock);
+void tp_read_context_fetch(TpSlot *slot) {
+  TpReadContext *reader = slot->gpu->read_context;
+  tp_mutex_lock(&reader->lock);
+  tp_list_append(&reader->waiting, &slot->link);
+  tp_condition_signal(&reader->changed);
+  tp_mutex_unlock(&reader->lock);
 }
 
-void tp_courier_stop(TpGpu *gpu) {
-  TpCourier *courier = &gpu->courier;
-  if (!courier->context.handle) return;
+void tp_read_context_stop(TpGpu *gpu) {
+  TpReadContext *reader = gpu->read_context;
+  if (!reader->context.handle) return;
   /* The thread must know whether its context is still its own to destroy. */
   tp_gpu_probe(gpu);
-  tp_mutex_lock(&courier->lock);
-  courier->stopping = true;
-  tp_condition_signal(&courier->changed);
-  tp_mutex_unlock(&courier->lock);
-  tp_thread_join(courier->thread);
+  tp_mutex_lock(&reader->lock);
+  reader->stopping = true;
+  tp_condition_signal(&reader->changed);
+  tp_mutex_unlock(&reader->lock);
+  tp_thread_join(reader->thread);
 }

@@ -6,7 +6,7 @@
 #include "gpu/platform/context.h"
 #include "gpu/transfer/staging.h"
 
-typedef struct {
+typedef struct TpReadContext {
   TpMutex lock; /* guards `waiting` and `stopping` */
   TpCondition changed;
   TpLink waiting; /* slots */
@@ -14,19 +14,19 @@ typedef struct {
   bool was_tried;
   TpContext context; /* has a handle while the thread runs */
   TpThread thread;
-} TpCourier;
+} TpReadContext;
 
-void tp_courier_init(TpCourier *courier);
-void tp_courier_destroy(TpCourier *courier);
+void tp_read_context_init(TpReadContext *reader);
+void tp_read_context_destroy(TpReadContext *reader);
 
 /* The rest is for the GL thread. */
 
-/* Whether the device has a courier, which this starts if it can. */
-bool tp_courier_start(TpGpu *gpu);
+/* Whether the device has a read context, which this starts if it can. */
+bool tp_read_context_start(TpGpu *gpu);
 /* Fills the slot from `slot->source`, whose writes must have finished, and queues its command.
  * `slot->source` is then NULL, unless the read failed. */
-void tp_courier_fetch(TpSlot *slot);
+void tp_read_context_fetch(TpSlot *slot);
 /* It must hold no slot. */
-void tp_courier_stop(TpGpu *gpu);
+void tp_read_context_stop(TpGpu *gpu);
 
 #endif

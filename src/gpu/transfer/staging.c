@@ -10,6 +10,7 @@ void tp_staging_init(TpStaging *staging) {
   tp_condition_init(&staging->job_added);
   tp_condition_init(&staging->slot_freed);
   tp_list_init(&staging->jobs);
+  tp_list_init(&staging->downloads);
   tp_list_init(&staging->up.free);
   tp_list_init(&staging->down.free);
 }
@@ -45,7 +46,7 @@ static void start_copiers(TpStaging *staging) {
 }
 
 void tp_staging_copy(TpSlot *slot) {
-  TpStaging *staging = &slot->gpu->staging;
+  TpStaging *staging = slot->gpu->staging;
   tp_mutex_lock(&staging->lock);
   if (staging->copier_count == 0) start_copiers(staging);
   bool handed_over = staging->copier_count > 0;
@@ -57,35 +58,52 @@ void tp_staging_copy(TpSlot *slot) {
   if (!handed_over) slot->copy(slot);
 }
 
-static int create_buffer(TpGpu *gpu, TpSlot *slot, GLbitfield access) {
+int tp_slot_create_buffer(TpGpu *gpu, TpSlot *slot, int64_t bytes, GLbitfield access) {
   glGenBuffers(1, &slot->buffer);
   glBindBuffer(GL_COPY_WRITE_BUFFER, slot->buffer);
   if (gpu->caps.persistent_mapping) {
     GLbitfield flags = access | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
-    (gpu->caps.es ? glBufferStorageEXT : glBufferStorage)(GL_COPY_WRITE_BUFFER, TP_CHUNK_BYTES,
-                                                          NULL, flags | GL_CLIENT_STORAGE_BIT);
-    slot->memory = glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, TP_CHUNK_BYTES, flags);
+    (gpu->caps.es ? glBufferStorageEXT : glBufferStorage)(GL_COPY_WRITE_BUFFER, bytes, NULL,
+                                                          flags | GL_CLIENT_STORAGE_BIT);
+    slot->memory = glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, bytes, flags);
   } else {
-    glBufferData(GL_COPY_WRITE_BUFFER, TP_CHUNK_BYTES, NULL, GL_STREAM_READ);
+    glBufferData(GL_COPY_WRITE_BUFFER, bytes, NULL, GL_STREAM_READ);
   }
   if (tp_gl_check("creating a staging buffer") == 0) return 0;
   glDeleteBuffers(1, &slot->buffer);
+  slot->buffer = 0;
   return -1;
+}
+
+int tp_slot_map(TpSlot *slot) {
+  if (slot->gpu->caps.persistent_mapping) return 0;
+  glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
+  slot->memory = glMapBufferRange(GL_COPY_READ_BUFFER, 0, slot->bytes, GL_MAP_READ_BIT);
+  if (tp_gl_check("mapping a download") < 0) return -1;
+  return slot->memory ? 0 : tp_fail(TP_ERROR_DEVICE, "the driver would not map a download");
+}
+
+void tp_slot_unmap(TpSlot *slot) {
+  if (slot->gpu->caps.persistent_mapping || !slot->memory || slot->gpu->lost) return;
+  glBindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
+  glUnmapBuffer(GL_COPY_READ_BUFFER);
+  slot->memory = NULL;
 }
 
 TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
   if (tp_gpu_check_not_lost(gpu) < 0) return NULL;
   TpSlot *slot = &ring->slots[ring->created];
   *slot = (TpSlot){.gpu = gpu};
-  bool up = ring == &gpu->staging.up;
+  bool up = ring == &gpu->staging->up;
   if (up && !gpu->caps.persistent_mapping) {
     slot->memory = tp_allocate(TP_CHUNK_BYTES);
     if (!slot->memory) return NULL;
   } else {
     GLbitfield access = up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT;
     /* A ring can do with one slot. */
-    if (create_buffer(gpu, slot, access) < 0 &&
-        (ring->created > 0 || !tp_pool_relieve(gpu) || create_buffer(gpu, slot, access) < 0))
+    if (tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0 &&
+        (ring->created > 0 || !tp_pool_relieve(gpu) ||
+         tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0))
       return NULL;
   }
   ring->created++;

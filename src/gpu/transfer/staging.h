@@ -3,9 +3,8 @@
 #ifndef TP_GPU_TRANSFER_STAGING_H
 #define TP_GPU_TRANSFER_STAGING_H
 
-#include "gpu/memory/object.h"
+#include "gpu/memory/storage.h"
 #include "gpu/runtime/fence.h"
-#include "gpu/runtime/queue.h"
 
 /* A whole number of rows of any storage, and long enough for DMA to reach its full rate. */
 #define TP_CHUNK_BYTES (4 * TP_MIB)
@@ -19,7 +18,7 @@ enum {
 typedef struct TpSlot {
   TpCommand command;
   TpFence fence;
-  TpLink link; /* in its ring while free, or among the copiers' or the courier's jobs */
+  TpLink link; /* in its ring while free, or among the copiers' or the read context's jobs */
   TpGpu *gpu;
   GLuint buffer; /* 0 for an upload slot in ordinary memory */
   void *memory;  /* NULL while a download slot is not mapped */
@@ -27,7 +26,7 @@ typedef struct TpSlot {
   /* The chunk that it carries. */
   void *transfer;
   int64_t offset, bytes;
-  const TpObject *source; /* that the courier has yet to read */
+  const TpObject *source; /* that the read context has yet to read */
 } TpSlot;
 
 typedef struct {
@@ -36,7 +35,7 @@ typedef struct {
   TpLink free;
 } TpRing;
 
-typedef struct {
+typedef struct TpStaging {
   TpMutex lock; /* guards the jobs, the copiers and the upload ring's free list */
   TpCondition job_added, slot_freed;
   TpLink jobs;
@@ -44,6 +43,7 @@ typedef struct {
   int copier_count;
   bool stopping;
   TpRing up, down;
+  TpLink downloads; /* those with chunks still to request, oldest first; for the GL thread */
 } TpStaging;
 
 void tp_staging_init(TpStaging *staging);
@@ -52,6 +52,12 @@ void tp_staging_destroy(TpStaging *staging);
 void tp_staging_copy(TpSlot *slot);
 
 /* The rest is for the GL thread. */
+
+/* Gives a slot its buffer. `access` is GL_MAP_READ_BIT or GL_MAP_WRITE_BIT. */
+int tp_slot_create_buffer(TpGpu *gpu, TpSlot *slot, int64_t bytes, GLbitfield access);
+/* Between these two, `slot->memory` has the `slot->bytes` that a finished read has put there. */
+int tp_slot_map(TpSlot *slot);
+void tp_slot_unmap(TpSlot *slot);
 
 /* A new slot, which is in no list. The ring must not be full. */
 TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring);

@@ -4,7 +4,9 @@
 
 #include "core/interrupt.h"
 #include "gpu/memory/work.h"
+#include "gpu/runtime/calls.h"
 #include "gpu/runtime/state.h"
+#include "gpu/transfer/staging.h"
 
 typedef struct {
   TpWork work;
@@ -39,10 +41,10 @@ typedef struct {
 } StagedUpload;
 
 static void free_slot(TpGpu *gpu, TpSlot *slot) {
-  tp_mutex_lock(&gpu->staging.lock);
-  tp_list_append(&gpu->staging.up.free, &slot->link);
-  tp_condition_broadcast(&gpu->staging.slot_freed);
-  tp_mutex_unlock(&gpu->staging.lock);
+  tp_mutex_lock(&gpu->staging->lock);
+  tp_list_append(&gpu->staging->up.free, &slot->link);
+  tp_condition_broadcast(&gpu->staging->slot_freed);
+  tp_mutex_unlock(&gpu->staging->lock);
 }
 
 static void chunk_arrived(TpGpu *gpu, TpFence *fence, int status) {
@@ -74,15 +76,15 @@ static void fill_chunk(TpSlot *slot) {
   slot->command.run = send_chunk;
   tp_queue_continue(&gpu->queue, &slot->command, TP_RUN_NOW);
   tp_queue_let_go(&gpu->queue);
-  tp_mutex_lock(&gpu->staging.lock);
-  if (--upload->chunks_being_copied == 0) tp_condition_broadcast(&gpu->staging.slot_freed);
-  tp_mutex_unlock(&gpu->staging.lock);
+  tp_mutex_lock(&gpu->staging->lock);
+  if (--upload->chunks_being_copied == 0) tp_condition_broadcast(&gpu->staging->slot_freed);
+  tp_mutex_unlock(&gpu->staging->lock);
 }
 
 static int grow_ring(TpGpu *gpu, void *wanted) {
-  while (gpu->staging.up.created < *(int *)wanted) {
-    TpSlot *slot = tp_staging_add_slot(gpu, &gpu->staging.up);
-    if (!slot) return gpu->staging.up.created > 0 ? 0 : -1;
+  while (gpu->staging->up.created < *(int *)wanted) {
+    TpSlot *slot = tp_staging_add_slot(gpu, &gpu->staging->up);
+    if (!slot) return gpu->staging->up.created > 0 ? 0 : -1;
     free_slot(gpu, slot);
   }
   return 0;
@@ -113,7 +115,7 @@ static int start_chunks(TpGpu *gpu, StagedUpload *upload, const TpFuture *prepar
         (prepared && tp_future_is_done(prepared) && tp_future_status(prepared) < 0) ||
         tp_queue_hold(&gpu->queue) < 0)
       return -1;
-    TpSlot *slot = take_slot(&gpu->staging, upload);
+    TpSlot *slot = take_slot(gpu->staging, upload);
     if (!slot) {
       tp_queue_let_go(&gpu->queue);
       continue;
@@ -142,16 +144,17 @@ int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile
   TpGpu *gpu = output->gpu;
   /* No copy is kept from which to try again, so a lack of memory must be known before this returns.
    * There can be none if the device already holds enough for all that callers have. */
-  bool may_lack_memory = gpu->claimed_bytes > gpu->pool.live_bytes + gpu->pool.idle_bytes ||
-                         tp_gpu_is_short_of_memory(gpu);
+  bool may_lack_memory =
+      gpu->storages->claimed_bytes > gpu->pool->live_bytes + gpu->pool->idle_bytes ||
+      tp_gpu_is_short_of_memory(gpu);
   TpFuture *prepared = may_lack_memory ? tp_gpu_prepare_storage(output) : NULL;
   if (may_lack_memory && !prepared) return -1;
   /* One more than the chunks, so that the next upload need not wait for this one to arrive. */
   int wanted = (int)tp_min(tp_divide_up(output->bytes, TP_CHUNK_BYTES) + 1, TP_RING_SLOTS);
-  int status = gpu->staging.up.created < wanted ? tp_gpu_call(gpu, grow_ring, &wanted) : 0;
+  int status = gpu->staging->up.created < wanted ? tp_gpu_call(gpu, grow_ring, &wanted) : 0;
   StagedUpload upload = {output, data};
   if (status == 0) status = start_chunks(gpu, &upload, prepared);
-  wait_for_copiers(&gpu->staging, &upload);
+  wait_for_copiers(gpu->staging, &upload);
   if (status == 0 && prepared)
     status = tp_future_await(prepared) < 0 ? -1 : tp_future_status(prepared);
   tp_future_release(prepared);

@@ -1,8 +1,11 @@
 /* Every transfer passes through one GL buffer that is registered with CUDA, since registering takes
  * far longer than copying. */
+#include "gpu/interop/cuda/bridge.h"
 #include "gpu/interop/cuda/driver.h"
 #include "gpu/kernels/job.h"
 #include "gpu/memory/work.h"
+#include "gpu/runtime/calls.h"
+#include "gpu/runtime/pacing.h"
 
 /* Each crossing makes the GPU switch context twice, in as long as it copies 200 MiB. The smallest
  * size is a whole number of rows of any texture. */
@@ -17,7 +20,7 @@ typedef struct {
 } Transfer;
 
 static void drop_bridge(TpGpu *gpu) {
-  TpCudaBridge *bridge = &gpu->cuda;
+  TpCudaBridge *bridge = gpu->cuda;
   /* Unregistering needs the GL context. */
   if (bridge->resource && !gpu->lost && tp_cu.cuCtxPushCurrent(bridge->cuda->context) == 0) {
     tp_cu.cuGraphicsUnregisterResource(bridge->resource);
@@ -29,7 +32,7 @@ static void drop_bridge(TpGpu *gpu) {
 }
 
 void tp_cuda_trim(TpGpu *gpu) {
-  if (!gpu->cuda.cuda) return;
+  if (!gpu->cuda->cuda) return;
   drop_bridge(gpu);
   tp_cuda_memory_empty_pool();
 }
@@ -37,12 +40,12 @@ void tp_cuda_trim(TpGpu *gpu) {
 static int64_t bridge_bytes_for(const TpGpu *gpu, int64_t bytes) {
   int64_t most = MAX_BRIDGE_BYTES;
   if (gpu->caps.compute) most = tp_min(most, gpu->caps.max_block_bytes);
-  if (gpu->pool.limit) most = tp_min(most, gpu->pool.limit / 16 + 1);
+  if (gpu->pool->limit) most = tp_min(most, gpu->pool->limit / 16 + 1);
   return tp_max(MIN_BRIDGE_BYTES, (int64_t)1 << tp_min(tp_log2_up(bytes), tp_log2_down(most)));
 }
 
 static int widen_bridge(TpGpu *gpu, int64_t bytes) {
-  TpCudaBridge *bridge = &gpu->cuda;
+  TpCudaBridge *bridge = gpu->cuda;
   if (bridge->bytes >= bytes) return 0;
   drop_bridge(gpu);
   glGenBuffers(1, &bridge->buffer);
@@ -60,7 +63,7 @@ static int widen_bridge(TpGpu *gpu, int64_t bytes) {
 
 /* A kernel moves a texture many times as fast as GL's pixel transfers do. */
 static int copy_by_kernel(TpGpu *gpu, const Transfer *transfer, int64_t offset, int64_t bytes) {
-  TpObject buffer = {gpu->cuda.buffer, .is_buffer = true};
+  TpObject buffer = {gpu->cuda->buffer, .is_buffer = true};
   TpStorage bridge = {.gpu = gpu, .bytes = bytes, .object = &buffer};
   int64_t skipped = offset / TP_TEXEL_BYTES, first = transfer->to_cuda ? 0 : skipped;
   TpLaunch launch;
@@ -81,13 +84,13 @@ static int copy_in_gl(TpGpu *gpu, const Transfer *transfer, int64_t offset, int6
   if (!gpu->caps.prefer_fragment && !transfer->storage->object->is_buffer)
     return copy_by_kernel(gpu, transfer, offset, bytes);
   return transfer->to_cuda
-             ? tp_storage_read(transfer->storage, offset, bytes, (TpBytes){gpu->cuda.buffer})
-             : tp_storage_write(transfer->storage, offset, bytes, (TpBytes){gpu->cuda.buffer});
+             ? tp_storage_read(transfer->storage, offset, bytes, (TpBytes){gpu->cuda->buffer})
+             : tp_storage_write(transfer->storage, offset, bytes, (TpBytes){gpu->cuda->buffer});
 }
 
 /* Mapping orders the stream after GL's earlier commands, and unmapping GL's later ones after it. */
 static int copy_in_cuda(TpGpu *gpu, const Transfer *transfer, int64_t offset, int64_t bytes) {
-  void **resource = &gpu->cuda.resource, *stream = gpu->cuda.cuda->copies;
+  void **resource = &gpu->cuda->resource, *stream = gpu->cuda->cuda->copies;
   uint64_t bridge = 0, memory = transfer->address + offset;
   if (gpu->caps.compute) tp_gl_barrier(gpu, GL_ALL_BARRIER_BITS);
   if (TP_CU(cuGraphicsMapResources, 1, resource, stream) < 0) return -1;
@@ -102,22 +105,22 @@ static int copy_in_cuda(TpGpu *gpu, const Transfer *transfer, int64_t offset, in
 static int cross(TpGpu *gpu, const Transfer *transfer) {
   int64_t total = transfer->storage->bytes;
   int status = widen_bridge(gpu, bridge_bytes_for(gpu, total));
-  for (int64_t offset = 0; status == 0 && offset < total; offset += gpu->cuda.bytes) {
-    int64_t bytes = tp_min(gpu->cuda.bytes, total - offset);
+  for (int64_t offset = 0; status == 0 && offset < total; offset += gpu->cuda->bytes) {
+    int64_t bytes = tp_min(gpu->cuda->bytes, total - offset);
     status = (transfer->to_cuda ? copy_in_gl : copy_in_cuda)(gpu, transfer, offset, bytes);
     if (status == 0)
       status = (transfer->to_cuda ? copy_in_cuda : copy_in_gl)(gpu, transfer, offset, bytes);
   }
   if (!gpu->lost) glFlush();
-  int finished = tp_cu.cuStreamSynchronize(gpu->cuda.cuda->copies);
+  int finished = tp_cu.cuStreamSynchronize(gpu->cuda->cuda->copies);
   if (status < 0 || tp_cu_check("cuStreamSynchronize", finished) < 0) return -1;
   return tp_gpu_probe_reset(gpu);
 }
 
 static int run_transfer(TpGpu *gpu, void *argument) {
   const Transfer *transfer = argument;
-  if ((transfer->to_cuda ? tp_work_complete : tp_storage_prepare)(transfer->storage) < 0 ||
-      tp_cuda_enter(gpu->cuda.cuda) < 0)
+  if ((transfer->to_cuda ? tp_work_verify : tp_storage_prepare)(transfer->storage) < 0 ||
+      tp_cuda_enter(gpu->cuda->cuda) < 0)
     return -1;
   int status = cross(gpu, transfer);
   if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_relieve(gpu))
@@ -127,14 +130,20 @@ static int run_transfer(TpGpu *gpu, void *argument) {
 }
 
 static int find_on_gl_thread(TpGpu *gpu, void *unused) {
-  gpu->cuda.cuda = tp_cuda_of_current(gpu->info.adapter.name);
-  return gpu->cuda.cuda ? 0 : -1;
+  gpu->cuda->cuda = tp_cuda_of_current(gpu->info.adapter.name);
+  return gpu->cuda->cuda ? 0 : -1;
 }
 
 int tp_gpu_find_cuda(TpGpu *gpu, const TpCuda **cuda) {
-  if (tp_gpu_check(gpu) < 0 || (!gpu->cuda.cuda && tp_gpu_call(gpu, find_on_gl_thread, NULL) < 0))
+  if (tp_gpu_check(gpu) < 0 || (!gpu->cuda->cuda && tp_gpu_call(gpu, find_on_gl_thread, NULL) < 0))
     return -1;
-  *cuda = gpu->cuda.cuda;
+  *cuda = gpu->cuda->cuda;
+  return 0;
+}
+
+static int give_back_memory(TpGpu *gpu, void *unused) {
+  tp_pool_empty(gpu->pool);
+  tp_cuda_trim(gpu);
   return 0;
 }
 
@@ -143,7 +152,8 @@ int tp_gpu_export_cuda(TpGpu *gpu, TpStorage *storage, TpProfile *profile, TpCud
   int64_t bytes = storage ? storage->bytes : 0;
   if (tp_gpu_find_cuda(gpu, &cuda) < 0) return -1;
   TpCudaMemory *memory = tp_cuda_memory_take(cuda, bytes);
-  if (!memory && tp_error_kind() == TP_ERROR_MEMORY && tp_gpu_empty_pool(gpu) == 0)
+  if (!memory && tp_error_kind() == TP_ERROR_MEMORY &&
+      tp_gpu_call(gpu, give_back_memory, NULL) == 0)
     memory = tp_cuda_memory_take(cuda, bytes);
   if (!memory) return -1;
   if (bytes > 0 &&

@@ -110,7 +110,7 @@ static int copy_all(const TpCudaMemory *to, const TpCudaMemory *from) {
 }
 
 int tp_cuda_memory_copy(const TpCudaMemory *memory, TpCudaMemory **result) {
-  *result = tp_fork_guard() == 0 ? tp_cuda_memory_take(memory->cuda, memory->capacity) : NULL;
+  *result = tp_fork_check() == 0 ? tp_cuda_memory_take(memory->cuda, memory->capacity) : NULL;
   if (*result && (!memory->address || copy_all(*result, memory) == 0)) return 0;
   tp_cuda_memory_release(*result);
   *result = NULL;

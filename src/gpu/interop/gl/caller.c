@@ -1,11 +1,9 @@
 /* The caller's side of sharing: recognising its context, lending it one, and the fences. These are
  * the only GL calls that are made in a context of the caller's. */
 #include <epoxy/egl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "gpu/runtime/state.h"
+#include "gpu/interop/gl/state.h"
 
 struct TpGuest {
   TpGuest *next;
@@ -18,29 +16,13 @@ struct TpGuest {
 
 static _Thread_local TpGuest *entered_guests; /* innermost first */
 
-bool tp_sharing_finds_marker(const TpGpu *gpu) {
-  const TpSharing *sharing = &gpu->sharing;
-  if (!glIsShader(sharing->marker)) return false;
-  char text[sizeof sharing->marker_text] = "";
-  glGetShaderSource(sharing->marker, sizeof text, NULL, text);
-  return strcmp(text, sharing->marker_text) == 0;
-}
-
 bool tp_gpu_shares_current(const TpGpu *gpu) {
   return tp_gpu_check(gpu) == 0 && tp_context_is_current() && tp_context_is_alive(&gpu->context) &&
-         tp_sharing_finds_marker(gpu);
+         tp_group_marker_is_visible(&gpu->group_marker);
 }
 
 void tp_sharing_start(TpGpu *gpu) {
-  TpSharing *sharing = &gpu->sharing;
-  const char *text = sharing->marker_text;
-  snprintf(sharing->marker_text, sizeof sharing->marker_text, "// tensorpy %p %lld", (void *)gpu,
-           (long long)tp_now_ns());
-  sharing->marker = glCreateShader(GL_VERTEX_SHADER);
-  glShaderSource(sharing->marker, 1, &text, NULL);
-  /* libepoxy looks a function up at its first call, and would abort if that came in a caller's
-   * context that is too old to have it. */
-  glIsShader(sharing->marker);
+  TpSharing *sharing = gpu->sharing;
   /* This overrides the filters of a caller's texture, which could leave it incomplete. */
   glGenSamplers(1, &sharing->sampler);
   glSamplerParameteri(sharing->sampler, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
@@ -55,9 +37,8 @@ static void destroy_guest(const TpGpu *gpu, TpGuest *guest) {
 }
 
 void tp_sharing_stop(TpGpu *gpu) {
-  TpSharing *sharing = &gpu->sharing;
+  TpSharing *sharing = gpu->sharing;
   tp_exports_clear(gpu);
-  glDeleteShader(sharing->marker);
   glDeleteSamplers(1, &sharing->sampler);
   for (int i = 0; i < TP_MAX_STAND_INS; i++) glDeleteTextures(1, &sharing->stand_ins[i].name);
   tp_mutex_lock(&sharing->guests_lock);
@@ -72,10 +53,10 @@ void tp_sharing_stop(TpGpu *gpu) {
 /* A context is current on one thread at most, so each thread needs its own. The one used last comes
  * first, so that a single thread finds its framebuffers and vertex arrays again. */
 static TpGuest *take_guest(TpGpu *gpu) {
-  tp_mutex_lock(&gpu->sharing.guests_lock);
-  TpGuest *guest = gpu->sharing.idle_guests;
-  if (guest) gpu->sharing.idle_guests = guest->next;
-  tp_mutex_unlock(&gpu->sharing.guests_lock);
+  tp_mutex_lock(&gpu->sharing->guests_lock);
+  TpGuest *guest = gpu->sharing->idle_guests;
+  if (guest) gpu->sharing->idle_guests = guest->next;
+  tp_mutex_unlock(&gpu->sharing->guests_lock);
   if (guest) return guest;
   guest = tp_allocate(sizeof *guest);
   if (!guest) return NULL;
@@ -87,14 +68,14 @@ static TpGuest *take_guest(TpGpu *gpu) {
 }
 
 static void return_guest(TpGpu *gpu, TpGuest *guest) {
-  tp_mutex_lock(&gpu->sharing.guests_lock);
+  tp_mutex_lock(&gpu->sharing->guests_lock);
   if (gpu->queue.state == TP_QUEUE_OPEN) {
-    guest->next = gpu->sharing.idle_guests;
-    gpu->sharing.idle_guests = guest;
+    guest->next = gpu->sharing->idle_guests;
+    gpu->sharing->idle_guests = guest;
   } else {
     destroy_guest(gpu, guest);
   }
-  tp_mutex_unlock(&gpu->sharing.guests_lock);
+  tp_mutex_unlock(&gpu->sharing->guests_lock);
 }
 
 static void restore_displaced(const TpGuest *guest) {
@@ -215,7 +196,7 @@ static int run_fenced(TpGpu *gpu, void *argument) {
 
 /* A software driver makes a copy wait inside GL for all earlier work, past any interrupt. */
 static int wait_for_software(TpGpu *gpu) {
-  if (!gpu->info.adapter.software || gpu->caps.takes_turns) return 0;
+  if (!gpu->info.adapter.software || gpu->caps.runs_on_caller) return 0;
   TpFuture *finished = tp_gpu_finish(gpu);
   int status = finished ? tp_future_await(finished) : -1;
   tp_future_release(finished);
@@ -225,7 +206,7 @@ static int wait_for_software(TpGpu *gpu) {
 int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument) {
   if (wait_for_software(gpu) < 0) return -1;
   FencedCall call = {function, argument, tp_gpu_shares_current(gpu)};
-  int status = (call.wants_fence ? tp_gpu_call_in_turn : tp_gpu_call)(gpu, run_fenced, &call);
+  int status = (call.wants_fence ? tp_gpu_call_on_caller : tp_gpu_call)(gpu, run_fenced, &call);
   follow_fence(call.fence);
   return status;
 }

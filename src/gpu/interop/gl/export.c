@@ -4,11 +4,13 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "gpu/interop/gl/state.h"
 #include "gpu/kernels/job.h"
 #include "gpu/memory/work.h"
+#include "gpu/runtime/pacing.h"
 
 /* Comes first, since it may run kernels. */
-static int complete(TpStorage *storage) { return storage ? tp_work_complete(storage) : 0; }
+static int complete(TpStorage *storage) { return storage ? tp_work_verify(storage) : 0; }
 
 static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) {
   static const char zeros[64 * TP_KIB];
@@ -55,7 +57,7 @@ static int settle_new(TpGpu *gpu, TpShared *object, int status) {
   TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
   if (record) {
     *record = *object;
-    TpShared **entry = tsearch(record, &gpu->sharing.exports, compare_objects);
+    TpShared **entry = tsearch(record, &gpu->sharing->exports, compare_objects);
     /* The name is there already if the caller deleted an export, and GL used it again. */
     if (!entry || *entry != record) free(record);
     if (entry) return 0;
@@ -72,8 +74,8 @@ static void delete_recorded(void *record) {
 }
 
 void tp_exports_clear(TpGpu *gpu) {
-  tdestroy(gpu->sharing.exports, delete_recorded);
-  gpu->sharing.exports = NULL;
+  tdestroy(gpu->sharing->exports, delete_recorded);
+  gpu->sharing->exports = NULL;
 }
 
 typedef struct {
@@ -241,7 +243,7 @@ typedef struct {
 } Deletion;
 
 static void run_deletion(TpGpu *gpu, TpCommand *command) {
-  void **exports = &gpu->sharing.exports;
+  void **exports = &gpu->sharing->exports;
   TpShared **entry = tfind(&((Deletion *)command)->object, exports, compare_objects);
   if (entry && !gpu->lost) {
     TpShared *record = *entry;

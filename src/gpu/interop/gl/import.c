@@ -1,5 +1,7 @@
 /* From the caller's objects into storages. */
+#include "gpu/interop/gl/state.h"
 #include "gpu/kernels/job.h"
+#include "gpu/runtime/pacing.h"
 
 typedef struct {
   TpStorage *output;
@@ -103,7 +105,7 @@ static int import_pixels(TpGpu *gpu, void *argument) {
   tp_launch_part(&launch, tp_glsl_import);
   glActiveTexture(GL_TEXTURE0);
   glBindTexture(GL_TEXTURE_2D, texture);
-  glBindSampler(0, gpu->sharing.sampler);
+  glBindSampler(0, gpu->sharing->sampler);
   gpu->profile = import->profile;
   int status = tp_launch_all(&launch, tp_packing(region->dtype)->lanes);
   gpu->profile = NULL;

@@ -1,34 +1,11 @@
 /* Finding out what a caller's GL object is, and getting at the pixels of any kind of image. */
-#include <inttypes.h>
 #include <string.h>
 
-#include "gpu/runtime/state.h"
+#include "gpu/interop/gl/state.h"
 
 static int fail_name(TpShared object) {
-  static const char *const kinds[] = {"2D texture", "renderbuffer", "buffer"};
-  return tp_fail(TP_ERROR_VALUE,
-                 "%u is not the name of a %s with storage in the device's share group; check that "
-                 "it is this kind of object, is not deleted, and was made in a context that shares "
-                 "with the device",
-                 object.name, kinds[object.kind]);
-}
-
-int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size) {
-  if (!glIsBuffer(name)) return fail_name((TpShared){TP_SHARED_BUFFER, name});
-  GLint64 length = 0;
-  GLint mapped = 0, access = 0;
-  glBindBuffer(GL_COPY_READ_BUFFER, name);
-  glGetBufferParameteri64v(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &length);
-  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_MAPPED, &mapped);
-  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_ACCESS_FLAGS, &access);
-  glBindBuffer(GL_COPY_READ_BUFFER, 0);
-  if (size) *size = length;
-  if (mapped && !(access & GL_MAP_PERSISTENT_BIT))
-    return tp_fail(TP_ERROR_VALUE, "buffer %u is mapped; unmap it first", name);
-  if (offset + bytes <= length) return 0;
-  return tp_fail(TP_ERROR_VALUE,
-                 "%" PRId64 " bytes at offset %" PRId64 " do not fit buffer %u, which has %" PRId64,
-                 bytes, offset, name, (int64_t)length);
+  return tp_fail_unknown_name(object.name,
+                              object.kind == TP_SHARED_TEXTURE ? "2D texture" : "renderbuffer");
 }
 
 static bool can_query_textures(const TpCaps *caps) { return !caps->es || caps->gl_version >= 31; }
@@ -133,7 +110,7 @@ int tp_image_inspect(TpGpu *gpu, TpShared object, TpImage *image) {
     return -1;
   image->attachment = GL_COLOR_ATTACHMENT0;
   if (tp_describe_plain_format(image->internal_format, &image->info)) return 0;
-  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing->framebuffers[0]);
   read_format(image, GL_COLOR_ATTACHMENT0);
   if (image->info.channels == 0) read_format(image, GL_DEPTH_ATTACHMENT);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->framebuffer);
@@ -191,7 +168,7 @@ int tp_image_check(const TpImage *image, const TpRegion *region) {
 }
 
 GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region) {
-  TpSharing *sharing = &gpu->sharing;
+  TpSharing *sharing = gpu->sharing;
   for (int i = 0; i < TP_MAX_STAND_INS; i++) {
     const TpStandIn *kept = &sharing->stand_ins[i];
     if (kept->format == format && kept->rows == region->rows && kept->columns == region->columns)
@@ -228,8 +205,8 @@ GLenum tp_image_sized_format(const TpImage *image) {
 
 int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegion *region,
                   bool to_image) {
-  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing.framebuffers[0]);
-  glBindFramebuffer(GL_DRAW_FRAMEBUFFER, gpu->sharing.framebuffers[1]);
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, gpu->sharing->framebuffers[0]);
+  glBindFramebuffer(GL_DRAW_FRAMEBUFFER, gpu->sharing->framebuffers[1]);
   TpImage whole = *image;
   GLbitfield mask = image->info.depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT;
   /* Mesa rounds a 24-bit depth that is copied without its stencil. */
@@ -266,5 +243,5 @@ static int describe(TpGpu *gpu, void *argument) {
 
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info) {
   if (tp_gpu_follow_caller(gpu) < 0) return -1;
-  return tp_gpu_call_in_turn(gpu, describe, &(Question){object, info});
+  return tp_gpu_call_on_caller(gpu, describe, &(Question){object, info});
 }

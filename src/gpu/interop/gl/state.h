@@ -5,6 +5,8 @@
 #include <epoxy/gl.h>
 
 #include "gpu/api/sharing.h"
+#include "gpu/memory/storage.h"
+#include "gpu/runtime/calls.h"
 
 /* A frame's colour, depth and a few more. */
 enum { TP_MAX_STAND_INS = 4 };
@@ -16,10 +18,7 @@ typedef struct {
   int rows, columns;
 } TpStandIn;
 
-typedef struct {
-  /* A shader object with a unique text. Finding it proves that a context shares with the device. */
-  GLuint marker;
-  char marker_text[64];
+typedef struct TpSharing {
   TpMutex guests_lock;
   TpGuest *idle_guests;
   /* Only the GL thread touches the rest. */
@@ -31,9 +30,6 @@ typedef struct {
 
 /* tp_gpu_call(), followed by a fence that the caller's context waits for. */
 int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void *argument);
-
-/* Whether this thread's context, which it must have, is in the device's share group. */
-bool tp_sharing_finds_marker(const TpGpu *gpu);
 
 /* The rest is for the GL thread. */
 
@@ -61,8 +57,6 @@ GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region);
 /* Copies the region between an image and a texture of the same format, resolving samples. */
 int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegion *region,
                   bool to_image);
-/* Fails unless the buffer exists and has these bytes. */
-int tp_buffer_check(GLuint name, int64_t offset, int64_t bytes, int64_t *size);
 
 /* How GL names pixels with channels of this dtype. */
 typedef struct {

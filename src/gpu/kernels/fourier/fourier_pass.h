@@ -3,7 +3,6 @@
 #ifndef TP_GPU_KERNELS_FOURIER_FOURIER_PASS_H
 #define TP_GPU_KERNELS_FOURIER_FOURIER_PASS_H
 
-#include "gpu/api/fourier.h"
 #include "gpu/kernels/job.h"
 
 /* The shared form has butterflies for the primes up to this. */

@@ -1,8 +1,8 @@
-/* The map family: a fused expression into a new storage, or into a window of an old one. */
+/* The map family: a fused expression into a new storage, or into a target of an old one. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/kernels/job.h"
+#include "gpu/kernels/map/map.h"
 #include "gpu/shader/overrun.h"
 
 enum {
@@ -11,14 +11,6 @@ enum {
   /* A group covers enough shorter rows as it is. */
   MIN_TILED_ROW_BYTES = 512,
 };
-
-int64_t tp_expr_work(const TpExpr *expr) {
-  int64_t work = 0;
-  for (int s = 0; s < expr->step_count; s++)
-    work += tp_op_cost(expr->steps[s].op, expr->steps[s].dtype);
-  for (int i = 0; i < expr->call_count; i++) work += expr->calls[i].op->cost;
-  return work;
-}
 
 static int64_t work_per_texel(const TpExpr *expr) {
   return tp_expr_work(expr) * tp_packing(tp_expr_dtype(expr))->lanes;
@@ -54,7 +46,7 @@ static int64_t transposed_stride(const TpExpr *expr) {
 }
 
 static int64_t tiled_row_length(const TpGpu *gpu, const TpExpr *expr) {
-  if (!gpu->caps.shared_memory || expr->windowed ||
+  if (!gpu->caps.shared_memory || expr->has_target ||
       tp_view_count(&expr->space) < MIN_TILED_ELEMENTS)
     return 0;
   int64_t length = transposed_stride(expr);
@@ -72,6 +64,14 @@ int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr) {
   return tp_map_range(name, output, expr, 0, tp_divide_up(output->bytes, TP_TEXEL_BYTES));
 }
 
+int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first) {
+  TpView range = tp_view_flat((int32_t)(output->bytes / 4));
+  range.offset = (int32_t)first;
+  TpExpr expr;
+  tp_expr_init_read(&expr, words, TP_UINT32, &range);
+  return tp_map_run("copy", output, &expr);
+}
+
 /* A new storage with the elements of a view, in order. */
 static TpStorage *copy_view(TpStorage *storage, TpDType dtype, const TpView *view) {
   TpStorage *copy =
@@ -86,7 +86,7 @@ static TpStorage *copy_view(TpStorage *storage, TpDType dtype, const TpView *vie
 
 static int run_map(const TpJob *job) {
   const TpExpr *expr = job->expr;
-  const char *name = expr->windowed ? "write" : expr->step_count == 1 ? "copy" : "map";
+  const char *name = expr->has_target ? "write" : expr->step_count == 1 ? "copy" : "map";
   return tp_map_run(name, job->output, expr);
 }
 
@@ -116,29 +116,29 @@ static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first,
 }
 
 static int write_sparsely(TpLaunch *launch, const TpExpr *expr) {
-  const TpView *window = &expr->space;
+  const TpView *target = &expr->space;
   int32_t axes[TP_MAX_RANK][4] = {{0}};
-  for (int axis = 0; axis < window->rank; axis++) {
-    axes[axis][0] = window->shape[axis];
-    axes[axis][1] = window->strides[axis];
+  for (int axis = 0; axis < target->rank; axis++) {
+    axes[axis][0] = target->shape[axis];
+    axes[axis][1] = target->strides[axis];
   }
   int group_size = launch->gpu->caps.group_size;
-  tp_launch_define(launch, "WINDOW_RANK", window->rank);
-  tp_launch_table(launch, "u_window_axes", axes, window->rank);
-  tp_launch_param(launch, "u_window_count", tp_view_count(window));
+  tp_launch_define(launch, "TARGET_RANK", target->rank);
+  tp_launch_table(launch, "u_target_axes", axes, target->rank);
+  tp_launch_param(launch, "u_target_count", tp_view_count(target));
   tp_launch_part(launch, tp_glsl_write_sparse);
-  return tp_launch_groups(launch, tp_divide_up(tp_view_count(window), group_size),
+  return tp_launch_groups(launch, tp_divide_up(tp_view_count(target), group_size),
                           work_per_texel(expr) * group_size);
 }
 
 static int run_write(const TpJob *job) {
   const TpExpr *expr = job->expr;
-  const TpView *window = &expr->space;
-  int64_t last = window->offset;
-  for (int axis = 0; axis < window->rank; axis++)
-    last += (int64_t)(window->shape[axis] - 1) * window->strides[axis];
+  const TpView *target = &expr->space;
+  int64_t last = target->offset;
+  for (int axis = 0; axis < target->rank; axis++)
+    last += (int64_t)(target->shape[axis] - 1) * target->strides[axis];
   int lanes = tp_packing(tp_expr_dtype(expr))->lanes;
-  int64_t first = window->offset / lanes;
+  int64_t first = target->offset / lanes;
   int64_t end = last / lanes + 1;
   if (!job->output->gpu->caps.compute) return write_from_copy(job->output, expr, first, end);
 
@@ -146,7 +146,7 @@ static int run_write(const TpJob *job) {
   TpLaunch launch;
   set_up_map(&launch, "write", job->output, expr);
   launch.in_place = true;
-  if (tp_view_count(window) < end - first) return write_sparsely(&launch, expr);
+  if (tp_view_count(target) < end - first) return write_sparsely(&launch, expr);
   return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
 

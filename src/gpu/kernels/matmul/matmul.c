@@ -2,7 +2,9 @@
  * that stores the product or sums its chunks, if that makes whole texels of the result. */
 #include <string.h>
 
+#include "gpu/kernels/map/map.h"
 #include "gpu/kernels/matmul/matmul_plan.h"
+#include "gpu/kernels/reduce/reduce.h"
 
 /* One invocation sums up to this many chunks; a reduction takes more. */
 enum { MAX_SUMMED_CHUNKS = 64 };
@@ -91,8 +93,8 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
     tp_launch_define(launch, "DEPTH", tile->depth);
     tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_layout.is_transposed);
     tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
-    tp_launch_define(launch, "A_IS_RAGGED", plan->a_layout.is_ragged);
-    tp_launch_define(launch, "B_IS_RAGGED", plan->b_layout.is_ragged);
+    tp_launch_define(launch, "A_IS_UNALIGNED", plan->a_layout.is_unaligned);
+    tp_launch_define(launch, "B_IS_UNALIGNED", plan->b_layout.is_unaligned);
     tp_launch_part(launch, tp_glsl_matmul_shared);
   } else {
     tiles_per_group = launch->group_size;

@@ -1,14 +1,15 @@
 /* Operands for the packed forms. Those whose lines do not begin texels are copied, which is
  * quadratic work beside cubic, and leaves few kernels to tune. */
+#include "gpu/kernels/map/map.h"
 #include "gpu/kernels/matmul/matmul_plan.h"
 
 enum {
   NO_AXIS = -1,
   /* A ragged operand slows the kernel. Past so many uses of each value, a copy costs less. */
-  MAX_RAGGED_USES = 512,
+  MAX_UNALIGNED_USES = 512,
 };
 
-bool tp_rows_begin_texels(const TpView *view) {
+bool tp_rows_are_aligned(const TpView *view) {
   int last = view->rank - 1;
   bool aligned = view->offset % 4 == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
   for (int axis = 0; axis < last; axis++)
@@ -78,14 +79,14 @@ static int pad_channels(TpPlan *plan) {
 
 static int pack(TpOperand *operand, bool reads_any_layout, int64_t uses, TpLayout *layout) {
   const TpView *rows = &operand->view;
-  if (tp_rows_begin_texels(rows)) return 0;
+  if (tp_rows_are_aligned(rows)) return 0;
   if (!reads_any_layout) return copy_rows(operand, NO_AXIS);
   TpView columns = transposed(*rows);
   int last = rows->rank - 1;
-  if (tp_rows_begin_texels(&columns))
+  if (tp_rows_are_aligned(&columns))
     *layout = (TpLayout){.is_transposed = true};
-  else if (uses <= MAX_RAGGED_USES && (rows->strides[last] == 1 || columns.strides[last] == 1))
-    *layout = (TpLayout){.is_transposed = rows->strides[last] != 1, .is_ragged = true};
+  else if (uses <= MAX_UNALIGNED_USES && (rows->strides[last] == 1 || columns.strides[last] == 1))
+    *layout = (TpLayout){.is_transposed = rows->strides[last] != 1, .is_unaligned = true};
   else
     return copy_rows(operand, NO_AXIS);
   return 0;

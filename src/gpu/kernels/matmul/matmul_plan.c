@@ -48,7 +48,7 @@ static bool is_depthwise(const TpPlan *plan) {
   TpView images = plan->a.view, filter = plan->b.view;
   tp_view_permute(&images, (int[]){4, 1, 2, 3, 0});
   tp_view_permute(&filter, (int[]){2, 1, 0});
-  return tp_rows_begin_texels(&images) && tp_rows_begin_texels(&filter);
+  return tp_rows_are_aligned(&images) && tp_rows_are_aligned(&filter);
 }
 
 /* The inner axis in a packed form, where a convolution's channels fill whole texels. */

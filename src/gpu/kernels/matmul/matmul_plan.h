@@ -30,7 +30,7 @@ typedef struct {
 /* How an operand differs from one whose rows begin texels. */
 typedef struct {
   bool is_transposed; /* its columns are the lines along which neighbours lie */
-  bool is_ragged;     /* its lines begin anywhere */
+  bool is_unaligned;  /* its lines begin anywhere */
 } TpLayout;
 
 typedef struct {
@@ -57,7 +57,7 @@ static inline int tp_tile_invocations(const TpTile *tile) {
 TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul);
 
 /* Whether a packed form can read the rows of this view as they are. */
-bool tp_rows_begin_texels(const TpView *view);
+bool tp_rows_are_aligned(const TpView *view);
 /* Replaces the operands that the form cannot read with copies. The plan must own its operands. */
 int tp_plan_pack(TpPlan *plan);
 

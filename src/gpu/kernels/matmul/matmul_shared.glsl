@@ -27,14 +27,14 @@ shared vec4 slab[A_SIZE + DEPTH * B_QUADS + 8 * B_RUNS_ALONG_K];
 vec4 fetched[A_FETCHES > B_FIRST_FETCH + B_FETCHES ? A_FETCHES : B_FIRST_FETCH + B_FETCHES];
 
 struct Side {
-  bool along_k, is_ragged;
+  bool along_k, is_unaligned;
   int quads;
   int start; // within a slab
   int first_fetcher;
 };
 
-const Side A = Side(A_RUNS_ALONG_K != 0, A_IS_RAGGED != 0, A_QUADS, 0, 0);
-const Side B = Side(B_RUNS_ALONG_K != 0, B_IS_RAGGED != 0, B_QUADS, A_SIZE, GROUP_SIZE - FETCHERS);
+const Side A = Side(A_RUNS_ALONG_K != 0, A_IS_UNALIGNED != 0, A_QUADS, 0, 0);
+const Side B = Side(B_RUNS_ALONG_K != 0, B_IS_UNALIGNED != 0, B_QUADS, A_SIZE, GROUP_SIZE - FETCHERS);
 
 int line_start(Side side, int k) { return k * side.quads + (side.along_k ? (k >> 2) * SKEW : 0); }
 
@@ -62,14 +62,14 @@ struct Cursor {
 Cursor start_cursor(Side side, int offset, int k_begin, int quad, int line_stride) {
   int k = k_begin + own_place(side).x;
   int first = offset + (side.along_k ? 4 * quad * line_stride + k : k * line_stride + 4 * quad);
-  int unit = side.is_ragged ? 0 : 2;
+  int unit = side.is_unaligned ? 0 : 2;
   return Cursor(first >> unit, spacing(side) * (line_stride >> unit),
                 (side.along_k ? u_slab_step : u_slab_step * line_stride) >> unit);
 }
 
 // The lines of a ragged operand begin anywhere in a texel, so four values take two fetches.
 #define FETCH_QUAD(fetch, side, place)                                                             \
-  uintBitsToFloat(side.is_ragged                                                                   \
+  uintBitsToFloat(side.is_unaligned                                                                   \
                       ? words_from(fetch((place) >> 2), fetch(((place) >> 2) + 1), place)          \
                       : fetch(place))
 

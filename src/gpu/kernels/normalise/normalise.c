@@ -1,7 +1,5 @@
 /* The row kernel. A team of invocations keeps a row in its registers while it finds the row's
  * statistics, and a group holds one or more teams. */
-#include "gpu/api/normalise.h"
-
 #include <string.h>
 
 #include "gpu/kernels/job.h"

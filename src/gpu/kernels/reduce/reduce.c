@@ -1,5 +1,6 @@
 /* The reduce family. Each pass shrinks the reduced axis by a bounded factor, which makes sums
  * pairwise in accuracy and keeps every invocation short. */
+#include "gpu/kernels/reduce/reduce.h"
 #include "gpu/kernels/reduce/reduce_plan.h"
 #include "gpu/shader/overrun.h"
 
@@ -24,15 +25,15 @@ static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2
 
 static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   int64_t pieces = pass->reduce->outer * pass->chunks;
-  tp_launch_define(launch, "MEETS", pass->meets);
+  tp_launch_define(launch, "IS_ONE_KERNEL", pass->is_one_kernel);
   tp_launch_alias(launch, "PLACE_VALUE", tp_packing(tp_expr_dtype(pass->expr))->place);
   tp_launch_param(launch, "u_pieces", pieces);
   tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
   tp_launch_part(launch, tp_glsl_reduce_shared);
-  if (pass->meets && tp_launch_meeting(launch) < 0) return -1;
+  if (pass->is_one_kernel && tp_launch_reduction_scratch(launch) < 0) return -1;
   int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
                                 4 * work << pass->teams_shift);
-  if (status < 0 && pass->meets) tp_meetings_clear(&launch->gpu->meetings);
+  if (status < 0 && pass->is_one_kernel) tp_reduction_scratch_clear(launch->gpu->reduction_scratch);
   return status;
 }
 
@@ -80,13 +81,13 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
   tp_launch_param(&launch, "u_length", pass->length);
   tp_launch_param(&launch, "u_steps", pass->steps);
   tp_launch_param(&launch, "u_inner", reduce->inner);
-  tp_launch_param(&launch, "u_window", pass->window);
+  tp_launch_param(&launch, "u_segment", pass->segment);
   tp_launch_param(&launch, "u_chunks", pass->chunks);
   if (pass->candidates) tp_launch_source(&launch, pass->candidates);
   tp_launch_expression(&launch, pass->expr, pass->width);
   tp_launch_part(&launch, tp_glsl_reduce);
 
-  int64_t work = pass->window * (tp_expr_work(pass->expr) + 1);
+  int64_t work = pass->segment * (tp_expr_work(pass->expr) + 1);
   switch (pass->form) {
   case TP_PASS_SHARED: return run_shared(&launch, pass, work);
   case TP_PASS_ROWS:

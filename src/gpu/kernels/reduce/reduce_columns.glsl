@@ -27,9 +27,9 @@ uvec4 texel_at(int texel) {
     FOR_EACH_VALUE(chunks[i] = index_divide(column + i, u_inner))
     FOR_EACH_VALUE(totals[i] = empty_partial())
     // Short runs of additions keep a sum as accurate as a pairwise one.
-    for (int taken = 0; taken < u_window;) {
+    for (int taken = 0; taken < u_segment;) {
       FOR_EACH_VALUE(runs[i] = empty_partial())
-      for (int end = min(taken + 16, u_window); taken < end; taken += UNROLL)
+      for (int end = min(taken + 16, u_segment); taken < end; taken += UNROLL)
         for (int i = 0; i < UNROLL; i++) take(taken + i);
       FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
     }

@@ -2,7 +2,7 @@
 
 enum {
   /* Steps that one invocation takes in series; twice as many if that finishes the reduction. */
-  WINDOW = 32,
+  SEGMENT = 32,
   /* Shorter rows would leave most of a group idle. */
   MIN_SHARED_LENGTH = 1024,
   /* Below this, the wide form of columns saves less than its shader costs to compile. */
@@ -16,9 +16,9 @@ enum {
   /* On a GPU a further pass costs as much as this many steps in series. */
   MAX_SERIES = 128,
   /* Groups that meet cost no further pass, so they can be short, which evens out their ends. */
-  MEETING_SERIES = 32,
+  ONE_KERNEL_SERIES = 32,
   /* Every level has four storage blocks, and the output and the meeting may take two. */
-  MAX_BUFFERS_BESIDE_MEETING = 2,
+  MAX_BUFFERS_BESIDE_SCRATCH = 2,
 };
 
 TpDType tp_pass_dtype(const TpPass *pass) {
@@ -30,7 +30,7 @@ static int64_t element_count(const TpPass *pass) {
 }
 
 /* The most steps in series that leave enough invocations. */
-static int64_t busy_window(int64_t all_steps) {
+static int64_t busy_segment(int64_t all_steps) {
   return tp_divide_up(all_steps, WANTED_INVOCATIONS);
 }
 
@@ -39,11 +39,11 @@ static void plan_columns(TpPass *pass) {
   int64_t steps = pass->steps;
   /* A plain read keeps memory busy with few invocations. */
   bool is_plain = pass->expr->step_count == 1 && !tp_reductions[reduce->reduction].gives_index;
-  int64_t longest = is_plain ? tp_min(busy_window(element_count(pass) / 2), 2L * MAX_SERIES) : 0;
-  int64_t window = !pass->is_tuned || pass->candidates ? WINDOW : tp_max(2L * WINDOW, longest);
-  int64_t last_window = pass->is_tuned && !pass->candidates ? MAX_SERIES : 2L * WINDOW;
+  int64_t longest = is_plain ? tp_min(busy_segment(element_count(pass) / 2), 2L * MAX_SERIES) : 0;
+  int64_t segment = !pass->is_tuned || pass->candidates ? SEGMENT : tp_max(2L * SEGMENT, longest);
+  int64_t last_segment = pass->is_tuned && !pass->candidates ? MAX_SERIES : 2L * SEGMENT;
   pass->form = TP_PASS_COLUMNS;
-  pass->chunks = steps <= last_window ? 1 : tp_divide_up(steps, window);
+  pass->chunks = steps <= last_segment ? 1 : tp_divide_up(steps, segment);
   int width = (int)tp_min(tp_packing(tp_pass_dtype(pass))->lanes, 4);
   bool wide = !pass->candidates && element_count(pass) >= MIN_WIDE_ELEMENTS &&
               (reduce->inner % width == 0 ||
@@ -51,7 +51,7 @@ static void plan_columns(TpPass *pass) {
   if (wide && reduce->inner % width) pass->chunks = tp_round_up(pass->chunks, width);
   pass->width = wide ? width : 1;
   pass->unroll = pass->is_tuned ? UNROLL : 1;
-  pass->window = tp_divide_up(steps, pass->chunks);
+  pass->segment = tp_divide_up(steps, pass->chunks);
   pass->results = pass->chunks;
 }
 
@@ -61,31 +61,31 @@ static int64_t team_size(const TpGpu *gpu, const TpPass *pass, int64_t steps) {
   return 1L << tp_log2_down(tp_max(4, tp_min(largest, steps / 8)));
 }
 
-static bool can_meet(const TpGpu *gpu, const TpPass *pass) {
+static bool suits_one_kernel(const TpGpu *gpu, const TpPass *pass) {
   const TpExpr *expr = pass->expr;
   bool reads_buffers = false;
   for (int i = 0; i < expr->input_count; i++)
     reads_buffers |= expr->inputs[i].storage && expr->inputs[i].storage->object->is_buffer;
-  return gpu->caps.groups_meet && pass->reduce->outer == 1 && !pass->candidates &&
-         (!reads_buffers || tp_expr_storage_count(expr) <= MAX_BUFFERS_BESIDE_MEETING);
+  return gpu->caps.reduces_in_one_kernel && pass->reduce->outer == 1 && !pass->candidates &&
+         (!reads_buffers || tp_expr_storage_count(expr) <= MAX_BUFFERS_BESIDE_SCRATCH);
 }
 
 /* `steps` are quads, or candidates. */
 static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
   int64_t outer = pass->reduce->outer;
-  pass->meets = can_meet(gpu, pass);
-  bool has_teams = !pass->meets && outer * steps >= 4L * WANTED_INVOCATIONS;
+  pass->is_one_kernel = suits_one_kernel(gpu, pass);
+  bool has_teams = !pass->is_one_kernel && outer * steps >= 4L * WANTED_INVOCATIONS;
   int64_t members = has_teams ? team_size(gpu, pass, steps) : gpu->caps.group_size;
   pass->form = TP_PASS_SHARED;
   pass->teams_shift = tp_log2_up(gpu->caps.group_size / members);
-  int64_t series = tp_max(WINDOW, tp_min(busy_window(outer * steps), MAX_SERIES));
-  if (pass->meets) series = MEETING_SERIES;
+  int64_t series = tp_max(SEGMENT, tp_min(busy_segment(outer * steps), MAX_SERIES));
+  if (pass->is_one_kernel) series = ONE_KERNEL_SERIES;
   pass->chunks = tp_divide_up(steps, series * members);
-  if (pass->meets) pass->chunks = tp_min(pass->chunks, TP_MAX_MEETING_GROUPS);
-  pass->window = tp_round_up(tp_divide_up(steps, pass->chunks), 4 * members);
-  pass->results = pass->chunks = tp_divide_up(steps, pass->window);
+  if (pass->is_one_kernel) pass->chunks = tp_min(pass->chunks, TP_MAX_ONE_KERNEL_GROUPS);
+  pass->segment = tp_round_up(tp_divide_up(steps, pass->chunks), 4 * members);
+  pass->results = pass->chunks = tp_divide_up(steps, pass->segment);
   pass->width = pass->candidates ? 1 : 4;
-  if (pass->meets) {
+  if (pass->is_one_kernel) {
     pass->results = 1;
   } else if (!has_teams && outer * pass->chunks > 1) {
     /* A lone team stores a whole texel, which is the output itself only if there is no other. */
@@ -107,8 +107,8 @@ void tp_pass_plan(const TpGpu *gpu, TpPass *pass) {
   } else if (reduce->inner == 1 && !pass->candidates) {
     pass->form = TP_PASS_ROWS;
     pass->width = 4;
-    pass->window = quads <= 2L * WINDOW ? quads : WINDOW;
-    pass->results = pass->chunks = tp_divide_up(quads, pass->window);
+    pass->segment = quads <= 2L * SEGMENT ? quads : SEGMENT;
+    pass->results = pass->chunks = tp_divide_up(quads, pass->segment);
   } else {
     plan_columns(pass);
   }

@@ -3,6 +3,7 @@
 #define TP_GPU_KERNELS_REDUCE_REDUCE_PLAN_H
 
 #include "gpu/kernels/job.h"
+#include "gpu/memory/reduction_scratch.h"
 
 typedef enum { TP_PASS_COLUMNS, TP_PASS_ROWS, TP_PASS_SHARED } TpPassForm;
 
@@ -13,12 +14,12 @@ typedef struct {
   TpStorage *candidates; /* the indices that an earlier pass found, or NULL */
   int32_t steps;         /* along the axis that this pass reduces */
   TpPassForm form;
-  int64_t window, chunks;
+  int64_t segment, chunks;
   int width, unroll;
-  int teams_shift; /* the shared form's */
-  bool meets;      /* its groups combine their own results */
-  bool is_tuned;   /* the whole reduction is large, and on a GPU */
-  int64_t results; /* the length of that axis afterwards */
+  int teams_shift;    /* the shared form's */
+  bool is_one_kernel; /* its groups combine their own results */
+  bool is_tuned;      /* the whole reduction is large, and on a GPU */
+  int64_t results;    /* the length of that axis afterwards */
 } TpPass;
 
 /* Of the pass's output. */

@@ -1,8 +1,8 @@
 // Reduces the last axis. A group is 1 << u_teams_shift teams, each of which takes one piece: a chunk
-// of u_window steps of a row.
+// of u_segment steps of a row.
 //
 // A group with fewer teams than a texel has lanes has just one. It stores its result, then lanes
-// that change nothing in the next pass. With MEETS there is no next pass: the pieces are all of one
+// that change nothing in the next pass. With IS_ONE_KERNEL there is no next pass: the pieces are all of one
 // row, and the group that finishes last combines them.
 
 shared Partial partials[GROUP_SIZE];
@@ -42,8 +42,8 @@ void reduce_teams(Partial own, int member, int members) {
   barrier();
 }
 
-#if MEETS
-layout(std430, binding = MEETING_BINDING) coherent buffer Meeting {
+#if IS_ONE_KERNEL
+layout(std430, binding = SCRATCH_BINDING) coherent buffer Scratch {
   uint arrivals;  // zero before and after
   uvec4 results[];
 };
@@ -80,7 +80,7 @@ Partial result_of(int piece) {
 }
 
 // Whether this group came last, and now has the whole result. The order of combining is fixed.
-bool meet(int id) {
+bool combine_groups(int id) {
   if (id == 0) leave_result(partials[0]);
   barrier();
   if (!is_last) return false;
@@ -104,10 +104,10 @@ void main() {
   int member = index_peel(team, members);
   int piece = group_number() * teams + team;
   int row = min(piece, u_pieces - 1);
-  int first = index_peel(row, u_chunks) * u_window;
-  reduce_teams(reduce_share(row, first + member, first + u_window, members), member, members);
-#if MEETS
-  if (u_pieces > 1 && !meet(id)) return;
+  int first = index_peel(row, u_chunks) * u_segment;
+  reduce_teams(reduce_share(row, first + member, first + u_segment, members), member, members);
+#if IS_ONE_KERNEL
+  if (u_pieces > 1 && !combine_groups(id)) return;
   piece = 0;
 #endif
   int lanes = min(teams, LANES);

@@ -1,15 +1,15 @@
-/* The scan family. One kernel totals each window of the axis, those totals are scanned in the same
- * way, and a second kernel scans each window from its carry. So no group waits for another, every
+/* The scan family. One kernel totals each segment of the axis, those totals are scanned in the same
+ * way, and a second kernel scans each segment from its carry. So no group waits for another, every
  * invocation is short, and rounding errors grow with the logarithm of the length. */
-#include "gpu/kernels/sort/sort_parts.h"
+#include "gpu/kernels/scan/scan.h"
 
 enum {
-  /* Steps in a window. A portable kernel takes those before its own again for each texel, so its
-   * windows are short. An invocation that can store as it walks takes each step once. */
-  ROW_WINDOW = 4,
-  WALKED_ROW_WINDOW = 16,
-  COLUMN_WINDOW = 8,
-  WALKED_COLUMN_WINDOW = 32,
+  /* Steps in a segment. A portable kernel takes those before its own again for each texel, so its
+   * segments are short. An invocation that can store as it walks takes each step once. */
+  ROW_SEGMENT = 4,
+  WALKED_ROW_SEGMENT = 16,
+  COLUMN_SEGMENT = 8,
+  WALKED_COLUMN_SEGMENT = 32,
   /* A group takes up to this many tiles in series, if that leaves one group or this many. */
   MAX_TILES = 4,
   WANTED_GROUPS = 2048,
@@ -22,7 +22,7 @@ typedef struct {
   int64_t span;  /* the elements of a row that one item stands for */
 } Level;
 
-/* A value for each window. */
+/* A value for each segment. */
 typedef struct {
   TpStorage *storage;
   int stride;
@@ -43,7 +43,7 @@ static int run_of(const TpGpu *gpu) {
   return gpu->caps.shared_bytes >= 8L * gpu->caps.group_size * TP_TEXEL_BYTES ? 4 : 2;
 }
 
-static int group_window(const TpGpu *gpu, const Level *level) {
+static int group_segment(const TpGpu *gpu, const Level *level) {
   int tile = run_of(gpu) * gpu->caps.group_size;
   int64_t tiles = tp_divide_up(texels_of(level), tile);
   if (tiles <= MAX_TILES) return (int)tiles * tile;
@@ -51,16 +51,16 @@ static int group_window(const TpGpu *gpu, const Level *level) {
 }
 
 /* In texels for rows, and in steps for columns. */
-static int window_of(const TpGpu *gpu, const Level *level) {
-  if (runs_in_groups(gpu, level)) return group_window(gpu, level);
+static int segment_of(const TpGpu *gpu, const Level *level) {
+  if (runs_in_groups(gpu, level)) return group_segment(gpu, level);
   /* In a buffer, long walks would put the stores of neighbouring invocations far apart. */
   bool walks_far = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
-  if (level->scan.inner == 1) return walks_far ? WALKED_ROW_WINDOW : ROW_WINDOW;
-  return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_WINDOW : COLUMN_WINDOW;
+  if (level->scan.inner == 1) return walks_far ? WALKED_ROW_SEGMENT : ROW_SEGMENT;
+  return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_SEGMENT : COLUMN_SEGMENT;
 }
 
 static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals) {
-  int window = window_of(launch->gpu, level), lanes = lanes_of(level);
+  int segment = segment_of(launch->gpu, level), lanes = lanes_of(level);
   int64_t work = (tp_expr_work(level->expr) + 4) * lanes;
   bool in_groups = runs_in_groups(launch->gpu, level);
   tp_launch_define(launch, "IN_GROUPS", in_groups);
@@ -71,24 +71,24 @@ static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals) 
   if (in_groups) {
     tp_launch_define(launch, "RUN", run_of(launch->gpu));
     tp_launch_part(launch, tp_glsl_scan_group);
-    return tp_launch_groups(launch, tp_divide_up(texels_of(level), window), work * window);
+    return tp_launch_groups(launch, tp_divide_up(texels_of(level), segment), work * segment);
   }
-  if (!gives_totals) return tp_launch_runs(launch, window, work);
+  if (!gives_totals) return tp_launch_runs(launch, segment, work);
   tp_launch_part(launch, tp_glsl_each_element);
-  return tp_launch_runs(launch, 1, work * window * lanes);
+  return tp_launch_runs(launch, 1, work * segment * lanes);
 }
 
 static int launch_columns(TpLaunch *launch, const Level *level, bool gives_totals) {
   const TpScan *scan = &level->scan;
-  int window = window_of(launch->gpu, level), lanes = lanes_of(level);
+  int segment = segment_of(launch->gpu, level), lanes = lanes_of(level);
   int group_size = launch->gpu->caps.group_size;
-  int64_t work = (tp_expr_work(level->expr) + 2) * lanes * window;
-  int64_t windows = tp_divide_up(scan->length, window);
-  int64_t walkers = scan->outer * windows * scan->inner / lanes;
-  bool walks = window == WALKED_COLUMN_WINDOW && !gives_totals;
+  int64_t work = (tp_expr_work(level->expr) + 2) * lanes * segment;
+  int64_t segments = tp_divide_up(scan->length, segment);
+  int64_t walkers = scan->outer * segments * scan->inner / lanes;
+  bool walks = segment == WALKED_COLUMN_SEGMENT && !gives_totals;
   tp_launch_define(launch, "WALKS", walks);
   tp_launch_param(launch, "u_inner", scan->inner);
-  tp_launch_param(launch, "u_windows", windows);
+  tp_launch_param(launch, "u_segments", segments);
   tp_launch_param(launch, "u_walkers", walkers);
   tp_launch_expression(launch, level->expr, fills_texels(level) ? lanes : 1);
   tp_launch_part(launch, tp_glsl_scan_columns);
@@ -105,29 +105,29 @@ static int run_kernel(TpStorage *output, const Level *level, bool gives_totals, 
   tp_launch_define(&launch, "GIVES_TOTALS", gives_totals);
   tp_launch_define(&launch, "HAS_CARRIES", carries.storage != NULL);
   tp_launch_param(&launch, "u_length", level->scan.length);
-  tp_launch_param(&launch, "u_window", window_of(output->gpu, level));
+  tp_launch_param(&launch, "u_segment", segment_of(output->gpu, level));
   tp_launch_param(&launch, "u_carry_stride", carries.stride);
   if (carries.storage) tp_launch_source(&launch, carries.storage);
   return level->scan.inner == 1 ? launch_rows(&launch, level, gives_totals)
                                 : launch_columns(&launch, level, gives_totals);
 }
 
-/* Describes the totals of the level's windows. False if one kernel needs none. */
+/* Describes the totals of the level's segments. False if one kernel needs none. */
 static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   const TpScan *scan = &level->scan;
-  int64_t window = window_of(gpu, level);
+  int64_t segment = segment_of(gpu, level);
   *totals = *level;
   if (scan->inner == 1) {
-    totals->count = tp_divide_up(level->count, window * lanes_of(level));
-    totals->span *= window * lanes_of(level);
+    totals->count = tp_divide_up(level->count, segment * lanes_of(level));
+    totals->span *= segment * lanes_of(level);
     return totals->count > 1 && totals->span % scan->length != 0;
   }
-  totals->scan.length = (int32_t)tp_divide_up(scan->length, window);
+  totals->scan.length = (int32_t)tp_divide_up(scan->length, segment);
   totals->count = (int64_t)scan->outer * totals->scan.length * scan->inner;
   return totals->scan.length > 1;
 }
 
-/* Recurses once for each window's worth of the length: at most 16 deep. */
+/* Recurses once for each segment's worth of the length: at most 16 deep. */
 static int scan_level(TpStorage *output, const Level *level) {
   Level next;
   TpGpu *gpu = output->gpu;
@@ -137,7 +137,7 @@ static int scan_level(TpStorage *output, const Level *level) {
   int stride = runs_in_groups(gpu, level) ? lanes_of(level) : 1;
   TpStorage *totals = tp_storage_scratch(gpu, bytes * stride), *scanned = NULL;
   int status = totals ? run_kernel(totals, level, true, (Carries){0}) : -1;
-  /* If a row begins in every window, the totals are the carries. */
+  /* If a row begins in every segment, the totals are the carries. */
   if (status == 0 && next.span < next.scan.length) {
     TpExpr read_totals;
     tp_expr_init_read(&read_totals, totals, dtype,

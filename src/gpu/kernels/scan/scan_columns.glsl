@@ -1,5 +1,5 @@
-// Scans a middle axis, in windows of u_window steps, for WIDTH neighbouring columns at once.
-// GIVES_TOTALS gives the total of each (outer, window, inner). The scan of those totals comes back
+// Scans a middle axis, in segments of u_segment steps, for WIDTH neighbouring columns at once.
+// GIVES_TOTALS gives the total of each (outer, segment, inner). The scan of those totals comes back
 // as the carries, in source 0.
 
 VALUE totals[WIDTH];
@@ -7,11 +7,11 @@ VALUE carry[WIDTH];
 bool carries;
 int next_element;
 
-void begin_window(int outer, int window, int inner) {
-  next_element = (outer * u_length + window * u_window) * u_inner + inner;
+void begin_segment(int outer, int segment, int inner) {
+  next_element = (outer * u_length + segment * u_segment) * u_inner + inner;
 #if HAS_CARRIES
-  carries = window > 0;
-  int previous = (outer * u_windows + max(window - 1, 0)) * u_inner + inner;
+  carries = segment > 0;
+  int previous = (outer * u_segments + max(segment - 1, 0)) * u_inner + inner;
   uvec4 texel = fetch0(index_divide(previous, LANES));
   FOR_EACH_VALUE(carry[i] = FROM_BITS(PICK(texel, previous + i)))
 #endif
@@ -36,19 +36,19 @@ uvec4 placed_results(int lane) {
   return result;
 }
 
-// Begins the window that total number `index` belongs to, and returns its steps.
-int begin_whole_window(int index) {
+// Begins the segment that total number `index` belongs to, and returns its steps.
+int begin_whole_segment(int index) {
   int inner = index_peel(index, u_inner);
-  int window = index_peel(index, u_windows);
-  begin_window(index, window, inner);
-  return min(u_window, u_length - window * u_window);
+  int segment = index_peel(index, u_segments);
+  begin_segment(index, segment, inner);
+  return min(u_segment, u_length - segment * u_segment);
 }
 
 #if WALKS
-// The columns fill whole texels, so an invocation can store each step of a window as it goes.
+// The columns fill whole texels, so an invocation can store each step of a segment as it goes.
 void main() {
   if (invocation_number() >= u_walkers) return;
-  int steps = begin_whole_window(invocation_number() * LANES);
+  int steps = begin_whole_segment(invocation_number() * LANES);
   for (int taken = 0; taken < steps; taken++) {
     int texel = index_divide(next_element, LANES);
     take_step(taken == 0);
@@ -61,12 +61,12 @@ uvec4 texel_at(int texel) {
   for (int lane = 0; lane < LANES + int(u_zero); lane += WIDTH) {
     int index = texel * LANES + lane;
 #if GIVES_TOTALS
-    int steps = begin_whole_window(index);
+    int steps = begin_whole_segment(index);
 #else
     int inner = index_peel(index, u_inner);
-    int window = index_peel(index, u_length);
-    int steps = index_peel(window, u_window) + 1;
-    begin_window(index, window, inner);
+    int segment = index_peel(index, u_length);
+    int steps = index_peel(segment, u_segment) + 1;
+    begin_segment(index, segment, inner);
 #endif
     for (int taken = 0; taken < steps; taken++) take_step(taken == 0);
     result |= placed_results(lane);

@@ -1,4 +1,4 @@
-// Scans rows with a group for each window, which it takes in tiles of RUN texels an invocation. A
+// Scans rows with a group for each segment, which it takes in tiles of RUN texels an invocation. A
 // tile passes through shared memory, so that neighbouring invocations load and store neighbouring
 // texels and yet each scans consecutive ones. With GIVES_TOTALS, a total takes a texel.
 
@@ -33,10 +33,10 @@ void scan_totals(int id) {
 
 void main() {
   int id = int(gl_LocalInvocationID.x);
-  int start = group_number() * u_window;
+  int start = group_number() * u_segment;
   VALUE before = carry_into(group_number());
   turn = 0;
-  for (int tile = start; tile < min(start + u_window, u_texels); tile += TILE) {
+  for (int tile = start; tile < min(start + u_segment, u_texels); tile += TILE) {
     for (int i = 0; i < RUN; i++)
       staged[slot_of(i * GROUP_SIZE + id)] = load_texel(tile + i * GROUP_SIZE + id);
     barrier();

@@ -1,5 +1,5 @@
-// Scans the last axis. The rows lie end to end and are cut into windows of u_window texels, wherever
-// they begin. GIVES_TOTALS gives the last result of each window, ignoring the windows before it.
+// Scans the last axis. The rows lie end to end and are cut into segments of u_segment texels, wherever
+// they begin. GIVES_TOTALS gives the last result of each segment, ignoring the segments before it.
 // The scan of those totals comes back as the carries, u_carry_stride elements apart in source 0.
 //
 // So an item here stands for u_span elements: it is their total since the last start of a row.
@@ -10,9 +10,9 @@ bool is_first;
 VALUE carry;
 bool carries;  // no row has begun in this run yet
 
-VALUE carry_into(int window) {
+VALUE carry_into(int segment) {
 #if HAS_CARRIES
-  int previous = max(window - 1, 0) * u_carry_stride;
+  int previous = max(segment - 1, 0) * u_carry_stride;
   return FROM_BITS(PICK(fetch0(index_divide(previous, LANES)), previous));
 #else
   return FROM_BITS(BITS(0u));
@@ -52,11 +52,11 @@ uvec4 scan_texel(uvec4 items) {
   return result;
 }
 
-// In the portable form, a window is one run.
+// In the portable form, a segment is one run.
 #if !IN_GROUPS && GIVES_TOTALS
-BITS element_at(int window) {
-  begin_run(window * u_window);
-  for (int i = 0; i < u_window; i++) scan_texel(load_texel(window * u_window + i));
+BITS element_at(int segment) {
+  begin_run(segment * u_segment);
+  for (int i = 0; i < u_segment; i++) scan_texel(load_texel(segment * u_segment + i));
   return TO_BITS(total);
 }
 #elif !IN_GROUPS
@@ -65,10 +65,10 @@ int next_texel = -1;
 // An invocation that has made the texel before this one goes on from there.
 uvec4 texel_at(int texel) {
   if (texel != next_texel) {
-    int window = index_divide(texel, u_window);
-    next_texel = window * u_window;
+    int segment = index_divide(texel, u_segment);
+    next_texel = segment * u_segment;
     begin_run(next_texel);
-    carry = carry_into(window);
+    carry = carry_into(segment);
   }
   uvec4 result;
   do result = scan_texel(load_texel(next_texel++));

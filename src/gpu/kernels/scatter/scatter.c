@@ -1,8 +1,6 @@
 /* The scatter family. Elements that share a texel cannot be stored one by one, so a scatter either
  * tallies which value each element takes, for a gather to fetch, or has its positions sorted. */
-#include "gpu/api/scatter.h"
-
-#include "gpu/kernels/job.h"
+#include "gpu/kernels/map/map.h"
 
 /* Tallies the slots from `first` on that fit in `slots`, which is a buffer. */
 static int tally_range(TpStorage *slots, const TpJob *job, int64_t first) {

@@ -13,20 +13,6 @@ void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool d
   tp_launch_part(launch, tp_glsl_keys);
 }
 
-bool tp_words_fit(const TpGpu *gpu, int64_t count) {
-  int64_t bytes = tp_round_up(4 * count, TP_TEXEL_BYTES);
-  return count <= TP_MAX_ELEMENTS &&
-         bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
-}
-
-int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first) {
-  TpView range = tp_view_flat((int32_t)(output->bytes / 4));
-  range.offset = (int32_t)first;
-  TpExpr expr;
-  tp_expr_init_read(&expr, words, TP_UINT32, &range);
-  return tp_map_run("copy", output, &expr);
-}
-
 /* Collects the elements themselves if `word` is negative. */
 static int collect(TpStorage *output, TpStorage *input, const TpSort *sort, TpPositions positions,
                    int word) {

@@ -1,19 +1,11 @@
-/* What the scan, sort and search kernels use of each other. For the GL thread. */
+/* What the forms of sort share with each other, and with search. For the GL thread. */
 #ifndef TP_GPU_KERNELS_SORT_SORT_PARTS_H
 #define TP_GPU_KERNELS_SORT_SORT_PARTS_H
 
-#include "gpu/api/scan_and_sort.h"
-#include "gpu/kernels/job.h"
-
-int tp_scan_run(TpStorage *output, const TpExpr *expr, const TpScan *scan);
+#include "gpu/kernels/map/map.h"
 
 /* Makes `elements` the first source, and adds keys.glsl for them. */
 void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool descending);
-
-/* Kernels that store at scattered places need a buffer of words, on either backend. */
-bool tp_words_fit(const TpGpu *gpu, int64_t count);
-/* Fills the output with the words from `first` on. */
-int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first);
 
 /* An order of a sort's input. With no words, it is the order that the input has. */
 typedef struct {

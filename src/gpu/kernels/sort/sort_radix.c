@@ -3,6 +3,7 @@
  *
  * Elements of four bytes are the words that move. Others are sorted by one word of their keys after
  * another, together with their positions, by which they are collected at the end. */
+#include "gpu/kernels/scan/scan.h"
 #include "gpu/kernels/sort/sort_parts.h"
 
 enum {

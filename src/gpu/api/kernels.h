@@ -1,0 +1,166 @@
+/* The kernel families, on the terms of device.h. Each function copies its arguments and retains the
+ * storages in them. */
+#ifndef TP_GPU_API_KERNELS_H
+#define TP_GPU_API_KERNELS_H
+
+#include "gpu/api/storage.h"
+
+/* Map */
+
+int tp_gpu_map(TpStorage *output, const TpExpr *expr, TpProfile *profile);
+/* Stores an expression that has a target in `target`, in place. Its flat input must read `target`.
+ */
+int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile);
+
+/* Reduce */
+
+typedef struct {
+  TpReduction reduction;
+  /* The expression's elements are (outer, length, inner); the middle axis is reduced. */
+  int32_t outer, length, inner;
+} TpReduce;
+
+/* An argmin or argmax needs one source more than its expression. */
+int tp_gpu_reduce(TpStorage *output, const TpExpr *expr, const TpReduce *reduce,
+                  TpProfile *profile);
+
+/* Matmul and convolution */
+
+/* A strided view of a storage. */
+typedef struct {
+  TpStorage *storage;
+  TpView view;
+} TpOperand;
+
+/* Each pair is (rows, columns). Tap k of output i reads input i * stride + k * dilation - before,
+ * or zero outside the image. */
+typedef struct {
+  int32_t window[2], stride[2], dilation[2], before[2], output[2];
+} TpWindows;
+
+/* (batch..., m, k) @ (batch..., k, n), with equal batch shapes and no empty axis.
+ *
+ * With a window that is not zero it is a convolution. A is (groups, images, height, width,
+ * channels), and each window of it is one row; B is (groups, taps * channels, n); the result is
+ * (images, output rows, output columns, groups, n). */
+typedef struct {
+  TpDType dtype;
+  TpOperand a, b;
+  TpWindows windows;
+} TpMatmul;
+
+/* `epilogue` reads the product through TP_INPUT_PRODUCT, and leaves two sources free. */
+int tp_gpu_matmul(TpStorage *output, const TpExpr *epilogue, const TpMatmul *matmul,
+                  TpProfile *profile);
+
+/* Concat */
+
+/* One input of a concat, seen as rows of `length` elements. */
+typedef struct {
+  TpStorage *storage;
+  int32_t length, offset, row_stride, column_stride;
+} TpPiece;
+
+/* Joins the pieces, none of them empty, side by side. */
+int tp_gpu_concat(TpStorage *output, TpDType dtype, int32_t rows, const TpPiece *pieces, int count,
+                  TpProfile *profile);
+
+/* Scan, sort and search */
+
+typedef struct {
+  TpOp combine;
+  /* The expression's elements are (outer, length, inner); the middle axis is scanned. */
+  int32_t outer, length, inner;
+} TpScan;
+
+typedef struct {
+  TpDType dtype;
+  int32_t rows, length; /* of at least two elements */
+  bool descending;
+  bool gives_positions; /* in the whole input, as int32, rather than the elements themselves */
+} TpSort;
+
+typedef struct {
+  int32_t length;    /* of the sorted elements */
+  bool after_equals; /* a value's place is after the elements that equal it */
+} TpSearch;
+
+/* The dtype has four bytes or more. Needs one source more than its expression. */
+int tp_gpu_scan(TpStorage *output, const TpExpr *expr, const TpScan *scan, TpProfile *profile);
+/* Sorts each row, stably. */
+int tp_gpu_sort(TpStorage *output, TpStorage *input, const TpSort *sort, TpProfile *profile);
+/* The place of each value in `sorted`, as int32. Needs one source more than its expression. */
+int tp_gpu_search(TpStorage *output, TpStorage *sorted, const TpExpr *values,
+                  const TpSearch *search, TpProfile *profile);
+/* The positions of the flags that are set, from their running count. All are int32. */
+int tp_gpu_compact(TpStorage *output, TpStorage *counts, TpProfile *profile);
+
+/* Scatter */
+
+typedef enum {
+  TP_TALLY_COUNT, /* how many positions name the slot */
+  TP_TALLY_LAST,  /* the number, from 1, of the last that does; 0 if none */
+} TpTally;
+
+typedef struct {
+  TpDType dtype;
+  int32_t count; /* of the positions, which ascend, and of the values */
+  TpStorage *old, *positions, *values;
+} TpScatter;
+
+/* The output is int32 slots. Positions that name none are ignored. Needs compute shaders, and one
+ * source more than the expression. */
+int tp_gpu_tally(TpStorage *output, const TpExpr *positions, TpTally tally, TpProfile *profile);
+/* With compute shaders the output may be `old` itself: then only the texels concerned change. */
+int tp_gpu_scatter(TpStorage *output, const TpScatter *scatter, TpProfile *profile);
+
+/* Softmax and layer norm of float32 rows, each read once and written once */
+
+typedef enum {
+  TP_ROW_SOFTMAX,
+  TP_ROW_LOG_SOFTMAX,
+  TP_ROW_ATTENTION, /* softmax, but zeros for a row that is all -inf */
+  TP_ROW_LAYER_NORM,
+  TP_ROW_OP_COUNT,
+} TpRowOp;
+
+extern const char *const tp_row_op_names[TP_ROW_OP_COUNT];
+
+typedef struct {
+  TpRowOp op;
+  int32_t rows, length;
+  /* For a layer norm. The storages are both NULL, or each one row, and then take two sources. */
+  float epsilon;
+  TpStorage *scale, *bias;
+} TpNormalise;
+
+/* Whether the kernel suits this device and rows of this length. Reductions can do the rest. */
+bool tp_gpu_normalises(const TpGpu *gpu, int32_t length);
+int tp_gpu_normalise(TpStorage *output, const TpExpr *expr, const TpNormalise *normalise,
+                     TpProfile *profile);
+
+/* Discrete Fourier transforms */
+
+/* A transform of the middle axis, from (outer, source_length, inner) to (outer, kept, inner). */
+typedef struct {
+  int32_t outer, inner;
+  int32_t source_length; /* cut, or padded with zeros, to `length` */
+  int32_t length;
+  int32_t kept; /* the first frequencies */
+  double scale;
+} TpFourierAxis;
+
+/* Transforms of a dense array, one after another. */
+typedef struct {
+  TpDType dtype; /* complex; a real input or output has its precision */
+  bool inverse;
+  bool real_input;
+  bool real_output; /* the last axis holds the first half of a Hermitian sequence */
+  int axis_count;   /* at least one */
+  TpFourierAxis axes[TP_MAX_RANK];
+} TpFourier;
+
+int tp_gpu_fourier(TpStorage *output, TpStorage *input, const TpFourier *fourier,
+                   TpProfile *profile);
+
+#endif

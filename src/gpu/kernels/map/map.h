@@ -1,0 +1,15 @@
+/* The map kernel, for other kernels to use. For the GL thread. */
+#ifndef TP_GPU_KERNELS_MAP_MAP_H
+#define TP_GPU_KERNELS_MAP_MAP_H
+
+#include "gpu/kernels/job.h"
+
+/* `name` is for profiles. */
+int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr);
+/* The same for the texels from `first` up to `end`. */
+int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
+                 int64_t end);
+/* Fills the output with the 32-bit words of a storage from `first` on. */
+int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first);
+
+#endif

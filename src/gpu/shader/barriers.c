@@ -1,0 +1,37 @@
+#include "gpu/shader/barriers.h"
+
+#include "gpu/runtime/pacing.h"
+
+/* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
+static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
+  const TpObject *output = launch->output->object;
+  bool depends =
+      output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
+  depends =
+      depends || (launch->reduction_scratch && launch->reduction_scratch->written_epoch == epoch);
+  for (int i = 0; i < launch->source_count; i++)
+    depends = depends || launch->sources[i]->object->written_epoch == epoch;
+  return depends;
+}
+
+void tp_barriers_before(const TpLaunch *launch) {
+  TpGpu *gpu = launch->gpu;
+  if (launch->fragment) {
+    tp_gl_barrier(gpu, GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT);
+  } else if (depends_on_epoch(launch, gpu->epoch)) {
+    tp_gl_barrier(gpu, TP_SHADER_BARRIERS);
+    gpu->epoch++;
+  }
+}
+
+void tp_barriers_after(const TpLaunch *launch) {
+  TpGpu *gpu = launch->gpu;
+  for (int i = 0; i < launch->source_count; i++)
+    launch->sources[i]->object->read_epoch = gpu->epoch;
+  launch->output->object->written_epoch = gpu->epoch;
+  launch->output->object->is_settled = false;
+  if (launch->reduction_scratch) launch->reduction_scratch->written_epoch = gpu->epoch;
+  /* After a draw, only an image store, which GL does not order, could overtake its reads. */
+  gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
+                                           : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;
+}
