@@ -61,6 +61,7 @@ lint-python: system .venv/has-lint build
 	$(BIN)/python -m mypy.stubtest tensorpy._core --mypy-config-file pyproject.toml
 
 lint-c: system .venv/has-lint
+	$(BIN)/python tools/check_layers.py
 	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)
 	$(BIN)/python tools/run_clang_tidy.py
 

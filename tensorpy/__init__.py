@@ -1,7 +1,6 @@
 """NumPy on any GPU, living in OpenGL textures."""
 
 from . import (
-    _indexing,
     _methods,
     fft as fft,
     image as image,
@@ -84,4 +83,3 @@ from ._protocols import *
 globals()["__all__"] = [name for name in dir() if not name.startswith("_")]
 
 _methods.install()
-_indexing.install()

@@ -85,20 +85,10 @@ class _Variant:
     def _try_compiling(self, device: Device) -> None:
         """Alone, so that a mistake is raised at the call and spoils nothing that it fuses with."""
         trial = self._trial(*[_core.zeros((), self._dtype, device=device)] * self._arity)
-        assert trial is not None
         try:
             _core.synchronize(trial)
         except DeviceError as error:
             raise self._explain(error) from None
-
-    def _in_one_tensor(self, operands: Sequence[ArrayLike], device: Device) -> list[Tensor]:
-        tensors = [_core.asarray(operand, self._dtype, device=device) for operand in operands]
-        joined = _core.concat(tensors, axis=None)
-        ends = itertools.accumulate(tensor.size for tensor in tensors)
-        return [
-            _core.reshape(joined[end - tensor.size : end], tensor.shape)
-            for tensor, end in zip(tensors, ends, strict=True)
-        ]
 
     def __call__(self, operands: Sequence[ArrayLike], device: Device) -> Tensor:
         driver = (device.name, device.level)
@@ -106,11 +96,7 @@ class _Variant:
             # In an empty context, so that the trial shows in nobody's profile.
             contextvars.Context().run(self._try_compiling, device)
             self._compiles_on.add(driver)
-        result = self._op(*operands)
-        if result is None:
-            result = self._op(*self._in_one_tensor(operands, device))
-        assert result is not None
-        return result
+        return self._op(*operands)
 
 
 # So that defining an op again, as a function that is called for each frame may, compiles nothing.

@@ -16,7 +16,7 @@ from . import _core
 _MAX_UNIFORM_SIZE = 64
 _MAX_ELEMENTS = 2**31 - 1
 # In the order of the engine's enum.
-_FALLBACKS = ("warn", "allow", "raise")
+_POLICIES = ("warn", "allow", "raise")
 _SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])(I?))?B?\s*")
 
@@ -26,6 +26,7 @@ class FlagValues(TypedDict, total=False):
     uniform_upload_size: int
     default_float: DTypeLike
     host_fallback: Literal["warn", "allow", "raise"]
+    implicit_reads: Literal["allow", "warn", "raise"]
     min_limits: bool
     memory_limit: int | str | None
     print_shaders: bool
@@ -67,7 +68,8 @@ _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "cpu_forward_threshold": (128, _count_up_to(_MAX_ELEMENTS), "a count of elements"),
     "uniform_upload_size": (4, _count_up_to(_MAX_UNIFORM_SIZE), f"0 to {_MAX_UNIFORM_SIZE}"),
     "default_float": ("float32", _float_dtype, "float32 or float64"),
-    "host_fallback": ("warn", _FALLBACKS.index, "'warn', 'allow' or 'raise'"),
+    "host_fallback": ("warn", _POLICIES.index, "'warn', 'allow' or 'raise'"),
+    "implicit_reads": ("allow", _POLICIES.index, "'allow', 'warn' or 'raise'"),
     "min_limits": (False, _switch, "true or false"),
     "memory_limit": (0, _byte_count, "a count of bytes, or a size such as '512MiB'"),
     "print_shaders": (False, _switch, "true or false"),

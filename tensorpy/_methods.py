@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _core, _printing, _protocols, _waiting
+from . import _core, _equivalents, _indexing, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
 from ._functions import (
     arithmetic,
@@ -24,6 +24,7 @@ from ._functions import (
 from ._functions.arguments import integer_of, integers_of, is_sequence
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
+from ._protocols.dlpack import import_if_on_cuda
 from ._protocols.results import check_cast
 
 
@@ -76,7 +77,7 @@ def astype(
     return dtypes.astype(self, dtype, copy=copy, device=device)
 
 
-def _item_at(self: Tensor, /, *index: Any) -> Any:
+def _item_at(self: Tensor, index: tuple[Any, ...]) -> Any:
     """What `item` gives for an index along each axis, or for one into the flattened tensor."""
     numbers = integers_of("item", "an index", _one_sequence(index))
     return (_core.reshape(self, -1) if len(numbers) == 1 else self)[numbers].item()
@@ -178,7 +179,7 @@ def install() -> None:
     ]
     methods: list[Callable[..., Any]] = [
         *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
-        *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, copy, _item_at),
+        *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, copy),
         *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
         *(sort, sorting.argsort, searching.nonzero, searching.searchsorted),
         *(indexing.take, indexing.repeat),
@@ -200,7 +201,6 @@ def install() -> None:
             **_protocols.TENSOR_MEMBERS,
         },
         Device: {"gl_context": objects.gl_context},
-        GPUData: {"_to_tensor": importing.to_tensor},
         Readback: {
             "__await__": _waiting.await_readback,
             "add_done_callback": _waiting.add_done_callback,
@@ -209,3 +209,12 @@ def install() -> None:
     for owner, named in members.items():
         for name, member in named.items():
             setattr(owner, name, member)
+    _core.set_callbacks(
+        read_indexed=_indexing.read_indexed,
+        write_indexed=_indexing.write_indexed,
+        item_at=_item_at,
+        import_gpu_data=importing.to_tensor,
+        import_foreign=import_if_on_cuda,
+        gpu_data_type=GPUData,
+        numpy_equivalents=_equivalents.BY_NAME,
+    )

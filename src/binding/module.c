@@ -1,16 +1,29 @@
 /* The extension module, tensorpy._core. Loading it starts no thread and opens no device. */
 #define TP_IMPORTS_NUMPY
 #include "binding/base/binding.h"
+#include "binding/ops/slots.h"
+#include "binding/types/tensor.h"
+
+static int set_up_tensor(PyObject *module) {
+  return tp_tensor_setup(module, (const PyType_Slot *[]){tp_operator_slots, tp_indexing_slots,
+                                                         tp_conversion_slots, NULL});
+}
+
+static int (*const steps[])(PyObject *) = {
+    /* base/ */
+    tp_dtypes_setup, tp_callbacks_setup, tp_flags_setup, tp_counters_setup,
+    /* types/ */
+    tp_device_choice_setup, tp_device_setup, tp_export_setup, set_up_tensor, tp_readback_setup,
+    /* dispatch/ */
+    tp_numpy_path_setup, tp_apply_setup,
+    /* ops/ */
+    tp_conversions_setup, tp_creation_setup, tp_custom_op_setup, tp_elementwise_setup,
+    tp_fourier_setup, tp_gathering_setup, tp_manipulation_setup, tp_matmul_setup, tp_nn_setup,
+    tp_reductions_setup, tp_scan_and_sort_setup, tp_strides_setup, tp_synchronize_setup,
+    /* interop/ */
+    tp_gl_setup, tp_cuda_setup};
 
 static int set_up_module(PyObject *module) {
-  static int (*const steps[])(PyObject *) = {
-      tp_dtypes_setup,     tp_flags_setup,       tp_counters_setup,    tp_device_choice_setup,
-      tp_device_setup,     tp_synchronize_setup, tp_numpy_path_setup,  tp_tensor_setup,
-      tp_readback_setup,   tp_creation_setup,    tp_elementwise_setup, tp_manipulation_setup,
-      tp_reductions_setup, tp_matmul_setup,      tp_scans_setup,       tp_sorting_setup,
-      tp_fourier_setup,    tp_nn_setup,          tp_gathering_setup,   tp_strides_setup,
-      tp_custom_op_setup,  tp_gl_setup,          tp_cuda_setup,
-  };
   if (tp_binding.numpy) {
     PyErr_SetString(PyExc_ImportError, "tensorpy can be loaded only once in a process");
     return -1;

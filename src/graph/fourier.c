@@ -1,5 +1,4 @@
-#include "graph/fourier.h"
-
+/* The Fourier transform, as an op of the graph. */
 #include "graph/output.h"
 
 TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFourier *fourier) {

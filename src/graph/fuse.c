@@ -101,7 +101,7 @@ static bool is_too_large(const TpCall *call, TpLoad load) {
   return load.cost > MAX_COST || load.leaves > MAX_LEAVES || load.sources > max_sources(call);
 }
 
-int tp_fuse_bound(const TpCall *call, TpNode *node) {
+static int bound(const TpCall *call, TpNode *node) {
   /* On small tensors, a walk for each op would be a fifth of the time. */
   node->load = estimate(node);
   if (!node->load.reads_much && !is_too_large(call, node->load)) return 0;
@@ -120,6 +120,14 @@ int tp_fuse_bound(const TpCall *call, TpNode *node) {
     }
     if (tp_graph_evaluate(call, cut) < 0) return -1;
   }
+}
+
+TpNode *tp_fuse_within_bounds(const TpCall *call, TpNode *node) {
+  if (!node ||
+      (tp_gpu_check_bytes(call->graph->gpu, tp_node_bytes(node)) == 0 && bound(call, node) == 0))
+    return node;
+  tp_node_release(node);
+  return NULL;
 }
 
 /* Building the expression */

@@ -23,7 +23,8 @@ typedef struct {
  * borrows its storages from the nodes. */
 TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request);
 
-/* Evaluates a new lazy node, or its operands, as far as the bounds on laziness require. */
-int tp_fuse_bound(const TpCall *call, TpNode *node);
+/* Evaluates a new lazy node, or its operands, as far as the bounds on laziness require. Passes on
+ * the node, which may be NULL, or releases it on failure. */
+TpNode *tp_fuse_within_bounds(const TpCall *call, TpNode *node);
 
 #endif

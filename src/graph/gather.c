@@ -1,5 +1,4 @@
-#include "graph/gather.h"
-
+/* Reads and writes at positions that a node holds. */
 #include <stdlib.h>
 
 #include "graph/fuse.h"

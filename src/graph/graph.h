@@ -3,7 +3,6 @@
 #ifndef TP_GRAPH_GRAPH_H
 #define TP_GRAPH_GRAPH_H
 
-#include "gpu/api/kernels.h"
 #include "graph/node.h"
 
 /* Lazy. The operands have one shape. */
@@ -18,10 +17,11 @@ TpNode *tp_graph_counter(const TpCall *call, int32_t count);
 /* Computes in `dtype`, which is also the result's unless that is an index. */
 TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
                         TpDType dtype, TpAxes axes);
-/* (batch..., m, k) @ (batch..., k, n), with one dtype and one batch shape. Lazy. */
-TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b);
-/* The operands and the result are as TpMatmul describes them, with one dtype. Lazy. */
-TpNode *tp_graph_convolve(const TpCall *call, const TpValue *images, const TpValue *filter,
+/* (batch..., m, k) @ (batch..., k, n), in this dtype. An operand may be a vector, and the batch
+ * shapes broadcast. Lazy. */
+TpNode *tp_graph_matmul(const TpCall *call, const TpValue operands[2], TpDType dtype);
+/* Of NHWC images with an HWIO filter, in this dtype. Lazy. */
+TpNode *tp_graph_convolve(const TpCall *call, const TpValue operands[2], TpDType dtype, int groups,
                           const TpWindows *windows);
 /* Along the last axis, in float32. `affine` is NULL, or one row of scales and one of biases. */
 TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
@@ -31,6 +31,45 @@ TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, in
                         TpDType dtype);
 /* Stores the value, cast to the cell's dtype, in a view of the same shape that does not repeat. */
 int tp_graph_write(const TpCall *call, TpCell *cell, const TpView *target, const TpValue *value);
+/* The same where the mask, which has that shape too, is true. */
+int tp_graph_write_where(const TpCall *call, TpCell *cell, const TpView *target,
+                         const TpValue *mask, const TpValue *value);
+
+/* Scan, sort and search */
+
+/* The running result of `combine` along an axis. The dtype has four bytes or more. */
+TpNode *tp_graph_scan(const TpCall *call, TpOp combine, const TpValue *value, int axis);
+/* Sorts the last axis, which has at least two elements. Positions are int32, and count the value's
+ * elements in C order. */
+TpNode *tp_graph_sort(const TpCall *call, const TpValue *value, bool descending,
+                      bool gives_positions);
+/* The place of each value in a sorted vector of the same dtype, as int32. */
+TpNode *tp_graph_search(const TpCall *call, const TpValue *sorted, const TpValue *values,
+                        bool after_equals);
+/* The positions of the `total` flags that are set, from their running count. All are int32. */
+TpNode *tp_graph_compact(const TpCall *call, const TpValue *counts, int32_t total);
+
+/* Reads and writes at int32 positions */
+
+/* Lazy. The table's elements count in C order, and a position outside them gives any value. */
+TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue *positions);
+/* `count` int32 slots, each with the tally of the positions that name it. Needs compute shaders. */
+TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count);
+/* Stores each value at its position in the cell. The positions ascend; of equals, the last wins. */
+int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
+                     const TpValue *values);
+/* The same bool, which must never be written. If it is true, reading anything made from it fails
+ * with an index error that has this message. */
+TpNode *tp_graph_check_index(const TpCall *call, const TpValue *is_stray, const char *message);
+
+static inline TpDType tp_fourier_dtype(const TpFourier *fourier, bool real) {
+  return real ? tp_dtype_real(fourier->dtype) : fourier->dtype;
+}
+
+/* Casts the value to the transform's input dtype. Never lazy. */
+TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFourier *fourier);
+
+/* Evaluation */
 
 /* Queues the work that puts the node on the device. */
 int tp_graph_evaluate(const TpCall *call, TpNode *node);

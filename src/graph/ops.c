@@ -4,17 +4,6 @@
 #include "graph/fuse.h"
 #include "graph/output.h"
 
-/* From here on, a product with a vector is quicker as a reduction, which splits the long axis. */
-enum { MIN_REDUCED_PRODUCT = 256 };
-
-static TpNode *within_bounds(const TpCall *call, TpNode *node) {
-  if (!node || (tp_gpu_check_bytes(call->graph->gpu, tp_node_bytes(node)) == 0 &&
-                tp_fuse_bound(call, node) == 0))
-    return node;
-  tp_node_release(node);
-  return NULL;
-}
-
 TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const TpValue *operands,
                      int operand_count) {
   TpNode *node = tp_node_create_lazy(call, TP_NODE_MAP, signature.result,
@@ -22,7 +11,7 @@ TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const T
   if (!node) return NULL;
   node->op = op;
   node->operand_dtype = signature.operands;
-  return within_bounds(call, node);
+  return tp_fuse_within_bounds(call, node);
 }
 
 TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands) {
@@ -32,7 +21,7 @@ TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *o
   node->op = TP_OP_CUSTOM;
   node->operand_dtype = custom->signature.operands;
   node->custom = tp_custom_retain(custom);
-  return within_bounds(call, node);
+  return tp_fuse_within_bounds(call, node);
 }
 
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype) {
@@ -75,78 +64,6 @@ TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue
   int status = fused ? tp_gpu_reduce(output->storage, &fused->expr, &reduce, call->profile) : -1;
   free(fused);
   return tp_output_finish(output, status);
-}
-
-static void remove_axis(TpValue operands[2], int axis) {
-  for (int i = 0; i < 2; i++) tp_view_remove_axes(&operands[i].view, (TpAxes)1 << axis);
-}
-
-/* Joins batch axes, and makes a batch that shares one B into more rows of A. */
-static void merge_batch(TpValue operands[2]) {
-  TpView *a = &operands[0].view, *b = &operands[1].view;
-  for (int axis = a->rank - 3; axis >= 0; axis--) {
-    int next = axis + 1;
-    bool next_is_rows = next == a->rank - 2;
-    if (next_is_rows && a->shape[next] == 1) a->strides[next] = a->strides[axis];
-    int64_t b_span = next_is_rows ? 0 : (int64_t)b->strides[next] * b->shape[next];
-    bool joins = a->strides[axis] == (int64_t)a->strides[next] * a->shape[next] &&
-                 b->strides[axis] == b_span;
-    if (a->shape[axis] != 1 && !joins) continue;
-    a->shape[next] *= a->shape[axis];
-    if (!next_is_rows) b->shape[next] = a->shape[next];
-    remove_axis(operands, axis);
-  }
-}
-
-/* (batch..., m, k, 1) * (batch..., 1, k, n), summed over k. */
-static TpNode *reduce_products(const TpCall *call, TpValue operands[2]) {
-  TpView *a = &operands[0].view, *b = &operands[1].view;
-  TpDType dtype = operands[0].node->dtype;
-  int rank = a->rank;
-  tp_view_insert_axis(a, rank);
-  tp_view_insert_axis(b, rank - 2);
-  a->shape[rank] = b->shape[rank];
-  b->shape[rank - 2] = a->shape[rank - 2];
-  TpValue products = {tp_graph_map(call, TP_OP_multiply, (TpSignature){dtype, dtype}, operands, 2),
-                      tp_view_dense(a)};
-  if (!products.node) return NULL;
-  TpNode *sums = tp_graph_reduce(call, TP_REDUCE_SUM, &products, dtype, (TpAxes)1 << (rank - 1));
-  tp_node_release(products.node);
-  return sums;
-}
-
-static TpNode *create_product(const TpCall *call, const TpValue operands[2], int32_t count,
-                              const TpWindows *windows) {
-  for (int i = 0; i < 2; i++)
-    if (tp_graph_evaluate(call, operands[i].node) < 0) return NULL;
-  TpDType dtype = operands[0].node->dtype;
-  TpNode *node = tp_node_create_lazy(call, TP_NODE_MATMUL, dtype, count, operands, 2);
-  if (node) node->windows = *windows;
-  return within_bounds(call, node);
-}
-
-TpNode *tp_graph_matmul(const TpCall *call, const TpValue *a, const TpValue *b) {
-  TpValue operands[] = {*a, *b};
-  merge_batch(operands);
-  TpDType dtype = a->node->dtype;
-  int rank = operands[0].view.rank;
-  int64_t m = operands[0].view.shape[rank - 2];
-  int64_t k = operands[0].view.shape[rank - 1];
-  int64_t n = operands[1].view.shape[rank - 1];
-  int64_t count = n;
-  for (int axis = 0; axis < rank - 1; axis++) count *= operands[0].view.shape[axis];
-  int64_t max_count = tp_gpu_info(call->graph->gpu)->max_bytes / tp_dtype_size(dtype);
-  if ((m == 1 || n == 1) && k >= MIN_REDUCED_PRODUCT && rank < TP_MAX_RANK &&
-      count * k <= tp_min(max_count, TP_MAX_ELEMENTS))
-    return reduce_products(call, operands);
-  return create_product(call, operands, (int32_t)count, &(TpWindows){0});
-}
-
-TpNode *tp_graph_convolve(const TpCall *call, const TpValue *images, const TpValue *filter,
-                          const TpWindows *windows) {
-  int32_t pixels = images->view.shape[1] * windows->output[0] * windows->output[1];
-  int32_t channels = filter->view.shape[0] * filter->view.shape[2];
-  return create_product(call, (TpValue[]){*images, *filter}, pixels * channels, windows);
 }
 
 /* The value as a float32 storage of its own. */

@@ -1,8 +1,6 @@
-#include "graph/scan_and_sort.h"
-
+/* The graph's scan, sort, search and compaction. */
 #include <stdlib.h>
 
-#include "gpu/api/kernels.h"
 #include "graph/fuse.h"
 #include "graph/output.h"
 

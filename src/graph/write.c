@@ -83,3 +83,14 @@ int tp_graph_write(const TpCall *call, TpCell *cell, const TpView *target, const
   bool shared = old->refs > 1 || value->node == old;
   return (small && shared ? write_detached : write_target)(call, cell, &place, &sorted);
 }
+
+int tp_graph_write_where(const TpCall *call, TpCell *cell, const TpView *target,
+                         const TpValue *mask, const TpValue *value) {
+  TpDType dtype = cell->node->dtype;
+  TpValue inputs[] = {*mask, *value, {cell->node, *target}};
+  TpValue chosen = {tp_graph_map(call, TP_OP_WHERE, (TpSignature){dtype, dtype}, inputs, 3),
+                    tp_view_dense(target)};
+  int status = chosen.node ? tp_graph_write(call, cell, target, &chosen) : -1;
+  tp_node_release(chosen.node);
+  return status;
+}

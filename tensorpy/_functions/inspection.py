@@ -60,7 +60,7 @@ class NamespaceInfo:
         self, *, device: Device | None = None, kind: Kind | None = None
     ) -> dict[str, np.dtype[Any]]:
         """The standard's dtypes that the device computes in. OpenGL ES has no doubles."""
-        has_doubles = _device_of("dtypes", device).level not in ("es31", "es30")
+        has_doubles = _core.has_doubles(_device_of("dtypes", device))
         return {
             name: np.dtype(name)
             for name in _DTYPES

@@ -1,13 +1,5 @@
 """The engine's elementwise ops."""
 
-import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
 from .._core import (
     abs,
     acos,
@@ -41,7 +33,6 @@ from .._core import (
     floor_divide,
     greater,
     greater_equal,
-    host_functions,
     hypot,
     imag,
     isfinite,
@@ -152,12 +143,3 @@ __all__ = [
     "tanh",
     "trunc",
 ]
-
-
-def _apply_to_each(function: Callable[[float], float], x: NDArray[Any]) -> NDArray[Any]:
-    return np.fromiter(map(function, x.flat), np.float64, x.size).reshape(x.shape)
-
-
-# NumPy lacks these, and the C library has them.
-host_functions["erf"] = partial(_apply_to_each, math.erf)
-host_functions["erfc"] = partial(_apply_to_each, math.erfc)

@@ -22,10 +22,6 @@ __all__ = [
     "where",
 ]
 
-_core.host_functions["compact"] = lambda counts, total: counts.searchsorted(
-    np.arange(total), "right"
-)
-
 
 def true_positions(mask: Tensor) -> Tensor:
     """Where the elements that are not zero are, as int32 and counted in C order.

@@ -1,10 +1,9 @@
 """Sorting, and the largest elements."""
 
 import math
-from typing import Any, NamedTuple, SupportsIndex
+from typing import NamedTuple, SupportsIndex
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
@@ -20,16 +19,6 @@ _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 class TopKResult(NamedTuple):
     values: Tensor
     indices: Tensor
-
-
-def _sort_rows_on_host(x: NDArray[Any], descending: bool, gives_positions: bool) -> NDArray[Any]:
-    keys = x if not descending else -x if x.dtype.kind in "fc" else ~x
-    row_starts = np.arange(0, x.size, x.shape[-1]).reshape(*x.shape[:-1], 1)
-    positions = np.argsort(keys, kind="stable") + row_starts
-    return positions if gives_positions else x.ravel()[positions]
-
-
-_core.host_functions["sort_rows"] = _sort_rows_on_host
 
 
 def _is_sorted_already(x: Tensor) -> bool:

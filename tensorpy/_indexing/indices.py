@@ -75,7 +75,7 @@ def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait
     is_stray = _core.any((indices < -length) | (indices >= length))
     message = f"an index is out of bounds for {bounds}"
     if not wait:
-        return _core.where(_core.guard(is_stray, message), 0, narrow)
+        return _core.where(_core.check_index(is_stray, message), 0, narrow)
     if is_stray:
         raise IndexError(message)
     return narrow

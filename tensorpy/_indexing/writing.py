@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._core import Tensor
@@ -14,21 +13,8 @@ from .selection import Selection
 _MAX_SPAN_PER_POSITION = 256
 
 
-def _tally_on_host(positions: NDArray[np.int32], length: int, last: bool) -> NDArray[Any]:
-    if not last:
-        return np.bincount(positions.ravel(), minlength=length)
-    slots = np.zeros(length, np.int32)
-    np.maximum.at(slots, positions.ravel(), np.arange(1, positions.size + 1, dtype=np.int32))
-    return slots
-
-
-_core.host_functions["tally"] = _tally_on_host
-
-
-def can_tally(x: Tensor, length: int) -> bool:
-    """Atomics need compute shaders."""
-    device = x.device
-    return device.backend == "cpu" or (device.level != "es30" and 4 * length <= device.max_bytes)
+def can_tally(positions: Tensor, length: int) -> bool:
+    return _core.can_apply("tally", positions) and 4 * length <= positions.device.max_bytes
 
 
 def converted(value: Any, shape: tuple[int, ...], like: Tensor) -> Tensor:
@@ -55,7 +41,7 @@ def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
     span = _span(view)
     if view.device.backend == "cpu":
         _core.scatter(view, positions, values)
-    elif len(span) <= _MAX_SPAN_PER_POSITION * positions.size and can_tally(view, len(span)):
+    elif len(span) <= _MAX_SPAN_PER_POSITION * positions.size and can_tally(positions, len(span)):
         last = _core.tally(positions - span.start, len(span), True)
         window = _core.flat_base(view)[span.start : span.stop]
         _core.write_where(window, last > 0, _core.gather(values, last - 1))

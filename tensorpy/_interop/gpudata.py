@@ -69,7 +69,7 @@ def _check_channels(channels: str) -> str:
     return channels
 
 
-class GPUData(_core.GPUDataBase):
+class GPUData:
     """A GL object and how values lie in it.
 
     `dataToGPU()` returns one, and `tensor()` and `out=` take one. Exactly one of `texture`,

@@ -63,13 +63,10 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
     return _core.tensor(np.from_dlpack(x, device="cpu"), device=device)
 
 
-def _import_if_on_cuda(x: Any, device: Device | None) -> Tensor | None:
+def import_if_on_cuda(x: Any, device: Device | None) -> Tensor | None:
     try:
         kind, _ = x.__dlpack_device__()
     except BufferError:
         # Such as an array that JAX has spread over several devices, and can still give NumPy.
         return None
     return from_dlpack(x, device=device) if kind in (CUDA, CUDA_MANAGED) else None
-
-
-_core.set_foreign_importer(_import_if_on_cuda)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Device, Tensor, asarray
@@ -24,21 +24,6 @@ class _Step(NamedTuple):
     length: int
     kept: int
     scale: float
-
-
-def _on_host(x: NDArray[Any], steps: Sequence[_Step], inverse: bool, real: bool) -> NDArray[Any]:
-    for number, (axis, length, kept, scale) in enumerate(steps, 1):
-        function: Any = np.fft.ifft if inverse else np.fft.fft
-        if real and number == len(steps):
-            function = np.fft.irfft if inverse else np.fft.hfft
-        elif kept < length:
-            function = np.fft.ihfft if inverse else np.fft.rfft
-        x = function(x, length, axis, "forward" if inverse else "backward")
-        x *= scale
-    return x
-
-
-_core.host_functions["fourier"] = _on_host
 
 
 def _transform(

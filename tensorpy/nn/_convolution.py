@@ -2,10 +2,8 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor
@@ -144,31 +142,3 @@ def _convolve(
         op, x, filter, groups, where.stride, where.dilation, where.before, where.output
     )
     return result if bias is None else result + bias
-
-
-def _convolve_in_numpy(
-    x: NDArray[Any],
-    filter: NDArray[Any],
-    *,
-    groups: int,
-    stride: Pair,
-    dilation: Pair,
-    before: Pair,
-    output: Pair,
-) -> NDArray[Any]:
-    """One product for each tap of the filter."""
-    spans = [(output[axis] - 1) * stride[axis] + 1 for axis in (0, 1)]
-    reach = [spans[axis] + (filter.shape[axis] - 1) * dilation[axis] for axis in (0, 1)]
-    margins = [(before[i], max(reach[i] - before[i] - x.shape[i + 1], 0)) for i in (0, 1)]
-    padded = np.pad(x, [(0, 0), *margins, (0, 0)])
-    inputs, outputs = filter.shape[2:]
-    total = np.zeros((groups, len(x) * output[0] * output[1], outputs // groups), x.dtype)
-    for row, column in np.ndindex(filter.shape[:2]):
-        shifted = padded[:, row * dilation[0] :, column * dilation[1] :]
-        pixels = shifted[:, : spans[0] : stride[0], : spans[1] : stride[1]]
-        weights = filter[row, column].reshape(inputs, groups, -1)
-        total += pixels.reshape(-1, groups, inputs).swapaxes(0, 1) @ weights.swapaxes(0, 1)
-    return total.swapaxes(0, 1)
-
-
-_core.host_functions["convolve2d"] = _convolve_in_numpy

@@ -40,8 +40,12 @@ def _over_exponentials(op: str, values: ArrayLike, axis: Axes) -> Tensor:
     if x.size == 0:
         return astype(x, result)
     x = astype(x, working, copy=False)
-    rows = _core.normalise(op, x) if axes == (x.ndim - 1,) else None
-    return astype(_compose_softmax(op, x, axes) if rows is None else rows, result, copy=False)
+    rows = _core.normalise(op, x) if _has_row_kernel(x, axes) else _compose_softmax(op, x, axes)
+    return astype(rows, result, copy=False)
+
+
+def _has_row_kernel(x: Tensor, axes: tuple[int, ...]) -> bool:
+    return axes == (x.ndim - 1,) and _core.can_apply("normalise", x)
 
 
 def _compose_softmax(op: str, x: Tensor, axes: tuple[int, ...]) -> Tensor:
@@ -71,14 +75,12 @@ def layer_norm(
     if x.size == 0:
         return astype(x, result)
     x = astype(x, working, copy=False)
-    is_row_of = x.shape[-1:]
-    fuses = scale is not None and bias is not None and scale.shape == bias.shape == is_row_of
-    affine = (scale, bias) if fuses else ()
-    rows = None
-    if axes == (x.ndim - 1,):
-        rows = _core.normalise("layer_norm", x, epsilon, *affine)
-    if rows is None or not fuses:
-        rows = _scaled(_standardised(x, axes, epsilon) if rows is None else rows, scale, bias)
+    if not _has_row_kernel(x, axes):
+        rows = _scaled(_standardised(x, axes, epsilon), scale, bias)
+    elif scale is not None and bias is not None and scale.shape == bias.shape == x.shape[-1:]:
+        rows = _core.normalise("layer_norm", x, epsilon, scale, bias)
+    else:
+        rows = _scaled(_core.normalise("layer_norm", x, epsilon), scale, bias)
     return astype(rows, result, copy=False)
 
 

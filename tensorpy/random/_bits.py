@@ -3,33 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Device, Tensor
 
 WORD = 2**64
 _LOW_HALF = 2**32 - 1
-_ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
-_KEY_PARITY = 0x1BD11BDA
-
-
-def _threefry_on_host(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The twin of `threefry_u64` in random.glsl."""
-    keys: list[Any] = [key.astype(np.uint32), (key >> 32).astype(np.uint32)]
-    keys.append(keys[0] ^ keys[1] ^ _KEY_PARITY)
-    low, high = counter.astype(np.uint32) + keys[0], (counter >> 32).astype(np.uint32) + keys[1]
-    for block in range(1, 6):
-        for rotation in _ROTATIONS[1 - block % 2]:
-            low += high
-            high = low ^ ((high << rotation) | (high >> (32 - rotation)))
-        low += keys[block % 3]
-        high += keys[(block + 1) % 3] + block
-    result: NDArray[np.uint64] = (high.astype(np.uint64) << 32) | low
-    return result
-
-
-_core.host_functions["threefry"] = _threefry_on_host
 
 
 def words(key: int, first: int, count: int, device: Device | None) -> Tensor:

@@ -21,7 +21,7 @@ typedef struct {
   PyObject *numpy;
   PyObject *device_error, *device_lost_error;
   PyTypeObject *tensor_type, *readback_type, *signal_type, *flags_type, *counters_type;
-  PyTypeObject *device_type, *adapter_type, *memory_type, *export_type, *gpu_data_type;
+  PyTypeObject *device_type, *adapter_type, *memory_type, *export_type;
   /* Context variables, so that each thread and each asyncio task has its own. */
   PyObject *current_flags, *current_device, *current_counters;
 } Binding;
@@ -64,21 +64,23 @@ void tp_free_instance(PyObject *self);
 
 /* Each file adds its own types and functions. */
 int tp_dtypes_setup(PyObject *module);
+int tp_callbacks_setup(PyObject *module);
 int tp_flags_setup(PyObject *module);
 int tp_counters_setup(PyObject *module);
 int tp_device_choice_setup(PyObject *module);
 int tp_device_setup(PyObject *module);
 int tp_synchronize_setup(PyObject *module);
 int tp_numpy_path_setup(PyObject *module);
-int tp_tensor_setup(PyObject *module);
+int tp_apply_setup(PyObject *module);
+int tp_export_setup(PyObject *module);
+int tp_conversions_setup(PyObject *module);
 int tp_readback_setup(PyObject *module);
 int tp_creation_setup(PyObject *module);
 int tp_elementwise_setup(PyObject *module);
 int tp_manipulation_setup(PyObject *module);
 int tp_reductions_setup(PyObject *module);
 int tp_matmul_setup(PyObject *module);
-int tp_scans_setup(PyObject *module);
-int tp_sorting_setup(PyObject *module);
+int tp_scan_and_sort_setup(PyObject *module);
 int tp_fourier_setup(PyObject *module);
 int tp_nn_setup(PyObject *module);
 int tp_gathering_setup(PyObject *module);

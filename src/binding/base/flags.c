@@ -19,23 +19,20 @@ TpFlags tp_flags_current(void) {
 }
 
 static PyObject *flags_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"cpu_forward_threshold",
-                          "uniform_upload_size",
-                          "default_float",
-                          "host_fallback",
-                          "min_limits",
-                          "memory_limit",
-                          "print_shaders",
-                          NULL};
+  static char *names[] = {"cpu_forward_threshold", "uniform_upload_size", "default_float",
+                          "host_fallback",         "min_limits",          "memory_limit",
+                          "print_shaders",         "implicit_reads",      NULL};
   TpFlags flags = {0};
   PyObject *default_float = NULL;
-  int fallback = 0, min_limits = 0, print_shaders = 0;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipLp", names, &flags.cpu_forward_threshold,
+  int fallback = 0, implicit_reads = 0, min_limits = 0, print_shaders = 0;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipLpi", names, &flags.cpu_forward_threshold,
                                    &flags.uniform_upload_size, &default_float, &fallback,
-                                   &min_limits, &flags.memory_limit, &print_shaders) ||
+                                   &min_limits, &flags.memory_limit, &print_shaders,
+                                   &implicit_reads) ||
       tp_parse_dtype("flags", default_float, TP_FLOAT32, &flags.default_float) < 0)
     return NULL;
   flags.host_fallback = fallback;
+  flags.implicit_reads = implicit_reads;
   flags.min_limits = min_limits;
   flags.print_shaders = print_shaders;
   FlagsObject *self = (FlagsObject *)type->tp_alloc(type, 0);

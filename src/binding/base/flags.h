@@ -4,13 +4,14 @@
 
 #include "binding/base/binding.h"
 
-typedef enum { TP_FALLBACK_WARN, TP_FALLBACK_ALLOW, TP_FALLBACK_RAISE } TpFallback;
+/* What to do about something that is right but slow. */
+typedef enum { TP_POLICY_WARN, TP_POLICY_ALLOW, TP_POLICY_RAISE } TpPolicy;
 
 typedef struct {
   int cpu_forward_threshold;
   int uniform_upload_size;
   TpDType default_float;
-  TpFallback host_fallback;
+  TpPolicy host_fallback, implicit_reads;
   bool min_limits, print_shaders;
   long long memory_limit; /* in bytes, or 0 */
 } TpFlags;

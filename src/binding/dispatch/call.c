@@ -1,6 +1,5 @@
 #include "binding/dispatch/call.h"
 
-#include "gpu/api/kernels.h"
 #include "gpu/api/sharing.h"
 
 static int begin(Call *call, const char *op, DeviceObject *device) {

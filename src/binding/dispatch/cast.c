@@ -3,15 +3,19 @@
 #include <string.h>
 
 TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype) {
-  TpDType from = tp_value_dtype(value);
   if (tp_view_count(&value->view) == 0) return tp_node_empty(dtype);
   if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
-  switch (tp_route(call, value, 1, tp_lacking_for_cast(call, from, dtype))) {
-  case TP_ROUTE_DEVICE: return tp_checked(tp_graph_cast(&call->engine, value, dtype));
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, "asarray", tp_numpy_inputs(call, value, 1, dtype), NULL, dtype);
-  default: return NULL;
-  }
+  return tp_apply(call, &(Application){TP_PRIMITIVE_CAST, value, 1, {dtype, dtype}, &value->view});
+}
+
+TpNode *tp_join(Call *call, const TpValue *values, int count, int axis, TpDType dtype,
+                const TpView *shape) {
+  if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
+  for (int i = 0; i < count; i++)
+    if (tp_view_same_shape(&values[i].view, shape)) return tp_cast(call, &values[i], dtype);
+  return tp_apply(
+      call,
+      &(Application){TP_PRIMITIVE_CONCAT, values, count, {dtype, dtype}, shape, .concat = {axis}});
 }
 
 PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *view,

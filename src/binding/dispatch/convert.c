@@ -2,6 +2,7 @@
 
 #include "binding/dispatch/cast.h"
 #include "binding/dispatch/nesting.h"
+#include "binding/dispatch/read.h"
 
 /* Up to this size one more copy is quicker than the staging ring. */
 #define MAX_DIRECT_UPLOAD_BYTES (256 * TP_KIB)
@@ -180,8 +181,11 @@ int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValu
   if (tp_warn_of_lost_imaginary(tensor->dtype, dtype) < 0) return -1;
   if (tensor->device == call->device) {
     if (tp_call_load(call, tensor, value) < 0) return -1;
-  } else if (tp_value_from_array_like(call, (PyObject *)tensor, TP_NO_DTYPE, value) < 0) {
-    return -1;
+  } else {
+    PyObject *array = tp_tensor_data_sync(tensor, NULL);
+    int status = array ? tp_value_from_array_like(call, array, TP_NO_DTYPE, value) : -1;
+    Py_XDECREF(array);
+    if (status < 0) return -1;
   }
   return tp_value_convert(call, value, dtype);
 }
@@ -203,31 +207,4 @@ int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value) {
         tp_checked(tp_node_from_host(dtype, 1, tp_host_copy(bytes, tp_dtype_size(dtype))));
   Py_XDECREF(number);
   return value->node ? 0 : -1;
-}
-
-static const char HOST_CAPSULE[] = "tensorpy.host_values";
-
-static void release_capsule(PyObject *capsule) {
-  tp_host_release(PyCapsule_GetPointer(capsule, HOST_CAPSULE));
-}
-
-PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, bool writable) {
-  npy_intp size = tp_dtype_size(dtype);
-  npy_intp shape[TP_MAX_RANK], strides[TP_MAX_RANK];
-  for (int axis = 0; axis < view->rank; axis++) {
-    shape[axis] = view->shape[axis];
-    strides[axis] = view->strides[axis] * size;
-  }
-  PyObject *owner = PyCapsule_New(values, HOST_CAPSULE, release_capsule);
-  if (!owner) return NULL;
-  tp_host_retain(values);
-  char *data = values->data + (tp_view_count(view) ? view->offset * size : 0);
-  PyObject *array = PyArray_NewFromDescr(
-      &PyArray_Type, (PyArray_Descr *)Py_NewRef(tp_dtype_descr(dtype)), view->rank, shape, strides,
-      data, writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
-  if (!array)
-    Py_DECREF(owner);
-  else if (PyArray_SetBaseObject((PyArrayObject *)array, owner) < 0)
-    Py_CLEAR(array);
-  return array;
 }

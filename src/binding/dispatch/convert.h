@@ -18,8 +18,4 @@ int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value);
 bool tp_stays_on_host(Call *call, int32_t count);
 TpNode *tp_node_empty(TpDType dtype);
 
-/* A view of host values, which keeps them alive. Its base is no array, so that a read-only one
- * cannot be made writable. */
-PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, bool writable);
-
 #endif

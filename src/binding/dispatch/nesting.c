@@ -1,7 +1,6 @@
 #include "binding/dispatch/nesting.h"
 
 #include "binding/dispatch/cast.h"
-#include "binding/ops/manipulation.h"
 
 /* Any call into Python may let a list change, so each item is fetched with a check, and owned. */
 static PyObject *item_of(PyObject *nest, Py_ssize_t index) {

@@ -1,10 +1,11 @@
 #include "binding/dispatch/numpy_path.h"
 
+#include "binding/base/callbacks.h"
+#include "binding/base/host_array.h"
+#include "binding/dispatch/convert.h"
+
 /* NumPy keeps its floating-point error settings in a context variable. */
 static PyObject *quiet_context;
-static PyObject *announced_fallbacks;
-/* By name, what the package composes from NumPy because NumPy has no one function for it. */
-static PyObject *host_functions;
 
 static PyObject *enter_quiet(void) {
   /* A context can be entered by one thread at a time. */
@@ -16,59 +17,6 @@ static PyObject *enter_quiet(void) {
 static void leave_quiet(PyObject *context) {
   if (context) PyContext_Exit(context);
   Py_XDECREF(context);
-}
-
-static int announce_fallback(Call *call, TpDType lacking) {
-  if (call->flags.host_fallback == TP_FALLBACK_ALLOW) return 0;
-  PyObject *cause = lacking == TP_NO_DTYPE
-                        ? PyUnicode_FromFormat("%s: %R cannot run this", call->op, call->device)
-                        : PyUnicode_FromFormat("%s: %R cannot run this for %s", call->op,
-                                               call->device, tp_dtype_name(lacking));
-  if (!cause) return -1;
-  int status = -1;
-  if (call->flags.host_fallback == TP_FALLBACK_RAISE) {
-    PyErr_Format(PyExc_NotImplementedError, "%U, and host_fallback is 'raise'", cause);
-  } else {
-    int announced = PySet_Contains(announced_fallbacks, cause);
-    if (announced > 0)
-      status = 0;
-    else if (announced == 0 && PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
-                                                "%U, so it runs in NumPy on the host", cause) == 0)
-      status = PySet_Add(announced_fallbacks, cause);
-  }
-  Py_DECREF(cause);
-  return status;
-}
-
-static bool is_forwarded(const Call *call, const TpValue *input) {
-  return tp_node_is_on_host(input->node) &&
-         tp_view_count(&input->view) < call->flags.cpu_forward_threshold;
-}
-
-TpRoute tp_route(Call *call, const TpValue *inputs, Py_ssize_t count, TpDType lacking) {
-  bool forwards = true;
-  for (Py_ssize_t i = 0; i < count && call->device->graph.gpu; i++)
-    forwards = forwards && is_forwarded(call, &inputs[i]);
-  if (!forwards && lacking == TP_NO_DTYPE) return TP_ROUTE_DEVICE;
-  if (!forwards && announce_fallback(call, lacking) < 0) return TP_ROUTE_FAILED;
-  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
-  return TP_ROUTE_NUMPY;
-}
-
-TpDType tp_lacking_for_cast(Call *call, TpDType from, TpDType to) {
-  const TpGpu *gpu = call->device->graph.gpu;
-  if (!gpu || from == to) return TP_NO_DTYPE;
-  return !tp_gpu_computes(gpu, from) ? from : !tp_gpu_computes(gpu, to) ? to : TP_NO_DTYPE;
-}
-
-TpDType tp_lacking_for_op(Call *call, TpOp op, TpDType dtype, const TpValue *inputs,
-                          Py_ssize_t count) {
-  const TpGpu *gpu = call->device->graph.gpu;
-  TpDType lacking =
-      gpu && op < TP_OP_COUNT && !tp_gpu_supports(gpu, op, dtype) ? dtype : TP_NO_DTYPE;
-  for (Py_ssize_t i = 0; i < count && lacking == TP_NO_DTYPE; i++)
-    lacking = tp_lacking_for_cast(call, tp_value_dtype(&inputs[i]), dtype);
-  return lacking;
 }
 
 static PyObject *download(Call *call, const TpValue *value) {
@@ -88,7 +36,8 @@ static PyObject *download(Call *call, const TpValue *value) {
   return array;
 }
 
-PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
+/* A read-only array of the value in this dtype, downloaded if need be. */
+static PyObject *as_array(Call *call, const TpValue *value, TpDType dtype) {
   TpDType own = tp_value_dtype(value);
   PyObject *array = value->node->values
                         ? tp_array_from_host(value->node->values, own, &value->view, false)
@@ -104,36 +53,41 @@ PyObject *tp_numpy_input(Call *call, const TpValue *value, TpDType dtype) {
   return array;
 }
 
-PyObject *tp_numpy_inputs(Call *call, const TpValue *values, Py_ssize_t count, TpDType dtype) {
-  PyObject *arrays = PyTuple_New(count);
-  for (Py_ssize_t i = 0; arrays && i < count; i++) {
-    TpDType wanted = dtype == TP_NO_DTYPE ? tp_value_dtype(&values[i]) : dtype;
-    PyObject *array = tp_numpy_input(call, &values[i], wanted);
+static PyObject *arguments_of(Call *call, const Application *use) {
+  const Primitive *primitive = &tp_primitives[use->primitive];
+  PyObject *arguments = PyTuple_New(use->operand_count);
+  for (int i = 0; arguments && i < use->operand_count; i++) {
+    PyObject *array = as_array(call, &use->operands[i], tp_operand_dtype(use, i));
     if (array)
-      PyTuple_SET_ITEM(arrays, i, array);
+      PyTuple_SET_ITEM(arguments, i, array);
     else
-      Py_CLEAR(arrays);
+      Py_CLEAR(arguments);
   }
-  return arrays;
+  if (!arguments || !primitive->parameters) return arguments;
+  PyObject *parameters = primitive->parameters(use);
+  Py_SETREF(arguments, parameters ? PySequence_Concat(arguments, parameters) : NULL);
+  Py_XDECREF(parameters);
+  return arguments;
 }
 
-static PyObject *find_function(const char *name) {
-  PyObject *own = PyDict_GetItemString(host_functions, name);
+static PyObject *equivalent_of(const Application *use) {
+  const char *name = tp_primitives[use->primitive].numpy;
+  if (strcmp(name, TP_BY_VARIANT) == 0) name = use->variant;
+  PyObject *own = PyDict_GetItemString(tp_callbacks.numpy_equivalents, name);
   return own ? Py_NewRef(own) : PyObject_GetAttrString(tp_binding.numpy, name);
 }
 
-TpNode *tp_numpy_run(Call *call, const char *function, PyObject *args, PyObject *keywords,
-                     TpDType dtype) {
-  PyObject *callable = args ? find_function(function) : NULL;
-  PyObject *context = callable ? enter_quiet() : NULL;
-  PyObject *result = context ? PyObject_Call(callable, args, keywords) : NULL;
+TpNode *tp_numpy_apply(Call *call, const Application *use) {
+  PyObject *arguments = arguments_of(call, use);
+  PyObject *function = arguments ? equivalent_of(use) : NULL;
+  PyObject *context = function ? enter_quiet() : NULL;
+  PyObject *result = context ? PyObject_Call(function, arguments, NULL) : NULL;
   TpValue value = {0};
-  if (result) tp_value_from_array_like(call, result, dtype, &value);
+  if (result) tp_value_from_array_like(call, result, use->signature.result, &value);
   leave_quiet(context);
   Py_XDECREF(result);
-  Py_XDECREF(callable);
-  Py_XDECREF(args);
-  Py_XDECREF(keywords);
+  Py_XDECREF(function);
+  Py_XDECREF(arguments);
   return value.node;
 }
 
@@ -159,7 +113,7 @@ static int unshare_on_host(Call *call, TpCell *cell) {
   if (tp_node_is_on_host(node) && node->refs == 1) tp_cell_touch(cell);
   if (tp_node_is_on_host(node) && node->refs == 1 && node->values->refs == 1) return 0;
   TpValue whole = {tp_node_retain(node), tp_view_flat(node->count)};
-  PyObject *array = tp_numpy_input(call, &whole, node->dtype);
+  PyObject *array = as_array(call, &whole, node->dtype);
   TpNode *copy = NULL;
   if (array)
     copy = tp_checked(
@@ -171,8 +125,8 @@ static int unshare_on_host(Call *call, TpCell *cell) {
   return copy ? 0 : -1;
 }
 
-int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
-  PyArrayObject *source = (PyArrayObject *)tp_numpy_input(call, value, cell->node->dtype);
+static int write_view(Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
+  PyArrayObject *source = (PyArrayObject *)as_array(call, value, cell->node->dtype);
   int status = source ? unshare_on_host(call, cell) : -1;
   if (status == 0)
     copy_axis(cell->node->values->data + target->offset * PyArray_ITEMSIZE(source), target,
@@ -181,15 +135,39 @@ int tp_numpy_write(Call *call, TpCell *cell, const TpView *target, const TpValue
   return status;
 }
 
+int tp_numpy_write(Call *call, const Application *use) {
+  return write_view(call, use->target, use->shape, use->operands);
+}
+
+/* NumPy may give up the GIL, so the choice is made again if another write came meanwhile. */
+int tp_numpy_write_where(Call *call, const Application *use) {
+  TpCell *cell = use->target;
+  for (;;) {
+    uint64_t version = cell->version;
+    TpValue inputs[] = {
+        use->operands[0], use->operands[1], {tp_node_retain(cell->node), *use->shape}};
+    Application select = {TP_PRIMITIVE_WHERE, inputs, 3, use->signature, use->shape};
+    TpValue chosen = {tp_numpy_apply(call, &select), tp_view_dense(use->shape)};
+    tp_value_clear(&inputs[2]);
+    if (!chosen.node) return -1;
+    bool is_current = cell->version == version;
+    int status = is_current ? write_view(call, cell, use->shape, &chosen) : 0;
+    tp_value_clear(&chosen);
+    if (is_current) return status;
+  }
+}
+
 static PyArrayObject *contiguous_input(Call *call, const TpValue *value, TpDType dtype) {
-  PyObject *array = tp_numpy_input(call, value, dtype);
+  PyObject *array = as_array(call, value, dtype);
   if (array) Py_SETREF(array, (PyObject *)PyArray_GETCONTIGUOUS((PyArrayObject *)array));
   return (PyArrayObject *)array;
 }
 
-int tp_numpy_scatter(Call *call, TpCell *cell, const TpValue *positions, const TpValue *values) {
-  PyArrayObject *places = contiguous_input(call, positions, TP_INT32);
-  PyArrayObject *source = places ? contiguous_input(call, values, cell->node->dtype) : NULL;
+int tp_numpy_scatter(Call *call, const Application *use) {
+  TpCell *cell = use->target;
+  PyArrayObject *places = contiguous_input(call, &use->operands[0], TP_INT32);
+  PyArrayObject *source =
+      places ? contiguous_input(call, &use->operands[1], cell->node->dtype) : NULL;
   int status = source ? unshare_on_host(call, cell) : -1;
   npy_intp size = tp_dtype_size(cell->node->dtype);
   npy_intp count = status == 0 ? tp_min(PyArray_SIZE(places), PyArray_SIZE(source)) : 0;
@@ -204,43 +182,9 @@ int tp_numpy_scatter(Call *call, TpCell *cell, const TpValue *positions, const T
   return status;
 }
 
-static int route_to_host(Call *call, PyObject *const *tensors, Py_ssize_t count) {
-  bool forwards = true;
-  for (Py_ssize_t i = 0; i < count; i++) {
-    if (!tp_is_tensor(tensors[i])) continue;
-    const TensorObject *tensor = (TensorObject *)tensors[i];
-    if (tp_tensor_check(call->op, tensor) < 0) return -1;
-    forwards = forwards && is_forwarded(call, &(TpValue){tensor->cell->node, tensor->view});
-  }
-  if (call->device->graph.gpu && !forwards && announce_fallback(call, TP_NO_DTYPE) < 0) return -1;
-  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
-  return 0;
-}
-
-static PyObject *use_host(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  const char *op = count >= 1 ? PyUnicode_AsUTF8(args[0]) : NULL;
-  if (!op) return PyErr_Format(PyExc_TypeError, "use_host: needs the name of an op");
-  Call call;
-  bool allowed = tp_call_begin(&call, op, args + 1, count - 1) == 0 &&
-                 route_to_host(&call, args + 1, count - 1) == 0;
-  return tp_call_end(&call, allowed ? Py_NewRef(Py_None) : NULL);
-}
-
-static PyMethodDef functions[] = {
-    {"use_host", TP_METHOD(use_host), METH_FASTCALL,
-     "use_host(op, /, *tensors)\n--\n\nCount an op that is about to run in NumPy, and "
-     "announce it as host_fallback says, unless its inputs are small enough to be forwarded."},
-    {0},
-};
-
 int tp_numpy_path_setup(PyObject *module) {
-  announced_fallbacks = PySet_New(NULL);
   quiet_context = PyContext_New();
-  host_functions = PyDict_New();
-  if (PyModule_AddObjectRef(module, "host_functions", host_functions) < 0 ||
-      PyModule_AddFunctions(module, functions) < 0)
-    return -1;
-  if (!announced_fallbacks || !quiet_context || PyContext_Enter(quiet_context) < 0) return -1;
+  if (!quiet_context || PyContext_Enter(quiet_context) < 0) return -1;
   PyObject *previous = PyObject_CallMethod(tp_binding.numpy, "seterr", "s", "ignore");
   PyContext_Exit(quiet_context);
   Py_XDECREF(previous);

@@ -1,57 +1,8 @@
 /* The engine's side of GPUData: moving bytes between tensors and GL objects. Layouts, formats and
  * the checks on what users give are in tensorpy/_interop. */
 #include "binding/dispatch/cast.h"
+#include "binding/types/export.h"
 #include "gpu/api/sharing.h"
-
-/* Owns a GL object that dataToGPU() made. */
-typedef struct {
-  PyObject ob_base;
-  DeviceObject *device;
-  TpShared object; /* with name 0 once deleted */
-} ExportObject;
-
-void tp_export_delete(PyObject *exported) {
-  ExportObject *self = (ExportObject *)exported;
-  if (self->object.name) tp_gpu_delete_shared(self->device->graph.gpu, self->object);
-  self->object.name = 0;
-}
-
-static void export_dealloc(ExportObject *self) {
-  tp_export_delete((PyObject *)self);
-  Py_DECREF(self->device);
-  tp_free_instance((PyObject *)self);
-}
-
-static PyObject *export_name(ExportObject *self, void *unused) {
-  return PyLong_FromUnsignedLong(self->object.name);
-}
-
-static PyObject *export_device(ExportObject *self, void *unused) { return Py_NewRef(self->device); }
-
-static PyGetSetDef export_properties[] = {
-    {"name", (getter)export_name, NULL, "The GL name, or 0 once the object is deleted."},
-    {"device", (getter)export_device, NULL, "The device that made it."},
-    {0},
-};
-
-static PyType_Slot export_slots[] = {
-    {Py_tp_doc, "Owns an exported GL object."},
-    {Py_tp_dealloc, export_dealloc},
-    {Py_tp_getset, export_properties},
-    {0},
-};
-
-static PyType_Spec export_spec = {"tensorpy._core.Export", sizeof(ExportObject),
-                                  .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                                  .slots = export_slots};
-
-static PyType_Slot gpu_data_slots[] = {
-    {Py_tp_doc, "The base of GPUData, by which tensor() knows to call `_to_tensor`."},
-    {0},
-};
-
-static PyType_Spec gpu_data_spec = {"tensorpy._core.GPUDataBase", sizeof(PyObject),
-                                    .flags = Py_TPFLAGS_BASETYPE, .slots = gpu_data_slots};
 
 /* Converters for PyArg_ParseTuple. */
 
@@ -186,17 +137,6 @@ static int send(Call *call, TpStorage *storage, const Destination *to) {
                     : TP_BLOCKING(tp_gpu_export_buffer(gpu, storage, to->object, to->offset));
 }
 
-static PyObject *own(Call *call, TpShared object) {
-  ExportObject *self = PyObject_New(ExportObject, tp_binding.export_type);
-  if (!self) {
-    tp_gpu_delete_shared(call->device->graph.gpu, object);
-    return NULL;
-  }
-  self->device = (DeviceObject *)Py_NewRef(call->device);
-  self->object = object;
-  return (PyObject *)self;
-}
-
 /* Returns the Export of a new object, or None. */
 static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
   Call call;
@@ -213,7 +153,7 @@ static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
   if (tp_graph_evaluate(&call.engine, dense) < 0)
     tp_raise();
   else if (send(&call, dense->storage, to) == 0)
-    result = is_new ? own(&call, *to->object) : Py_NewRef(Py_None);
+    result = is_new ? tp_export_create(call.device, *to->object) : Py_NewRef(Py_None);
   else if (is_new && to->object->name)
     tp_gpu_delete_shared(device->graph.gpu, *to->object);
   /* With no sharing context to hold a fence, any context must be able to use the object at once. */
@@ -271,8 +211,4 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-int tp_gl_setup(PyObject *module) {
-  tp_binding.export_type = tp_add_type(module, &export_spec);
-  tp_binding.gpu_data_type = tp_binding.export_type ? tp_add_type(module, &gpu_data_spec) : NULL;
-  return tp_binding.gpu_data_type ? PyModule_AddFunctions(module, functions) : -1;
-}
+int tp_gl_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }

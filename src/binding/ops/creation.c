@@ -1,19 +1,11 @@
 /* Making tensors from values and from nothing. */
+#include "binding/base/callbacks.h"
 #include "binding/dispatch/cast.h"
 #include "binding/dispatch/nesting.h"
 
-/* `(values, device)`: a tensor if the values are in another library's GPU memory, or else None. */
-static PyObject *foreign_importer;
-
-static PyObject *set_foreign_importer(PyObject *module, PyObject *function) {
-  Py_XSETREF(foreign_importer, Py_NewRef(function));
-  Py_RETURN_NONE;
-}
-
 static bool may_be_foreign(PyObject *values) {
-  return foreign_importer && !tp_is_tensor(values) && !PyArray_Check(values) &&
-         !tp_is_nest(values) && !tp_scalar_kind(values) &&
-         PyObject_HasAttrString(values, "__dlpack_device__");
+  return !tp_is_tensor(values) && !PyArray_Check(values) && !tp_is_nest(values) &&
+         !tp_scalar_kind(values) && PyObject_HasAttrString(values, "__dlpack_device__");
 }
 
 static PyObject *convert_values(const char *op, PyObject *values, PyObject *shape,
@@ -43,10 +35,12 @@ done:
 
 static PyObject *make_tensor(const char *op, PyObject *values, PyObject *shape, PyObject *dtype,
                              PyObject *device) {
-  if (PyObject_TypeCheck(values, tp_binding.gpu_data_type))
-    return PyObject_CallMethod(values, "_to_tensor", "OOO", shape, dtype, device);
+  if (PyObject_TypeCheck(values, (PyTypeObject *)tp_callbacks.gpu_data_type))
+    return PyObject_CallFunctionObjArgs(tp_callbacks.import_gpu_data, values, shape, dtype, device,
+                                        NULL);
   if (!may_be_foreign(values)) return convert_values(op, values, shape, dtype, device);
-  PyObject *imported = PyObject_CallFunctionObjArgs(foreign_importer, values, device, NULL);
+  PyObject *imported =
+      PyObject_CallFunctionObjArgs(tp_callbacks.import_foreign, values, device, NULL);
   if (imported)
     Py_SETREF(imported,
               convert_values(op, imported == Py_None ? values : imported, shape, dtype, device));
@@ -169,8 +163,6 @@ static PyMethodDef functions[] = {
     {"asarray", TP_METHOD(asarray), METH_VARARGS | METH_KEYWORDS,
      "asarray(obj, /, dtype=None, *, device=None, copy=None)\n--\n\nLike tensor(), but a tensor "
      "that needs no conversion is returned as it is."},
-    {"set_foreign_importer", set_foreign_importer, METH_O,
-     "set_foreign_importer(function, /)\n--\n\nSay how tensor() takes arrays on other devices."},
     {"zeros", TP_METHOD(zeros), METH_VARARGS | METH_KEYWORDS,
      "zeros(shape, dtype=None, *, device=None)\n--\n\nMake a tensor of zeros."},
     {"ones", TP_METHOD(ones), METH_VARARGS | METH_KEYWORDS,

@@ -31,35 +31,6 @@ static void custom_dealloc(CustomOpObject *self) {
   tp_free_instance((PyObject *)self);
 }
 
-/* NumPy cannot run GLSL, so nothing falls back. */
-static int check_device(Call *call, TpSignature signature) {
-  const TpGpu *gpu = call->device->graph.gpu;
-  if (gpu && tp_gpu_computes(gpu, signature.operands) && tp_gpu_computes(gpu, signature.result))
-    return 0;
-  PyErr_Format(PyExc_NotImplementedError, "elementwise: %R cannot run GLSL%s", call->device,
-               gpu ? " with doubles" : "");
-  return -1;
-}
-
-static int load_operands(Call *call, const TpCustomOp *custom, PyObject *const *objects,
-                         TpValue *values, TpView *shape) {
-  TpDType dtype = custom->signature.operands;
-  if (check_device(call, custom->signature) < 0 ||
-      tp_operands_load(call, objects, custom->arity, values, NULL) < 0 ||
-      tp_operands_load_scalars(objects, custom->arity, dtype, values) < 0 ||
-      tp_operands_shape(call->op, values, custom->arity, shape) < 0)
-    return -1;
-  for (int i = 0; i < custom->arity; i++) {
-    TpDType given = tp_value_dtype(&values[i]);
-    bool lacks_cast = tp_lacking_for_cast(call, given, dtype) != TP_NO_DTYPE;
-    if (tp_warn_of_lost_imaginary(given, dtype) < 0 ||
-        (lacks_cast && tp_value_convert(call, &values[i], dtype) < 0))
-      return -1;
-    tp_view_broadcast(&values[i].view, shape);
-  }
-  return 0;
-}
-
 static bool fits_one_kernel(const Call *call, const TpValue *values, int count) {
   int sources = 0;
   for (int i = 0; i < count; i++) {
@@ -69,12 +40,50 @@ static bool fits_one_kernel(const Call *call, const TpValue *values, int count) 
     bool is_uniform = tp_node_is_on_host(node) && node->count == 1 && call->engine.uniform_size > 0;
     sources += first == i && !is_uniform;
   }
-  return sources <= tp_gpu_info(call->device->graph.gpu)->max_sources;
+  const TpGpu *gpu = call->device->graph.gpu;
+  return !gpu || sources <= tp_gpu_info(gpu)->max_sources;
 }
 
-static TpNode *apply(Call *call, TpCustomOp *custom, const TpValue *values, int32_t count) {
-  if (count == 0) return tp_node_empty(custom->signature.result);
-  return tp_checked(tp_graph_custom(&call->engine, custom, values));
+/* Makes the values views of one node, which a shader can always read. */
+static int join_operands(Call *call, TpValue *values, int count, TpDType dtype) {
+  TpView views[TP_MAX_CUSTOM_ARITY], all;
+  int64_t total = 0;
+  for (int i = 0; i < count; i++) {
+    TpView flat = tp_view_flat(tp_view_count(&values[i].view));
+    views[i] = tp_view_dense(&values[i].view);
+    views[i].offset = (int32_t)total;
+    total += flat.shape[0];
+    if (tp_value_reshape(call, &values[i], &flat) < 0) return -1;
+  }
+  if (tp_view_init(&all, call->op, 1, &total) < 0) return tp_raise_status();
+  TpNode *joined = tp_join(call, values, count, 0, dtype, &all);
+  if (!joined) return -1;
+  tp_operands_clear(values, count);
+  for (int i = 0; i < count; i++) values[i] = (TpValue){tp_node_retain(joined), views[i]};
+  tp_node_release(joined);
+  return 0;
+}
+
+static TpNode *map_objects(Call *call, TpCustomOp *custom, PyObject *const *objects,
+                           TpValue *values, TpView *shape) {
+  TpDType dtype = custom->signature.operands;
+  int count = custom->arity;
+  if (tp_operands_load(call, objects, count, values, NULL) < 0 ||
+      tp_operands_load_scalars(objects, count, dtype, values) < 0 ||
+      tp_operands_shape(call->op, values, count, shape) < 0)
+    return NULL;
+  for (int i = 0; i < count; i++) {
+    TpDType given = tp_value_dtype(&values[i]);
+    /* NumPy cannot run GLSL, but it can do a cast that the device lacks. */
+    if (tp_warn_of_lost_imaginary(given, dtype) < 0 ||
+        (!tp_can_cast(call, given, dtype) && tp_value_convert(call, &values[i], dtype) < 0))
+      return NULL;
+  }
+  if (tp_view_count(shape) == 0) return tp_node_empty(custom->signature.result);
+  if (!fits_one_kernel(call, values, count) && join_operands(call, values, count, dtype) < 0)
+    return NULL;
+  return tp_apply(call, &(Application){TP_PRIMITIVE_CUSTOM, values, count, custom->signature, shape,
+                                       .custom = custom});
 }
 
 static PyObject *custom_call(CustomOpObject *self, PyObject *args, PyObject *keywords) {
@@ -87,12 +96,8 @@ static PyObject *custom_call(CustomOpObject *self, PyObject *args, PyObject *key
   TpValue values[TP_MAX_CUSTOM_ARITY] = {0};
   TpView shape;
   PyObject *result = NULL;
-  if (tp_call_begin(&call, "elementwise", objects, custom->arity) == 0 &&
-      load_operands(&call, custom, objects, values, &shape) == 0)
-    result =
-        fits_one_kernel(&call, values, custom->arity)
-            ? tp_call_result(&call, apply(&call, custom, values, tp_view_count(&shape)), &shape)
-            : Py_NewRef(Py_None);
+  if (tp_call_begin(&call, "elementwise", objects, custom->arity) == 0)
+    result = tp_call_result(&call, map_objects(&call, custom, objects, values, &shape), &shape);
   tp_operands_clear(values, custom->arity);
   return tp_call_end(&call, result);
 }
@@ -101,7 +106,7 @@ int tp_custom_op_setup(PyObject *module) {
   static PyType_Slot slots[] = {
       {Py_tp_doc,
        "CustomOp(text, arity, dtype, result_dtype, loops, /)\n--\n\nA call gives the lazy "
-       "result, or None if the inputs are more than one shader can read."},
+       "result."},
       {Py_tp_new, custom_new},
       {Py_tp_dealloc, custom_dealloc},
       {Py_tp_call, custom_call},

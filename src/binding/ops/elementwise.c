@@ -2,12 +2,7 @@
 #include "binding/ops/elementwise.h"
 
 #include "binding/dispatch/operands.h"
-
-static TpNode *map_on_device(Call *call, TpOp op, TpSignature signature, TpValue *values, int count,
-                             const TpView *shape) {
-  for (int i = 0; i < count; i++) tp_view_broadcast(&values[i].view, shape);
-  return tp_checked(tp_graph_map(&call->engine, op, signature, values, count));
-}
+#include "binding/ops/indexing.h"
 
 static bool is_comparison(TpOp op) {
   return tp_ops[op].rule == TP_RULE_PREDICATE && tp_ops[op].arity == 2;
@@ -41,38 +36,8 @@ static int simplify_power(TpOp *op, PyObject *exponent, TpDType dtype) {
   return -1;
 }
 
-/* NumPy refuses an array of negative integer exponents, which a shader cannot. So both give the
- * truncated value: that of a base of 1, -1 or 0 to a positive power of the same parity. */
-static PyObject *without_negative_exponents(PyObject *inputs) {
-  if (!inputs) return NULL;
-  PyObject *np = tp_binding.numpy, *result = NULL;
-  PyObject *base = PyTuple_GET_ITEM(inputs, 0), *exponent = PyTuple_GET_ITEM(inputs, 1);
-  PyObject *negative = PyObject_CallMethod(np, "less", "Oi", exponent, 0);
-  PyObject *unit = negative ? PyObject_CallMethod(np, "isin", "O(ii)", base, -1, 1) : NULL;
-  PyObject *vanishes = unit ? PyObject_CallMethod(np, "greater", "OO", negative, unit) : NULL;
-  PyObject *parity = vanishes ? PyObject_CallMethod(np, "bitwise_and", "Oi", exponent, 1) : NULL;
-  if (parity) Py_SETREF(parity, PyObject_CallMethod(np, "add", "Oi", parity, 2));
-  PyObject *bases = parity ? PyObject_CallMethod(np, "where", "OiO", vanishes, 0, base) : NULL;
-  if (bases)
-    result = Py_BuildValue("NN", bases,
-                           PyObject_CallMethod(np, "where", "OOO", negative, parity, exponent));
-  Py_XDECREF(parity);
-  Py_XDECREF(vanishes);
-  Py_XDECREF(unit);
-  Py_XDECREF(negative);
-  Py_DECREF(inputs);
-  return result;
-}
-
-static TpNode *map_in_numpy(Call *call, TpOp op, TpSignature signature, const TpValue *values) {
-  PyObject *inputs = tp_numpy_inputs(call, values, tp_ops[op].arity, signature.operands);
-  if (op == TP_OP_pow && tp_dtype_is(signature.operands, TP_KIND_SIGNED))
-    inputs = without_negative_exponents(inputs);
-  return tp_numpy_run(call, tp_ops[op].numpy_name, inputs, NULL, signature.result);
-}
-
-static TpNode *apply(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
-                     TpView *shape) {
+static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
+                           TpView *shape) {
   TpDType promoted = TP_BOOL;
   TpSignature signature;
   bool logical = tp_ops[op].rule == TP_RULE_LOGICAL;
@@ -94,12 +59,8 @@ static TpNode *apply(Call *call, TpOp op, PyObject *const *objects, TpValue *val
   if (tp_op_is_identity(op, signature.operands)) return tp_cast(call, values, signature.result);
   if (tp_op_is_constant(op, signature.operands, &constant))
     return tp_fill_integer(call, constant, signature.result, tp_view_count(shape));
-  switch (tp_route(call, values, arity,
-                   tp_lacking_for_op(call, op, signature.operands, values, arity))) {
-  case TP_ROUTE_DEVICE: return map_on_device(call, op, signature, values, arity, shape);
-  case TP_ROUTE_NUMPY: return map_in_numpy(call, op, signature, values);
-  default: return NULL;
-  }
+  return tp_apply(call, &(Application){TP_PRIMITIVE_MAP, values, arity, signature, shape, .op = op,
+                                       .variant = tp_ops[op].numpy_name});
 }
 
 PyObject *tp_elementwise(TpOp op, PyObject *const *objects) {
@@ -109,7 +70,7 @@ PyObject *tp_elementwise(TpOp op, PyObject *const *objects) {
   PyObject *result = NULL;
   values[0].node = values[1].node = NULL;
   if (tp_call_begin(&call, tp_ops[op].name, objects, tp_ops[op].arity) == 0)
-    result = tp_call_result(&call, apply(&call, op, objects, values, &shape), &shape);
+    result = tp_call_result(&call, map_objects(&call, op, objects, values, &shape), &shape);
   tp_operands_clear(values, 2);
   return tp_call_end(&call, result);
 }
@@ -168,15 +129,6 @@ static PyObject *call_op(TpOp op, PyObject *const *args, Py_ssize_t count, PyObj
   }
 TP_OPS(TP_OP_FUNCTION)
 
-static PyObject *select_inputs(Call *call, const TpValue values[3], TpDType dtype) {
-  PyObject *condition = tp_numpy_inputs(call, values, 1, TP_BOOL);
-  PyObject *choices = condition ? tp_numpy_inputs(call, values + 1, 2, dtype) : NULL;
-  PyObject *inputs = choices ? PySequence_Concat(condition, choices) : NULL;
-  Py_XDECREF(condition);
-  Py_XDECREF(choices);
-  return inputs;
-}
-
 static TpNode *select_values(Call *call, PyObject *const *objects, TpValue values[3],
                              TpView *shape) {
   TpDType dtype = TP_BOOL;
@@ -186,15 +138,9 @@ static TpNode *select_values(Call *call, PyObject *const *objects, TpValue value
       tp_operands_shape(call->op, values, 3, shape) < 0)
     return NULL;
   if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
-  TpDType lacking = tp_lacking_for_cast(call, tp_value_dtype(values), TP_BOOL);
-  if (lacking == TP_NO_DTYPE) lacking = tp_lacking_for_op(call, TP_OP_WHERE, dtype, values + 1, 2);
-  switch (tp_route(call, values, 3, lacking)) {
-  case TP_ROUTE_DEVICE:
-    return map_on_device(call, TP_OP_WHERE, (TpSignature){dtype, dtype}, values, 3, shape);
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, "where", select_inputs(call, values, dtype), NULL, dtype);
-  default: return NULL;
-  }
+  return tp_apply(
+      call,
+      &(Application){TP_PRIMITIVE_WHERE, values, 3, {dtype, dtype}, shape, .op = TP_OP_WHERE});
 }
 
 static PyObject *where(PyObject *module, PyObject *const *args, Py_ssize_t count) {

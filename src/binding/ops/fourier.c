@@ -1,6 +1,4 @@
 /* Discrete Fourier transforms along some axes, one after another. */
-#include "graph/fourier.h"
-
 #include "binding/dispatch/cast.h"
 
 /* Reads an (axis, length, kept, scale), and gives `shape` the length that the axis then has. */
@@ -35,27 +33,18 @@ static int parse_axes(const char *op, PyObject *steps, TpView *shape, TpFourier 
   return 0;
 }
 
-static TpNode *transform(Call *call, const TpValue *value, PyObject *steps, TpFourier *fourier,
-                         TpView *shape) {
-  TpDType given = tp_value_dtype(value);
+static TpNode *transform(Call *call, Application *use, TpView *shape) {
+  TpFourier *plan = use->fourier.plan;
+  TpDType given = use->signature.operands;
   TpDType inexact = tp_dtype_is(given, TP_KINDS_INEXACT) ? given : call->flags.default_float;
-  fourier->dtype = tp_dtype_real(inexact) == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64;
-  fourier->real_input = !tp_dtype_is(given, TP_KIND_COMPLEX);
-  TpDType input = tp_fourier_dtype(fourier, fourier->real_input);
-  TpDType result = tp_fourier_dtype(fourier, fourier->real_output);
-  *shape = value->view;
-  if (parse_axes(call->op, steps, shape, fourier) < 0) return NULL;
-  if (tp_view_count(&value->view) == 0)
-    return tp_fill_integer(call, 0, result, tp_view_count(shape));
-  switch (tp_route(call, value, 1, tp_lacking_for_op(call, TP_OP_multiply, input, value, 1))) {
-  case TP_ROUTE_DEVICE: return tp_checked(tp_graph_fourier(&call->engine, value, fourier));
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, "fourier",
-                        Py_BuildValue("NOii", tp_numpy_input(call, value, input), steps,
-                                      fourier->inverse, fourier->real_output),
-                        NULL, result);
-  default: return NULL;
-  }
+  plan->dtype = tp_dtype_real(inexact) == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64;
+  plan->real_input = !tp_dtype_is(given, TP_KIND_COMPLEX);
+  use->signature = (TpSignature){tp_fourier_dtype(plan, plan->real_input),
+                                 tp_fourier_dtype(plan, plan->real_output)};
+  if (parse_axes(call->op, use->fourier.steps, shape, plan) < 0) return NULL;
+  if (tp_view_count(&use->operands->view) == 0)
+    return tp_fill_integer(call, 0, use->signature.result, tp_view_count(shape));
+  return tp_apply(call, use);
 }
 
 static PyObject *fourier(PyObject *module, PyObject *args) {
@@ -65,15 +54,10 @@ static PyObject *fourier(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "sO!O!pp:fourier", &op, tp_binding.tensor_type, &x, &PyTuple_Type,
                         &steps, &inverse, &real_output))
     return NULL;
-  TpFourier request = {.inverse = inverse, .real_output = real_output};
-  Call call;
-  TpValue value = {0};
-  TpView shape;
-  PyObject *result = NULL;
-  if (tp_call_begin(&call, op, &x, 1) == 0 && tp_call_load(&call, (TensorObject *)x, &value) == 0)
-    result = tp_call_result(&call, transform(&call, &value, steps, &request, &shape), &shape);
-  tp_value_clear(&value);
-  return tp_call_end(&call, result);
+  TpFourier plan = {.inverse = inverse, .real_output = real_output};
+  Application use = {TP_PRIMITIVE_FOURIER, .operand_count = 1, .op = TP_OP_multiply,
+                     .fourier = {&plan, steps}};
+  return tp_call_op(op, &x, use, transform);
 }
 
 static PyMethodDef functions[] = {

@@ -1,6 +1,9 @@
 /* Basic indexing: integers, slices, None and the ellipsis, to read and to write. Any other key goes
  * to the package. */
+#include "binding/ops/indexing.h"
+#include "binding/base/callbacks.h"
 #include "binding/dispatch/cast.h"
+#include "binding/ops/slots.h"
 
 typedef struct {
   TpView view;
@@ -108,17 +111,18 @@ static int select_view(const TpView *source, PyObject *key, Selection *selection
   return status;
 }
 
-PyObject *tp_tensor_subscript(TensorObject *self, PyObject *key) {
-  if (!is_basic_key(key)) return PyObject_CallMethod((PyObject *)self, "_read_indexed", "(O)", key);
+static PyObject *subscript(TensorObject *self, PyObject *key) {
+  if (!is_basic_key(key))
+    return PyObject_CallFunctionObjArgs(tp_callbacks.read_indexed, self, key, NULL);
   Selection selection;
   if (select_view(&self->view, key, &selection) < 0) return NULL;
   return selection.is_element ? tp_tensor_copy("indexing", self, &selection.view, &selection.view)
                               : tp_tensor_view("indexing", self, &selection.view);
 }
 
-PyObject *tp_tensor_item(TensorObject *self, Py_ssize_t index) {
+static PyObject *sequence_item(TensorObject *self, Py_ssize_t index) {
   PyObject *item = PyLong_FromSsize_t(index);
-  if (item) Py_SETREF(item, tp_tensor_subscript(self, item));
+  if (item) Py_SETREF(item, subscript(self, item));
   return item;
 }
 
@@ -131,8 +135,7 @@ static int load_source(Call *call, PyObject *object, TpDType dtype, TpValue *val
       tp_call_raise_pending(call, value) < 0)
     return -1;
   /* The write itself only moves bits, so a cast that the device lacks is all that falls back. */
-  bool lacks_cast = tp_lacking_for_cast(call, tp_value_dtype(value), dtype) != TP_NO_DTYPE;
-  return lacks_cast ? tp_value_convert(call, value, dtype) : 0;
+  return tp_can_cast(call, tp_value_dtype(value), dtype) ? 0 : tp_value_convert(call, value, dtype);
 }
 
 static int broadcast_source(const char *op, TpView *source, const TpView *target) {
@@ -148,15 +151,9 @@ static int write_value(Call *call, TensorObject *self, const TpView *target, TpV
   if (broadcast_source(call->op, &value->view, target) < 0 || tp_tensor_check(call->op, self) < 0)
     return -1;
   if (tp_view_count(target) == 0) return 0;
-  TpCell *cell = tp_cell_retain(self->cell);
-  TpValue inputs[] = {{cell->node, tp_view_flat(cell->node->count)}, *value};
-  int status = 0;
-  if (tp_route(call, inputs, 2, TP_NO_DTYPE) == TP_ROUTE_NUMPY)
-    status = tp_numpy_write(call, cell, target, value);
-  else if (tp_graph_write(&call->engine, cell, target, value) < 0)
-    status = tp_raise_status();
-  tp_cell_release(cell);
-  return status;
+  return tp_apply_write(
+      call,
+      &(Application){TP_PRIMITIVE_WRITE, value, 1, {self->dtype, self->dtype}, target, self->cell});
 }
 
 int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, PyObject *object) {
@@ -170,14 +167,15 @@ int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, P
   return tp_call_end_status(&call, written ? 0 : -1);
 }
 
-int tp_tensor_assign_subscript(TensorObject *self, PyObject *key, PyObject *value) {
+static int assign_subscript(TensorObject *self, PyObject *key, PyObject *value) {
   if (!value) {
     PyErr_SetString(PyExc_TypeError, "a tensor's elements cannot be deleted");
     return -1;
   }
   if (!is_basic_key(key)) {
     if (tp_tensor_check_writable("assignment", self) < 0) return -1;
-    PyObject *none = PyObject_CallMethod((PyObject *)self, "_write_indexed", "OO", key, value);
+    PyObject *none =
+        PyObject_CallFunctionObjArgs(tp_callbacks.write_indexed, self, key, value, NULL);
     Py_XDECREF(none);
     return none ? 0 : -1;
   }
@@ -185,3 +183,10 @@ int tp_tensor_assign_subscript(TensorObject *self, PyObject *key, PyObject *valu
   if (select_view(&self->view, key, &selection) < 0) return -1;
   return tp_tensor_assign("assignment", self, &selection.view, value);
 }
+
+const PyType_Slot tp_indexing_slots[] = {
+    {Py_sq_item, sequence_item},
+    {Py_mp_subscript, subscript},
+    {Py_mp_ass_subscript, assign_subscript},
+    {0},
+};

@@ -1,6 +1,4 @@
 /* Views that rearrange a tensor, and concat. */
-#include "binding/ops/manipulation.h"
-
 #include "binding/dispatch/operands.h"
 
 /* A new reference to the object as a tensor. */
@@ -42,13 +40,13 @@ static PyObject *permuted(const char *op, TensorObject *tensor, const int *order
   return tp_tensor_view(op, tensor, &view);
 }
 
-PyObject *tp_tensor_transpose(TensorObject *self, void *unused) {
+static PyObject *transpose(TensorObject *self, void *unused) {
   int order[TP_MAX_RANK];
   for (int axis = 0; axis < self->view.rank; axis++) order[axis] = self->view.rank - 1 - axis;
   return permuted("T", self, order);
 }
 
-PyObject *tp_tensor_matrix_transpose(TensorObject *self, void *unused) {
+static PyObject *matrix_transpose(TensorObject *self, void *unused) {
   int rank = self->view.rank;
   if (rank < 2)
     return PyErr_Format(PyExc_ValueError, "mT: needs at least two axes, not shape %s",
@@ -131,23 +129,6 @@ static int joined_shape(const TpValue *values, Py_ssize_t count, int axis, TpVie
   return tp_view_init(joined, "concat", first->rank, shape) < 0 ? tp_raise_status() : 0;
 }
 
-TpNode *tp_join(Call *call, const TpValue *values, int count, int axis, TpDType dtype,
-                const TpView *shape) {
-  if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
-  for (int i = 0; i < count; i++)
-    if (tp_view_same_shape(&values[i].view, shape)) return tp_cast(call, &values[i], dtype);
-  switch (
-      tp_route(call, values, count, tp_lacking_for_op(call, TP_OP_CAST, dtype, values, count))) {
-  case TP_ROUTE_DEVICE:
-    return tp_checked(tp_graph_concat(&call->engine, values, count, axis, dtype));
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, "concatenate",
-                        Py_BuildValue("Ni", tp_numpy_inputs(call, values, count, dtype), axis),
-                        NULL, dtype);
-  default: return NULL;
-  }
-}
-
 static PyObject *concat_pieces(PyObject *pieces, PyObject *axis_object) {
   Py_ssize_t count = PyTuple_GET_SIZE(pieces);
   if (count == 0 || count > INT32_MAX)
@@ -198,4 +179,13 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-int tp_manipulation_setup(PyObject *module) { return PyModule_AddFunctions(module, functions); }
+static PyGetSetDef properties[] = {
+    {"T", (getter)transpose, NULL, "A view with the axes reversed."},
+    {"mT", (getter)matrix_transpose, NULL, "A view with the last two axes swapped."},
+    {0},
+};
+
+int tp_manipulation_setup(PyObject *module) {
+  if (tp_tensor_add_members(NULL, properties) < 0) return -1;
+  return PyModule_AddFunctions(module, functions);
+}

@@ -2,25 +2,13 @@
 #include "binding/dispatch/operands.h"
 #include "binding/ops/elementwise.h"
 
-typedef struct {
-  TpView a, b;   /* the operands' shapes as (batch..., m, k) and (batch..., k, n) */
-  TpView result; /* without the axes that stand for vectors */
-} Shapes;
-
 static int fail_shapes(const TpValue *values, const char *problem) {
   PyErr_Format(PyExc_ValueError, "matmul: %s: %s @ %s", problem, tp_view_text(&values[0].view).text,
                tp_view_text(&values[1].view).text);
   return -1;
 }
 
-static TpView with_matrix(const TpView *batch, int32_t rows, int32_t columns) {
-  TpView view = *batch;
-  view.shape[view.rank++] = rows;
-  view.shape[view.rank++] = columns;
-  return view;
-}
-
-static int find_shapes(const TpValue *values, Shapes *shapes) {
+static int find_shape(const TpValue *values, TpView *shape) {
   TpView a = values[0].view, b = values[1].view;
   if (a.rank == 0 || b.rank == 0) return fail_shapes(values, "a scalar is no matrix");
   bool a_is_vector = a.rank == 1, b_is_vector = b.rank == 1;
@@ -32,51 +20,32 @@ static int find_shapes(const TpValue *values, Shapes *shapes) {
   b.rank = (int)tp_max(b.rank - 2, 0);
   if (tp_view_broadcast_shapes(&a, &b, "matmul") < 0)
     return fail_shapes(values, "the batch shapes do not broadcast");
-  *shapes = (Shapes){with_matrix(&a, m, k), with_matrix(&a, k, n), with_matrix(&a, m, n)};
-  tp_view_remove_axes(&shapes->result,
-                      (TpAxes)a_is_vector << a.rank | (TpAxes)b_is_vector << (a.rank + 1));
-  return tp_view_pack(&shapes->result, "matmul") < 0 ? tp_raise_status() : 0;
+  *shape = a;
+  if (!a_is_vector) shape->shape[shape->rank++] = m;
+  if (!b_is_vector) shape->shape[shape->rank++] = n;
+  return tp_view_pack(shape, "matmul") < 0 ? tp_raise_status() : 0;
 }
 
-static TpNode *multiply_on_device(Call *call, TpValue *values, const Shapes *shapes,
-                                  TpDType dtype) {
-  /* Float16 runs out of digits after 2048 additions, so it accumulates in float32. */
-  TpDType accumulator = dtype == TP_FLOAT16 ? TP_FLOAT32 : dtype;
-  for (int i = 0; i < 2; i++)
-    if (tp_value_convert(call, &values[i], accumulator) < 0) return NULL;
-  if (values[1].view.rank == 1) tp_view_insert_axis(&values[1].view, 1);
-  tp_view_broadcast(&values[0].view, &shapes->a);
-  tp_view_broadcast(&values[1].view, &shapes->b);
-  TpValue product = {tp_checked(tp_graph_matmul(&call->engine, &values[0], &values[1])),
-                     tp_view_flat(tp_view_count(&shapes->result))};
-  TpNode *result = product.node ? tp_cast(call, &product, dtype) : NULL;
-  tp_value_clear(&product);
-  return result;
-}
-
-static TpNode *multiply(Call *call, PyObject *const *objects, TpValue *values, Shapes *shapes) {
+static TpNode *multiply(Call *call, PyObject *const *objects, TpValue *values, TpView *shape) {
   TpDType dtype = TP_NO_DTYPE;
   if (tp_operands_load(call, objects, 2, values, &dtype) < 0 ||
-      tp_operands_load_scalars(objects, 2, dtype, values) < 0 || find_shapes(values, shapes) < 0)
+      tp_operands_load_scalars(objects, 2, dtype, values) < 0 || find_shape(values, shape) < 0)
     return NULL;
   if (tp_view_count(&values[0].view) == 0 || tp_view_count(&values[1].view) == 0)
-    return tp_fill_integer(call, 0, dtype, tp_view_count(&shapes->result));
-  switch (tp_route(call, values, 2, tp_lacking_for_op(call, TP_OP_multiply, dtype, values, 2))) {
-  case TP_ROUTE_DEVICE: return multiply_on_device(call, values, shapes, dtype);
-  case TP_ROUTE_NUMPY:
-    return tp_numpy_run(call, "matmul", tp_numpy_inputs(call, values, 2, dtype), NULL, dtype);
-  default: return NULL;
-  }
+    return tp_fill_integer(call, 0, dtype, tp_view_count(shape));
+  return tp_apply_sum(
+      call,
+      (Application){TP_PRIMITIVE_MATMUL, values, 2, {dtype, dtype}, shape, .op = TP_OP_multiply});
 }
 
 PyObject *tp_matmul(PyObject *a, PyObject *b) {
   PyObject *objects[] = {a, b};
   Call call;
   TpValue values[2] = {0};
-  Shapes shapes;
+  TpView shape;
   PyObject *result = NULL;
   if (tp_call_begin(&call, "matmul", objects, 2) == 0)
-    result = tp_call_result(&call, multiply(&call, objects, values, &shapes), &shapes.result);
+    result = tp_call_result(&call, multiply(&call, objects, values, &shape), &shape);
   tp_operands_clear(values, 2);
   return tp_call_end(&call, result);
 }

@@ -1,6 +1,7 @@
 /* Python's operators on tensors. */
 #include "binding/base/arguments.h"
 #include "binding/ops/elementwise.h"
+#include "binding/ops/slots.h"
 #include "binding/types/tensor.h"
 
 /* Any other object gets its own turn to handle the operator. */

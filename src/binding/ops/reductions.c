@@ -42,42 +42,6 @@ static int parse_reduced_axes(const char *op, const Request *request, int rank, 
   return count < 0 ? -1 : 0;
 }
 
-static PyObject *axes_for_numpy(const Request *request, TpAxes axes) {
-  npy_intp listed[TP_MAX_RANK] = {0};
-  int count = 0;
-  for (int axis = 0; axis < TP_MAX_RANK; axis++)
-    if (tp_axes_have(axes, axis)) listed[count++] = axis;
-  if (!tp_reductions[request->reduction].gives_index)
-    return PyArray_IntTupleFromIntp(count, listed);
-  return request->axis == Py_None ? Py_NewRef(Py_None) : PyLong_FromSsize_t(listed[0]);
-}
-
-static TpNode *reduce_value(Call *call, const Request *request, const TpValue *value, TpDType dtype,
-                            TpAxes axes) {
-  const TpReductionInfo *info = &tp_reductions[request->reduction];
-  switch (tp_route(call, value, 1, tp_lacking_for_op(call, info->combine, dtype, value, 1))) {
-  case TP_ROUTE_DEVICE:
-    return tp_checked(tp_graph_reduce(&call->engine, request->reduction, value, dtype, axes));
-  case TP_ROUTE_NUMPY: {
-    PyObject *axis = axes_for_numpy(request, axes);
-    PyObject *args = axis ? Py_BuildValue("NN", tp_numpy_input(call, value, dtype), axis) : NULL;
-    return tp_numpy_run(call, info->name, args, NULL, info->gives_index ? TP_INT64 : dtype);
-  }
-  default: return NULL;
-  }
-}
-
-/* Float16 runs out of digits after 2048 additions, so it accumulates in float32. */
-static TpNode *reduce_halves(Call *call, const Request *request, TpValue *value, TpAxes axes) {
-  if (tp_value_convert(call, value, TP_FLOAT16) < 0) return NULL;
-  TpValue wide = {reduce_value(call, request, value, TP_FLOAT32, axes)};
-  if (!wide.node) return NULL;
-  wide.view = tp_view_flat(wide.node->count);
-  TpNode *narrow = tp_cast(call, &wide, TP_FLOAT16);
-  tp_value_clear(&wide);
-  return narrow;
-}
-
 static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value, TpView *shape) {
   const TpReductionInfo *info = &tp_reductions[request->reduction];
   TpDType dtype = TP_NO_DTYPE;
@@ -99,12 +63,21 @@ static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value
                  tp_view_text(&value->view).text);
     return NULL;
   }
+  TpSignature signature = {dtype, info->gives_index ? TP_INT64 : dtype};
   if (tp_view_count(&value->view) == 0)
-    return tp_fill_integer(call, info->identity, info->gives_index ? TP_INT64 : dtype,
-                           tp_view_count(shape));
-  if (dtype == TP_FLOAT16 && accumulates(request->reduction))
-    return reduce_halves(call, request, value, axes);
-  return reduce_value(call, request, value, dtype, axes);
+    return tp_fill_integer(call, info->identity, signature.result, tp_view_count(shape));
+  Application use = {TP_PRIMITIVE_REDUCE,
+                     value,
+                     1,
+                     signature,
+                     shape,
+                     .op = info->combine,
+                     .variant = info->name,
+                     .reduce = {request->reduction, axes}};
+  if (!accumulates(request->reduction)) return tp_apply(call, &use);
+  /* The elements are rounded to the dtype that was asked for, though they add up in a wider one. */
+  if (dtype == TP_FLOAT16 && tp_value_convert(call, value, dtype) < 0) return NULL;
+  return tp_apply_sum(call, use);
 }
 
 static PyObject *reduce(TpReduction reduction, PyObject *args, PyObject *keywords) {

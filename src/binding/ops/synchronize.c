@@ -1,7 +1,6 @@
 /* Waiting for devices, and their memory. */
 #include "binding/dispatch/call.h"
 #include "gpu/api/cuda.h"
-#include "gpu/api/kernels.h"
 
 /* Calls `action` on each device that is in use. */
 static PyObject *on_each_device(int (*action)(DeviceObject *)) {

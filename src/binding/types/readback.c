@@ -1,15 +1,6 @@
-/* Reading. A Readback is both the result of `data()` and a tensor's cache, and `dataSync()` is the
- * same read waited for, so every route ends in readback_array(). */
-#include "binding/dispatch/cast.h"
+#include "binding/types/readback.h"
 
-typedef struct {
-  PyObject ob_base;
-  DeviceObject *device; /* kept open until the values have arrived */
-  TpFuture *future;
-  PyArrayObject *array; /* or NULL */
-  TpDType dtype;
-  TpView view;
-} ReadbackObject;
+#include "binding/base/host_array.h"
 
 typedef struct {
   PyObject ob_base;
@@ -26,111 +17,13 @@ static bool is_intact(const ReadbackObject *self) {
   return intact;
 }
 
-/* Waits, converts and caches. */
-static PyObject *readback_array(ReadbackObject *self, double timeout_seconds) {
+PyObject *tp_readback_array(ReadbackObject *self, double timeout_seconds) {
   if (tp_wait(self->future, timeout_seconds) < 0) return NULL;
   Py_CLEAR(self->device);
   if (!self->array || !is_intact(self))
     Py_XSETREF(self->array, (PyArrayObject *)tp_array_from_host(tp_future_values(self->future),
                                                                 self->dtype, &self->view, false));
   return Py_XNewRef(self->array);
-}
-
-/* The node's values if they are on the host, or NULL. Borrowed. */
-static TpHost *values_at_hand(const TpNode *node) {
-  const TpFuture *read = node->download;
-  bool arrived = read && tp_future_is_done(read) && !tp_future_has_failed(read);
-  return node->values ? node->values : arrived ? tp_future_values(read) : NULL;
-}
-
-static TpFuture *decode_on_host(TpHost *values, TpDType dtype, const TpView *view) {
-  TpView dense = tp_view_dense(view);
-  PyObject *from = tp_array_from_host(values, dtype, view, false);
-  TpHost *copy = tp_host_create((int64_t)tp_view_count(view) * tp_dtype_size(dtype));
-  TpFuture *future = from && copy ? tp_future_create(copy) : NULL;
-  if (from && !future) tp_raise();
-  PyObject *to = future ? tp_array_from_host(copy, dtype, &dense, true) : NULL;
-  if (to && PyArray_CopyInto((PyArrayObject *)to, (PyArrayObject *)from) == 0) {
-    tp_future_finish(future, 0);
-  } else {
-    tp_future_release(future);
-    future = NULL;
-  }
-  Py_XDECREF(to);
-  Py_XDECREF(from);
-  tp_host_release(copy);
-  return future;
-}
-
-/* Values that are on the host already are readable even if the device is not usable. NULL, with no
- * exception, if the device is needed. */
-static TpFuture *read_without_device(const TensorObject *tensor) {
-  TpNode *node = tensor->cell->node;
-  if (tp_view_is_whole(&tensor->view, node->count)) {
-    if (node->values) return tp_graph_read(NULL, node, false);
-    if (node->download && !tp_future_has_failed(node->download))
-      return tp_future_retain(node->download);
-  }
-  TpGpu *gpu = tensor->device->graph.gpu;
-  TpHost *values = values_at_hand(node);
-  bool usable = gpu ? tp_gpu_check(gpu) == 0 : !tensor->device->closed;
-  return values && !usable ? decode_on_host(values, tensor->dtype, &tensor->view) : NULL;
-}
-
-static TpFuture *start_read(const char *op, TensorObject *tensor, bool in_background) {
-  TpFuture *future = read_without_device(tensor);
-  if (future || PyErr_Occurred()) return future;
-  Call call;
-  TpValue value = {0};
-  if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
-      tp_call_load(&call, tensor, &value) == 0) {
-    /* This is the decode: a view is made dense on the device. */
-    TpNode *dense = tp_cast(&call, &value, tensor->dtype);
-    if (dense) future = tp_graph_read(&call.engine, dense, in_background);
-    if (dense && !future) tp_raise();
-    tp_node_release(dense);
-  }
-  tp_value_clear(&value);
-  if (tp_call_end_status(&call, future ? 0 : -1) == 0) return future;
-  tp_future_release(future);
-  return NULL;
-}
-
-static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor, bool in_background) {
-  if (tp_tensor_check(op, tensor) < 0) return NULL;
-  uint64_t version = tensor->cell->version;
-  ReadbackObject *cached = (ReadbackObject *)tensor->readback;
-  if (cached && tensor->readback_version == version && !tp_future_has_failed(cached->future))
-    return (ReadbackObject *)Py_NewRef(cached);
-  /* Stale values go first, so that the new ones can have their pages. */
-  Py_CLEAR(tensor->readback);
-  if (tp_tensor_check(op, tensor) < 0) return NULL;
-  bool caches = !tensor->cell->node->borrowed_buffer;
-  TpFuture *future = start_read(op, tensor, in_background);
-  ReadbackObject *self =
-      future ? (ReadbackObject *)PyType_GenericAlloc(tp_binding.readback_type, 0) : NULL;
-  if (!self) {
-    tp_future_release(future);
-    return NULL;
-  }
-  self->device = (DeviceObject *)Py_NewRef(tensor->device);
-  self->future = future;
-  self->dtype = tensor->dtype;
-  self->view = tp_view_dense(&tensor->view);
-  tensor->readback_version = version;
-  if (caches && tensor->cell) Py_XSETREF(tensor->readback, Py_NewRef(self));
-  return self;
-}
-
-PyObject *tp_tensor_data(TensorObject *self, PyObject *unused) {
-  return (PyObject *)tensor_readback("data", self, true);
-}
-
-PyObject *tp_tensor_data_sync(TensorObject *self, PyObject *unused) {
-  ReadbackObject *readback = tensor_readback("dataSync", self, false);
-  PyObject *array = readback ? readback_array(readback, -1) : NULL;
-  Py_XDECREF(readback);
-  return array;
 }
 
 PyObject *tp_cached_array_protocol(PyObject *array, PyObject *args, PyObject *keywords) {
@@ -161,10 +54,10 @@ static PyObject *readback_result(ReadbackObject *self, PyObject *args, PyObject 
   static char *names[] = {"timeout", NULL};
   PyObject *timeout = Py_None;
   if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O:result", names, &timeout)) return NULL;
-  if (timeout == Py_None) return readback_array(self, -1);
+  if (timeout == Py_None) return tp_readback_array(self, -1);
   double seconds = PyFloat_AsDouble(timeout);
   if (seconds == -1 && PyErr_Occurred()) return NULL;
-  return readback_array(self, seconds > 0 ? seconds : 0);
+  return tp_readback_array(self, seconds > 0 ? seconds : 0);
 }
 
 static PyObject *readback_done(ReadbackObject *self, PyObject *unused) {
@@ -173,7 +66,7 @@ static PyObject *readback_done(ReadbackObject *self, PyObject *unused) {
 }
 
 static PyObject *readback_array_protocol(ReadbackObject *self, PyObject *args, PyObject *keywords) {
-  return tp_cached_array_protocol(readback_array(self, -1), args, keywords);
+  return tp_cached_array_protocol(tp_readback_array(self, -1), args, keywords);
 }
 
 static PyObject *readback_repr(ReadbackObject *self) {

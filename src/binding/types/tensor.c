@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include "binding/base/arguments.h"
+#include "binding/types/export.h"
 
 enum { MAX_SLOTS = 64 };
 
@@ -69,57 +70,6 @@ static void tensor_dealloc(TensorObject *self) {
   tp_free_instance((PyObject *)self);
 }
 
-static PyObject *tensor_numpy(TensorObject *self, PyObject *unused) {
-  PyObject *array = tp_tensor_data_sync(self, NULL);
-  if (array) Py_SETREF(array, PyArray_NewCopy((PyArrayObject *)array, NPY_CORDER));
-  return array;
-}
-
-static PyObject *tensor_array(TensorObject *self, PyObject *args, PyObject *keywords) {
-  return tp_cached_array_protocol(tp_tensor_data_sync(self, NULL), args, keywords);
-}
-
-/* The one element, as a Python number. Nothing is read if there are more. */
-static PyObject *only_element(TensorObject *self, PyObject *error, const char *what) {
-  if (tp_view_count(&self->view) != 1)
-    return PyErr_Format(error, "%s needs a tensor with one element, not shape %s", what,
-                        tp_view_text(&self->view).text);
-  PyObject *array = tp_tensor_data_sync(self, NULL);
-  if (array) Py_SETREF(array, PyObject_CallMethod(array, "item", NULL));
-  return array;
-}
-
-static PyObject *convert_element(TensorObject *self, PyTypeObject *type) {
-  PyObject *element = only_element(self, PyExc_TypeError, type->tp_name);
-  if (element) Py_SETREF(element, PyObject_CallOneArg((PyObject *)type, element));
-  return element;
-}
-
-static PyObject *tensor_item_method(TensorObject *self, PyObject *index) {
-  if (PyTuple_GET_SIZE(index) == 0) return only_element(self, PyExc_ValueError, "item");
-  return PyObject_CallMethod((PyObject *)self, "_item_at", "O", index);
-}
-
-static PyObject *tensor_int(TensorObject *self) { return convert_element(self, &PyLong_Type); }
-static PyObject *tensor_float(TensorObject *self) { return convert_element(self, &PyFloat_Type); }
-
-static PyObject *tensor_complex(TensorObject *self, PyObject *unused) {
-  return convert_element(self, &PyComplex_Type);
-}
-
-static PyObject *tensor_index(TensorObject *self) {
-  if (self->view.rank == 0 && tp_dtype_is(self->dtype, TP_KINDS_INTEGER)) return tensor_int(self);
-  return PyErr_Format(PyExc_TypeError, "only a 0-d integer tensor is an index, not %s of shape %s",
-                      tp_dtype_name(self->dtype), tp_view_text(&self->view).text);
-}
-
-static int tensor_bool(TensorObject *self) {
-  PyObject *element = only_element(self, PyExc_ValueError, "a truth value (try any() or all())");
-  int truth = element ? PyObject_IsTrue(element) : -1;
-  Py_XDECREF(element);
-  return truth;
-}
-
 static Py_ssize_t tensor_length(TensorObject *self) {
   if (self->view.rank > 0) return self->view.shape[0];
   PyErr_SetString(PyExc_TypeError, "a 0-d tensor has no length and cannot be iterated over");
@@ -156,8 +106,6 @@ static PyGetSetDef properties[] = {
     {"size", (getter)tensor_size, NULL, "The number of elements."},
     {"nbytes", (getter)tensor_nbytes, NULL, "The bytes that the elements take when read."},
     {"disposed", (getter)tensor_disposed, NULL, "Whether dispose() has been called."},
-    {"T", (getter)tp_tensor_transpose, NULL, "A view with the axes reversed."},
-    {"mT", (getter)tp_tensor_matrix_transpose, NULL, "A view with the last two axes swapped."},
     {0},
 };
 
@@ -169,27 +117,29 @@ static PyMemberDef members[] = {
 };
 
 static PyMethodDef methods[] = {
-    {"dataSync", TP_METHOD(tp_tensor_data_sync), METH_NOARGS,
-     "dataSync($self, /)\n--\n\nWait for the values and return them as a read-only array, which "
-     "is cached until the tensor is written."},
-    {"data", TP_METHOD(tp_tensor_data), METH_NOARGS,
-     "data($self, /)\n--\n\nStart reading the values as they are now, and return a Readback at "
-     "once."},
-    {"numpy", TP_METHOD(tensor_numpy), METH_NOARGS,
-     "numpy($self, /)\n--\n\nReturn the values as a new, writable array."},
-    {"item", TP_METHOD(tensor_item_method), METH_VARARGS,
-     "item($self, /, *index)\n--\n\nReturn the one element, or that at an index, as a Python "
-     "number."},
     {"dispose", TP_METHOD(tensor_dispose), METH_NOARGS,
      "dispose($self, /)\n--\n\nEnd this handle now. Its views and pending results survive."},
-    {"__array__", TP_METHOD(tensor_array), METH_VARARGS | METH_KEYWORDS,
-     "__array__($self, /, dtype=None, copy=None)\n--\n\nThe array of dataSync(), for NumPy."},
-    {"__complex__", TP_METHOD(tensor_complex), METH_NOARGS,
-     "__complex__($self, /)\n--\n\nRead the one element as a complex number."},
     {0},
 };
 
-int tp_tensor_setup(PyObject *module) {
+static int add_member(const char *name, PyObject *descriptor) {
+  int status = descriptor
+                   ? PyObject_SetAttrString((PyObject *)tp_binding.tensor_type, name, descriptor)
+                   : -1;
+  Py_XDECREF(descriptor);
+  return status;
+}
+
+int tp_tensor_add_members(PyMethodDef *new_methods, PyGetSetDef *new_properties) {
+  PyTypeObject *type = tp_binding.tensor_type;
+  for (PyMethodDef *each = new_methods; each && each->ml_name; each++)
+    if (add_member(each->ml_name, PyDescr_NewMethod(type, each)) < 0) return -1;
+  for (PyGetSetDef *each = new_properties; each && each->name; each++)
+    if (add_member(each->name, PyDescr_NewGetSet(type, each)) < 0) return -1;
+  return 0;
+}
+
+int tp_tensor_setup(PyObject *module, const PyType_Slot *const *op_slots) {
   PyType_Slot slots[MAX_SLOTS] = {
       {Py_tp_doc, "An array on a device. Make one with tensorpy.tensor()."},
       {Py_tp_dealloc, tensor_dealloc},
@@ -198,18 +148,12 @@ int tp_tensor_setup(PyObject *module) {
       {Py_tp_methods, methods},
       {Py_tp_hash, PyObject_HashNotImplemented},
       {Py_tp_iter, tensor_iterate},
-      {Py_nb_bool, tensor_bool},
-      {Py_nb_int, tensor_int},
-      {Py_nb_float, tensor_float},
-      {Py_nb_index, tensor_index},
       {Py_sq_length, tensor_length},
-      {Py_sq_item, tp_tensor_item},
-      {Py_mp_subscript, tp_tensor_subscript},
-      {Py_mp_ass_subscript, tp_tensor_assign_subscript},
   };
   PyType_Slot *end = slots;
   while (end->slot) end++;
-  for (const PyType_Slot *slot = tp_operator_slots; slot->slot; slot++) *end++ = *slot;
+  for (; *op_slots; op_slots++)
+    for (const PyType_Slot *slot = *op_slots; slot->slot; slot++) *end++ = *slot;
   /* The type is mutable, so that the package can add the methods that it composes. */
   PyType_Spec spec = {"tensorpy.Tensor", sizeof(TensorObject),
                       .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION, .slots = slots};

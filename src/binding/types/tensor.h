@@ -31,26 +31,9 @@ int tp_tensor_check(const char *op, const TensorObject *tensor);
 /* The same, or read-only. */
 int tp_tensor_check_writable(const char *op, const TensorObject *tensor);
 
-/* The slots and methods that other files provide. */
-
-PyObject *tp_tensor_subscript(TensorObject *self, PyObject *key);
-PyObject *tp_tensor_item(TensorObject *self, Py_ssize_t index);
-int tp_tensor_assign_subscript(TensorObject *self, PyObject *key, PyObject *value);
-/* Writes `object` to a view of the tensor's cell. */
-int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, PyObject *object);
-
-/* Starts a read of the tensor's values, or joins the one that is cached. */
-PyObject *tp_tensor_data(TensorObject *self, PyObject *unused);
-PyObject *tp_tensor_data_sync(TensorObject *self, PyObject *unused);
-/* `__array__(dtype, copy)` for an array that belongs to a cache. Takes it over; accepts NULL. */
-PyObject *tp_cached_array_protocol(PyObject *array, PyObject *args, PyObject *keywords);
-
-PyObject *tp_tensor_transpose(TensorObject *self, void *unused);
-PyObject *tp_tensor_matrix_transpose(TensorObject *self, void *unused);
-
-/* Deletes the GL object of an Export now. */
-void tp_export_delete(PyObject *exported);
-
-extern const PyType_Slot tp_operator_slots[];
+/* Creates the type. `op_slots` lists the slots that ops provide, as arrays, and ends with NULL. */
+int tp_tensor_setup(PyObject *module, const PyType_Slot *const *op_slots);
+/* For ops to add their own to the type. Either may be NULL. */
+int tp_tensor_add_members(PyMethodDef *new_methods, PyGetSetDef *new_properties);
 
 #endif

@@ -67,9 +67,10 @@ const TpGpuInfo *tp_gpu_info(const TpGpu *gpu);
 int tp_gpu_check(const TpGpu *gpu);
 /* Fails if the device is lost, after asking EGL whether it still has the context. */
 int tp_gpu_probe(TpGpu *gpu);
-/* Whether shaders here can do arithmetic in this dtype at all, and this op in particular. */
+/* Whether shaders here can do arithmetic in this dtype at all. */
 bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype);
-bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype);
+/* Whether the GLSL library has this op for this dtype. */
+bool tp_gpu_has_function(TpOp op, TpDType dtype);
 
 /* The print_shaders flag, for the work that is queued afterwards. */
 int tp_gpu_print_shaders(TpGpu *gpu, bool prints);

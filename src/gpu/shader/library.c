@@ -40,9 +40,7 @@ bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype) {
   return tp_dtype_real(dtype) != TP_FLOAT64 || tp_gpu_info(gpu)->has_doubles;
 }
 
-bool tp_gpu_supports(const TpGpu *gpu, TpOp op, TpDType dtype) {
-  return tp_gpu_computes(gpu, dtype) && tp_library_op(op, dtype);
-}
+bool tp_gpu_has_function(TpOp op, TpDType dtype) { return tp_library_op(op, dtype) != NULL; }
 
 static size_t word_length(const char *code) {
   size_t length = 0;

@@ -1,0 +1,231 @@
+#include "binding/dispatch/apply.h"
+
+#include "binding/dispatch/cast.h"
+#include "binding/dispatch/numpy_path.h"
+
+enum { MAX_LOADED_OPERANDS = 3 };
+
+/* Why something cannot run on a GPU. */
+typedef struct {
+  enum { NO_OBSTACLE, DEVICE_LACKS, TENSORPY_LACKS } kind;
+  const char *what; /* that the device cannot do; or the dtype that tensorpy lacks, or NULL */
+} Obstacle;
+
+/* The messages that have been given as warnings. */
+static PyObject *announced;
+
+static Obstacle dtype_obstacle(const TpGpu *gpu, TpDType dtype) {
+  if (tp_gpu_computes(gpu, dtype)) return (Obstacle){NO_OBSTACLE};
+  return (Obstacle){DEVICE_LACKS,
+                    dtype == TP_FLOAT64 ? "compute in float64" : "compute in complex128"};
+}
+
+static Obstacle cast_obstacle(const TpGpu *gpu, TpDType from, TpDType to) {
+  if (from == to) return (Obstacle){NO_OBSTACLE};
+  return dtype_obstacle(gpu, tp_gpu_computes(gpu, from) ? to : from);
+}
+
+bool tp_can_cast(const Call *call, TpDType from, TpDType to) {
+  const TpGpu *gpu = call->device->graph.gpu;
+  return !gpu || cast_obstacle(gpu, from, to).kind == NO_OBSTACLE;
+}
+
+static bool has_row_kernel(const TpGpu *gpu, const TpValue *rows) {
+  return tp_value_dtype(rows) == TP_FLOAT32 && rows->view.rank > 0 &&
+         tp_gpu_normalises(gpu, rows->view.shape[rows->view.rank - 1]);
+}
+
+static Obstacle unmet_need(const TpGpu *gpu, const Application *use) {
+  TpDType dtype = use->signature.operands;
+  switch (tp_primitives[use->primitive].needs) {
+  case TP_NEEDS_ARITHMETIC:
+    if (!tp_gpu_has_function(use->op, dtype))
+      return (Obstacle){TENSORPY_LACKS, tp_dtype_name(dtype)};
+    return dtype_obstacle(gpu, dtype);
+  case TP_NEEDS_DTYPES:
+    return dtype_obstacle(gpu, tp_gpu_computes(gpu, dtype) ? use->signature.result : dtype);
+  case TP_NEEDS_SCATTERED_STORES:
+    return (Obstacle){tp_gpu_info(gpu)->has_scattered_stores ? NO_OBSTACLE : DEVICE_LACKS,
+                      "use atomics"};
+  case TP_NEEDS_ROW_KERNEL:
+    return (Obstacle){has_row_kernel(gpu, use->operands) ? NO_OBSTACLE : DEVICE_LACKS,
+                      "do such rows in one kernel"};
+  default: return (Obstacle){NO_OBSTACLE};
+  }
+}
+
+static Obstacle find_obstacle(const TpGpu *gpu, const Application *use) {
+  if (!gpu) return (Obstacle){DEVICE_LACKS, "run GLSL"};
+  Obstacle obstacle = unmet_need(gpu, use);
+  for (int i = 0; i < use->operand_count && obstacle.kind == NO_OBSTACLE; i++)
+    obstacle = cast_obstacle(gpu, tp_value_dtype(&use->operands[i]), tp_operand_dtype(use, i));
+  return obstacle;
+}
+
+static int warn_once(PyObject *cause) {
+  int is_known = PySet_Contains(announced, cause);
+  if (is_known) return is_known < 0 ? -1 : 0;
+  if (PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%U, so it runs in NumPy on the host", cause) < 0)
+    return -1;
+  return PySet_Add(announced, cause);
+}
+
+/* Returns 0 if the work may go to the host. */
+static int announce_fallback(Call *call, Obstacle obstacle, bool host_can) {
+  TpPolicy policy = call->flags.host_fallback;
+  if (host_can && policy == TP_POLICY_ALLOW) return 0;
+  PyObject *cause =
+      obstacle.kind == DEVICE_LACKS
+          ? PyUnicode_FromFormat("%s: %R cannot %s", call->op, call->device, obstacle.what)
+          : PyUnicode_FromFormat("%s: tensorpy has no GPU version of this %s%s", call->op,
+                                 obstacle.what ? "for " : "call",
+                                 obstacle.what ? obstacle.what : "");
+  if (!cause) return -1;
+  int status = -1;
+  if (host_can && policy == TP_POLICY_WARN)
+    status = warn_once(cause);
+  else
+    PyErr_Format(PyExc_NotImplementedError, "%U, and %s", cause,
+                 host_can ? "host_fallback is 'raise'" : "NumPy has no equivalent");
+  Py_DECREF(cause);
+  return status;
+}
+
+static bool is_small_host_value(const Call *call, const TpNode *node, int32_t count) {
+  return tp_node_is_on_host(node) && count < call->flags.cpu_forward_threshold;
+}
+
+/* Whether the host is the right place, whatever the device can do. */
+static bool prefers_host(const Call *call, const Application *use) {
+  if (!call->device->graph.gpu) return true;
+  for (int i = 0; i < use->operand_count; i++)
+    if (!is_small_host_value(call, use->operands[i].node, tp_view_count(&use->operands[i].view)))
+      return false;
+  return !use->target || is_small_host_value(call, use->target->node, use->target->node->count);
+}
+
+static bool runs_on_host(const Primitive *primitive) {
+  return primitive->numpy || primitive->write_on_host;
+}
+
+TpNode *tp_apply(Call *call, const Application *use) {
+  const Primitive *primitive = &tp_primitives[use->primitive];
+  if (!runs_on_host(primitive) || !prefers_host(call, use)) {
+    Obstacle obstacle = find_obstacle(call->device->graph.gpu, use);
+    if (obstacle.kind == NO_OBSTACLE) return tp_checked(primitive->on_device(&call->engine, use));
+    if (announce_fallback(call, obstacle, runs_on_host(primitive)) < 0) return NULL;
+  }
+  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
+  if (primitive->numpy) return tp_numpy_apply(call, use);
+  return primitive->write_on_host(call, use) < 0 ? NULL : tp_node_retain(use->target->node);
+}
+
+int tp_apply_write(Call *call, const Application *use) {
+  /* Another thread may dispose of the tensor while this one waits. */
+  TpCell *cell = tp_cell_retain(use->target);
+  TpNode *node = tp_apply(call, use);
+  int status = node ? 0 : -1;
+  tp_node_release(node);
+  tp_cell_release(cell);
+  return status;
+}
+
+TpNode *tp_apply_sum(Call *call, Application use) {
+  if (use.signature.operands != TP_FLOAT16) return tp_apply(call, &use);
+  use.signature = (TpSignature){TP_FLOAT32, TP_FLOAT32};
+  TpValue sums = {tp_apply(call, &use), tp_view_dense(use.shape)};
+  TpNode *narrow = sums.node ? tp_cast(call, &sums, TP_FLOAT16) : NULL;
+  tp_value_clear(&sums);
+  return narrow;
+}
+
+PyObject *tp_call_op(const char *name, PyObject *const *objects, Application use, OpBody *body) {
+  assert(use.operand_count <= MAX_LOADED_OPERANDS);
+  Call call;
+  TpValue operands[MAX_LOADED_OPERANDS];
+  PyObject *result = NULL;
+  int loaded = 0;
+  int status = tp_call_begin(&call, name, objects, use.operand_count);
+  for (; status == 0 && loaded < use.operand_count; loaded++)
+    status = tp_value_from_object(&call, objects[loaded], &operands[loaded]);
+  if (status == 0 && loaded > 0) {
+    TpView shape = operands[0].view;
+    TpDType dtype = tp_value_dtype(operands);
+    use.operands = operands;
+    use.signature = (TpSignature){dtype, dtype};
+    use.shape = &shape;
+    result =
+        tp_call_result(&call, body ? body(&call, &use, &shape) : tp_apply(&call, &use), &shape);
+  }
+  for (int i = 0; i < loaded; i++) tp_value_clear(&operands[i]);
+  return tp_call_end(&call, result);
+}
+
+/* For the package */
+
+static PyObject *can_apply(PyObject *module, PyObject *args) {
+  const char *name = NULL;
+  TensorObject *tensor = NULL;
+  if (!PyArg_ParseTuple(args, "sO!:can_apply", &name, tp_binding.tensor_type, &tensor) ||
+      tp_tensor_check(name, tensor) < 0)
+    return NULL;
+  PrimitiveId id = 0;
+  while (id < TP_PRIMITIVE_COUNT && strcmp(tp_primitives[id].name, name) != 0) id++;
+  if (id == TP_PRIMITIVE_COUNT)
+    return PyErr_Format(PyExc_ValueError, "can_apply: there is no primitive %s", name);
+  Call call = {name, tensor->device, tp_flags_current()};
+  TpValue operand = {tensor->cell->node, tensor->view};
+  Application use = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
+  return PyBool_FromLong(prefers_host(&call, &use)
+                             ? runs_on_host(&tp_primitives[id])
+                             : find_obstacle(tensor->device->graph.gpu, &use).kind == NO_OBSTACLE);
+}
+
+static PyObject *has_doubles(PyObject *module, PyObject *args) {
+  DeviceObject *device = NULL;
+  if (!PyArg_ParseTuple(args, "O!:has_doubles", tp_binding.device_type, &device)) return NULL;
+  return PyBool_FromLong(!device->graph.gpu || tp_gpu_computes(device->graph.gpu, TP_FLOAT64));
+}
+
+static int allow_host(Call *call, PyObject *const *tensors, Py_ssize_t count) {
+  bool are_small = true;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    if (!tp_is_tensor(tensors[i])) continue;
+    const TensorObject *tensor = (TensorObject *)tensors[i];
+    if (tp_tensor_check(call->op, tensor) < 0) return -1;
+    are_small =
+        are_small && is_small_host_value(call, tensor->cell->node, tp_view_count(&tensor->view));
+  }
+  if (call->device->graph.gpu && !are_small &&
+      announce_fallback(call, (Obstacle){TENSORPY_LACKS}, true) < 0)
+    return -1;
+  tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
+  return 0;
+}
+
+static PyObject *use_host(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  const char *op = count >= 1 ? PyUnicode_AsUTF8(args[0]) : NULL;
+  if (!op) return PyErr_Format(PyExc_TypeError, "use_host: needs the name of an op");
+  Call call;
+  bool allowed = tp_call_begin(&call, op, args + 1, count - 1) == 0 &&
+                 allow_host(&call, args + 1, count - 1) == 0;
+  return tp_call_end(&call, allowed ? Py_NewRef(Py_None) : NULL);
+}
+
+static PyMethodDef functions[] = {
+    {"can_apply", can_apply, METH_VARARGS,
+     "can_apply(primitive, x, /)\n--\n\nWhether the primitive runs where x belongs, with no "
+     "fallback. For functions that have another way."},
+    {"has_doubles", has_doubles, METH_VARARGS,
+     "has_doubles(device, /)\n--\n\nWhether the device computes in float64."},
+    {"use_host", TP_METHOD(use_host), METH_FASTCALL,
+     "use_host(op, /, *tensors)\n--\n\nCount a function that tensorpy lacks and is about to run in "
+     "NumPy, and announce it as host_fallback says, unless its inputs are small enough to be "
+     "forwarded."},
+    {0},
+};
+
+int tp_apply_setup(PyObject *module) {
+  announced = PySet_New(NULL);
+  return announced ? PyModule_AddFunctions(module, functions) : -1;
+}

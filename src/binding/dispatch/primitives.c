@@ -1,0 +1,186 @@
+#include "binding/dispatch/primitives.h"
+
+#include "binding/dispatch/numpy_path.h"
+
+/* The calls of the graph */
+
+static TpNode *cast(const TpCall *call, const Application *use) {
+  return tp_graph_cast(call, use->operands, use->signature.result);
+}
+
+static void broadcast_operands(const Application *use, TpValue *operands) {
+  for (int i = 0; i < use->operand_count; i++) {
+    operands[i] = use->operands[i];
+    tp_view_broadcast(&operands[i].view, use->shape);
+  }
+}
+
+static TpNode *map(const TpCall *call, const Application *use) {
+  TpValue operands[TP_MAX_ARITY];
+  broadcast_operands(use, operands);
+  return tp_graph_map(call, use->op, use->signature, operands, use->operand_count);
+}
+
+static TpNode *custom(const TpCall *call, const Application *use) {
+  TpValue operands[TP_MAX_CUSTOM_ARITY];
+  broadcast_operands(use, operands);
+  return tp_graph_custom(call, use->custom, operands);
+}
+
+static TpNode *concat(const TpCall *call, const Application *use) {
+  return tp_graph_concat(call, use->operands, use->operand_count, use->concat.axis,
+                         use->signature.result);
+}
+
+static TpNode *reduce(const TpCall *call, const Application *use) {
+  return tp_graph_reduce(call, use->reduce.reduction, use->operands, use->signature.operands,
+                         use->reduce.axes);
+}
+
+static TpNode *scan(const TpCall *call, const Application *use) {
+  return tp_graph_scan(call, use->op, use->operands, use->scan.axis);
+}
+
+static TpNode *sort(const TpCall *call, const Application *use) {
+  return tp_graph_sort(call, use->operands, use->sort.descending, use->sort.gives_positions);
+}
+
+static TpNode *search(const TpCall *call, const Application *use) {
+  return tp_graph_search(call, &use->operands[0], &use->operands[1], use->search.after_equals);
+}
+
+static TpNode *compact(const TpCall *call, const Application *use) {
+  return tp_graph_compact(call, use->operands, use->compact.total);
+}
+
+static TpNode *matmul(const TpCall *call, const Application *use) {
+  return tp_graph_matmul(call, use->operands, use->signature.operands);
+}
+
+static TpNode *convolve(const TpCall *call, const Application *use) {
+  return tp_graph_convolve(call, use->operands, use->signature.operands, use->convolve.groups,
+                           &use->convolve.windows);
+}
+
+static TpNode *normalise(const TpCall *call, const Application *use) {
+  return tp_graph_normalise(call, use->normalise.op, use->operands, use->normalise.epsilon,
+                            use->operand_count > 1 ? &use->operands[1] : NULL);
+}
+
+static TpNode *fourier(const TpCall *call, const Application *use) {
+  return tp_graph_fourier(call, use->operands, use->fourier.plan);
+}
+
+static TpNode *gather(const TpCall *call, const Application *use) {
+  return tp_graph_gather(call, &use->operands[0], &use->operands[1]);
+}
+
+static TpNode *tally(const TpCall *call, const Application *use) {
+  return tp_graph_tally(call, use->tally.kind, use->operands, use->tally.length);
+}
+
+static TpNode *check_index(const TpCall *call, const Application *use) {
+  return tp_graph_check_index(call, use->operands, use->check_index.message);
+}
+
+static TpNode *written(const Application *use, int status) {
+  return status < 0 ? NULL : tp_node_retain(use->target->node);
+}
+
+static TpNode *write_view(const TpCall *call, const Application *use) {
+  return written(use, tp_graph_write(call, use->target, use->shape, use->operands));
+}
+
+static TpNode *write_where(const TpCall *call, const Application *use) {
+  return written(use, tp_graph_write_where(call, use->target, use->shape, &use->operands[0],
+                                           &use->operands[1]));
+}
+
+static TpNode *scatter(const TpCall *call, const Application *use) {
+  return written(use, tp_graph_scatter(call, use->target, &use->operands[0], &use->operands[1]));
+}
+
+/* The parameters, for Python */
+
+static PyObject *concat_parameters(const Application *use) {
+  return Py_BuildValue("(i)", use->concat.axis);
+}
+
+/* A tuple of axes or, for an index, one axis or None. */
+static PyObject *reduce_parameters(const Application *use) {
+  npy_intp axes[TP_MAX_RANK] = {0};
+  int count = 0;
+  for (int axis = 0; axis < TP_MAX_RANK; axis++)
+    if (tp_axes_have(use->reduce.axes, axis)) axes[count++] = axis;
+  if (!tp_reductions[use->reduce.reduction].gives_index)
+    return Py_BuildValue("(N)", PyArray_IntTupleFromIntp(count, axes));
+  return count == 1 ? Py_BuildValue("(n)", axes[0]) : PyTuple_Pack(1, Py_None);
+}
+
+static PyObject *scan_parameters(const Application *use) {
+  return Py_BuildValue("iO", use->scan.axis, tp_dtype_descr(use->signature.result));
+}
+
+static PyObject *sort_parameters(const Application *use) {
+  return Py_BuildValue("ii", use->sort.descending, use->sort.gives_positions);
+}
+
+static PyObject *search_parameters(const Application *use) {
+  return Py_BuildValue("(s)", use->search.after_equals ? "right" : "left");
+}
+
+static PyObject *compact_parameters(const Application *use) {
+  return Py_BuildValue("(i)", use->compact.total);
+}
+
+static PyObject *convolve_parameters(const Application *use) {
+  const TpWindows *windows = &use->convolve.windows;
+  return Py_BuildValue("i(ii)(ii)(ii)(ii)", use->convolve.groups, windows->stride[0],
+                       windows->stride[1], windows->dilation[0], windows->dilation[1],
+                       windows->before[0], windows->before[1], windows->output[0],
+                       windows->output[1]);
+}
+
+static PyObject *fourier_parameters(const Application *use) {
+  const TpFourier *plan = use->fourier.plan;
+  return Py_BuildValue("Oii", use->fourier.steps, plan->inverse, plan->real_output);
+}
+
+static PyObject *tally_parameters(const Application *use) {
+  return Py_BuildValue("ii", use->tally.length, use->tally.kind == TP_TALLY_LAST);
+}
+
+static PyObject *check_index_parameters(const Application *use) {
+  return Py_BuildValue("(s)", use->check_index.message);
+}
+
+// clang-format off
+const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
+  [TP_PRIMITIVE_CAST]        = {"cast",        "v",  TP_NEEDS_NOTHING,          "asarray",       NULL,                   cast},
+  [TP_PRIMITIVE_MAP]         = {"map",         "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   NULL,                   map},
+  [TP_PRIMITIVE_WHERE]       = {"where",       "bv", TP_NEEDS_NOTHING,          "where",         NULL,                   map},
+  [TP_PRIMITIVE_CUSTOM]      = {"custom",      "v",  TP_NEEDS_DTYPES,           NULL,            NULL,                   custom},
+  [TP_PRIMITIVE_CONCAT]      = {"concat",      "v",  TP_NEEDS_NOTHING,          "concat_pieces", concat_parameters,      concat},
+  [TP_PRIMITIVE_REDUCE]      = {"reduce",      "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   reduce_parameters,      reduce},
+  [TP_PRIMITIVE_SCAN]        = {"scan",        "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   scan_parameters,        scan},
+  [TP_PRIMITIVE_SORT]        = {"sort",        "v",  TP_NEEDS_NOTHING,          "sort_rows",     sort_parameters,        sort},
+  [TP_PRIMITIVE_SEARCH]      = {"search",      "v",  TP_NEEDS_NOTHING,          "searchsorted",  search_parameters,      search},
+  [TP_PRIMITIVE_COMPACT]     = {"compact",     "i",  TP_NEEDS_NOTHING,          "compact",       compact_parameters,     compact},
+  [TP_PRIMITIVE_MATMUL]      = {"matmul",      "v",  TP_NEEDS_ARITHMETIC,       "matmul",        NULL,                   matmul},
+  [TP_PRIMITIVE_CONVOLVE]    = {"convolve",    "v",  TP_NEEDS_ARITHMETIC,       "convolve2d",    convolve_parameters,    convolve},
+  [TP_PRIMITIVE_NORMALISE]   = {"normalise",   "v",  TP_NEEDS_ROW_KERNEL,       NULL,            NULL,                   normalise},
+  [TP_PRIMITIVE_FOURIER]     = {"fourier",     "v",  TP_NEEDS_ARITHMETIC,       "fourier",       fourier_parameters,     fourier},
+  [TP_PRIMITIVE_GATHER]      = {"gather",      "vi", TP_NEEDS_NOTHING,          "gather",        NULL,                   gather},
+  [TP_PRIMITIVE_TALLY]       = {"tally",       "i",  TP_NEEDS_SCATTERED_STORES, "tally",         tally_parameters,       tally},
+  [TP_PRIMITIVE_CHECK_INDEX] = {"check_index", "b",  TP_NEEDS_NOTHING,          "check_index",   check_index_parameters, check_index},
+  [TP_PRIMITIVE_WRITE]       = {"write",       "v",  TP_NEEDS_NOTHING,          NULL,            NULL,                   write_view, tp_numpy_write},
+  [TP_PRIMITIVE_WRITE_WHERE] = {"write_where", "bv", TP_NEEDS_NOTHING,          NULL,            NULL,                   write_where, tp_numpy_write_where},
+  [TP_PRIMITIVE_SCATTER]     = {"scatter",     "iv", TP_NEEDS_NOTHING,          NULL,            NULL,                   scatter, tp_numpy_scatter},
+};
+// clang-format on
+
+TpDType tp_operand_dtype(const Application *use, int operand) {
+  const char *letter = tp_primitives[use->primitive].operands;
+  for (; operand > 0 && letter[1]; operand--) letter++;
+  return *letter == 'b' ? TP_BOOL : *letter == 'i' ? TP_INT32 : use->signature.operands;
+}

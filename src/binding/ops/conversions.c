@@ -1,0 +1,101 @@
+/* Tensor's methods that give arrays and Python numbers. */
+#include "binding/base/arguments.h"
+#include "binding/base/callbacks.h"
+#include "binding/dispatch/read.h"
+#include "binding/ops/slots.h"
+#include "binding/types/readback.h"
+
+static PyObject *tensor_numpy(TensorObject *self, PyObject *unused) {
+  PyObject *array = tp_tensor_data_sync(self, NULL);
+  if (array) Py_SETREF(array, PyArray_NewCopy((PyArrayObject *)array, NPY_CORDER));
+  return array;
+}
+
+/* Other code calls `__array__` without a word, so the implicit_reads flag can show where. */
+static int announce_implicit_read(const TensorObject *self) {
+  static const char *const format = "a %s tensor of shape %s is read from the GPU through "
+                                    "__array__%s; call dataSync() where that is meant";
+  TpPolicy policy = tp_flags_current().implicit_reads;
+  if (policy == TP_POLICY_ALLOW || !self->cell || tp_node_is_on_host(self->cell->node)) return 0;
+  const char *dtype = tp_dtype_name(self->dtype);
+  TpShapeText shape = tp_view_text(&self->view);
+  if (policy == TP_POLICY_WARN)
+    return PyErr_WarnFormat(PyExc_RuntimeWarning, 1, format, dtype, shape.text, "");
+  PyErr_Format(PyExc_RuntimeError, format, dtype, shape.text, ", and implicit_reads is 'raise'");
+  return -1;
+}
+
+static PyObject *tensor_array(TensorObject *self, PyObject *args, PyObject *keywords) {
+  if (announce_implicit_read(self) < 0) return NULL;
+  return tp_cached_array_protocol(tp_tensor_data_sync(self, NULL), args, keywords);
+}
+
+/* The one element, as a Python number. Nothing is read if there are more. */
+static PyObject *only_element(TensorObject *self, PyObject *error, const char *what) {
+  if (tp_view_count(&self->view) != 1)
+    return PyErr_Format(error, "%s needs a tensor with one element, not shape %s", what,
+                        tp_view_text(&self->view).text);
+  PyObject *array = tp_tensor_data_sync(self, NULL);
+  if (array) Py_SETREF(array, PyObject_CallMethod(array, "item", NULL));
+  return array;
+}
+
+static PyObject *convert_element(TensorObject *self, PyTypeObject *type) {
+  PyObject *element = only_element(self, PyExc_TypeError, type->tp_name);
+  if (element) Py_SETREF(element, PyObject_CallOneArg((PyObject *)type, element));
+  return element;
+}
+
+static PyObject *tensor_item_method(TensorObject *self, PyObject *index) {
+  if (PyTuple_GET_SIZE(index) == 0) return only_element(self, PyExc_ValueError, "item");
+  return PyObject_CallFunctionObjArgs(tp_callbacks.item_at, self, index, NULL);
+}
+
+static PyObject *tensor_int(TensorObject *self) { return convert_element(self, &PyLong_Type); }
+static PyObject *tensor_float(TensorObject *self) { return convert_element(self, &PyFloat_Type); }
+
+static PyObject *tensor_complex(TensorObject *self, PyObject *unused) {
+  return convert_element(self, &PyComplex_Type);
+}
+
+static PyObject *tensor_index(TensorObject *self) {
+  if (self->view.rank == 0 && tp_dtype_is(self->dtype, TP_KINDS_INTEGER)) return tensor_int(self);
+  return PyErr_Format(PyExc_TypeError, "only a 0-d integer tensor is an index, not %s of shape %s",
+                      tp_dtype_name(self->dtype), tp_view_text(&self->view).text);
+}
+
+static int tensor_bool(TensorObject *self) {
+  PyObject *element = only_element(self, PyExc_ValueError, "a truth value (try any() or all())");
+  int truth = element ? PyObject_IsTrue(element) : -1;
+  Py_XDECREF(element);
+  return truth;
+}
+
+const PyType_Slot tp_conversion_slots[] = {
+    {Py_nb_bool, tensor_bool},
+    {Py_nb_int, tensor_int},
+    {Py_nb_float, tensor_float},
+    {Py_nb_index, tensor_index},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"dataSync", TP_METHOD(tp_tensor_data_sync), METH_NOARGS,
+     "dataSync($self, /)\n--\n\nWait for the values and return them as a read-only array, which "
+     "is cached until the tensor is written."},
+    {"data", TP_METHOD(tp_tensor_data), METH_NOARGS,
+     "data($self, /)\n--\n\nStart reading the values as they are now, and return a Readback at "
+     "once."},
+    {"numpy", TP_METHOD(tensor_numpy), METH_NOARGS,
+     "numpy($self, /)\n--\n\nReturn the values as a new, writable array."},
+    {"item", TP_METHOD(tensor_item_method), METH_VARARGS,
+     "item($self, /, *index)\n--\n\nReturn the one element, or that at an index, as a Python "
+     "number."},
+    {"__array__", TP_METHOD(tensor_array), METH_VARARGS | METH_KEYWORDS,
+     "__array__($self, /, dtype=None, copy=None)\n--\n\nThe array of dataSync(), for NumPy."},
+    {"__complex__", TP_METHOD(tensor_complex), METH_NOARGS,
+     "__complex__($self, /)\n--\n\nRead the one element as a complex number."},
+    {0},
+};
+
+int tp_conversions_setup(PyObject *module) { return tp_tensor_add_members(methods, NULL); }

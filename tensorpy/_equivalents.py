@@ -1,0 +1,127 @@
+"""The NumPy equivalents of the engine's primitives, where NumPy has no one function that serves.
+
+Each takes the operands as arrays, and then the parameters that the table of primitives gives it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Pair = tuple[int, int]
+_ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
+_KEY_PARITY = 0x1BD11BDA
+
+
+def _apply_to_each(function: Callable[[float], float], x: NDArray[Any]) -> NDArray[Any]:
+    return np.fromiter(map(function, x.flat), np.float64, x.size).reshape(x.shape)
+
+
+def _power(base: NDArray[Any], exponent: NDArray[Any]) -> Any:
+    """NumPy refuses negative integer exponents, which a shader cannot, so both truncate."""
+    if base.dtype.kind == "i":
+        is_negative = exponent < 0
+        base = np.where(is_negative & (base != 1) & (base != -1), 0, base)
+        exponent = np.where(is_negative, 2 + (exponent & 1), exponent)
+    return np.power(base, exponent)
+
+
+def _threefry(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The twin of `threefry_u64` in random.glsl."""
+    keys: list[Any] = [key.astype(np.uint32), (key >> 32).astype(np.uint32)]
+    keys.append(keys[0] ^ keys[1] ^ _KEY_PARITY)
+    low, high = counter.astype(np.uint32) + keys[0], (counter >> 32).astype(np.uint32) + keys[1]
+    for block in range(1, 6):
+        for rotation in _ROTATIONS[1 - block % 2]:
+            low += high
+            high = low ^ ((high << rotation) | (high >> (32 - rotation)))
+        low += keys[block % 3]
+        high += keys[(block + 1) % 3] + block
+    result: NDArray[np.uint64] = (high.astype(np.uint64) << 32) | low
+    return result
+
+
+def _concat_pieces(*pieces_and_axis: Any) -> Any:
+    return np.concatenate(pieces_and_axis[:-1], pieces_and_axis[-1])
+
+
+def _sort_rows(x: NDArray[Any], descending: bool, gives_positions: bool) -> NDArray[Any]:
+    keys = x if not descending else -x if x.dtype.kind in "fc" else ~x
+    row_starts = np.arange(0, x.size, x.shape[-1]).reshape(*x.shape[:-1], 1)
+    positions = np.argsort(keys, kind="stable") + row_starts
+    return positions if gives_positions else x.ravel()[positions]
+
+
+def _compact(counts: NDArray[np.int32], total: int) -> Any:
+    return counts.searchsorted(np.arange(total), "right")
+
+
+def _convolve2d(
+    x: NDArray[Any],
+    filter: NDArray[Any],
+    groups: int,
+    stride: _Pair,
+    dilation: _Pair,
+    before: _Pair,
+    output: _Pair,
+) -> NDArray[Any]:
+    """One product for each tap of the filter."""
+    spans = [(output[axis] - 1) * stride[axis] + 1 for axis in (0, 1)]
+    reach = [spans[axis] + (filter.shape[axis] - 1) * dilation[axis] for axis in (0, 1)]
+    margins = [(before[i], max(reach[i] - before[i] - x.shape[i + 1], 0)) for i in (0, 1)]
+    padded = np.pad(x, [(0, 0), *margins, (0, 0)])
+    inputs, outputs = filter.shape[2:]
+    total = np.zeros((groups, len(x) * output[0] * output[1], outputs // groups), x.dtype)
+    for row, column in np.ndindex(filter.shape[:2]):
+        shifted = padded[:, row * dilation[0] :, column * dilation[1] :]
+        pixels = shifted[:, : spans[0] : stride[0], : spans[1] : stride[1]]
+        weights = filter[row, column].reshape(inputs, groups, -1)
+        total += pixels.reshape(-1, groups, inputs).swapaxes(0, 1) @ weights.swapaxes(0, 1)
+    return total.swapaxes(0, 1)
+
+
+def _fourier(
+    x: NDArray[Any], steps: Sequence[tuple[int, int, int, float]], inverse: bool, real: bool
+) -> NDArray[Any]:
+    for number, (axis, length, kept, scale) in enumerate(steps, 1):
+        function: Any = np.fft.ifft if inverse else np.fft.fft
+        if real and number == len(steps):
+            function = np.fft.irfft if inverse else np.fft.hfft
+        elif kept < length:
+            function = np.fft.ihfft if inverse else np.fft.rfft
+        x = function(x, length, axis, "forward" if inverse else "backward")
+        x *= scale
+    return x
+
+
+def _tally(positions: NDArray[np.int32], length: int, last: bool) -> NDArray[Any]:
+    if not last:
+        return np.bincount(positions.ravel(), minlength=length)
+    slots = np.zeros(length, np.int32)
+    np.maximum.at(slots, positions.ravel(), np.arange(1, positions.size + 1, dtype=np.int32))
+    return slots
+
+
+def _check_index(is_stray: NDArray[np.bool_], message: str) -> NDArray[np.bool_]:
+    if is_stray:
+        raise IndexError(message)
+    return is_stray
+
+
+BY_NAME: dict[str, Callable[..., Any]] = {
+    "erf": partial(_apply_to_each, math.erf),
+    "erfc": partial(_apply_to_each, math.erfc),
+    "power": _power,
+    "threefry": _threefry,
+    "concat_pieces": _concat_pieces,
+    "sort_rows": _sort_rows,
+    "compact": _compact,
+    "convolve2d": _convolve2d,
+    "fourier": _fourier,
+    "gather": partial(np.take, mode="clip"),
+    "tally": _tally,
+    "check_index": _check_index,
+}

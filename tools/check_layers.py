@@ -1,0 +1,83 @@
+"""Checks that the folders of src/ use one another in one direction, by includes and by calls."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Lowest first. A folder may use itself and those before it. A subfolder that is not listed belongs
+# to its parent.
+ORDER = [
+    "core",
+    *("gpu/api", "gpu/platform", "gpu/runtime", "gpu/memory", "gpu/transfer", "gpu/shader"),
+    *("gpu/kernels", "gpu/kernels/map", "gpu/kernels/reduce", "gpu/kernels/scan"),
+    *("gpu/kernels/sort", "gpu/kernels/search", "gpu/kernels/scatter", "gpu/kernels/concat"),
+    *("gpu/kernels/matmul", "gpu/kernels/normalise", "gpu/kernels/fourier"),
+    *("gpu/interop/gl", "gpu/interop/cuda", "gpu/device"),
+    "graph",
+    *("binding/base", "binding/types", "binding/dispatch", "binding/ops", "binding/interop"),
+    "binding",
+]
+# Headers: the only files that may include them.
+CONFINED = {
+    r"gpu/(?!api/).*|epoxy/.*": "gpu/",
+    r"Python\.h|structmember\.h|numpy/.*": "binding/",
+    r"(pthread|unistd|dlfcn|sched|signal|fcntl|time|windows)\.h|(sys|linux)/.*": "core/os",
+}
+MAX_FILES = 25
+SOURCE_SUFFIXES = {".c", ".h", ".glsl", ".py", ".pyi"}
+
+INCLUDE = re.compile(r'^#include [<"](.*)[>"]', re.MULTILINE)
+DEFINITION = re.compile(r"^(?!static)\w[^;(=\n]*\b(tp_\w+)\([^;{]*\{", re.MULTILINE)
+COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+
+
+def folder_of(name: str) -> str:
+    folder = Path(name).parent
+    return next((str(each) for each in (folder, *folder.parents) if str(each) in ORDER), "")
+
+
+def layering_faults(source: Path) -> Iterator[str]:
+    files = {
+        str(path.relative_to(source)): COMMENT.sub("", path.read_text())
+        for path in sorted(source.rglob("*.[ch]"))
+    }
+    homes = {word: name for name, code in files.items() for word in DEFINITION.findall(code)}
+    for name, code in files.items():
+        if folder_of(name) not in ORDER:
+            yield f"src/{name}: its folder is not in the table of {Path(__file__).name}"
+            continue
+        headers = INCLUDE.findall(code)
+        # A header declares functions that are defined above it, as those of gpu/api all are.
+        words = re.findall(r"\btp_\w+", code) if name.endswith(".c") else []
+        used = {header: header for header in headers if header in files}
+        used |= {word: homes[word] for word in words if word in homes}
+        above = ORDER[ORDER.index(folder_of(name)) + 1 :]
+        for what, home in used.items():
+            if folder_of(home) in above:
+                yield f"src/{name}: uses {what}, of {folder_of(home)}, which is above it"
+        for pattern, prefix in CONFINED.items():
+            for header in headers:
+                if re.fullmatch(pattern, header) and not name.startswith(prefix):
+                    yield f"src/{name}: includes {header}, which only src/{prefix}* may"
+
+
+def crowded_folders(root: Path) -> Iterator[str]:
+    for top in ("src", "tensorpy", "tests", "benchmarks", "examples", "tools"):
+        paths = (root / top).rglob("*")
+        folders = [path.parent for path in paths if path.suffix in SOURCE_SUFFIXES]
+        for folder in sorted(set(folders)):
+            if (count := folders.count(folder)) > MAX_FILES:
+                yield f"{folder.relative_to(root)}: has {count} files; split it at {MAX_FILES}"
+
+
+def main() -> None:
+    root = Path(sys.argv[1]) if sys.argv[1:] else ROOT
+    if faults := [*layering_faults(root / "src"), *crowded_folders(root)]:
+        sys.exit("\n".join(faults))
+
+
+if __name__ == "__main__":
+    main()
