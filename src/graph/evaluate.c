@@ -40,19 +40,21 @@ int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   return status;
 }
 
-int tp_graph_evaluate_all(const TpCall *call) {
-  /* Evaluating a node takes others out of the list, so each is moved aside before its turn. */
+int tp_graph_for_each_shown(const TpCall *call, int (*action)(const TpCall *, TpNode *)) {
+  /* Evaluating a node takes others out of the list, so each is moved aside before its action. */
   TpLink *lazy = &call->graph->lazy;
   TpLink seen;
   tp_list_init(&seen);
-  int status = 0;
+  int status = 0, evaluated = 0;
   while (!tp_list_is_empty(lazy)) {
     TpNode *node = TP_CONTAINER_OF(tp_list_take_first(lazy), TpNode, lazy);
     tp_list_append(&seen, &node->lazy);
-    if (status == 0 && node->cells > 0) status = tp_graph_evaluate(call, node);
+    if (status < 0 || node->cells == 0) continue;
+    status = action(call, node);
+    evaluated += !tp_node_is_lazy(node);
   }
   while (!tp_list_is_empty(&seen)) tp_list_append(lazy, tp_list_take_first(&seen));
-  return status;
+  return status < 0 ? -1 : evaluated;
 }
 
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background) {

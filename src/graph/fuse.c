@@ -8,8 +8,6 @@
 /* A lazy node may keep this much alive that no tensor shows any more, or three times its largest
  * input if that is more. */
 #define MAX_ORPHAN_BYTES (64 * TP_MIB)
-/* An input this large is not kept alive for the sake of a small part of it. */
-#define MIN_SPARSE_BYTES (16 * TP_KIB)
 
 enum {
   /* The cost of one kernel's ops. By then memory traffic no longer matters, and compile time,
@@ -17,6 +15,7 @@ enum {
   MAX_COST = 64,
   /* Leaves the two inputs that a write adds. */
   MAX_LEAVES = TP_MAX_INPUTS - 2,
+  /* A large input is not kept alive for the sake of less than this fraction of it. */
   SPARSE_RATIO = 16,
   /* Work that several kernels share is stored once it has been done this many times. */
   MAX_REPEATS = 2,
@@ -27,7 +26,7 @@ enum {
 
 typedef struct {
   int cost, leaves, sources;
-  int64_t orphan_bytes;
+  TpOrphans orphans;
   bool borrows;
   const TpNode *largest; /* leaf */
 } Extent;
@@ -52,7 +51,9 @@ static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
     operand->visit = visit;
     extent->sources++;
     extent->borrows = extent->borrows || operand->borrowed_buffer;
-    if (operand->cells == 0) extent->orphan_bytes += tp_node_bytes(operand);
+    int64_t orphan_bytes = operand->cells == 0 ? tp_node_bytes(operand) : 0;
+    extent->orphans.total_bytes += orphan_bytes;
+    extent->orphans.largest_bytes = tp_max(extent->orphans.largest_bytes, orphan_bytes);
     /* A layer's weights outlive its result, and computing that now would lose its epilogue. */
     bool is_weights = node->kind == TP_NODE_MATMUL && i == 1 && operand->cells > 0 &&
                       tp_node_bytes(operand) <= MAX_ORPHAN_BYTES;
@@ -67,6 +68,8 @@ static Extent measure(const TpCall *call, TpNode *node) {
   measure_into(&extent, node, ++call->graph->visit);
   return extent;
 }
+
+TpOrphans tp_fuse_orphans(const TpCall *call, TpNode *node) { return measure(call, node).orphans; }
 
 static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
   TpNode *costliest = NULL;
@@ -90,7 +93,7 @@ static TpLoad estimate(const TpNode *node) {
     TpLoad part = operand->kind == TP_NODE_COUNTER ? (TpLoad){1} : operand->load;
     if (!tp_node_is_lazy(operand))
       part = (TpLoad){0, 1, !node->operands[i].uniform,
-                      operand->borrowed_buffer || tp_node_bytes(operand) > MIN_SPARSE_BYTES};
+                      operand->borrowed_buffer || tp_node_bytes(operand) > TP_MIN_LARGE_BYTES};
     load = (TpLoad){load.cost + part.cost, load.leaves + part.leaves, load.sources + part.sources,
                     load.reads_much || part.reads_much};
   }
@@ -109,12 +112,13 @@ static int bound(const TpCall *call, TpNode *node) {
     Extent extent = measure(call, node);
     int64_t largest_bytes = extent.largest ? tp_node_bytes(extent.largest) : 0;
     node->load = (TpLoad){extent.cost, extent.leaves, extent.sources,
-                          extent.borrows || largest_bytes > MIN_SPARSE_BYTES};
+                          extent.borrows || largest_bytes > TP_MIN_LARGE_BYTES};
     bool too_large = is_too_large(call, node->load) ||
-                     extent.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
+                     extent.orphans.total_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
     TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
     if (!cut) {
-      bool sparse = extent.largest && largest_bytes > MIN_SPARSE_BYTES &&
+      if (extent.orphans.largest_bytes > TP_MIN_LARGE_BYTES) tp_node_list_holder(node);
+      bool sparse = extent.largest && largest_bytes > TP_MIN_LARGE_BYTES &&
                     extent.largest->count / SPARSE_RATIO > node->count;
       return sparse || extent.borrows ? tp_graph_evaluate(call, node) : 0;
     }

@@ -7,6 +7,7 @@
 void tp_graph_init(TpGraph *graph, TpGpu *gpu) {
   *graph = (TpGraph){.gpu = gpu};
   tp_list_init(&graph->lazy);
+  tp_list_init(&graph->holders);
 }
 
 static TpNode *create(TpNodeKind kind, TpDType dtype, int32_t count, int operand_count) {
@@ -16,7 +17,9 @@ static TpNode *create(TpNodeKind kind, TpDType dtype, int32_t count, int operand
     return NULL;
   }
   *node = (TpNode){.refs = 1, .kind = kind, .dtype = dtype, .count = count};
+  tp_list_init(&node->readers);
   tp_list_init(&node->lazy);
+  tp_list_init(&node->holder);
   return node;
 }
 
@@ -55,11 +58,15 @@ TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, 
                             const TpValue *operands, int operand_count) {
   TpNode *node = create(kind, dtype, count, operand_count);
   if (!node) return NULL;
+  node->graph = call->graph;
   node->operand_count = operand_count;
   for (int i = 0; i < operand_count; i++) {
     TpNode *operand = tp_node_retain(operands[i].node);
-    node->operands[i] =
-        (TpEdge){operands[i], tp_node_is_on_host(operand) && operand->count <= call->uniform_size};
+    TpEdge *edge = &node->operands[i];
+    edge->value = operands[i];
+    edge->reader = node;
+    edge->uniform = tp_node_is_on_host(operand) && operand->count <= call->uniform_size;
+    tp_list_append(&operand->readers, &edge->link);
   }
   tp_list_append(&call->graph->lazy, &node->lazy);
   return node;
@@ -70,10 +77,31 @@ TpNode *tp_node_retain(TpNode *node) {
   return node;
 }
 
-/* Recurses no deeper than the bound on lazy ops. */
+void tp_node_list_holder(TpNode *node) {
+  if (tp_list_is_empty(&node->holder)) tp_list_append(&node->graph->holders, &node->holder);
+}
+
+/* This and the next recurse no deeper than the bound on lazy ops. */
+static void list_readers(const TpNode *node, uint64_t visit) {
+  for (TpLink *link = node->readers.next; link != &node->readers; link = link->next) {
+    TpNode *reader = TP_CONTAINER_OF(link, TpEdge, link)->reader;
+    if (reader->visit == visit) continue;
+    reader->visit = visit;
+    tp_node_list_holder(reader);
+    list_readers(reader, visit);
+  }
+}
+
 static void drop_operands(TpNode *node) {
   tp_list_remove(&node->lazy);
-  for (int i = 0; i < node->operand_count; i++) tp_node_release(node->operands[i].value.node);
+  tp_list_remove(&node->holder);
+  for (int i = 0; i < node->operand_count; i++) {
+    TpNode *operand = node->operands[i].value.node;
+    tp_list_remove(&node->operands[i].link);
+    /* It may have been spared for this node's sake. */
+    if (tp_node_is_lazy(operand) && operand->load.reads_much) tp_node_list_holder(operand);
+    tp_node_release(operand);
+  }
   node->operand_count = 0;
   tp_custom_release(node->custom);
   node->custom = NULL;
@@ -88,10 +116,21 @@ void tp_node_release(TpNode *node) {
   free(node);
 }
 
+/* If the node is a large orphan, lists the lazy nodes that hold it, and returns their graph. */
+static TpGraph *note_if_orphan(const TpNode *node) {
+  if (node->cells > 0 || tp_node_is_lazy(node) || tp_list_is_empty(&node->readers) ||
+      tp_node_bytes(node) <= TP_MIN_LARGE_BYTES)
+    return NULL;
+  TpGraph *graph = TP_CONTAINER_OF(node->readers.next, TpEdge, link)->reader->graph;
+  list_readers(node, ++graph->visit);
+  return graph;
+}
+
 void tp_node_set_storage(TpNode *node, TpStorage *storage) {
   node->kind = TP_NODE_READY;
   node->storage = storage;
   drop_operands(node);
+  note_if_orphan(node);
 }
 
 bool tp_node_is_exclusive(const TpNode *node) {
@@ -109,10 +148,16 @@ TpCell *tp_cell_create(TpNode *node) {
   return cell;
 }
 
+static void leave_cell(TpNode *node) {
+  node->cells--;
+  TpGraph *graph = note_if_orphan(node);
+  if (graph) graph->has_new_orphan = true;
+  tp_node_release(node);
+}
+
 void tp_cell_set(TpCell *cell, TpNode *node) {
   node->cells++;
-  cell->node->cells--;
-  tp_node_release(cell->node);
+  leave_cell(cell->node);
   cell->node = node;
   cell->version++;
 }
@@ -130,7 +175,6 @@ TpCell *tp_cell_retain(TpCell *cell) {
 
 void tp_cell_release(TpCell *cell) {
   if (!cell || --cell->refs > 0) return;
-  cell->node->cells--;
-  tp_node_release(cell->node);
+  leave_cell(cell->node);
   free(cell);
 }

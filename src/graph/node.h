@@ -8,6 +8,7 @@
 #include "gpu/api/kernels.h"
 
 typedef struct TpNode TpNode;
+typedef struct TpGraph TpGraph;
 
 /* Some elements of a node, which is borrowed. */
 typedef struct {
@@ -16,8 +17,10 @@ typedef struct {
 } TpValue;
 
 typedef struct {
-  TpValue value; /* holds a reference */
-  bool uniform;  /* host values may travel as uniforms, by the flags when the op was called */
+  TpValue value;  /* holds a reference */
+  TpNode *reader; /* whose operand this is */
+  TpLink link;    /* among the readers of the value's node */
+  bool uniform;   /* host values may travel as uniforms, by the flags when the op was called */
 } TpEdge;
 
 typedef enum {
@@ -26,6 +29,9 @@ typedef enum {
   TP_NODE_MATMUL,  /* a product of ready operands, waiting to see if it gets an epilogue */
   TP_NODE_COUNTER, /* 0, 1, 2... as int32 */
 } TpNodeKind;
+
+/* A lazy node may keep a smaller source alive for any reason. */
+#define TP_MIN_LARGE_BYTES (16 * TP_KIB)
 
 /* What a lazy node and those below it amount to, at most. */
 typedef struct {
@@ -39,6 +45,7 @@ struct TpNode {
   TpNodeKind kind;
   TpDType dtype;
   int32_t count;
+  TpLink readers; /* the edges from lazy nodes to this one */
   /* When ready. Either may be NULL. */
   TpHost *values;
   TpStorage *storage;
@@ -48,7 +55,9 @@ struct TpNode {
   int64_t borrowed_offset;
   TpFuture *download; /* the one read that all readers share, or NULL */
   /* While lazy. */
+  TpGraph *graph;
   TpLink lazy;
+  TpLink holder; /* among the graph's holders, or in no list */
   TpOp op;
   TpCustomOp *custom;    /* for TP_OP_CUSTOM; holds a reference */
   TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
@@ -61,11 +70,15 @@ struct TpNode {
 };
 
 /* The lazy nodes of one device. */
-typedef struct {
+struct TpGraph {
   TpGpu *gpu;
   TpLink lazy; /* oldest first */
+  /* For orphans.h: lazy nodes that may hold large orphans, and whether one has just been dropped.
+   */
+  TpLink holders;
+  bool has_new_orphan;
   uint64_t visit;
-} TpGraph;
+};
 
 /* What an op takes from the moment of its call. */
 typedef struct {
@@ -104,6 +117,8 @@ static inline bool tp_value_is_node(const TpValue *value, TpDType dtype) {
   return node->dtype == dtype && !node->borrowed_buffer &&
          tp_view_is_whole(&value->view, node->count);
 }
+/* Puts a lazy node among its graph's holders. */
+void tp_node_list_holder(TpNode *node);
 /* Makes a lazy node ready, and lets go of its operands. Takes over the reference. */
 void tp_node_set_storage(TpNode *node, TpStorage *storage);
 /* Whether its one holder may change the node's bytes: nothing else will read the old ones. */

@@ -108,11 +108,18 @@ static bool runs_on_host(const Primitive *primitive) {
   return primitive->numpy || primitive->write_on_host;
 }
 
+static TpNode *run_on_device(Call *call, const Application *use) {
+  TpNode *node = NULL;
+  do node = tp_checked(tp_primitives[use->primitive].on_device(&call->engine, use));
+  while (!node && tp_device_recover_memory(call->device));
+  return node;
+}
+
 TpNode *tp_apply(Call *call, const Application *use) {
   const Primitive *primitive = &tp_primitives[use->primitive];
   if (!runs_on_host(primitive) || !prefers_host(call, use)) {
     Obstacle obstacle = find_obstacle(call->device->graph.gpu, use);
-    if (obstacle.kind == NO_OBSTACLE) return tp_checked(primitive->on_device(&call->engine, use));
+    if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, use);
     if (announce_fallback(call, obstacle, runs_on_host(primitive)) < 0) return NULL;
   }
   tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);

@@ -1,6 +1,7 @@
 #include "binding/dispatch/call.h"
 
 #include "gpu/api/sharing.h"
+#include "graph/orphans.h"
 
 static int begin(Call *call, const char *op, DeviceObject *device) {
   *call = (Call){op, device, tp_flags_current()};
@@ -29,12 +30,36 @@ int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssi
   return tp_call_begin_on(call, op, (PyObject *)device);
 }
 
-TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count) {
+static TpNode *try_import(TpGpu *gpu, TpDType dtype, int32_t count, StorageFiller *fill,
+                          const void *source) {
   TpStorage *storage = tp_storage_create(gpu, (int64_t)count * tp_dtype_size(dtype));
   TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
-  if (!node || TP_BLOCKING(tp_gpu_import_buffer(storage, name, offset)) == 0) return node;
+  if (!node || fill(storage, source) == 0) return node;
   tp_node_release(node);
   return NULL;
+}
+
+TpNode *tp_import_node(DeviceObject *device, TpDType dtype, int32_t count, StorageFiller *fill,
+                       const void *source) {
+  TpNode *node = NULL;
+  do node = try_import(device->graph.gpu, dtype, count, fill, source);
+  while (!node && tp_device_recover_memory(device));
+  return node;
+}
+
+typedef struct {
+  uint32_t name;
+  int64_t offset;
+} BufferStart;
+
+static int fill_from_buffer(TpStorage *storage, const void *source) {
+  const BufferStart *start = source;
+  return TP_BLOCKING(tp_gpu_import_buffer(storage, start->name, start->offset));
+}
+
+TpNode *tp_copy_buffer(DeviceObject *device, uint32_t name, int64_t offset, TpDType dtype,
+                       int32_t count) {
+  return tp_import_node(device, dtype, count, fill_from_buffer, &(BufferStart){name, offset});
 }
 
 int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
@@ -47,8 +72,8 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   }
   value->view = tensor->view;
   value->node = node->borrowed_buffer && !node->storage
-                    ? tp_copy_buffer(gpu, node->borrowed_buffer, node->borrowed_offset, node->dtype,
-                                     node->count)
+                    ? tp_copy_buffer(call->device, node->borrowed_buffer, node->borrowed_offset,
+                                     node->dtype, node->count)
                     : tp_node_retain(node);
   return value->node ? 0 : -1;
 }
@@ -63,12 +88,27 @@ int tp_call_raise_pending(Call *call, const TpValue *value) {
   if (!gpu || value->node->values) return 0;
   if (tp_call_finish_index_checks(call) < 0) return -1;
   if (!tp_gpu_has_failures(gpu) && !tp_gpu_is_short_of_memory(gpu)) return 0;
-  if (tp_graph_evaluate(&call->engine, value->node) < 0) return tp_raise_status();
-  return tp_wait_and_release(tp_gpu_finish_storage(value->node->storage));
+  return tp_call_finish_node(call, value->node);
+}
+
+int tp_call_evaluate(Call *call, TpNode *node) {
+  while (tp_graph_evaluate(&call->engine, node) < 0) {
+    tp_raise_recorded();
+    if (!tp_device_recover_memory(call->device)) return -1;
+  }
+  return 0;
+}
+
+int tp_call_finish_node(Call *call, TpNode *node) {
+  if (tp_call_evaluate(call, node) < 0) return -1;
+  while (node->storage && tp_wait_and_release(tp_gpu_finish_storage(node->storage)) < 0)
+    if (!tp_device_recover_memory(call->device)) return -1;
+  return 0;
 }
 
 PyObject *tp_call_end(Call *call, PyObject *result) {
   TpGpu *gpu = result && call->device ? call->device->graph.gpu : NULL;
+  if (gpu && tp_orphans_need_trim(&call->device->graph)) tp_device_trim(call->device, true);
   /* A fence would not protect a borrowed buffer: NVIDIA's glBufferSubData overtakes shaders. */
   if (gpu && (call->borrows || tp_gpu_is_backlogged(gpu)) &&
       tp_wait_and_release(call->borrows ? tp_gpu_finish(gpu) : tp_gpu_drain(gpu)) < 0)

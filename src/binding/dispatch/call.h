@@ -41,8 +41,19 @@ int tp_call_raise_pending(Call *call, const TpValue *value);
 
 static inline TpDType tp_value_dtype(const TpValue *value) { return value->node->dtype; }
 
+/* Queues the work that puts the node on the device. */
+int tp_call_evaluate(Call *call, TpNode *node);
+/* The same, and waits for it. */
+int tp_call_finish_node(Call *call, TpNode *node);
+
+/* Gives a new storage its bytes, or raises. May be called again, with another storage. */
+typedef int StorageFiller(TpStorage *storage, const void *source);
+/* A node on the device whose values come from outside the graph. */
+TpNode *tp_import_node(DeviceObject *device, TpDType dtype, int32_t count, StorageFiller *fill,
+                       const void *source);
 /* A copy of part of a caller's buffer. */
-TpNode *tp_copy_buffer(TpGpu *gpu, uint32_t name, int64_t offset, TpDType dtype, int32_t count);
+TpNode *tp_copy_buffer(DeviceObject *device, uint32_t name, int64_t offset, TpDType dtype,
+                       int32_t count);
 
 /* Passes on a node from the graph, raising the engine's error if it is NULL. */
 TpNode *tp_checked(TpNode *node);

@@ -16,12 +16,18 @@ TpNode *tp_node_empty(TpDType dtype) {
   return tp_checked(tp_node_from_host(dtype, 0, tp_host_create(0)));
 }
 
-static int upload(Call *call, TpStorage *storage, const void *data, int64_t bytes) {
-  if (bytes > MAX_DIRECT_UPLOAD_BYTES)
-    return TP_BLOCKING(tp_gpu_upload_staged(storage, data, call->engine.profile));
-  TpHost *values = tp_host_copy(data, bytes);
-  int status =
-      values && tp_gpu_upload(storage, values, call->engine.profile) == 0 ? 0 : tp_raise_status();
+typedef struct {
+  const void *data;
+  int64_t bytes;
+} Bytes;
+
+static int upload(TpStorage *storage, const void *source) {
+  const Bytes *from = source;
+  TpProfile *profile = tp_profile_current();
+  if (from->bytes > MAX_DIRECT_UPLOAD_BYTES)
+    return TP_BLOCKING(tp_gpu_upload_staged(storage, from->data, profile));
+  TpHost *values = tp_host_copy(from->data, from->bytes);
+  int status = values && tp_gpu_upload(storage, values, profile) == 0 ? 0 : tp_raise_status();
   tp_host_release(values);
   return status;
 }
@@ -30,11 +36,7 @@ static TpNode *node_from_bytes(Call *call, TpDType dtype, int32_t count, const v
   int64_t bytes = (int64_t)count * tp_dtype_size(dtype);
   if (tp_stays_on_host(call, count))
     return tp_checked(tp_node_from_host(dtype, count, tp_host_copy(data, bytes)));
-  TpStorage *storage = tp_storage_create(call->device->graph.gpu, bytes);
-  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
-  if (!node || upload(call, storage, data, bytes) == 0) return node;
-  tp_node_release(node);
-  return NULL;
+  return tp_import_node(call->device, dtype, count, upload, &(Bytes){data, bytes});
 }
 
 /* pandas makes objects of a table with nullable columns, or with bools beside numbers, though it

@@ -25,9 +25,10 @@ static PyObject *download(Call *call, const TpValue *value) {
                       ? tp_checked(tp_graph_cast(&call->engine, value, dtype))
                       : tp_node_empty(dtype);
   if (!dense) return NULL;
-  TpFuture *future = tp_graph_read(&call->engine, dense, false);
+  int status = tp_call_evaluate(call, dense);
+  TpFuture *future = status == 0 ? tp_graph_read(&call->engine, dense, false) : NULL;
   tp_node_release(dense);
-  if (!future) return tp_raise();
+  if (!future) return status == 0 ? tp_raise() : NULL;
   TpView view = tp_view_dense(&value->view);
   PyObject *array = tp_wait(future, -1) == 0
                         ? tp_array_from_host(tp_future_values(future), dtype, &view, false)

@@ -54,8 +54,10 @@ static TpFuture *start_read(const char *op, TensorObject *tensor, bool in_backgr
       tp_call_load(&call, tensor, &value) == 0) {
     /* This is the decode: a view is made dense on the device. */
     TpNode *dense = tp_cast(&call, &value, tensor->dtype);
-    if (dense) future = tp_graph_read(&call.engine, dense, in_background);
-    if (dense && !future) tp_raise();
+    if (dense && (dense->values || tp_call_evaluate(&call, dense) == 0)) {
+      future = tp_graph_read(&call.engine, dense, in_background);
+      if (!future) tp_raise();
+    }
     tp_node_release(dense);
   }
   tp_value_clear(&value);
@@ -95,8 +97,11 @@ PyObject *tp_tensor_data(TensorObject *self, PyObject *unused) {
 }
 
 PyObject *tp_tensor_data_sync(TensorObject *self, PyObject *unused) {
-  ReadbackObject *readback = tensor_readback("dataSync", self, false);
-  PyObject *array = readback ? tp_readback_array(readback, -1) : NULL;
-  Py_XDECREF(readback);
+  PyObject *array = NULL;
+  do {
+    ReadbackObject *readback = tensor_readback("dataSync", self, false);
+    array = readback ? tp_readback_array(readback, -1) : NULL;
+    Py_XDECREF(readback);
+  } while (!array && tp_device_recover_memory(self->device));
   return array;
 }

@@ -49,12 +49,8 @@ static PyObject *export_cuda(PyObject *module, PyObject *args) {
     goto done;
   dense = tp_cast(&call, &value, tensor->dtype);
   if (!dense) goto done;
-  if (tp_graph_evaluate(&call.engine, dense) < 0) {
-    tp_raise();
-    goto done;
-  }
   /* The copy would wait for the kernels too, but past any interrupt. */
-  if ((!dense->storage || tp_wait_and_release(tp_gpu_finish_storage(dense->storage)) == 0) &&
+  if (tp_call_finish_node(&call, dense) == 0 &&
       TP_BLOCKING(tp_gpu_export_cuda(call.device->graph.gpu, dense->storage, call.engine.profile,
                                      &memory)) == 0)
     result = own(memory);
@@ -64,8 +60,13 @@ done:
   return tp_call_end(&call, result);
 }
 
+static int fill_from_cuda(TpStorage *storage, const void *address) {
+  TpProfile *profile = tp_profile_current();
+  return TP_BLOCKING(tp_gpu_import_cuda(storage, *(const unsigned long long *)address, profile));
+}
+
 static PyObject *import_cuda(PyObject *module, PyObject *args) {
-  PyObject *device = NULL, *length = NULL, *dtype_object = NULL, *result = NULL;
+  PyObject *device = NULL, *length = NULL, *dtype_object = NULL;
   unsigned long long address = 0;
   TpDType dtype = TP_NO_DTYPE;
   TpView view;
@@ -76,15 +77,8 @@ static PyObject *import_cuda(PyObject *module, PyObject *args) {
   Call call;
   const TpCuda *cuda = NULL;
   if (begin(&call, "from_dlpack", device, &cuda) < 0) return tp_call_end(&call, NULL);
-  int32_t count = tp_view_count(&view);
-  TpStorage *storage =
-      tp_storage_create(call.device->graph.gpu, (int64_t)count * tp_dtype_size(dtype));
-  TpNode *node = tp_checked(tp_node_from_storage(dtype, count, storage));
-  if (node && TP_BLOCKING(tp_gpu_import_cuda(storage, address, call.engine.profile)) == 0)
-    result = tp_call_result(&call, node, &view);
-  else
-    tp_node_release(node);
-  return tp_call_end(&call, result);
+  TpNode *node = tp_import_node(call.device, dtype, tp_view_count(&view), fill_from_cuda, &address);
+  return tp_call_end(&call, tp_call_result(&call, node, &view));
 }
 
 static PyObject *make_dlpack(PyObject *module, PyObject *args) {

@@ -72,6 +72,19 @@ static PyObject *describe(PyObject *module, PyObject *args) {
                        info.bits, info.type, info.uneven, info.srgb, info.depth, info.multisampled);
 }
 
+typedef struct {
+  const TpRegion *region;
+  const int *channels;
+  bool exact;
+} Pixels;
+
+static int fill_from_pixels(TpStorage *storage, const void *source) {
+  const Pixels *from = source;
+  TpProfile *profile = tp_profile_current();
+  return TP_BLOCKING(
+      tp_gpu_import_pixels(storage, from->region, from->channels, from->exact, profile));
+}
+
 static PyObject *import_pixels(PyObject *module, PyObject *args) {
   DeviceObject *device = NULL;
   TpRegion region = {0};
@@ -86,13 +99,9 @@ static PyObject *import_pixels(PyObject *module, PyObject *args) {
   if (tp_view_init(&view, "tensor", 1, &elements) < 0) return tp_raise();
   int64_t bytes = elements * tp_dtype_size(region.dtype);
   view = tp_view_flat((int32_t)(bytes / tp_dtype_size(dtype)));
-  TpStorage *storage = tp_storage_create(device->graph.gpu, bytes);
-  TpNode *node = tp_checked(tp_node_from_storage(dtype, view.shape[0], storage));
-  TpProfile *profile = tp_profile_current();
-  if (node && TP_BLOCKING(tp_gpu_import_pixels(storage, &region, channels, exact, profile)) == 0)
-    return tp_tensor_from_node(device, node, &view);
-  tp_node_release(node);
-  return NULL;
+  TpNode *node = tp_import_node(device, dtype, view.shape[0], fill_from_pixels,
+                                &(Pixels){&region, channels, exact});
+  return node ? tp_tensor_from_node(device, node, &view) : NULL;
 }
 
 static PyObject *import_buffer(PyObject *module, PyObject *args) {
@@ -112,7 +121,7 @@ static PyObject *import_buffer(PyObject *module, PyObject *args) {
   TpNode *node = count == 0 ? tp_node_empty(dtype)
                  : zero_copy
                      ? tp_checked(tp_node_borrow(gpu, dtype, count, name, offset, buffer_bytes))
-                     : tp_copy_buffer(gpu, name, offset, dtype, count);
+                     : tp_copy_buffer(device, name, offset, dtype, count);
   TensorObject *result = node ? (TensorObject *)tp_tensor_from_node(device, node, &view) : NULL;
   if (result && zero_copy) {
     result->read_only = true;
@@ -149,10 +158,11 @@ static PyObject *export_tensor(TensorObject *tensor, const Destination *to) {
       !to_gl_device((PyObject *)tensor->device, &device) || tp_call_load(&call, tensor, &value) < 0)
     goto done;
   dense = tp_cast(&call, &value, tensor->dtype);
-  if (!dense) goto done;
-  if (tp_graph_evaluate(&call.engine, dense) < 0)
-    tp_raise();
-  else if (send(&call, dense->storage, to) == 0)
+  if (!dense || tp_call_evaluate(&call, dense) < 0) goto done;
+  int status = 0;
+  do status = send(&call, dense->storage, to);
+  while (status < 0 && tp_device_recover_memory(device));
+  if (status == 0)
     result = is_new ? tp_export_create(call.device, *to->object) : Py_NewRef(Py_None);
   else if (is_new && to->object->name)
     tp_gpu_delete_shared(device->graph.gpu, *to->object);

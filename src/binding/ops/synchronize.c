@@ -19,50 +19,52 @@ static int drain_device(DeviceObject *device) {
 
 static PyObject *drain(PyObject *module, PyObject *unused) { return on_each_device(drain_device); }
 
-static int begin_work(const DeviceObject *device) {
-  return tp_device_begin_work(device, tp_flags_current());
-}
-
 static int finish_device(DeviceObject *device) {
-  if (begin_work(device) < 0) return -1;
-  TpCall call = {&device->graph, tp_profile_current()};
-  if (tp_graph_evaluate_all(&call) < 0) return tp_raise_status();
-  if (tp_wait_and_release(tp_gpu_finish(device->graph.gpu)) < 0) return -1;
-  return TP_BLOCKING(tp_gpu_report_index_error(device->graph.gpu));
+  Call call;
+  TpGpu *gpu = device->graph.gpu;
+  int status = tp_call_begin_on(&call, "synchronize", (PyObject *)device);
+  while (status == 0 && tp_graph_for_each_shown(&call.engine, tp_graph_evaluate) < 0) {
+    tp_raise_recorded();
+    if (!tp_device_recover_memory(device)) status = -1;
+  }
+  if (status == 0) status = tp_wait_and_release(tp_gpu_finish(gpu));
+  if (status == 0) status = TP_BLOCKING(tp_gpu_report_index_error(gpu));
+  return tp_call_end_status(&call, status);
 }
 
-static int check_tensor(PyObject *object) {
+static int start_node(Call *call, TpNode *node) {
+  return tp_node_is_lazy(node) ? tp_call_evaluate(call, node) : 0;
+}
+
+static int finish_node(Call *call, TpNode *node) {
+  TpGpu *gpu = call->device->graph.gpu;
+  if (node->storage || tp_node_is_lazy(node)) return tp_call_finish_node(call, node);
+  return gpu ? tp_wait_and_release(tp_gpu_finish(gpu)) : 0;
+}
+
+static int on_tensor(PyObject *object, int (*action)(Call *, TpNode *)) {
   if (!tp_is_tensor(object)) {
     PyErr_Format(PyExc_TypeError, "synchronize: takes tensors, not %s", Py_TYPE(object)->tp_name);
     return -1;
   }
   TensorObject *tensor = (TensorObject *)object;
-  return begin_work(tensor->device) < 0 ? -1 : tp_tensor_check("synchronize", tensor);
-}
-
-static int start_tensor(PyObject *object) {
-  if (check_tensor(object) < 0) return -1;
-  TensorObject *tensor = (TensorObject *)object;
-  TpCall call = {&tensor->device->graph, tp_profile_current()};
-  TpNode *node = tensor->cell->node;
-  return tp_node_is_lazy(node) && tp_graph_evaluate(&call, node) < 0 ? tp_raise_status() : 0;
-}
-
-static int finish_tensor(PyObject *object) {
-  if (start_tensor(object) < 0) return -1;
-  TensorObject *tensor = (TensorObject *)object;
-  TpGpu *gpu = tensor->device->graph.gpu;
-  TpStorage *storage = tensor->cell->node->storage;
-  if (!gpu) return 0;
-  return tp_wait_and_release(storage ? tp_gpu_finish_storage(storage) : tp_gpu_finish(gpu));
+  Call call;
+  int status = -1;
+  if (tp_call_begin(&call, "synchronize", &object, 1) == 0 &&
+      tp_tensor_check(call.op, tensor) == 0) {
+    TpNode *node = tp_node_retain(tensor->cell->node);
+    status = action(&call, node);
+    tp_node_release(node);
+  }
+  return tp_call_end_status(&call, status);
 }
 
 static PyObject *synchronize(PyObject *module, PyObject *const *args, Py_ssize_t count) {
   if (count == 0) return on_each_device(finish_device);
   for (Py_ssize_t i = 0; i < count; i++)
-    if (start_tensor(args[i]) < 0) return NULL;
+    if (on_tensor(args[i], start_node) < 0) return NULL;
   for (Py_ssize_t i = 0; i < count; i++)
-    if (finish_tensor(args[i]) < 0) return NULL;
+    if (on_tensor(args[i], finish_node) < 0) return NULL;
   Py_RETURN_NONE;
 }
 
@@ -71,6 +73,7 @@ static PyObject *memory(PyObject *module, PyObject *args, PyObject *keywords) {
   PyObject *object = Py_None, *result = NULL;
   if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O:memory", names, &object)) return NULL;
   DeviceObject *device = tp_device_resolve("memory", object);
+  if (device) tp_device_trim(device, false);
   if (device && drain_device(device) == 0) {
     TpMemory used = device->graph.gpu ? tp_gpu_memory(device->graph.gpu) : (TpMemory){0};
     result = PyObject_CallFunction((PyObject *)tp_binding.memory_type, "((nLLL))",
@@ -82,6 +85,7 @@ static PyObject *memory(PyObject *module, PyObject *args, PyObject *keywords) {
 }
 
 static int empty_device_pool(DeviceObject *device) {
+  tp_device_trim(device, false);
   return TP_BLOCKING(tp_gpu_empty_pool(device->graph.gpu));
 }
 

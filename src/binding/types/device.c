@@ -2,6 +2,7 @@
 
 #include "binding/types/device_choice.h"
 #include "gpu/api/sharing.h"
+#include "graph/orphans.h"
 
 static TpLink all_devices = {&all_devices, &all_devices};
 static DeviceObject *default_device;
@@ -149,6 +150,24 @@ int tp_device_begin_work(const DeviceObject *device, TpFlags flags) {
       tp_gpu_print_shaders(gpu, flags.print_shaders) < 0)
     return tp_raise_status();
   return tp_gpu_refuses_work(gpu) ? tp_wait_and_release(tp_gpu_drain(gpu)) : 0;
+}
+
+static bool can_compute(const DeviceObject *device) {
+  /* While the interpreter exits, nobody will read the results. */
+  return device->graph.gpu && Py_IsInitialized() && tp_gpu_check(device->graph.gpu) == 0;
+}
+
+void tp_device_trim(DeviceObject *device, bool spares_newest) {
+  if (can_compute(device))
+    tp_orphans_trim(&(TpCall){&device->graph, tp_profile_current()}, spares_newest);
+}
+
+bool tp_device_recover_memory(DeviceObject *device) {
+  if (!PyErr_ExceptionMatches(PyExc_MemoryError) || !can_compute(device) ||
+      !tp_orphans_free_memory(&(TpCall){&device->graph, tp_profile_current()}))
+    return false;
+  PyErr_Clear();
+  return true;
 }
 
 PyObject *tp_devices_in_use(void) {

@@ -20,6 +20,12 @@ DeviceObject *tp_device_resolve(const char *op, PyObject *object);
 int tp_device_check(const DeviceObject *device);
 /* The same, before work that may take memory. May wait, if earlier work has found none. */
 int tp_device_begin_work(const DeviceObject *device, TpFlags flags);
+/* Computes the lazy results that keep too much memory alive, as graph/orphans.h says. Never raises.
+ */
+void tp_device_trim(DeviceObject *device, bool spares_newest);
+/* If the exception is a MemoryError and computing lazy results frees some memory, clears it and
+ * returns true: the caller then tries again. */
+bool tp_device_recover_memory(DeviceObject *device);
 /* A new list of the GPU devices that can be used. */
 PyObject *tp_devices_in_use(void);
 

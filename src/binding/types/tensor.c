@@ -4,6 +4,7 @@
 
 #include "binding/base/arguments.h"
 #include "binding/types/export.h"
+#include "graph/orphans.h"
 
 enum { MAX_SLOTS = 64 };
 
@@ -55,6 +56,7 @@ static void let_go(TensorObject *self) {
   self->cell = NULL;
   Py_CLEAR(self->readback);
   Py_CLEAR(self->exported);
+  if (tp_orphans_need_trim(&self->device->graph)) tp_device_trim(self->device, true);
 }
 
 static PyObject *tensor_dispose(TensorObject *self, PyObject *unused) {
