@@ -1,6 +1,7 @@
 """Turns the GLSL sources into C, so that the extension needs no data files.
 
-A kernel file becomes one string, `tp_glsl_<stem>`. The library is split into its top-level
+A kernel file becomes one string, `tp_glsl_<stem>`. A file with `//: name` lines is instead a set of
+snippets, `tp_glsl_<name>`, whose `${placeholders}` C fills in. The library is split into its top-level
 definitions, so that each shader can be given only those that it names.
 """
 
@@ -13,6 +14,8 @@ from pathlib import Path
 GPU_DIRECTORY = Path(__file__).resolve().parent.parent / "src" / "gpu"
 LIBRARY_DIRECTORY = GPU_DIRECTORY / "shader" / "library"
 DEFINED_NAME = re.compile(r"struct\s+(\w+)|(\w+)\s*(?:\[\w*\]\s*)?[(=]")
+SNIPPET_HEAD = re.compile(r"^//: (\w+)\n", re.MULTILINE)
+COMMENT_OR_BLANK_LINE = re.compile(r"^(//.*)?\n", re.MULTILINE)
 
 
 def definitions(path: Path) -> Iterator[tuple[str, str]]:
@@ -33,6 +36,15 @@ def definitions(path: Path) -> Iterator[tuple[str, str]]:
         raise ValueError(f"{path}: unfinished definition {text!r}")
 
 
+def strings(path: Path) -> Iterator[tuple[str, str]]:
+    """The name and text of a kernel file, or of each snippet in it, without their comments."""
+    whole, *parts = SNIPPET_HEAD.split(path.read_text())
+    if not parts:
+        yield path.stem, whole
+    for name, text in zip(parts[::2], parts[1::2], strict=True):
+        yield name, COMMENT_OR_BLANK_LINE.sub("", text)
+
+
 def c_string(text: str) -> str:
     return "\n".join(json.dumps(line) for line in text.splitlines(keepends=True))
 
@@ -50,21 +62,22 @@ def embed(directory: Path) -> Path:
         for name, text in definitions(path):
             if library.setdefault(name, text) is not text:
                 raise ValueError(f"{path}: {name} is defined twice")
-    kernels = sorted(set(GPU_DIRECTORY.rglob("*.glsl")) - set(library_files))
+    other_files = sorted(set(GPU_DIRECTORY.rglob("*.glsl")) - set(library_files))
+    kernels = [each for path in other_files for each in strings(path)]
 
     header = [
         "#pragma once",
         "typedef struct { const char *name, *text; } TpGlslDefinition;",
         f"enum {{ TP_GLSL_DEFINITION_COUNT = {len(library)} }};",
         "extern const TpGlslDefinition tp_glsl_library[TP_GLSL_DEFINITION_COUNT]; /* by name */",
-        *(f"extern const char tp_glsl_{path.stem}[];" for path in kernels),
+        *(f"extern const char tp_glsl_{name}[];" for name, _ in kernels),
     ]
     source = [
         '#include "glsl_sources.h"',
         "const TpGlslDefinition tp_glsl_library[] = {",
         *(f'{{"{name}", {c_string(library[name])}}},' for name in sorted(library)),
         "};",
-        *(f"const char tp_glsl_{path.stem}[] = {c_string(path.read_text())};" for path in kernels),
+        *(f"const char tp_glsl_{name}[] = {c_string(text)};" for name, text in kernels),
     ]
     directory.mkdir(parents=True, exist_ok=True)
     write_if_changed(directory / "glsl_sources.h", "\n".join(header) + "\n")

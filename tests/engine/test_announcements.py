@@ -13,9 +13,7 @@ pytestmark = pytest.mark.gpu
 def test_a_fallback_names_a_device_that_lacks_a_dtype():
     with tp.Device(level="es31") as device:
         x = tp.tensor(np.ones(9))
-        with pytest.raises(
-            NotImplementedError, match=r"<Device .*> cannot compute in float64"
-        ):
+        with pytest.raises(NotImplementedError, match=r"<Device .*> cannot compute in float64"):
             x + x
     device.close()
 

@@ -5,6 +5,7 @@
 
 #include "gpu/memory/storage.h"
 #include "gpu/shader/stride_plan.h"
+#include "gpu/shader/text.h"
 
 enum {
   TP_MAX_PARTS = 4,
@@ -14,12 +15,6 @@ enum {
   /* The log of the groups along an axis of a dispatch. Every level guarantees 65,535. */
   TP_GRID_SHIFT = 15,
 };
-
-typedef struct {
-  const char *name;
-  const char *text; /* or NULL, and the number stands */
-  int number;
-} TpDefine;
 
 /* Shaders know a parameter as `<name>`, `<name><first>` or `<name><first>_<second>`. */
 typedef struct {

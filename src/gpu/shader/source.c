@@ -119,54 +119,29 @@ static void add_names(TpText *text, const TpLaunch *launch) {
   }
 }
 
-/* Lanes past the end of a tensor fetch from anywhere and are never seen. Only with buffers could
- * that fault. */
+static const char *source_snippet(const TpLaunch *launch, const TpObject *object) {
+  if (object->is_borrowed) return tp_glsl_source_borrowed;
+  if (object->is_buffer)
+    return launch->reads_words ? tp_glsl_source_buffer_words : tp_glsl_source_buffer;
+  return object->is_layered ? tp_glsl_source_layers : tp_glsl_source_texture;
+}
+
 static void add_sources(TpText *text, const TpLaunch *launch) {
   int binding = 1;
   for (int i = 0; i < launch->source_count; i++) {
-    if (launch->sources[i]->object->is_borrowed)
-      tp_text_add(
-          text,
-          "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
-          "uvec4 fetch%d(int texel) {\n"
-          "  uvec4 at = min(uint(u_start%d + 4 * texel) + uvec4(0u, 1u, 2u, 3u), "
-          "uint(u_extent%d));\n"
-          "  return uvec4(words%d[at.x], words%d[at.y], words%d[at.z], words%d[at.w]);\n}\n",
-          binding++, i, i, i, i, i, i, i, i, i);
-    else if (launch->sources[i]->object->is_buffer && launch->reads_words)
-      tp_text_add(text,
-                  "layout(std430, binding = %d) readonly buffer Source%d { uint words%d[]; };\n"
-                  "uint fetch_word%d(int index) { "
-                  "return words%d[min(uint(index), 4u * uint(u_extent%d) + 3u)]; }\n",
-                  binding++, i, i, i, i, i);
-    else if (launch->sources[i]->object->is_buffer)
-      tp_text_add(
-          text,
-          "layout(std430, binding = %d) readonly buffer Source%d { uvec4 texels%d[]; };\n"
-          "uvec4 fetch%d(int texel) { return texels%d[min(uint(texel), uint(u_extent%d))]; }\n",
-          binding++, i, i, i, i, i);
-    else if (launch->sources[i]->object->is_layered)
-      tp_text_add(text,
-                  "uniform highp usampler2DArray source%d;\n"
-                  "uvec4 fetch%d(int texel) { "
-                  "return texelFetch(source%d, layered_position(texel, %d, u_extent%d), 0); }\n",
-                  i, i, i, launch->sources[i]->object->shift, i);
-    else
-      tp_text_add(text,
-                  "uniform usampler2D source%d;\n"
-                  "uvec4 fetch%d(int texel) { "
-                  "return texelFetch(source%d, texel_position(texel, u_extent%d), 0); }\n",
-                  i, i, i, i);
-    if (launch->reads_words && !launch->sources[i]->object->is_buffer)
-      tp_text_add(text,
-                  "uint fetch_word%d(int index) { return pick_4(fetch%d(index >> 2), index); }\n",
-                  i, i);
+    const TpObject *object = launch->sources[i]->object;
+    const TpDefine *names = TP_NAMES({"source", .number = i}, {"binding", .number = binding},
+                                     {"width_shift", .number = object->shift});
+    tp_text_fill(text, source_snippet(launch, object), names);
+    if (launch->reads_words && !object->is_buffer)
+      tp_text_fill(text, tp_glsl_source_texture_words, names);
+    binding += object->is_buffer;
   }
   if (!launch->picks_sources) return;
-  tp_text_add(text, "uvec4 fetch_from(int source, int texel) {\n");
+  tp_text_add(text, "%s", tp_glsl_fetch_from_begin);
   for (int i = 1; i < launch->source_count; i++)
-    tp_text_add(text, "  if (source == %d) return fetch%d(texel);\n", i, i);
-  tp_text_add(text, "  return fetch0(texel);\n}\n");
+    tp_text_fill(text, tp_glsl_fetch_from_case, TP_NAMES({"source", .number = i}));
+  tp_text_add(text, "%s", tp_glsl_fetch_from_end);
 }
 
 static const TpProgram *compile(const TpLaunch *launch, const Key *key) {

@@ -13,6 +13,8 @@ int tp_shader_rank(const TpExpr *expr);
 /* Writes users' functions. They come first, where none of a kernel's names can clash with theirs.
  */
 void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr);
+/* Writes `evaluate(inputs)`. */
+void tp_shader_add_evaluate(TpText *text, const TpExpr *expr);
 /* Writes `expression(first, values)` for the launch. */
 void tp_shader_add_expression(TpText *text, const TpLaunch *launch);
 

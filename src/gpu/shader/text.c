@@ -1,8 +1,10 @@
 #include "gpu/shader/text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void tp_text_add(TpText *text, const char *format, ...) {
   if (text->failed) return;
@@ -21,4 +23,23 @@ void tp_text_add(TpText *text, const char *format, ...) {
   vsnprintf(text->data + text->length, needed - text->length, format, arguments);
   va_end(arguments);
   text->length = needed - 1;
+}
+
+static void add_value(TpText *text, const TpDefine *names, const char *name, size_t length) {
+  while (names->name && (strncmp(names->name, name, length) != 0 || names->name[length])) names++;
+  assert(names->name);
+  if (names->text)
+    tp_text_add(text, "%s", names->text);
+  else
+    tp_text_add(text, "%d", names->number);
+}
+
+void tp_text_fill(TpText *text, const char *snippet, const TpDefine *names) {
+  for (const char *mark; (mark = strstr(snippet, "${"));) {
+    size_t length = strcspn(mark + 2, "}");
+    tp_text_add(text, "%.*s", (int)(mark - snippet), snippet);
+    add_value(text, names, mark + 2, length);
+    snippet = mark + 2 + length + 1;
+  }
+  tp_text_add(text, "%s", snippet);
 }

@@ -13,4 +13,15 @@ typedef struct {
 
 void tp_text_add(TpText *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A name, and what stands for it. */
+typedef struct {
+  const char *name;
+  const char *text; /* or NULL, and the number stands */
+  int number;
+} TpDefine;
+
+/* Appends a snippet with each `${name}` replaced. The names end with a zero one. */
+void tp_text_fill(TpText *text, const char *snippet, const TpDefine *names);
+#define TP_NAMES(...) ((const TpDefine[]){__VA_ARGS__, {0}})
+
 #endif

@@ -1,0 +1,55 @@
+// How `load` gets input number ${input} of an expression, for the element `index`. That is the
+// neighbour number `lane` of those that one invocation loads, which is a constant after inlining.
+
+// Declarations
+
+//: declare_flat
+uvec4 texel${input};
+//: declare_strided
+uvec4 texel${input};
+int held${input};
+//: declare_table
+${bits} lookup${input}(int position) {
+  int address = u_offset${input} + position;
+  return ${pick}(fetch${source}(address >> ${shift}), address);
+}
+//: declare_product
+${bits} product_at(int index);
+
+// Fetches. Neighbours usually share a texel, so each form fetches only when the texel changes.
+
+//: fetch_flat
+  if (lane % ${lanes} == 0) texel${input} = fetch${source}(u_offset${input} + (index >> ${shift}));
+//: fetch_any_step
+  if (lane == 0 || address${input} >> ${shift} != held${input})
+    texel${input} = fetch${source}(address${input} >> ${shift});
+  held${input} = address${input} >> ${shift};
+//: fetch_no_step
+  if (lane % ${width} == 0) texel${input} = fetch${source}(address${input} >> ${shift});
+//: fetch_aligned
+  if (lane % ${lanes} == 0) texel${input} = fetch${source}(address${input} >> ${shift});
+//: fetch_unaligned
+// Four consecutive words, which may straddle two texels.
+  if (lane == 0) texel${input} = fetch${source}(address${input} >> 2);
+  if (lane == 0 && (address${input} & 3) != 0)
+    texel${input} = words_from(texel${input}, fetch${source}((address${input} >> 2) + 1), address${input});
+
+// Reads
+
+//: read_by_lane
+  inputs.x${input} = ${pick}(texel${input}, lane);
+//: read_by_index
+  inputs.x${input} = ${pick}(texel${input}, index);
+//: read_by_address
+  inputs.x${input} = ${pick}(texel${input}, address${input});
+//: read_uniform
+  inputs.x${input} = ${pick}(uvec4(params[u_values + ${first_vector} + clamp(address${input} >> ${shift}, 0, ${last_vector})]), address${input});
+//: read_address
+  inputs.x${input} = uint(address${input});
+//: read_product
+  inputs.x${input} = product_at(index);
+//: read_table
+// Only its lookup reads a table.
+  inputs.x${input} = ${bits}(0u);
+//: read_inside
+  inputs.x${input} = uint(inside);
