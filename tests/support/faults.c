@@ -28,6 +28,7 @@ atomic_long reads_until_reset;  /* if positive */
 atomic_long reset_sets_errors;  /* a lost context gives GL_CONTEXT_LOST */
 atomic_long reset_stops_fences; /* its fences are never reached */
 atomic_long refuses_robustness;
+atomic_long holding_fences; /* none is reached */
 atomic_long holding, held; /* kernels block in the driver; so many are blocked */
 atomic_long live_blocks, live_objects, live_programs, gpu_bytes, peak_gpu_bytes;
 atomic_long unflushed, submissions; /* flushes that followed a kernel */
@@ -356,6 +357,7 @@ static void fake_glShaderSource(GLuint shader, GLsizei count, const GLchar *cons
 }
 
 static GLenum fake_glClientWaitSync(GLsync fence, GLbitfield flags, GLuint64 timeout_ns) {
+  if (holding_fences && watched()) return GL_TIMEOUT_EXPIRED;
   if (!is_lost()) return real_glClientWaitSync(fence, flags, timeout_ns);
   return reset_stops_fences ? GL_TIMEOUT_EXPIRED : GL_ALREADY_SIGNALED;
 }
