@@ -2,12 +2,22 @@
 
 import argparse
 import sys
+import time
 import traceback
 from pathlib import Path
 
-from . import harness, report
+import tensorpy as tp
+
+from . import harness, report, settings
 from .results import Result, Verdict
 from .rows import ROWS
+
+# Rows that are long, count instead of timing, or need another library.
+NOT_ALONE = ("bounds", "crossover", "cuda", "growth", "memory", "new_shapes", "tfjs", "viewer")
+# With no peer or NumPy between its rows, the card seldom idles.
+ALONE_WARM_UP_SECONDS = 0.25
+# A few percent between builds shows only in many samples.
+ALONE_SAMPLING_SECONDS = 0.1
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -23,6 +33,12 @@ def _parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="take NumPy's time from the one run that gives the expected result",
     )
+    parser.add_argument(
+        "--alone",
+        action="store_true",
+        help="time only tensorpy, quickly and unchecked, for benchmarks.compare; "
+        f"if no row is named, this leaves out {', '.join(NOT_ALONE)}",
+    )
     arguments = parser.parse_args()
     for part in [*arguments.filters, *arguments.skip]:
         if not any(part in name for name in ROWS):
@@ -32,22 +48,44 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def _run(name: str) -> Result:
+    """An error, in the row or in one of its peers, becomes a missed verdict."""
+    harness.peer_failures.clear()
+    try:
+        result = ROWS[name]()
+    except Exception as error:
+        traceback.print_exc()
+        failure = Verdict(report.RUNS, f"failed: {harness.summary_of(error)}", False)
+        result = Result(name, verdicts=[failure])
+    verdicts = list(result.verdicts)
+    for peer, reason in harness.peer_failures.items():
+        verdicts.append(Verdict(report.RUNS, f"{peer} failed: {reason}", False))
+    return Result(result.work, result.measurements, verdicts)
+
+
 def main() -> None:
     arguments = _parse_arguments()
-    harness.times_numpy_once = arguments.numpy_once
+    settings.times_numpy_once = arguments.numpy_once
+    skipped = arguments.skip
+    if arguments.alone:
+        settings.with_peers = False
+        settings.gpu_warm_up_seconds = ALONE_WARM_UP_SECONDS
+        settings.gpu_sampling_seconds = ALONE_SAMPLING_SECONDS
+        if not arguments.filters:
+            skipped = [*skipped, *NOT_ALONE]
+    print(f"tensorpy is from {Path(tp.__file__).resolve().parent}\n")
+    start = time.perf_counter()
     results: dict[str, Result] = {}
     failed = []
-    for name, run in ROWS.items():
+    for name in ROWS:
         is_wanted = any(part in name for part in arguments.filters or [""])
-        if not is_wanted or any(part in name for part in arguments.skip):
+        if not is_wanted or any(part in name for part in skipped):
             continue
-        try:
-            results[name] = run()
-        except Exception as error:
-            traceback.print_exc()
+        results[name] = _run(name)
+        if any(verdict.target == report.RUNS for verdict in results[name].verdicts):
             failed.append(name)
-            results[name] = Result(name, verdicts=[Verdict("runs", f"failed: {error!r}", False)])
-        print(report.as_text(results[name]), flush=True)
+        elapsed = time.perf_counter() - start
+        print(f"[{name}, at {elapsed:.0f} s] {report.as_text(results[name])}", flush=True)
         # After each row, so that an interruption loses nothing.
         if arguments.json:
             arguments.json.write_text(report.as_json(results))

@@ -1,18 +1,17 @@
 """Times work on each library in the same way, and checks what it computed."""
 
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import libraries
-from .libraries import NUMPY, Library
+from . import libraries, settings
+from .libraries import EAGER_PEERS, NUMPY, Library
 from .results import Measurement
 
-# An idle card lowers its clock, and takes up to half a second of work to recover.
-GPU_WARM_UP_SECONDS = 0.5
 GPU_SAMPLES = 15
 CPU_SAMPLES = 3
 # Runs queued back to back share one wait. Five results of 256 MiB fit tensorpy's reuse pool.
@@ -20,15 +19,15 @@ GPU_BATCH = 5
 # Temporaries of this many elements stay in the cache.
 CHECKED_AT_ONCE = 2**16
 
-# Whether the run that gives the expected result is NumPy's only sample.
-times_numpy_once = False
+# Why each peer that failed in the current row did so. The runner moves these into its result.
+peer_failures: dict[str, str] = {}
 
 # Takes a library's module, then its arrays.
 Work = Callable[..., Any]
 
 
 class WrongResultError(Exception):
-    """A library's result is not NumPy's, so its time means nothing."""
+    """A library's result is not the expected one, so its time means nothing."""
 
 
 def check(library: str, actual: NDArray[Any], expected: NDArray[Any], tolerance: float) -> None:
@@ -40,30 +39,55 @@ def check(library: str, actual: NDArray[Any], expected: NDArray[Any], tolerance:
     error = np.max([np.abs(actual[part] - expected[part]).max() for part in parts])
     allowed = tolerance * np.max([np.abs(expected[part]).max() for part in parts])
     if not error <= allowed:
-        raise WrongResultError(f"{library} is {error:g} from NumPy; {allowed:g} is allowed")
+        raise WrongResultError(f"{library} is off by {error:g}; {allowed:g} is allowed")
 
 
 def measure(library: Library, sample_seconds: Callable[[], float]) -> Measurement:
     """Warms the device with the same work that is then sampled."""
-    sample_seconds()
-    warm_at = time.perf_counter() + (GPU_WARM_UP_SECONDS if library.on_gpu else 0)
-    while time.perf_counter() < warm_at:
-        sample_seconds()
-    count = GPU_SAMPLES if library.on_gpu else CPU_SAMPLES
-    samples = [sample_seconds() * 1e3 for _ in range(count)]
+
+    def sample(count: int, seconds: float) -> list[float]:
+        samples: list[float] = []
+        end = time.perf_counter() + (seconds if library.on_gpu else 0)
+        while len(samples) < count or time.perf_counter() < end:
+            samples.append(sample_seconds() * 1e3)
+        return samples
+
+    with library.mode():
+        sample_seconds()  # compiles, during which the card idles
+        sample(0, settings.gpu_warm_up_seconds)
+        count = GPU_SAMPLES if library.on_gpu else CPU_SAMPLES
+        samples = sample(count, settings.gpu_sampling_seconds)
     return Measurement.of(library.name, library.device, "ms", samples)
 
 
-def _time_on(
+def on_peers(names: Sequence[str], time_on: Callable[[Library], Measurement]) -> list[Measurement]:
+    """Times each of these that is installed. One that fails is noted, and the rest go on."""
+    times = []
+    for name in names if settings.with_peers else ():
+        try:
+            if peer := libraries.find(name):
+                times.append(time_on(peer))
+        except Exception as error:
+            traceback.print_exc()
+            peer_failures[name] = summary_of(error)
+    return times
+
+
+def summary_of(error: Exception) -> str:
+    first_line, _, _ = str(error).partition("\n")
+    return f"{type(error).__name__}: {first_line}"
+
+
+def time_work(
     library: Library,
     work: Work,
-    inputs: Sequence[NDArray[Any]],
-    expected: NDArray[Any],
-    tolerance: float,
+    arrays: Sequence[Any],
     gpu_batch: int,
+    expected: NDArray[Any] | None = None,
+    tolerance: float = 0,
 ) -> Measurement:
+    """Times `work` on the library's own arrays, then checks the last result if one is expected."""
     function = library.prepare(work, library.xp)
-    arrays = [library.upload(array) for array in inputs]
     batch = gpu_batch if library.on_gpu else 1
     results: list[Any] = []
 
@@ -77,7 +101,9 @@ def _time_on(
         return (time.perf_counter() - start) / batch
 
     measurement = measure(library, sample_seconds)
-    check(library.name, library.download(results[-1]), expected, tolerance)
+    if expected is not None:
+        actual = library.download(results[-1])
+        check(library.name, actual, expected, max(tolerance, library.min_tolerance))
     return measurement
 
 
@@ -86,15 +112,21 @@ def time_everywhere(
     *inputs: NDArray[Any],
     tolerance: float = 1e-5,
     batch: int = GPU_BATCH,
-    also: Sequence[Library] = (),
+    also: Sequence[str] = (),
+    writes_inputs: bool = False,
 ) -> list[Measurement]:
-    """Times `work` on inputs that are already on each library's device."""
-    start = time.perf_counter()
-    expected = np.asarray(work(np, *inputs))
-    numpy_ms = (time.perf_counter() - start) * 1e3
-    return [
-        Measurement.of(library.name, library.device, "ms", [numpy_ms])
-        if times_numpy_once and library.name == NUMPY
-        else _time_on(library, work, inputs, expected, tolerance, batch)
-        for library in [*libraries.installed(), *also]
-    ]
+    """Times `work` on inputs that are already on each library's device. `also` names more peers."""
+    expected = None
+    if settings.with_peers:
+        given = [array.copy() for array in inputs] if writes_inputs else inputs
+        start = time.perf_counter()
+        expected = np.asarray(work(np, *given))
+        numpy_ms = (time.perf_counter() - start) * 1e3
+
+    def time_on(library: Library) -> Measurement:
+        if settings.times_numpy_once and library.name == NUMPY:
+            return Measurement.of(library.name, library.device, "ms", [numpy_ms])
+        arrays = [library.upload(array) for array in inputs]
+        return time_work(library, work, arrays, batch, expected, tolerance)
+
+    return [time_on(libraries.ours()), *on_peers([*EAGER_PEERS, *also, NUMPY], time_on)]

@@ -16,7 +16,7 @@ import tensorpy as tp
 from examples.live_viewer import SIZE, Dish, Viewer, offscreen, paint
 
 from . import libraries
-from .harness import check, measure
+from .harness import check, measure, on_peers
 from .libraries import NUMPY, TENSORPY
 from .results import Measurement, Verdict, at_most, faster
 
@@ -41,7 +41,6 @@ def grade_frame(frame: NDArray[np.uint8]) -> Findings:
     """Each frame is timed alone, until the host's context has finished with the result."""
     rows, columns, channels = frame.shape
     expected = _grade(np, frame).astype(int)
-    peers = {library.name: library for library in libraries.installed()}
     with offscreen(1) as (context, _), closing(tp.Device.from_current_context()) as device, device:
         source = context.texture((columns, rows), channels, frame)
         target = context.texture((columns, rows), channels)
@@ -69,8 +68,9 @@ def grade_frame(frame: NDArray[np.uint8]) -> Findings:
             check(library.name, written.astype(int), expected, tolerance=1 / expected.max())
             return measurement
 
-        ours = replace(peers[TENSORPY], device=_describe(device), on_gpu=not device.software)
-        times = [time_frames(ours, on_gpu), time_frames(peers[NUMPY], through_host)]
+        ours = replace(libraries.ours(), device=_describe(device), on_gpu=not device.software)
+        times = [time_frames(ours, on_gpu)]
+        times += on_peers([NUMPY], lambda numpy: time_frames(numpy, through_host))
     ms = times[0].median
     in_time = Verdict(f"under {MAX_FRAME_MS} ms a frame", f"{ms:.3f} ms", ms < MAX_FRAME_MS)
     return times, [faster(20, times, peers=[NUMPY]), in_time]

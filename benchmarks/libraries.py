@@ -4,7 +4,8 @@ import functools
 import importlib.util
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
@@ -14,14 +15,22 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
+from . import cuda_graph
+
 TENSORPY = "tensorpy"
 NUMPY = "NumPy"
-PYTORCH = "PyTorch"
+PYTORCH = "PyTorch eager"
+GRAPH = "CUDA graph"
+GRAPH_TF32 = "CUDA graph, TF32 on"
 CUPY = "CuPy"
 JAX = "jax.jit"
 PINNED = "PyTorch, pinned"
 TFJS = "TF.js"
-CUDA_PEERS = (PYTORCH, CUPY)
+EAGER_PEERS = (PYTORCH, CUPY)
+COMPILED_PEERS = (JAX, GRAPH, GRAPH_TF32)
+
+# TF32 rounds each operand to 11 bits, and a model adds up the errors of some twenty layers.
+TF32_TOLERANCE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,13 @@ class Library:
     synchronize: Callable[[], object]
     # Takes work, and gives the function of the arrays that is timed.
     prepare: Callable[[Callable[..., Any], ModuleType], Callable[..., Any]] = functools.partial
+    # Entered around all of a measurement, so that no sample pays for it.
+    mode: Callable[[], AbstractContextManager[object]] = nullcontext
+    min_tolerance: float = 0
 
 
-def _tensorpy() -> Library:
+@functools.cache
+def ours() -> Library:
     device = tp.default_device()
     return Library(
         name=TENSORPY,
@@ -50,7 +63,8 @@ def _tensorpy() -> Library:
     )
 
 
-def _numpy() -> Library:
+@functools.cache
+def numpy() -> Library:
     return Library(
         name=NUMPY,
         device=f"{platform.machine()} CPU, {os.cpu_count()} cores",
@@ -62,6 +76,16 @@ def _numpy() -> Library:
     )
 
 
+@contextmanager
+def _pytorch_mode(tf32: bool) -> Iterator[None]:
+    import torch
+
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = tf32
+    with torch.inference_mode():
+        yield
+
+
 def _pytorch() -> Library | None:
     if importlib.util.find_spec("torch") is None:
         return None
@@ -69,7 +93,6 @@ def _pytorch() -> Library | None:
 
     if not torch.cuda.is_available():
         return None
-    torch.backends.cuda.matmul.allow_tf32 = False
     return Library(
         name=PYTORCH,
         device=torch.cuda.get_device_name(),
@@ -78,7 +101,18 @@ def _pytorch() -> Library | None:
         upload=lambda array: torch.from_numpy(array).cuda(),
         download=lambda tensor: tensor.cpu().numpy(),
         synchronize=torch.cuda.synchronize,
+        mode=functools.partial(_pytorch_mode, tf32=False),
     )
+
+
+def _graph() -> Library | None:
+    eager = find(PYTORCH)
+    return eager and replace(eager, name=GRAPH, prepare=cuda_graph.replaying)
+
+
+def _graph_tf32() -> Library | None:
+    graph, mode = find(GRAPH), functools.partial(_pytorch_mode, tf32=True)
+    return graph and replace(graph, name=GRAPH_TF32, mode=mode, min_tolerance=TF32_TOLERANCE)
 
 
 def _cupy() -> Library | None:
@@ -100,23 +134,15 @@ def _cupy() -> Library | None:
     )
 
 
-@functools.cache
-def installed() -> list[Library]:
-    """tensorpy, NumPy, and each CUDA peer that is installed and has a GPU."""
-    return [library for library in (_tensorpy(), _pytorch(), _cupy(), _numpy()) if library]
-
-
-@functools.cache
-def compilers() -> list[Library]:
-    """jax.jit, if it is installed and has a GPU."""
+def _jax() -> Library | None:
     if importlib.util.find_spec("jax") is None:
-        return []
+        return None
     # It would otherwise take most of the card from the others.
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
 
     if jax.default_backend() != "gpu":
-        return []
+        return None
     latest: list[Any] = []
 
     def prepare(work: Callable[..., Any], xp: ModuleType) -> Callable[..., Any]:
@@ -133,13 +159,30 @@ def compilers() -> list[Library]:
             latest.pop().block_until_ready()
 
     kind = jax.devices()[0].device_kind
-    return [Library(JAX, kind, True, jax.numpy, jax.device_put, np.asarray, synchronize, prepare)]
+    return Library(JAX, kind, True, jax.numpy, jax.device_put, np.asarray, synchronize, prepare)
 
 
-def with_pinned_download(like: NDArray[np.float32]) -> list[Library]:
-    """PyTorch, if it is there, reading into page-locked memory that it reuses."""
-    pytorch = next((library for library in installed() if library.name == PYTORCH), None)
-    if pytorch is None:
-        return []
-    pinned = pytorch.xp.empty(like.shape, pin_memory=True)
-    return [replace(pytorch, name=PINNED, download=lambda tensor: pinned.copy_(tensor).numpy())]
+def _pinned() -> Library | None:
+    """PyTorch reading into page-locked memory that it reuses."""
+    eager = find(PYTORCH)
+    if eager is None:
+        return None
+    pinned = functools.cache(lambda shape: eager.xp.empty(shape, pin_memory=True))
+    return replace(eager, name=PINNED, download=lambda x: pinned(x.shape).copy_(x).numpy())
+
+
+_PEERS: dict[str, Callable[[], Library | None]] = {
+    PYTORCH: _pytorch,
+    GRAPH: _graph,
+    GRAPH_TF32: _graph_tf32,
+    PINNED: _pinned,
+    CUPY: _cupy,
+    JAX: _jax,
+    NUMPY: numpy,
+}
+
+
+@functools.cache
+def find(name: str) -> Library | None:
+    """A peer, if it is installed and has its device."""
+    return _PEERS[name]()

@@ -1,5 +1,6 @@
 """Weights of the right shapes and sizes for the models of examples/, under PyTorch's names."""
 
+import functools
 import math
 
 import numpy as np
@@ -37,6 +38,7 @@ def _convolution(conv: str, norm: str, inputs: int, outputs: int, side: int) -> 
     }
 
 
+@functools.cache
 def resnet18() -> Weights:
     weights = _convolution("conv1", "bn1", 3, 64, 7) | _linear("fc", 512, 1000)
     inputs = 64
@@ -51,6 +53,7 @@ def resnet18() -> Weights:
     return weights
 
 
+@functools.cache
 def minilm() -> Weights:
     width = 384
     weights = _norm("embeddings.LayerNorm", width)

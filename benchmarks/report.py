@@ -3,10 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from . import libraries
-from .results import Measurement, Result, Verdict
+from .results import Measurement, Result, Verdict, comparison
+
+# The target of the verdict that says that a row, or a peer in it, raised an error.
+RUNS = "runs"
 
 _OUTCOMES = {True: "met", False: "MISSED", None: "not judged"}
 
@@ -16,6 +20,9 @@ def _lines(result: Result) -> Iterator[str]:
     for each in result.measurements:
         spread = "({:.3f} to {:.3f})".format(*each.spread)
         yield f"  {each.library:<22}{each.median:>10.3f} {each.unit}  {spread:<24}{each.device}"
+    for each in result.measurements:
+        if each.library in libraries.COMPILED_PEERS:
+            yield f"  {comparison(result.measurements[0].median / each.median, each.library)}"
     for verdict in result.verdicts:
         judged = f"{_OUTCOMES[verdict.met]}: {verdict.target} ({verdict.found})"
         yield f"  {judged if verdict.target else verdict.found}"
@@ -28,7 +35,7 @@ def as_text(result: Result) -> str:
 def _records(name: str, result: Result) -> list[dict[str, Any]]:
     records = [asdict(each) for each in result.measurements]
     if not records:
-        ours = libraries.installed()[0]
+        ours = libraries.ours()
         untimed = dict.fromkeys(["unit", "median", "spread"])
         records = [{"library": ours.name, "device": ours.device, **untimed}]
     records[0]["verdicts"] = [asdict(verdict) for verdict in result.verdicts]
@@ -52,3 +59,10 @@ def from_json(text: str) -> dict[tuple[str, str], Result]:
             fields = (record[key] for key in ("library", "device", "unit", "median"))
             result.measurements.append(Measurement(*fields, tuple(record["spread"])))
     return results
+
+
+def load(file: Path) -> dict[tuple[str, str], Result]:
+    try:
+        return from_json(file.read_text())
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{file} does not hold results saved by --json: {error!r}") from error

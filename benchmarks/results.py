@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from .libraries import CUDA_PEERS, TENSORPY
+from .libraries import EAGER_PEERS, TENSORPY
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Result:
     verdicts: list[Verdict] = field(default_factory=list)
 
 
+def comparison(ratio: float, peer: str) -> str:
+    """`ratio` is tensorpy's time over the peer's."""
+    found = f"{1 / ratio:.2f}x faster than" if ratio < 1 else f"{ratio:.2f}x the time of"
+    return f"{found} {peer}"
+
+
 def _against_peers(
     target: str, max_ratio: float, measurements: Sequence[Measurement], peers: Sequence[str]
 ) -> Verdict:
@@ -44,19 +50,18 @@ def _against_peers(
         return Verdict(target, f"needs {' or '.join(peers)}", None)
     fastest = min(present, key=medians.__getitem__)
     ratio = medians[TENSORPY] / medians[fastest]
-    found = f"{1 / ratio:.2f}x faster than" if ratio < 1 else f"{ratio:.2f}x the time of"
-    return Verdict(target, f"{found} {fastest}", ratio <= max_ratio)
+    return Verdict(target, comparison(ratio, fastest), ratio <= max_ratio)
 
 
 def within(
-    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = CUDA_PEERS
+    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = EAGER_PEERS
 ) -> Verdict:
     """Whether tensorpy takes at most `factor` times as long as the fastest of `peers`."""
     return _against_peers(f"within {factor:g}x", factor, measurements, peers)
 
 
 def faster(
-    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = CUDA_PEERS
+    factor: float, measurements: Sequence[Measurement], peers: Sequence[str] = EAGER_PEERS
 ) -> Verdict:
     """Whether tensorpy is at least `factor` times as fast as the fastest of `peers`."""
     return _against_peers(f"{factor:g}x faster", 1 / factor, measurements, peers)

@@ -1,7 +1,7 @@
-"""Rewrite the tables of docs/performance.md, and its chart, from saved results.
+"""Rewrite the chart, the summary, the losses and the tables of docs/performance.md.
 
-A later file's row replaces an earlier one's. Tables for which no file has results stay as they
-are, but the chart shows only what is given.
+A later file's row replaces an earlier one's. The llvmpipe table comes from llvmpipe's results and
+all the rest from a GPU's; what no file has results for stays as it is.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from .. import report
 from ..processes import ROOT
 from ..results import Result
 from .chart import draw
+from .summary import headlines, losses, summary
 from .tables import is_known, tables
 
 
@@ -30,31 +31,34 @@ def main() -> None:
     arguments = parser.parse_args()
 
     regions: dict[str, dict[str, Result]] = {"gpu": {}, "llvmpipe": {}}
-    titles = {}
     for file in arguments.files:
         try:
-            saved = report.from_json(file.read_text())
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            parser.error(f"{file} does not hold results saved by --json: {error!r}")
+            saved = report.load(file)
+        except ValueError as error:
+            parser.error(str(error))
         for (name, device), result in saved.items():
             if result.measurements or any(map(is_known, result.verdicts)):
                 region = "llvmpipe" if "llvmpipe" in device else "gpu"
                 regions[region][name] = result
-                titles[region] = device.split(" (")[0].split("/")[0]
-    found = {region: list(rows.values()) for region, rows in regions.items() if rows}
+                if region == "gpu":
+                    card = device.split(" (")[0].split("/")[0]
+    found = {region: tables(list(rows.values())) for region, rows in regions.items() if rows}
     if not found:
         parser.error("the files hold no row that was run")
+    if on_gpu := regions["gpu"]:
+        found |= {"summary": summary(on_gpu), "losses": losses(on_gpu)}
 
     page, chart = arguments.docs / "performance.md", arguments.docs / "images" / "performance.svg"
     try:
         text = page.read_text()
-        for region, results in found.items():
-            text = _replace_region(text, region, tables(results))
+        for region, content in found.items():
+            text = _replace_region(text, region, content)
     except (OSError, ValueError) as error:
         parser.error(f"cannot rewrite {page}: {error}")
     page.write_text(text)
-    chart.parent.mkdir(exist_ok=True)
-    chart.write_text(draw({titles[region]: results for region, results in found.items()}))
+    if on_gpu:
+        chart.parent.mkdir(exist_ok=True)
+        chart.write_text(draw(card, headlines(on_gpu)))
 
 
 if __name__ == "__main__":

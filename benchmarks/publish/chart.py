@@ -1,26 +1,26 @@
-"""An SVG of tensorpy's speed as a multiple of the faster peer's, on a logarithmic scale."""
+"""An SVG of tensorpy's speed as a multiple of each peer's, on a logarithmic scale."""
 
 import math
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 
-from ..libraries import TENSORPY
+from ..libraries import GRAPH, GRAPH_TF32, JAX
 from ..results import Result
-from .races import Race, races, rounded
+from .races import fastest_eager, rounded, short_name, speeds
 
 WIDTH, ROW_HEIGHT = 900, 18
-LABEL_CHARACTERS = 58
-PLOT_LEFT, PLOT_RIGHT = 395, 700
+PLOT_LEFT, PLOT_RIGHT = 290, 740
 # Longer bars are cut off, and end in a point.
-SLOWEST, FASTEST = 1 / 8, 32
-TICKS = {1 / 8: "1/8", 1 / 4: "1/4", 1 / 2: "1/2", **{2**n: f"{2**n}x" for n in range(6)}}
+SLOWEST, FASTEST = 1 / 16, 16
+TICKS = {2.0**n: f"{2**n}x" if n >= 0 else f"1/{2**-n}" for n in range(-4, 5)}
+# Outlines around a point: a diamond, a square and a triangle.
+MARKS = {JAX: "m0 -5l5 5-5 5-5-5z", GRAPH: "m-4 -4h8v8h-8z", GRAPH_TF32: "m0 -5l5 9h-10z"}
 # Middle tones, which show on white and on black, whatever theme the page around has.
 STYLE = (
     "text{font:12px sans-serif;fill:#747d88}.title{font-weight:bold;font-size:14px}"
     ".end{text-anchor:end}.middle{text-anchor:middle}.won{fill:#3b8bdd}.lost{fill:#e0622b}"
-    ".missed{fill:#e0622b;font-weight:bold}.grid{stroke:#747d88;stroke-opacity:.25}"
-    ".even{stroke:#747d88}.target{fill:#ffd23f;stroke:#222}"
+    ".grid{stroke:#747d88;stroke-opacity:.25}"
+    ".even{stroke:#747d88}.mark{fill:#ffd23f;stroke:#222}"
 )
 
 
@@ -38,50 +38,50 @@ def _bar(start: int, end: int, y: int, style: str, point: int = 0) -> str:
     return f'<path class="{style}" d="M{start} {y - 6}H{end}l{point} 6 {-point} 6H{start}z"/>'
 
 
-def _target(x: int, y: int) -> str:
-    return f'<path class="target" d="M{x} {y - 4}l4 4-4 4-4-4z"/>'
+def _mark(x: int, y: int, peer: str) -> str:
+    return f'<path class="mark" d="M{x} {y}{MARKS[peer]}"/>'
 
 
-def _row(y: int, work: str, race: Race) -> Iterator[str]:
-    label = textwrap.shorten(work.split(";")[0], LABEL_CHARACTERS, placeholder="…")
-    yield _text(PLOT_LEFT - 12, y, label, "end")
-    point = 6 * ((race.speed > FASTEST) - (race.speed < SLOWEST))
-    style = "won" if race.speed >= 1 else "lost"
-    yield _bar(_x(1), _x(race.speed), y, style, point)
-    yield _target(_x(race.wanted_speed), y)
-    yield _text(PLOT_RIGHT + 55, y, f"{rounded(race.speed)}x", f"end {style}")
-    yield _text(PLOT_RIGHT + 62, y, race.peer.removeprefix(f"{TENSORPY}, "))
-    if not race.verdict.met:
-        yield _text(WIDTH - 2, y, "missed", "end missed")
+def _row(y: int, result: Result) -> Iterator[str]:
+    found, eager = speeds(result), fastest_eager(result)
+    speed = found[eager]
+    yield _text(PLOT_LEFT - 12, y, short_name(result), "end")
+    point = 6 * ((speed > FASTEST) - (speed < SLOWEST))
+    style = "won" if speed >= 1 else "lost"
+    yield _bar(_x(1), _x(speed), y, style, point)
+    yield from (_mark(_x(found[peer]), y, peer) for peer in MARKS if peer in found)
+    yield _text(PLOT_RIGHT + 55, y, f"{rounded(speed)}x", f"end {style}")
+    yield _text(PLOT_RIGHT + 62, y, eager)
 
 
-def _panel(top: int, title: str, rows: Sequence[tuple[str, Race]]) -> Iterator[str]:
-    yield _text(PLOT_LEFT - 22, top, title, "title end")
-    height = ROW_HEIGHT * len(rows)
+def _axis(top: int, rows: int) -> Iterator[str]:
+    height = ROW_HEIGHT * rows
     for speed, name in TICKS.items():
         yield _text(_x(speed), top, name, "middle")
         style = "even" if speed == 1 else "grid"
         yield f'<path class="{style}" d="M{_x(speed)} {top + ROW_HEIGHT // 2}v{height}"/>'
-    for number, (work, race) in enumerate(rows, 1):
-        yield from _row(top + number * ROW_HEIGHT, work, race)
 
 
 def _legend(y: int) -> Iterator[str]:
-    yield _text(PLOT_LEFT - 22, y, "Speed as a multiple of the faster peer's", "end")
-    for x, style, name in ((PLOT_LEFT, "lost", "slower"), (PLOT_LEFT + 90, "won", "faster")):
-        yield _bar(x, x + 16, y, style)
-        yield _text(x + 22, y, name)
-    yield _target(PLOT_LEFT + 188, y)
-    yield _text(PLOT_LEFT + 200, y, "target")
+    yield _text(PLOT_LEFT - 22, y, "tensorpy's speed as a multiple of", "end")
+    yield _bar(PLOT_LEFT - 8, PLOT_LEFT, y, "lost")
+    yield _bar(PLOT_LEFT, PLOT_LEFT + 8, y, "won")
+    yield _text(PLOT_LEFT + 14, y, "the faster eager peer")
+    for offset, peer in zip((180, 260, 380), MARKS, strict=True):
+        yield _mark(PLOT_LEFT + offset, y, peer)
+        yield _text(PLOT_LEFT + offset + 12, y, peer)
 
 
-def draw(results_by_title: Mapping[str, Sequence[Result]]) -> str:
-    parts, top = list(_legend(12)), 44
-    for title, results in results_by_title.items():
-        rows = [(result.work, race) for result in results for race in races(result)[:1]]
-        if rows:
-            parts.extend(_panel(top, title, sorted(rows, key=lambda row: -row[1].speed)))
-            top += ROW_HEIGHT * (len(rows) + 2)
-    size = f'width="{WIDTH}" viewBox="0 0 {WIDTH} {top - ROW_HEIGHT}"'
+def draw(title: str, results: Sequence[Result]) -> str:
+    """Each result must have an eager peer."""
+    top = 38
+    parts = [
+        *_legend(12),
+        _text(PLOT_LEFT - 22, top, title, "title end"),
+        *_axis(top, len(results)),
+    ]
+    for number, result in enumerate(results, 1):
+        parts.extend(_row(top + number * ROW_HEIGHT, result))
+    size = f'width="{WIDTH}" viewBox="0 0 {WIDTH} {top + ROW_HEIGHT * (len(results) + 1)}"'
     start = f'<svg xmlns="http://www.w3.org/2000/svg" {size}><style>{STYLE}</style>'
     return "\n".join([start, *parts, "</svg>\n"])

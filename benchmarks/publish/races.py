@@ -1,31 +1,30 @@
-"""The numbers behind a verdict that compares tensorpy's time with a peer's."""
+"""tensorpy's speed beside each peer's. It is a multiple, so a loss is below 1."""
 
 import re
-from typing import NamedTuple
 
+from ..libraries import EAGER_PEERS, TENSORPY
 from ..results import Result, Verdict
 
 
-class Race(NamedTuple):
-    """Speeds are multiples of the peer's, so a lost race is below 1."""
-
-    verdict: Verdict
-    peer: str
-    speed: float
-    wanted_speed: float
-
-
-def races(result: Result) -> list[Race]:
-    """From the verdicts of `results.within` and `results.faster`."""
+def speeds(result: Result) -> dict[str, float]:
     medians = {each.library: each.median for each in result.measurements}
-    found = []
-    for verdict in result.verdicts:
-        target = re.fullmatch(r"(within )?([\d.]+)x( faster)?", verdict.target)
-        peer = re.fullmatch(r"[\d.]+x (?:faster than|the time of) (.+)", verdict.found)
-        if target and peer:
-            speed, factor = medians[peer[1]] / result.measurements[0].median, float(target[2])
-            found.append(Race(verdict, peer[1], speed, 1 / factor if target[1] else factor))
-    return found
+    ours = medians.pop(TENSORPY, None)
+    return {peer: ms / ours for peer, ms in medians.items()} if ours else {}
+
+
+def fastest_eager(result: Result) -> str | None:
+    found = speeds(result)
+    return min((peer for peer in EAGER_PEERS if peer in found), key=found.get, default=None)
+
+
+def races(result: Result) -> list[Verdict]:
+    """The verdicts of `results.within` and `results.faster` that had a peer."""
+    pattern = r"[\d.]+x (faster than|the time of) .+"
+    return [verdict for verdict in result.verdicts if re.fullmatch(pattern, verdict.found)]
+
+
+def short_name(result: Result) -> str:
+    return result.work.split(";")[0].replace(", float32", "")
 
 
 def rounded(number: float) -> str:

@@ -1,24 +1,36 @@
 """Results as Markdown: a table of times against peers, and one of everything else."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ..libraries import COMPILED_PEERS, EAGER_PEERS, NUMPY, TFJS
 from ..results import Measurement, Result, Verdict
-from .races import races, rounded
+from .races import fastest_eager, races, rounded, speeds
 
+_COLUMNS = (*EAGER_PEERS, *COMPILED_PEERS, TFJS, NUMPY)
 _ESCAPES = str.maketrans({"|": r"\|", "*": r"\*", "\n": " "})
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [
-        f"| {' | '.join(cell.translate(_ESCAPES) for cell in row)} |" for row in (header, *rows)
-    ]
+def escaped(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in (header, *rows)]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def _with_spread(each: Measurement) -> str:
     low, high = map(rounded, each.spread)
     return f"{rounded(each.median)} ({low}\N{EN DASH}{high})"
+
+
+def time_and_speed(result: Result, peer: str | None) -> str:
+    """The peer's time, and tensorpy's speed as a multiple of the peer's, in bold if it is less."""
+    speed = speeds(result).get(peer)
+    if speed is None:
+        return ""
+    ms = next(each.median for each in result.measurements if each.library == peer)
+    return f"{rounded(ms)} (__{speed:.2f}x__)" if speed < 1 else f"{rounded(ms)} ({speed:.2f}x)"
 
 
 def is_known(verdict: Verdict) -> bool:
@@ -34,11 +46,16 @@ def _target(verdict: Verdict) -> str:
     return _marked("faster" if verdict.target == "1x faster" else verdict.target, verdict)
 
 
+def _is_against_peers(result: Result) -> bool:
+    return bool(races(result) or fastest_eager(result))
+
+
 def _time_row(result: Result, columns: Sequence[str]) -> list[str]:
     ours, *others = result.measurements
     times = {each.library: rounded(each.median) for each in others}
+    times |= {peer: time_and_speed(result, peer) for peer in COMPILED_PEERS if peer in times}
     cells = [times.pop(column, "") for column in columns]
-    verdicts = [race.verdict for race in races(result)]
+    verdicts = races(result)
     found = [
         *(each.found for each in verdicts),
         *(f"{name}: {ms} ms" for name, ms in times.items()),
@@ -48,10 +65,10 @@ def _time_row(result: Result, columns: Sequence[str]) -> list[str]:
 
 
 def _time_table(results: Sequence[Result]) -> str:
-    counts = Counter(each.library for result in results for each in result.measurements[1:])
-    columns = [library for library, count in counts.items() if 3 * count >= len(results)]
+    present = {each.library for result in results for each in result.measurements}
+    columns = [peer for peer in _COLUMNS if peer in present]
     header = ["Work", "tensorpy, ms", *columns, "Result", "Target"]
-    return _table(header, [_time_row(result, columns) for result in results])
+    return table(header, [_time_row(result, columns) for result in results])
 
 
 def _finding(verdict: Verdict) -> str:
@@ -61,19 +78,19 @@ def _finding(verdict: Verdict) -> str:
 
 def _other_rows(results: Sequence[Result]) -> Iterator[list[str]]:
     for result in results:
-        timed = [race.verdict for race in races(result)]
+        timed = races(result)
         findings = [
             _finding(each) for each in result.verdicts if each not in timed and is_known(each)
         ]
-        untabled = [] if timed else result.measurements
+        untabled = [] if _is_against_peers(result) else result.measurements
         times = [f"{each.library}: {_with_spread(each)}" for each in untabled]
         if findings or times:
             yield [result.work, "<br>".join(findings), "<br>".join(times)]
 
 
 def tables(results: Sequence[Result]) -> str:
-    timed = [result for result in results if races(result)]
+    timed = [result for result in results if _is_against_peers(result)]
     parts = [_time_table(timed)] if timed else []
     if others := list(_other_rows(results)):
-        parts.append(_table(["Work", "Target (result)", "Time, ms"], others))
+        parts.append(table(["Work", "Target (result)", "Time, ms"], others))
     return "\n\n".join(parts)

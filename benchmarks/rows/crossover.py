@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from .. import libraries
-from ..harness import GPU_WARM_UP_SECONDS, Work, check
+from .. import libraries, settings
+from ..harness import Work, check
 from ..libraries import TENSORPY
 from ..results import Measurement, Result, Verdict
 from .elementwise import _twelve_ops
@@ -44,7 +44,7 @@ def _round_trip(work: Work, x: Array, y: Array) -> Callable[[], Array]:
 
 def _time_both(work: Work, route: Route, size: int) -> list[Measurement]:
     x, y = random.random((2, size), np.float32)
-    ours, *_, numpy = libraries.installed()
+    ours, numpy = libraries.ours(), libraries.numpy()
     runs = {ours: route(work, x, y), numpy: lambda: work(np, x, y)}
     check(TENSORPY, np.asarray(runs[ours]()), runs[numpy](), tolerance=1e-5)
     times = []
@@ -54,14 +54,14 @@ def _time_both(work: Work, route: Route, size: int) -> list[Measurement]:
             start = time.perf_counter()
             run()
             samples.append((time.perf_counter() - start) * 1e3)
-        times.append(Measurement.of(library.name, library.device, "ms", samples))
+        times.append(Measurement.of(f"{library.name}, {size:,}", library.device, "ms", samples))
     return times
 
 
 def _warm_up() -> None:
     run = _resident(_add, *np.ones((2, MEGA), np.float32))
-    warm_at = time.perf_counter() + GPU_WARM_UP_SECONDS
-    while libraries.installed()[0].on_gpu and time.perf_counter() < warm_at:
+    warm_at = time.perf_counter() + settings.gpu_warm_up_seconds
+    while libraries.ours().on_gpu and time.perf_counter() < warm_at:
         run()
 
 
@@ -82,7 +82,7 @@ def _crossover(name: str, work: Work, route: Route) -> Result:
         found, times = f"faster than NumPy from {SMALLEST} values, the fewest tried", wins[0][1]
     else:
         size, times = wins[0]
-        found = f"NumPy is faster at {size // 2:,} values, and slower from {size:,} (timed)"
+        found = f"NumPy is faster at {size // 2:,} values, and slower from {size:,}"
     return Result(name, times, [Verdict("", found, None)])
 
 

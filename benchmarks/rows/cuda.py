@@ -7,8 +7,9 @@ from typing import Any
 
 import tensorpy as tp
 
+from .. import libraries
 from ..harness import check, measure
-from ..libraries import CUDA_PEERS, Library, installed
+from ..libraries import EAGER_PEERS, Library
 from ..results import Measurement, Result, Verdict
 from .registry import long_vector, row
 
@@ -25,15 +26,15 @@ def _timed(name: str, peer: Library, move: Callable[[], Any]) -> Measurement:
         del moved
         return elapsed
 
-    return measure(replace(installed()[0], name=name), sample_seconds)
+    return measure(replace(libraries.ours(), name=name), sample_seconds)
 
 
 def _hand_over(to_cuda: bool) -> Result:
     work = "256 MiB " + ("to" if to_cuda else "from") + " CUDA"
     target = f"under {TARGET_MS} ms"
-    peer = next((library for library in installed() if library.name in CUDA_PEERS), None)
+    peer = next(filter(None, map(libraries.find, EAGER_PEERS)), None)
     if peer is None or tp.default_device().software:
-        return Result(work, [], [Verdict(target, "needs " + " or ".join(CUDA_PEERS), None)])
+        return Result(work, [], [Verdict(target, "needs " + " or ".join(EAGER_PEERS), None)])
     values = long_vector()
     ours, theirs = tp.tensor(values), peer.upload(values)
     if to_cuda:

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from .. import libraries
 from ..harness import Work, time_everywhere
+from ..libraries import JAX
 from ..results import Result, at_most, faster, within
 from .registry import MEGA, long_vector, row, scaled, tall_matrix
 
 
 @row
 def add() -> Result:
-    x, y = long_vector(), long_vector()
+    x, y = long_vector(), long_vector(seed=1)
     times = time_everywhere(lambda xp, x, y: x + y, x, y, tolerance=0)
     return Result(f"add, {x.size // MEGA}M", times, [within(1.05, times)])
 
@@ -50,11 +50,11 @@ def _kernel_count(work: Work, *inputs: NDArray[Any]) -> int:
 
 @row
 def expression() -> Result:
-    x, y = long_vector(), long_vector()
-    times = time_everywhere(_twelve_ops, x, y, also=libraries.compilers())
+    x, y = long_vector(), long_vector(seed=1)
+    times = time_everywhere(_twelve_ops, x, y, also=[JAX])
     verdicts = [
         faster(8, times),
-        within(1, times, peers=[libraries.JAX]),
+        within(1, times, peers=[JAX]),
         at_most(1, "kernel", _kernel_count(_twelve_ops, x, y)),
     ]
     return Result(f"twelve-op expression, {x.size // MEGA}M", times, verdicts)
@@ -68,7 +68,7 @@ def _stencil(xp: ModuleType, u: Any) -> Any:
 @row
 def stencil() -> Result:
     side = scaled(8192, 2048)
-    times = time_everywhere(_stencil, long_vector().reshape(side, side))
+    times = time_everywhere(_stencil, long_vector().reshape(side, side), also=[JAX])
     return Result(f"five-point stencil by slicing, {side}x{side}", times, [faster(3, times)])
 
 

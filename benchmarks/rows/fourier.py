@@ -4,13 +4,12 @@ import numpy as np
 
 from ..harness import time_everywhere
 from ..results import Result, within
-from .registry import random, row, scaled
+from .registry import normal, row, scaled
 
 
 def _transform(name: str, rows: int, columns: int, target: float | None = None) -> Result:
-    x = random.standard_normal((rows, columns), np.float32)
-    if not name.startswith("r"):
-        x = x + 1j * random.standard_normal((rows, columns), np.float32)
+    is_real = name.startswith("r")
+    x = normal(rows, columns) if is_real else normal(rows, 2 * columns).view(np.complex64)
     times = time_everywhere(lambda xp, x: getattr(xp.fft, name)(x), x, tolerance=2e-6)
     verdicts = [] if target is None else [within(target, times)]
     return Result(f"{name}, {rows}x{columns} {x.dtype}", times, verdicts)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from .. import libraries
-from ..harness import GPU_SAMPLES, GPU_WARM_UP_SECONDS, Work, check
+from .. import libraries, settings
+from ..harness import GPU_SAMPLES, Work, check
 from ..libraries import TENSORPY
 from ..results import Measurement, Result, Verdict
 from .elementwise import _stencil, _twelve_ops
@@ -75,7 +75,7 @@ def _growth(
     """`cost` is the work on so many elements. The two sizes are timed by turns."""
     # Small whole numbers add up exactly in any order.
     arrays = [random.integers(-4, 5, shape, np.int8).astype(np.float32) for shape in shapes]
-    ours = libraries.installed()[0]
+    ours = libraries.ours()
     with closing(tp.Device()) as device:
         peaks = []
         for array in arrays:
@@ -83,7 +83,7 @@ def _growth(
             check(TENSORPY, result, np.asarray(work(np, array)), tolerance=0)
             peaks.append(tp.memory(device).peak_bytes)
         tensors = [tp.tensor(array, device=device) for array in arrays]
-        warm_at = time.perf_counter() + (GPU_WARM_UP_SECONDS if ours.on_gpu else 0)
+        warm_at = time.perf_counter() + (settings.gpu_warm_up_seconds if ours.on_gpu else 0)
         while time.perf_counter() < warm_at:
             _milliseconds(work, tensors[1])
         turns = [[_milliseconds(work, x) for x in tensors] for _ in range(GPU_SAMPLES)]

@@ -1,7 +1,7 @@
 """The models of examples/ with random weights, and softmax."""
 
-import time
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -11,57 +11,54 @@ import tensorpy as tp
 from examples.models.bert import Bert
 from examples.models.resnet import ResNet
 
-from .. import libraries, random_weights
-from ..harness import check, measure, time_everywhere
-from ..libraries import PYTORCH, TENSORPY, Library
+from .. import libraries, random_weights, settings
+from ..harness import check, on_peers, time_everywhere, time_work
+from ..libraries import GRAPH, GRAPH_TF32, JAX, PYTORCH, TENSORPY, Library
 from ..results import Measurement, Result, within
-from .registry import random, row, scaled
+from .registry import normal, random, row, scaled
 
-# Uploads a model and its inputs to a library, and gives a function that makes one pass.
-Setup = Callable[[Library], Callable[[], Any]]
+TOLERANCE = 1e-4
 
-
-def _time_passes(library: Library, one_pass: Callable[[], Any]) -> Measurement:
-    """Each pass is waited for, so this is latency."""
-
-    def sample_seconds() -> float:
-        start = time.perf_counter()
-        result = one_pass()
-        library.synchronize()
-        del result  # only now, since a lazy result is computed only if it is held
-        return time.perf_counter() - start
-
-    return measure(library, sample_seconds)
+# Runs a model on inputs that are already on its device.
+Pass = Callable[[], Any]
 
 
-def _compare(work: str, factor: float, ours: Setup, theirs: Setup) -> Result:
-    setups = {TENSORPY: ours, PYTORCH: theirs}
-    present = [library for library in libraries.installed() if library.name in setups]
-    passes = {library: setups[library.name](library) for library in present}
-    actual, *expected = (library.download(one_pass()) for library, one_pass in passes.items())
-    if not expected:
+def _compare(
+    work: str, factor: float, ours: Callable[[], Pass], theirs: Callable[[Library], Iterator[Pass]]
+) -> Result:
+    """Each pass is waited for, so this is latency. The quickest form in `theirs` counts."""
+    our_pass = ours()
+    our_result = our_pass().dataSync()
+
+    def time_on(peer: Library) -> Measurement:
+        forms = (
+            time_work(peer, lambda xp, run: run(), [one_pass], 1, our_result, TOLERANCE)
+            for one_pass in theirs(peer)
+        )
+        return min(forms, key=lambda each: each.median)
+
+    times = [time_work(libraries.ours(), lambda xp: our_pass(), [], 1)]
+    times += on_peers([PYTORCH, GRAPH, GRAPH_TF32], time_on)
+    if settings.with_peers and not any(each.library == PYTORCH for each in times):
         with tp.Device(backend="cpu"):
-            expected = [ours(present[0])().dataSync()]
-    check(TENSORPY, actual, expected[0], tolerance=1e-4)
-    times = [_time_passes(library, one_pass) for library, one_pass in passes.items()]
+            check(TENSORPY, our_result, ours()().dataSync(), TOLERANCE)
     return Result(f"{work}, float32, TF32 off", times, [within(factor, times, [PYTORCH])])
 
 
 def _resnet(batch: int, factor: float) -> Result:
     weights = random_weights.resnet18()
-    images = random.standard_normal((batch, 224, 224, 3), np.float32)
+    images = normal(batch, 224, 224, 3)
 
-    def ours(library: Library) -> Callable[[], Any]:
-        model, x = ResNet(weights), library.upload(images)
-        return lambda: model(x)
+    def ours() -> Pass:
+        return functools.partial(ResNet(weights), tp.tensor(images))
 
-    def theirs(library: Library) -> Callable[[], Any]:
+    def theirs(peer: Library) -> Iterator[Pass]:
         from ..torch_models import resnet18
 
-        uploaded = {name: library.upload(array) for name, array in weights.items()}
-        # Channels first is PyTorch's default, and without tensor cores the faster layout.
-        x = library.upload(images.transpose(0, 3, 1, 2).copy())
-        return lambda: resnet18(uploaded, x)
+        uploaded = {name: peer.upload(array) for name, array in weights.items()}
+        x = peer.upload(images).permute(0, 3, 1, 2)
+        for layout in peer.xp.contiguous_format, peer.xp.channels_last:
+            yield functools.partial(resnet18(uploaded, layout), x.contiguous(memory_format=layout))
 
     return _compare(f"ResNet-18, batch of {batch}", factor, ours, theirs)
 
@@ -72,16 +69,14 @@ def _minilm(texts: int, factor: float) -> Result:
     ids = random.integers(0, random_weights.MINILM_WORDS, (texts, 128))
     mask = np.arange(128) < random.integers(100, 129, (texts, 1))
 
-    def ours(library: Library) -> Callable[[], Any]:
-        model, inputs = Bert(weights, heads), (library.upload(ids), library.upload(mask))
-        return lambda: model(*inputs)
+    def ours() -> Pass:
+        return functools.partial(Bert(weights, heads), tp.tensor(ids), tp.tensor(mask))
 
-    def theirs(library: Library) -> Callable[[], Any]:
+    def theirs(peer: Library) -> Iterator[Pass]:
         from ..torch_models import bert
 
-        uploaded = {name: library.upload(array) for name, array in weights.items()}
-        inputs = library.upload(ids), library.upload(mask)
-        return lambda: bert(uploaded, *inputs, depth, heads)
+        uploaded = {name: peer.upload(array) for name, array in weights.items()}
+        yield functools.partial(bert(uploaded, depth, heads), peer.upload(ids), peer.upload(mask))
 
     return _compare(f"MiniLM-L6, {texts} x 128 tokens", factor, ours, theirs)
 
@@ -117,6 +112,6 @@ def _softmax(xp: ModuleType, x: Any) -> Any:
 
 @row
 def softmax() -> Result:
-    x = random.standard_normal((scaled(16384, 1024), 4096), np.float32)
-    times = time_everywhere(_softmax, x)
+    x = normal(scaled(16384, 1024), 4096)
+    times = time_everywhere(_softmax, x, also=[JAX])
     return Result(f"softmax, {len(x)}x4096 float32", times, [within(1.15, times)])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..harness import time_everywhere
 from ..results import Result, within
-from .registry import MEGA, random, row, scaled
+from .registry import MEGA, normal, random, row, scaled
 
 
 @row
@@ -20,7 +20,7 @@ def cumsum() -> Result:
 
 
 def _unsorted() -> NDArray[np.float32]:
-    return random.standard_normal(scaled(16 * MEGA, MEGA), np.float32)
+    return normal(scaled(16 * MEGA, MEGA))
 
 
 def _sort(xp: ModuleType, x: Any) -> Any:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import time
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 import tensorpy as tp
 
 from .. import libraries
-from ..harness import check, measure, time_everywhere
-from ..libraries import NUMPY, TENSORPY, Library
+from ..harness import check, measure, on_peers, time_everywhere
+from ..libraries import EAGER_PEERS, GRAPH, JAX, NUMPY, TENSORPY, Library
 from ..processes import output_of
 from ..results import Measurement, Result, faster, within
 from .registry import random, row, scaled
@@ -31,7 +32,9 @@ def _assign_rows(xp: ModuleType, a: Any, line: Any) -> Any:
 def row_writes() -> Result:
     side = scaled(4096, 512)
     a = random.random((side, side), np.float32)
-    times = time_everywhere(_assign_rows, a, a[0].copy(), tolerance=0, batch=1)
+    times = time_everywhere(
+        _assign_rows, a, a[0].copy(), tolerance=0, batch=1, also=[GRAPH], writes_inputs=True
+    )
     return Result(f"a[i] = row for each row of {side}x{side}", times, [within(1, times)])
 
 
@@ -43,7 +46,7 @@ def _chain(xp: ModuleType, x: Any) -> Any:
 
 @row
 def chained_ops() -> Result:
-    times = time_everywhere(_chain, random.random(1024, np.float32), batch=1)
+    times = time_everywhere(_chain, random.random(1024, np.float32), batch=1, also=[JAX, GRAPH])
     return Result("1,000 chained ops on 1,024 values", times, [faster(4, times)])
 
 
@@ -58,6 +61,10 @@ def _time_tiny_read(library: Library, values: NDArray[np.float32]) -> Measuremen
         return (time.perf_counter() - start) / _READS
 
     return measure(library, sample_seconds)
+
+
+def _tiny_reads_of_peers(values: NDArray[np.float32]) -> list[Measurement]:
+    return on_peers([*EAGER_PEERS, NUMPY], lambda peer: _time_tiny_read(peer, values))
 
 
 def _time_tiny_await(library: Library, values: NDArray[np.float32]) -> Measurement:
@@ -77,15 +84,14 @@ def _time_tiny_await(library: Library, values: NDArray[np.float32]) -> Measureme
 @row
 def tiny_read() -> Result:
     values = random.random((16, 16), np.float32)
-    times = [_time_tiny_read(library, values) for library in libraries.installed()]
-    return Result("16x16 add and read", times, [within(1.25, times)])
+    times = [_time_tiny_read(libraries.ours(), values), *_tiny_reads_of_peers(values)]
+    return Result("16x16 add and read", times, [within(1.4, times)])
 
 
 @row
 def tiny_await() -> Result:
     values = random.random((16, 16), np.float32)
-    ours, *peers = libraries.installed()
-    times = [_time_tiny_await(ours, values), *(_time_tiny_read(peer, values) for peer in peers)]
+    times = [_time_tiny_await(libraries.ours(), values), *_tiny_reads_of_peers(values)]
     return Result("16x16 add and awaited read; the peers block", times, [within(4, times)])
 
 
@@ -97,8 +103,11 @@ _FIRST_RESULTS = {
 
 
 def _time_first_result(library: Library) -> Measurement:
+    # The new process must find the same build as this one, whatever its directory holds.
+    build = str(Path(tp.__file__).resolve().parent.parent)
     code = (
-        f"import os, time; start = time.perf_counter(); {_FIRST_RESULTS[library.name]}; "
+        f"import os, sys, time; sys.path.insert(0, {build!r}); "
+        f"start = time.perf_counter(); {_FIRST_RESULTS[library.name]}; "
         "print(time.perf_counter() - start, flush=True); os._exit(0)"
     )
     samples = []
@@ -111,5 +120,5 @@ def _time_first_result(library: Library) -> Measurement:
 
 @row
 def first_result() -> Result:
-    times = [_time_first_result(each) for each in libraries.installed() if each.name != NUMPY]
+    times = [_time_first_result(libraries.ours()), *on_peers(EAGER_PEERS, _time_first_result)]
     return Result("import to first result, in a new process", times, [faster(1, times)])

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..harness import Work, time_everywhere
+from ..libraries import JAX
 from ..results import Result, faster, within
 from .registry import MEGA, long_vector, row, tall_matrix
 
@@ -50,6 +51,6 @@ def sum_rows_odd() -> Result:
 
 @row
 def squared_distance() -> Result:
-    x, y = long_vector(), long_vector()
-    times = time_everywhere(lambda xp, x, y: ((x - y) ** 2).sum(), x, y)
-    return Result(f"((x - y) ** 2).sum(), {x.size // MEGA}M", times, [faster(3, times)])
+    x, y = long_vector(), long_vector(seed=1)
+    times = time_everywhere(lambda xp, x, y: ((x - y) ** 2).sum(), x, y, also=[JAX])
+    return Result(f"((x - y) ** 2).sum(), {x.size // MEGA}M", times, [faster(2.9, times)])

@@ -13,15 +13,11 @@ from numpy.typing import NDArray
 
 import tensorpy as tp
 
-from .. import libraries
-from ..harness import check, measure
-from ..libraries import NUMPY, TENSORPY, Library
+from .. import libraries, settings
+from ..harness import check, measure, on_peers
+from ..libraries import EAGER_PEERS, PINNED, TENSORPY, Library
 from ..results import Measurement, Result, faster, within
 from .registry import MEGA, long_vector, row, scaled
-
-
-def _on_devices() -> list[Library]:
-    return [library for library in libraries.installed() if library.name != NUMPY]
 
 
 def _download_seconds(library: Library, x: Any) -> float:
@@ -37,13 +33,14 @@ def _download_seconds(library: Library, x: Any) -> float:
 def _time_download(library: Library, values: NDArray[np.float32]) -> Measurement:
     x = library.upload(values)
     measurement = measure(library, lambda: _download_seconds(library, x))
-    check(library.name, library.download(x + x), values + values, tolerance=0)
+    with library.mode():
+        check(library.name, library.download(x + x), values + values, tolerance=0)
     return measurement
 
 
 def _first_download(values: NDArray[np.float32]) -> Measurement:
     """A new device has no staging buffers, and an emptied cache no host pages."""
-    library = libraries.installed()[0]
+    library = libraries.ours()
     samples = []
     for _ in range(3):
         tp.empty_cache()
@@ -55,9 +52,11 @@ def _first_download(values: NDArray[np.float32]) -> Measurement:
 @row
 def download() -> Result:
     values = long_vector()
-    routes = [*_on_devices(), *libraries.with_pinned_download(values)]
-    times = [*(_time_download(each, values) for each in routes), _first_download(values)]
-    verdicts = [faster(5, times), within(3, times, peers=[libraries.PINNED])]
+    times = [_time_download(libraries.ours(), values)]
+    times += on_peers([*EAGER_PEERS, PINNED], lambda peer: _time_download(peer, values))
+    if settings.with_peers:
+        times.append(_first_download(values))
+    verdicts = [faster(5, times), within(3, times, peers=[PINNED])]
     return Result(f"download {values.nbytes // MEGA} MiB", times, verdicts)
 
 
@@ -77,7 +76,8 @@ def _time_upload(library: Library, values: NDArray[np.float32]) -> Measurement:
 @row
 def upload() -> Result:
     values = long_vector()
-    times = [_time_upload(library, values) for library in _on_devices()]
+    times = [_time_upload(libraries.ours(), values)]
+    times += on_peers(EAGER_PEERS, lambda peer: _time_upload(peer, values))
     return Result(f"upload {values.nbytes // MEGA} MiB", times, [faster(2, times)])
 
 
@@ -89,7 +89,7 @@ def _seconds(function: Callable[[], object]) -> float:
 
 def _overlap(size: int) -> Result:
     """Each frame is computed, then read. The computation is sized to take as long as the read."""
-    library, frames, side = libraries.installed()[0], 8, scaled(128, 16)
+    library, frames, side = libraries.ours(), 8, scaled(128, 16)
     x = tp.tensor(long_vector()[:size]).reshape(-1, side)
     weights = x[:side] / x[:side].sum(axis=0)
 
@@ -117,10 +117,9 @@ def _overlap(size: int) -> Result:
                 check(TENSORPY, pending.pop(0).result()[:4], expected, tolerance=0)
 
     waiting = replace(library, name=f"{TENSORPY}, dataSync")
-    times = [
-        measure(library, lambda: _seconds(overlapped) / frames),
-        measure(waiting, lambda: _seconds(blocking) / frames),
-    ]
+    times = [measure(library, lambda: _seconds(overlapped) / frames)]
+    if settings.with_peers:
+        times.append(measure(waiting, lambda: _seconds(blocking) / frames))
     work = f"compute for as long as a read of {x.nbytes // MEGA} MiB takes, then data(); a frame"
     return Result(work, times, [within(0.65, times, peers=[waiting.name])])
 
