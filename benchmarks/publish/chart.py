@@ -49,7 +49,10 @@ def _row(y: int, result: Result) -> Iterator[str]:
     point = 6 * ((speed > FASTEST) - (speed < SLOWEST))
     style = "won" if speed >= 1 else "lost"
     yield _bar(_x(1), _x(speed), y, style, point)
-    yield from (_mark(_x(found[peer]), y, peer) for peer in MARKS if peer in found)
+    for peer in filter(found.__contains__, MARKS):
+        yield _mark(_x(found[peer]), y, peer)
+        if found[peer] < SLOWEST:
+            yield _text(PLOT_LEFT + 10, y, f"1/{1 / found[peer]:.0f}, off the scale", "lost")
     yield _text(PLOT_RIGHT + 55, y, f"{rounded(speed)}x", f"end {style}")
     yield _text(PLOT_RIGHT + 62, y, eager)
 

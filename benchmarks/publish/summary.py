@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..libraries import COMPILED_PEERS, EAGER_PEERS, NUMPY, PINNED
+from ..libraries import COMPILED_PEERS, EAGER_PEERS, GRAPH_TF32, NUMPY, PINNED
 from ..report import RUNS
 from ..results import Result
 from .races import fastest_eager, rounded, short_name, speeds
@@ -71,7 +71,8 @@ def losses(results: Mapping[str, Result]) -> str:
         work, eager = short_name(result), fastest_eager(result)
         for peer, speed in speeds(result).items():
             if speed < 1:
-                lost[_EAGER if peer == eager else peer].append((1 / speed, work))
+                name = work.removesuffix(", TF32 off") if peer == GRAPH_TF32 else work
+                lost[_EAGER if peer == eager else peer].append((1 / speed, name))
         for verdict in result.verdicts:
             if verdict.target == RUNS:
                 failed.append(f"{work} ({verdict.found})")
