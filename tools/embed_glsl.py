@@ -1,8 +1,8 @@
 """Turns the GLSL sources into C, so that the extension needs no data files.
 
 A kernel file becomes one string, `tp_glsl_<stem>`. A file with `//: name` lines is instead a set of
-snippets, `tp_glsl_<name>`, whose `${placeholders}` C fills in. The library is split into its top-level
-definitions, so that each shader can be given only those that it names.
+snippets, `tp_glsl_<name>`, whose `${placeholders}` C fills in. The library is split into its
+top-level definitions, so that each shader can be given only those that it names.
 """
 
 import json

@@ -94,10 +94,9 @@ class TestFallback:
 
     values = np.linspace(0.1, 2j, 20)
 
-    def test_raise_names_the_op_the_device_and_the_dtype(self, device):
-        with pytest.raises(NotImplementedError, match=r"sin: .* complex128") as raised:
+    def test_raise_names_the_op_the_cause_and_the_dtype(self):
+        with pytest.raises(NotImplementedError, match=r"sin: tensorpy has no .* complex128"):
             tp.sin(tp.tensor(self.values))
-        assert device.name in str(raised.value)
 
     def test_allow_is_silent_and_counted(self, device):
         with tp.flags(host_fallback="allow"), tp.profile() as profile:
