@@ -4,10 +4,13 @@ The GL thread never takes the GIL. It writes to an eventfd, which the event loop
 callbacks, a thread reads.
 """
 
+import _thread
 import asyncio
 import contextlib
 import logging
 import os
+import queue
+import sys
 import threading
 from collections.abc import Callable, Generator
 from typing import Any, ClassVar
@@ -78,6 +81,23 @@ def _call(callback: _Callback, readback: Readback, caught: type[BaseException] =
         logging.getLogger("tensorpy").exception("exception in a callback of %r", readback)
 
 
+def _uninterrupted(function: Callable[[], None]) -> None:
+    """Calls the function on a bare thread, where Python runs no signal handler, and waits."""
+    outcome: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+
+    def run() -> None:
+        try:
+            function()
+        except BaseException as error:
+            outcome.put(error)
+        else:
+            outcome.put(None)
+
+    _thread.start_new_thread(run, ())
+    if error := outcome.get():
+        raise error
+
+
 class _CallbackThread:
     """Runs callbacks as their reads finish. The thread lives while any is pending."""
 
@@ -92,13 +112,25 @@ class _CallbackThread:
 
     def add(self, callback: _Callback, readback: Readback) -> None:
         with self.lock:
-            signal = self.signal or Signal()
-            # First, because a thread that nothing will wake would keep the process from ending.
+            if self.signal is not None:
+                return self.enlist(self.signal, callback, readback)
+        # Ctrl-C inside Thread.start() can leave a thread that never ends, nor lets the process.
+        _uninterrupted(lambda: self.start_and_add(callback, readback))
+
+    def enlist(self, signal: Signal, callback: _Callback, readback: Readback) -> None:
+        # First, because a callback that nothing will wake would keep the process from ending.
+        signal.watch(readback)
+        self.pending.append((callback, readback))
+
+    def start_and_add(self, callback: _Callback, readback: Readback) -> None:
+        with self.lock:
+            if self.signal is not None:
+                return self.enlist(self.signal, callback, readback)
+            signal = Signal()
             signal.watch(readback)
-            if self.signal is None:
-                threading.Thread(target=self.run, args=[signal], name="tensorpy-callbacks").start()
-                self.signal = signal
-            self.pending.append((callback, readback))
+            name = "tensorpy-callbacks"
+            threading.Thread(target=self.run, args=[signal], name=name, daemon=False).start()
+            self.signal, self.pending = signal, [(callback, readback)]
 
     def run(self, signal: Signal) -> None:
         while True:
@@ -121,6 +153,10 @@ _callback_thread = _CallbackThread()
 
 def add_done_callback(self: Readback, callback: _Callback, /) -> None:
     """Call `callback(self)` when the read is done: now if it is, or else on another thread."""
+    if sys.is_finalizing():
+        # No other thread runs any more. The callback gets the read's error from result().
+        with contextlib.suppress(Exception):
+            self.result()
     if self.done():
         _call(callback, self)
     else:
