@@ -19,7 +19,8 @@ static int (*const steps[])(PyObject *) = {
     /* ops/ */
     tp_conversions_setup, tp_creation_setup, tp_custom_op_setup, tp_elementwise_setup,
     tp_fourier_setup, tp_gathering_setup, tp_manipulation_setup, tp_matmul_setup, tp_nn_setup,
-    tp_reductions_setup, tp_scan_and_sort_setup, tp_strides_setup, tp_synchronize_setup,
+    tp_reductions_setup, tp_scan_and_sort_setup, tp_sizes_setup, tp_strides_setup,
+    tp_synchronize_setup,
     /* interop/ */
     tp_gl_setup, tp_cuda_setup};
 

@@ -1,6 +1,7 @@
 """Checking the arguments that many composed functions share."""
 
 import contextlib
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import ArrayLike
 
-from .._core import Device, Tensor, asarray, result_type, store_result, uint64
+from .._core import Device, Tensor, asarray, result_type, shape_of, store_result, uint64
 from .._flags import flags
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -81,6 +82,19 @@ def operands_of(*values: ArrayLike) -> list[Tensor]:
     common = result_type(*operands)
     dtype = common if common.kind in "fc" or common == uint64 else None
     return [asarray(x, dtype, device=device) if is_scalar(x) else x for x in operands]
+
+
+def size_of(op: str, x: ArrayLike) -> int:
+    """The number of elements, without converting them."""
+    return x.size if isinstance(x, Tensor) else math.prod(shape_of(op, x))
+
+
+def check_size(op: str, count: int) -> None:
+    """For a result that is larger than the arguments, before those are converted."""
+    if count > MAX_ELEMENTS:
+        raise ValueError(
+            f"{op}: a result of {count} elements is over the limit of {MAX_ELEMENTS} elements"
+        )
 
 
 def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:

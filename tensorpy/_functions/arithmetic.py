@@ -124,7 +124,12 @@ def nan_to_num(
         result = where(part == -math.inf, limits.min if neginf is None else neginf, result)
         return where(_core.isnan(part), nan, result)
 
-    return stored_in("nan_to_num", _by_parts(replace, x), None if copy else x)
+    result = _by_parts(replace, x)
+    if copy:
+        return result
+    # Only what is replaced is stored, since another thread may have written elsewhere.
+    _core.write_where(x, ~_core.isfinite(x), stored_in("nan_to_num", result, _core.tensor(x)))
+    return x
 
 
 def _scaled(op: str, x: Tensor, factor: float, out: Tensor | None) -> Tensor:

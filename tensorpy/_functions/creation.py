@@ -14,14 +14,16 @@ from .._core import Device, Tensor, asarray, counter, result_type, where
 from .arguments import (
     Integers,
     axis_of,
+    check_size,
     device_of,
     integer_of,
     is_sequence,
     operands_of,
+    size_of,
     tensors_of,
 )
 from .dtypes import astype, finfo
-from .manipulation import at_least, is_contiguous, moveaxis
+from .manipulation import at_least, common_shape, is_contiguous, moveaxis
 from .products import diagonal
 from .progressions import float32_progression, floored_progression
 
@@ -244,9 +246,12 @@ def linspace(
     num = integer_of("linspace", "num", num)
     if num < 0:
         raise ValueError(f"linspace: num must not be negative, but is {num}")
+    has_axes = is_sequence(start) or is_sequence(stop)
+    if has_axes:
+        bounds = common_shape("linspace", (_core.shape_of("linspace", x) for x in (start, stop)))
+        check_size("linspace", num * math.prod(bounds))
     indices = counter(num, device or device_of(start, stop))
     intervals = max(num - 1, 0) if endpoint else num
-    has_axes = is_sequence(start) or is_sequence(stop)
     read = operands_of if has_axes else lambda *bounds: [_number("linspace", x) for x in bounds]
     first, last = read(start, stop)
     natural = result_type(*(x for x in (start, stop) if isinstance(x, Tensor)), first, last, 1.0)
@@ -282,6 +287,7 @@ def eye(
     columns = rows if n_cols is None else integer_of("eye", "n_cols", n_cols)
     if min(rows, columns) < 0:
         raise ValueError(f"eye: shape {rows, columns} has a negative length")
+    check_size("eye", rows * columns)
     on_diagonal = _diagonal_numbers(rows, columns, device) == integer_of("eye", "k", k)
     # Unlike a cast, this makes float64 on a device without doubles.
     return where(on_diagonal, _core.ones((), dtype, device=device), False)
@@ -294,9 +300,18 @@ def identity(
     return eye(n, dtype=dtype, device=device)
 
 
+def _matrices_or_side(op: str, x: ArrayLike, margin: int = 0) -> Tensor:
+    """As a tensor. A vector will become a square matrix, with this many more rows."""
+    shape = _core.shape_of(op, x)
+    if len(shape) == 1:
+        check_size(op, (shape[0] + margin) ** 2)
+    return asarray(x)
+
+
 def diag(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
     """The matrix with a vector on its diagonal `k`, or a view of that diagonal of a matrix."""
-    x, k = asarray(x), integer_of("diag", "k", k)
+    k = integer_of("diag", "k", k)
+    x = _matrices_or_side("diag", x, abs(k))
     if x.ndim == 2:
         return diagonal(x, k)
     if x.ndim != 1:
@@ -316,13 +331,13 @@ def _diagonal_numbers_of(op: str, x: Tensor) -> Tensor:
 
 def tril(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
     """Each matrix with zeros above the diagonal `k`."""
-    x = asarray(x)
+    x = _matrices_or_side("tril", x)
     return where(_diagonal_numbers_of("tril", x) <= integer_of("tril", "k", k), x, False)
 
 
 def triu(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
     """Each matrix with zeros below the diagonal `k`."""
-    x = asarray(x)
+    x = _matrices_or_side("triu", x)
     return where(_diagonal_numbers_of("triu", x) >= integer_of("triu", "k", k), x, False)
 
 
@@ -332,6 +347,8 @@ def meshgrid(
     """The coordinates of each point of a grid. With "xy", the first two axes change places."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    if not sparse:
+        check_size("meshgrid", math.prod(size_of("meshgrid", x) for x in arrays))
     vectors = tensors_of(*arrays)
     axes = list(range(len(vectors)))
     if indexing == "xy":

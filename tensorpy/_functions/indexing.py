@@ -10,7 +10,7 @@ from .._core import Tensor, asarray
 from .._indexing import writing
 from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
-from .arguments import axis_of, device_of, integer_of
+from .arguments import axis_of, check_size, device_of, integer_of, size_of
 from .scans import cumulative_sum
 from .searching import searchsorted
 from .sorting import sort
@@ -123,14 +123,19 @@ def _repeated_indices(repeats: Array, x: Tensor, length: int) -> Tensor:
     # Clipped, so that the total cannot wrap round to within the limit.
     counts = _core.minimum(asarray(repeats, _core.uint64, device=x.device), 2**31)
     ends = cumulative_sum(counts)
-    steps = _core.counter(int(ends[-1]), x.device)
+    total = int(ends[-1])
+    check_size("repeat", total * (x.size // length))
+    steps = _core.counter(total, x.device)
     return asarray(searchsorted(asarray(ends, _core.int32), steps, side="right"), _core.int32)
 
 
 def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Tensor:
     """Repeat each element along an axis, or with `axis=None` of the flattened tensor."""
+    counts = _integers("repeat", "repeats", repeats)
+    if isinstance(counts, np.ndarray) and counts.size:
+        check_size("repeat", size_of("repeat", x) * int(counts.min()))
     x, axis = _along("repeat", _beside(x, repeats), axis)
-    indices = _repeated_indices(_integers("repeat", "repeats", repeats), x, x.shape[axis])
+    indices = _repeated_indices(counts, x, x.shape[axis])
     return _take(x, InRange(indices), axis)
 
 

@@ -24,6 +24,8 @@ _DTYPES = (
     *("float32", "float64", "complex64", "complex128"),
 )
 _DOUBLES = ("float64", "complex128")
+# Looked up now, since `sys.modules` is empty for a `__del__` at exit.
+PACKAGE = sys.modules["tensorpy"]
 
 
 def _device_of(op: str, device: Device | None) -> Device:
@@ -80,7 +82,7 @@ def array_namespace(self: Tensor, /, *, api_version: str | None = None) -> Modul
         raise ValueError(
             f"__array_namespace__: api_version must be one of {_VERSIONS}, not {api_version!r}"
         )
-    return sys.modules["tensorpy"]
+    return PACKAGE
 
 
 def shape(x: ArrayLike, /) -> tuple[int, ...]:

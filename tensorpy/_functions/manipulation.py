@@ -14,10 +14,12 @@ from .arguments import (
     along,
     axes_of,
     axis_of,
+    check_size,
     integer_of,
     integers_of,
     is_sequence,
     operands_of,
+    size_of,
     tensors_of,
 )
 from .remapping import AxisMap, remap
@@ -219,10 +221,11 @@ def roll(x: ArrayLike, /, shift: Integers, axis: Integers | None = None) -> Tens
 
 def tile(x: ArrayLike, /, reps: Integers) -> Tensor:
     """Repeat the whole tensor this many times along each of the last axes."""
-    x = asarray(x)
     counts = integers_of("tile", "reps", reps)
     if any(count < 0 for count in counts):
         raise ValueError(f"tile: reps {reps} must not be negative")
+    check_size("tile", size_of("tile", x) * math.prod(counts))
+    x = asarray(x)
     lengths = (1,) * (len(counts) - x.ndim) + x.shape
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = [count * length for count, length in zip(counts, lengths, strict=True)]
@@ -240,10 +243,11 @@ def tile(x: ArrayLike, /, reps: Integers) -> Tensor:
 
 
 def _pieces(op: str, arrays: Iterable[ArrayLike]) -> list[Tensor]:
-    pieces = operands_of(*arrays)
+    pieces = tuple(arrays)
     if not pieces:
         raise ValueError(f"{op}: needs at least one tensor")
-    return pieces
+    _core.check_join(op, pieces)
+    return operands_of(*pieces)
 
 
 def stack(arrays: Iterable[ArrayLike], /, axis: SupportsIndex = 0) -> Tensor:
@@ -282,7 +286,7 @@ def column_stack(arrays: Iterable[ArrayLike], /) -> Tensor:
 
 def append(x: ArrayLike, /, values: ArrayLike, axis: SupportsIndex | None = None) -> Tensor:
     """Join `values` to the end of an axis. With no axis, both are flattened first."""
-    return _core.concat(operands_of(x, values), axis)
+    return _core.concat(_pieces("append", (x, values)), axis)
 
 
 def _split(op: str, x: Tensor, where: Integers, axis: SupportsIndex, even: bool) -> list[Tensor]:

@@ -77,7 +77,7 @@ def _widths(pad_width: Any, rank: int) -> list[list[int]]:
     if isinstance(pad_width, Mapping):
         given = {axis_of("pad", axis, rank): width for axis, width in pad_width.items()}
         return [_widths(given.get(axis, 0), 1)[0] for axis in range(rank)]
-    widths = np.asarray(pad_width)
+    widths = _core.host_array("pad", pad_width)
     if widths.dtype.kind not in "iu":
         raise TypeError(f"pad: pad_width takes integers, not {pad_width!r}")
     if (widths < 0).any():
@@ -115,15 +115,17 @@ def pad(
 
     `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair an axis.
     """
-    x = asarray(x)
     if mode not in _RULES:
         raise ValueError(f"pad: mode must be one of {list(_RULES)}, not {mode!r}")
     if constant_values is not None and mode != "constant":
         raise ValueError(f"pad: constant_values does not apply to mode {mode!r}")
+    # An array is converted only once the result is known to fit.
+    x = x if isinstance(x, np.ndarray) else asarray(x)
     widths = _widths(pad_width, x.ndim)
     shape = [length + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]
     if math.prod(shape) > MAX_ELEMENTS:
         raise ValueError(f"pad: shape {tuple(shape)} passes the limit of {MAX_ELEMENTS} elements")
+    x = asarray(x)
     maps = {i: _axis_map(mode, x.shape[i], *pair) for i, pair in enumerate(widths) if any(pair)}
     if mode != "constant" and any(x.shape[axis] == 0 for axis in maps):
         raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of shape {x.shape}")

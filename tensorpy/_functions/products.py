@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, permute_dims, reshape
-from .arguments import axes_of, axis_of, integer_of, is_sequence
+from .arguments import axes_of, axis_of, check_size, integer_of, is_sequence, size_of
 from .einsum import einsum
 from .factors import factors_of, moved_last, summed_in
 
@@ -121,12 +121,14 @@ def vdot(a: ArrayLike, b: ArrayLike, /) -> Tensor:
 
 def outer(a: ArrayLike, b: ArrayLike) -> Tensor:
     """The matrix of each element of `a` times each element of `b`."""
+    check_size("outer", size_of("outer", a) * size_of("outer", b))
     a, b = factors_of("outer", a, b)
     return reshape(a, (a.size, 1)) * reshape(b, b.size)
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
     """The Kronecker product: blocks of `b`, each scaled by an element of `a`."""
+    check_size("kron", size_of("kron", a) * size_of("kron", b))
     a, b = factors_of("kron", a, b)
     rank = max(a.ndim, b.ndim)
     pairs = list(zip(*((1,) * (rank - x.ndim) + x.shape for x in (a, b)), strict=True))

@@ -151,7 +151,7 @@ def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Tensor:
     """The bin of each element. The edges ascend or descend; `right` closes bins at the larger."""
     _check_vector("digitize", "bins", bins)
     # Edges that are on the host are checked there, which does not wait for the device.
-    edges = bins if isinstance(bins, Tensor) else np.asarray(bins)
+    edges = bins if isinstance(bins, Tensor) else _core.host_array("digitize", bins)
     if np.iscomplexobj(x) or edges.dtype.kind == "c":
         raise TypeError("digitize: not defined for complex numbers")
     rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()

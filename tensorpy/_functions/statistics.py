@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .arguments import Integers, along, axes_of, axis_of, integer_of, operands_of
+from .arguments import Integers, along, axes_of, axis_of, check_size, integer_of, operands_of
 from .arithmetic import distance
 from .dtypes import astype, finfo
 from .manipulation import atleast_2d, expand_dims
@@ -172,6 +172,9 @@ def cov(
     ddof: int | None = None,
 ) -> Tensor:
     """The covariance matrix of the variables of x and y: their rows, or else their columns."""
+    shapes = [_core.shape_of("cov", table) for table in (x, y) if table is not None]
+    variables = sum(shape[0 if rowvar else 1] if len(shape) == 2 else 1 for shape in shapes)
+    check_size("cov", variables**2)
     tables = operands_of(x) if y is None else operands_of(x, y)
     for table in tables:
         if table.ndim > 2:
@@ -309,6 +312,8 @@ def diff(
     append: ArrayLike | None = None,
 ) -> Tensor:
     """The differences between neighbours along an axis, taken `n` times."""
+    if prepend is not None or append is not None:
+        _core.check_join("diff", [piece for piece in (prepend, x, append) if piece is not None])
     x = asarray(x)
     n, axis = integer_of("diff", "n", n), axis_of("diff", axis, x.ndim)
     if n < 0:

@@ -27,7 +27,7 @@ def as_index_array(op: str, item: Any) -> Array:
     elif isinstance(item, np.ma.MaskedArray):
         raise TypeError(f"{op}: a masked array would lose its mask; pass its filled()")
     else:
-        array = np.asarray(item)
+        array = _core.host_array(op, item)
         if array.size == 0 and not isinstance(item, np.ndarray):
             array = array.astype(np.intp)
     if array.dtype.kind not in "biu":

@@ -32,6 +32,8 @@ def _joined(
     dtype: Any = None,
     casting: Any = "same_kind",
 ) -> Tensor:
+    arrays = tuple(arrays)
+    _core.check_join(function.__name__, arrays, None if dtype is None else np.dtype(dtype))
     tensors = tensors_of(*arrays)
     if dtype is None and casting == "same_kind":
         return function(tensors, axis)

@@ -1,12 +1,13 @@
 """`__array_function__`: NumPy's functions, called on tensors."""
 
-import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._core import Tensor
+from .._functions.inspection import PACKAGE
 from . import hosting, layouts
 from .conventions import CONVENTIONS
 from .results import store
@@ -18,8 +19,15 @@ _READERS = {
     *("min_scalar_type", "array_equiv"),
 }
 _COMPARISONS = {"array_equal", "allclose"}
-# They write to their first argument.
-_WRITERS = {"copyto", "put", "putmask", "place", "put_along_axis", "fill_diagonal"}
+# They write to their first argument the values that they take at this position.
+_WRITERS = {
+    "copyto": 1,
+    "put": 2,
+    "putmask": 2,
+    "place": 2,
+    "put_along_axis": 2,
+    "fill_diagonal": 1,
+}
 
 
 def _name_of(function: Callable[..., Any]) -> str | None:
@@ -34,7 +42,7 @@ def _find(name: str) -> Callable[..., Any] | None:
     module, _, member = name.rpartition(".")
     if module not in ("", "linalg", "fft"):
         return None
-    namespace = sys.modules[f"tensorpy.{module}".removesuffix(".")]
+    namespace = getattr(PACKAGE, module) if module else PACKAGE
     return getattr(namespace, member, None)
 
 
@@ -51,10 +59,24 @@ def _are_alike(a: Any, b: Any) -> bool:
     return a.dtype.kind == "f" and type(b) in (int, float)
 
 
-def _written(name: str, call: Call) -> list[Any]:
+def _stored_by(name: str, in_numpy: Callable[..., Any], call: Call) -> Any:
+    """Where a writer stores, which it shows by storing True in a mask."""
+    target, *rest = call.positional()
+    args = [np.zeros(target.shape, bool), *hosting.replaced(rest, Tensor.dataSync)]
+    args[_WRITERS[name]] = np.broadcast_to(True, np.shape(args[_WRITERS[name]]))
+    in_numpy(*args)
+    return args[0]
+
+
+def _written(name: str, in_numpy: Callable[..., Any], call: Call) -> list[hosting.Target]:
+    if name in _WRITERS:
+        return [hosting.Target(call.first, lambda: _stored_by(name, in_numpy, call))]
     in_place = name == "nan_to_num" and not call.given.get("copy", True)
-    is_changed = name in _WRITERS or in_place or call.given.get("overwrite_input")
-    return [call.first if is_changed else None, call.given.get("out")]
+    is_changed = in_place or call.given.get("overwrite_input")
+    # The `where` of any other function is about its input.
+    where = call.given.get("where", True) if name == "clip" else True
+    first = hosting.Target(call.first if is_changed else None, False)
+    return [first, hosting.Target(call.given.get("out"), where)]
 
 
 def _on_device(name: str, in_numpy: Callable[..., Any], call: Call) -> Any:
@@ -95,9 +117,11 @@ def array_function(
         return hosting.read(in_numpy, args, kwargs)
     try:
         with self.device:
+            if name == "block":
+                _core.check_join(name, hosting.leaves(call.first))
             return _on_device(name, in_numpy, call)
     except TypeError:
         # In here, a refusal shows what the device lacked as its context.
-        written = _written(name, call)
+        written = _written(name, in_numpy, call)
         op = f"numpy.{name}"
         return hosting.fall_back(op, in_numpy, args, kwargs, device=self.device, written=written)

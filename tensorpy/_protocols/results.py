@@ -51,5 +51,6 @@ def store(
     elif mask is None:
         out[...] = result
     else:
-        out[...] = _core.where(mask, _core.asarray(result, out.dtype), out)
+        operands = mask, _core.asarray(result, out.dtype)
+        _core.write_where(out, *(_core.broadcast_to(x, out.shape) for x in operands))
     return out

@@ -87,6 +87,10 @@ class Call:
     def leading(self, count: int) -> list[Any]:
         return [self.given.get(name) for name in self._names[:count]]
 
+    def positional(self) -> list[Any]:
+        """All that can be passed by position, with the defaults of those that were not given."""
+        return [self.given.get(name, self._defaults[name]) for name in self._names]
+
     def without_first(self) -> dict[str, Any]:
         return {name: value for name, value in self.given.items() if name != self._names[0]}
 

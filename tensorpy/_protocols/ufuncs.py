@@ -10,6 +10,7 @@ from .. import _core
 from .._core import Tensor
 from .._functions import arithmetic, indexing, scans
 from .._functions.arguments import is_scalar, tensors_of
+from .._functions.inspection import PACKAGE
 from . import hosting
 from .reductions import REDUCTIONS, reduce
 from .results import Unsupported, store
@@ -43,7 +44,7 @@ def _find(ufunc: np.ufunc) -> Callable[..., Any] | None:
     if not is_known:
         return None
     own: Callable[..., Any] | None = _DIFFERING.get(name) or _core.by_numpy_name.get(name)
-    return own or getattr(sys.modules["tensorpy"], name, None)
+    return own or getattr(PACKAGE, name, None)
 
 
 def _is_foreign(value: Any) -> bool:
@@ -188,4 +189,7 @@ def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **o
             # NumPy orders complex numbers, and SciPy has their error function.
             if not isinstance(error, Unsupported) and not any(map(np.iscomplexobj, inputs)):
                 raise
-    return hosting.fall_back(op, in_numpy, inputs, options, device=self.device, written=written)
+    # The `where` of a reduction is about its input.
+    where = options.get("where", True) if method in ("__call__", "outer") else method != "at"
+    targets = [hosting.Target(x, where) for x in written]
+    return hosting.fall_back(op, in_numpy, inputs, options, device=self.device, written=targets)

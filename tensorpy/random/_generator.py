@@ -68,7 +68,7 @@ def _working(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _parameter(op: str, value: Any, dtype: np.dtype[Any]) -> Any:
     """A value from the host stays there, so that checking it waits for nothing."""
-    array = value if isinstance(value, Tensor) else np.asarray(value)
+    array = value if isinstance(value, Tensor) else _core.host_array(op, value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{op}: parameters must be real numbers, not {array.dtype}")
     with np.errstate(over="ignore"):
@@ -99,7 +99,7 @@ def _whole_numbers(value: Any) -> Any:
 
 def _weights(p: Any, population: int) -> Any:
     """Checks probabilities, and gives them in units of 1 / _CERTAIN."""
-    p = p if isinstance(p, Tensor) else np.asarray(p)
+    p = p if isinstance(p, Tensor) else _core.host_array("choice", p)
     if p.shape != (population,):
         raise ValueError(f"choice: p must have shape ({population},), not {p.shape}")
     dtype = p.dtype if p.dtype.kind == "f" else _core.float32

@@ -84,6 +84,7 @@ int tp_scan_and_sort_setup(PyObject *module);
 int tp_fourier_setup(PyObject *module);
 int tp_nn_setup(PyObject *module);
 int tp_gathering_setup(PyObject *module);
+int tp_sizes_setup(PyObject *module);
 int tp_strides_setup(PyObject *module);
 int tp_custom_op_setup(PyObject *module);
 int tp_gl_setup(PyObject *module);

@@ -71,7 +71,7 @@ static int check_numbers(const char *op, PyObject *object, const Contents *conte
 
 /* The object as an array of numbers, in whatever dtype and order it has. */
 static PyArrayObject *discover(const char *op, PyObject *object, const Contents *contents) {
-  PyArrayObject *array = (PyArrayObject *)PyArray_FROM_O(object);
+  PyArrayObject *array = (PyArrayObject *)tp_nest_array(object, contents, NULL);
   if (!array && tp_is_nest(object) && PyErr_ExceptionMatches(PyExc_ValueError))
     tp_raise_over(PyExc_ValueError, "%s: the nested sequences are ragged or not numbers", op);
   if (array && is_table_of_objects(object, array)) Py_SETREF(array, discover_by_columns(object));
@@ -106,15 +106,62 @@ static int choose_dtype(Call *call, const Contents *contents, PyArray_Descr *des
   return 0;
 }
 
+/* The dtype that surveyed values will have. With foreign objects it may turn out wider. */
+static int expect_dtype(Call *call, const Contents *contents, TpDType *dtype) {
+  PyArray_Descr *descr = tp_contents_descr(contents);
+  int status = descr ? choose_dtype(call, contents, descr, dtype) : -1;
+  Py_XDECREF(descr);
+  return status;
+}
+
+static bool fits_device(const Call *call, int64_t bytes) {
+  const TpGpu *gpu = call->device->graph.gpu;
+  return !gpu || bytes <= tp_gpu_info(gpu)->max_bytes;
+}
+
+static int check_bytes(const Call *call, int64_t count, TpDType dtype) {
+  const TpGpu *gpu = call->device->graph.gpu;
+  return gpu && tp_gpu_check_bytes(gpu, count * tp_dtype_size(dtype)) < 0 ? tp_raise_status() : 0;
+}
+
+static int check_contents(Call *call, const Contents *contents, TpDType dtype) {
+  int64_t count = tp_contents_count(contents);
+  if (fits_device(call, count * TP_MAX_ITEM_BYTES)) return 0;
+  return expect_dtype(call, contents, &dtype) < 0 ? -1 : check_bytes(call, count, dtype);
+}
+
+int tp_check_join(Call *call, PyObject *pieces, TpDType dtype) {
+  int64_t count = 0;
+  TpDType promoted = TP_BOOL;
+  bool is_known = true;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pieces); i++) {
+    PyObject *piece = PyTuple_GET_ITEM(pieces, i);
+    Contents contents;
+    TpDType own = tp_is_tensor(piece) ? ((TensorObject *)piece)->dtype : TP_NO_DTYPE;
+    if (tp_survey(call->op, piece, &contents) < 0 ||
+        (own == TP_NO_DTYPE && expect_dtype(call, &contents, &own) < 0))
+      return -1;
+    count += tp_contents_count(&contents);
+    /* A scalar may take the others' dtype, and an integer that meets a float may get narrower. */
+    is_known = is_known && !contents.has_foreign &&
+               (!tp_scalar_kind(piece) || tp_dtype_is(own, TP_KINDS_INTEGRAL)) &&
+               (tp_scalar_kind(piece) || tp_dtype_promote(call->op, promoted, own, &promoted) == 0);
+  }
+  if (count > TP_MAX_ELEMENTS) {
+    PyErr_Format(PyExc_ValueError,
+                 "%s: the inputs have %lld elements together, over the limit of %d elements",
+                 call->op, (long long)count, TP_MAX_ELEMENTS);
+    return -1;
+  }
+  return check_bytes(call, count, dtype != TP_NO_DTYPE ? dtype : is_known ? promoted : TP_BOOL);
+}
+
 /* Refuses what is too large before anything is copied. */
 static int describe_array(Call *call, PyArrayObject *array, TpDType dtype, TpView *view) {
   int64_t shape[NPY_MAXDIMS];
   for (int axis = 0; axis < PyArray_NDIM(array); axis++) shape[axis] = PyArray_DIM(array, axis);
-  const TpGpu *gpu = call->device->graph.gpu;
-  if (tp_view_init(view, call->op, PyArray_NDIM(array), shape) < 0 ||
-      (gpu && tp_gpu_check_bytes(gpu, (int64_t)tp_view_count(view) * tp_dtype_size(dtype)) < 0))
-    return tp_raise_status();
-  return 0;
+  if (tp_view_init(view, call->op, PyArray_NDIM(array), shape) < 0) return tp_raise_status();
+  return check_bytes(call, tp_view_count(view), dtype);
 }
 
 /* NumPy takes any byte but 0 for true, and Pillow makes 255 of it. A tensor holds exactly 1. */
@@ -150,7 +197,9 @@ static int upload_array_like(Call *call, PyObject *object, const Contents *conte
     /* Python integers convert one by one, so that none is rounded or wraps unnoticed. */
     bool exact = tp_dtype_is(dtype, TP_KINDS_INTEGER) &&
                  tp_dtype_of_descr(PyArray_DESCR(array)) != dtype && !contents->has_widths;
-    Py_SETREF(array, cleaned(exact ? object : (PyObject *)array, dtype));
+    if (exact)
+      Py_SETREF(array, (PyArrayObject *)tp_nest_array(object, contents, tp_dtype_descr(dtype)));
+    if (array) Py_SETREF(array, cleaned((PyObject *)array, dtype));
     if (array && describe_array(call, array, dtype, &value->view) == 0)
       value->node = node_from_bytes(call, dtype, tp_view_count(&value->view), PyArray_DATA(array));
   }
@@ -172,7 +221,8 @@ static int join_tensors(Call *call, PyObject *nest, const Contents *contents, Tp
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
   value->node = NULL;
   Contents contents;
-  if (tp_survey(call->op, object, &contents) < 0) return -1;
+  if (tp_survey(call->op, object, &contents) < 0 || check_contents(call, &contents, dtype) < 0)
+    return -1;
   return contents.device && tp_is_nest(object)
              ? join_tensors(call, object, &contents, dtype, value)
              : upload_array_like(call, object, &contents, dtype, value);

@@ -14,6 +14,10 @@ int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValu
 /* A 0-d value on the host. An integer that the dtype cannot hold raises OverflowError. */
 int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value);
 
+/* Refuses a tuple of array-likes that are too large together, and converts none. `dtype` is the
+ * result's, or TP_NO_DTYPE. */
+int tp_check_join(Call *call, PyObject *pieces, TpDType dtype);
+
 /* Whether a new node of this many elements is kept on the host. */
 bool tp_stays_on_host(Call *call, int32_t count);
 TpNode *tp_node_empty(TpDType dtype);

@@ -101,6 +101,7 @@ static int load_pieces(Call *call, PyObject *pieces, bool flatten, TpValue *valu
                        TpDType *dtype) {
   Promotion promotion = TP_PROMOTION_START;
   tp_operands_keep_digits(call, PySequence_Fast_ITEMS(pieces), PyTuple_GET_SIZE(pieces));
+  if (tp_check_join(call, pieces, TP_NO_DTYPE) < 0) return -1;
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pieces); i++) {
     if (tp_value_from_object(call, PyTuple_GET_ITEM(pieces, i), &values[i]) < 0 ||
         tp_promotion_add(&promotion, call->op, tp_value_dtype(&values[i])) < 0)
