@@ -1,7 +1,11 @@
 """NumPy on any GPU, living in OpenGL textures."""
 
+import sys as _sys
+
 from . import (
+    _exiting,
     _methods,
+    _snapshots,
     fft as fft,
     image as image,
     lib as lib,
@@ -83,3 +87,5 @@ from ._protocols import *
 globals()["__all__"] = [name for name in dir() if not name.startswith("_")]
 
 _methods.install()
+_snapshots.install(_sys.modules[__name__])
+_exiting.install()

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _core
 from ._core import Device, DeviceError, Tensor
 from ._functions.arguments import device_of, is_scalar, tensors_or_scalars
+from ._snapshots import as_of_call
 
 _GLSL_TYPES = {
     "bool": "bool",
@@ -155,6 +156,7 @@ def elementwise(
         if each is not None:
             _glsl_type(each)
 
+    @as_of_call
     def op(*arguments: ArrayLike, out: Tensor | None = None) -> Tensor:
         if len(arguments) != len(names):
             raise TypeError(

@@ -11,9 +11,10 @@ static int set_up_tensor(PyObject *module) {
 
 static int (*const steps[])(PyObject *) = {
     /* base/ */
-    tp_dtypes_setup, tp_callbacks_setup, tp_flags_setup, tp_counters_setup,
+    tp_dtypes_setup, tp_callbacks_setup, tp_exiting_setup, tp_flags_setup, tp_counters_setup,
     /* types/ */
     tp_device_choice_setup, tp_device_setup, tp_export_setup, set_up_tensor, tp_readback_setup,
+    tp_snapshot_setup,
     /* dispatch/ */
     tp_numpy_path_setup, tp_apply_setup,
     /* ops/ */

@@ -3,13 +3,16 @@
 from typing import Any
 
 from .._core import Tensor
+from .._snapshots import as_of_call
 from .selection import Selection
 from .writing import write
 
 
+@as_of_call
 def read_indexed(x: Tensor, key: Any, /) -> Tensor:
     return Selection(x, key).read()
 
 
+@as_of_call
 def write_indexed(x: Tensor, key: Any, value: Any, /) -> None:
     write(Selection(x, key), value)

@@ -141,7 +141,7 @@ PyObject *tp_shape_tuple(const TpView *view) {
 
 int tp_check_axis(const char *op, int64_t axis, int rank) {
   if (axis >= -rank && axis < rank) return (int)(axis < 0 ? axis + rank : axis);
-  PyObject *exceptions = PyImport_ImportModule("numpy.exceptions");
+  PyObject *exceptions = PyObject_GetAttrString(tp_binding.numpy, "exceptions");
   PyObject *error =
       exceptions ? PyObject_CallMethod(exceptions, "AxisError", "Lis", (long long)axis, rank, op)
                  : NULL;

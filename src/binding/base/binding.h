@@ -65,6 +65,7 @@ void tp_free_instance(PyObject *self);
 /* Each file adds its own types and functions. */
 int tp_dtypes_setup(PyObject *module);
 int tp_callbacks_setup(PyObject *module);
+int tp_exiting_setup(PyObject *module);
 int tp_flags_setup(PyObject *module);
 int tp_counters_setup(PyObject *module);
 int tp_device_choice_setup(PyObject *module);
@@ -74,6 +75,7 @@ int tp_numpy_path_setup(PyObject *module);
 int tp_apply_setup(PyObject *module);
 int tp_export_setup(PyObject *module);
 int tp_conversions_setup(PyObject *module);
+int tp_snapshot_setup(PyObject *module);
 int tp_readback_setup(PyObject *module);
 int tp_creation_setup(PyObject *module);
 int tp_elementwise_setup(PyObject *module);

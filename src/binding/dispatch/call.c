@@ -1,11 +1,12 @@
 #include "binding/dispatch/call.h"
 
+#include "binding/base/exiting.h"
 #include "gpu/api/sharing.h"
 #include "graph/orphans.h"
 
 static int begin(Call *call, const char *op, DeviceObject *device) {
   *call = (Call){op, device, tp_flags_current()};
-  if (!device) return -1;
+  if (!device || tp_restore_numpy_modules() < 0) return -1;
   call->engine = (TpCall){&device->graph, tp_profile_current(), call->flags.uniform_upload_size};
   return tp_device_begin_work(device, call->flags);
 }

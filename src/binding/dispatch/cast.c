@@ -54,7 +54,7 @@ int tp_value_reshape(Call *call, TpValue *value, const TpView *target) {
 int tp_warn_of_lost_imaginary(TpDType from, TpDType to) {
   if (!tp_dtype_is(from, TP_KIND_COMPLEX) || tp_dtype_is(to, TP_KIND_COMPLEX | TP_KIND_BOOL))
     return 0;
-  PyObject *category = PyImport_ImportModule("numpy.exceptions");
+  PyObject *category = PyObject_GetAttrString(tp_binding.numpy, "exceptions");
   if (category) Py_SETREF(category, PyObject_GetAttrString(category, "ComplexWarning"));
   int status = category
                    ? PyErr_WarnFormat(category, 1, "a cast from %s to %s drops the imaginary part",

@@ -94,12 +94,16 @@ static PyObject *addresses(PyObject *module, PyObject *args) {
   return tp_call_end(&call, result);
 }
 
+static const TpCell *live_cell(const TensorObject *tensor) {
+  return tensor->snapshot.live_cell ? tensor->snapshot.live_cell : tensor->cell;
+}
+
 static PyObject *same_base(PyObject *module, PyObject *args) {
   TensorObject *a = NULL, *b = NULL;
   if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
                         &b))
     return NULL;
-  return PyBool_FromLong(a->cell && a->cell == b->cell);
+  return PyBool_FromLong(a->cell && live_cell(a) == live_cell(b));
 }
 
 static PyMethodDef functions[] = {

@@ -20,6 +20,7 @@ static PyObject *create(DeviceObject *device, TpCell *cell, const TpView *view, 
   self->read_only = read_only;
   self->readback = self->exported = self->weak_references = NULL;
   self->ends_exported = false;
+  self->snapshot = (SnapshotPart){0};
   self->view = *view;
   device->tensor_count++;
   return (PyObject *)self;
@@ -37,6 +38,7 @@ int tp_tensor_check(const char *op, const TensorObject *tensor) {
 }
 
 int tp_tensor_check_writable(const char *op, const TensorObject *tensor) {
+  tp_snapshot_end_for_write(&tensor->snapshot);
   if (!tensor->read_only) return tp_tensor_check(op, tensor);
   PyErr_Format(PyExc_ValueError, "%s: the tensor is read-only; write to a copy() of it", op);
   return -1;
@@ -45,6 +47,7 @@ int tp_tensor_check_writable(const char *op, const TensorObject *tensor) {
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view) {
   if (tp_tensor_check(op, base) < 0) return NULL;
   PyObject *result = create(base->device, tp_cell_retain(base->cell), view, base->read_only);
+  if (result) tp_snapshot_share(&base->snapshot, &((TensorObject *)result)->snapshot);
   if (result && !base->ends_exported)
     ((TensorObject *)result)->exported = Py_XNewRef(base->exported);
   return result;
@@ -54,6 +57,7 @@ static void let_go(TensorObject *self) {
   if (self->cell) self->device->tensor_count--;
   tp_cell_release(self->cell);
   self->cell = NULL;
+  tp_snapshot_leave(&self->snapshot);
   Py_CLEAR(self->readback);
   Py_CLEAR(self->exported);
   if (tp_orphans_need_trim(&self->device->graph)) tp_device_trim(self->device, true);

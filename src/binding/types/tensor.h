@@ -3,6 +3,7 @@
 #define TP_BINDING_TYPES_TENSOR_H
 
 #include "binding/types/device.h"
+#include "binding/types/snapshot.h"
 
 typedef struct {
   PyObject ob_base;
@@ -15,6 +16,7 @@ typedef struct {
   PyObject *exported; /* an exported GL object that it keeps alive, or NULL */
   bool ends_exported; /* dispose() deletes that */
   PyObject *weak_references;
+  SnapshotPart snapshot;
   TpView view;
 } TensorObject;
 
@@ -28,7 +30,8 @@ PyObject *tp_tensor_from_node(DeviceObject *device, TpNode *node, const TpView *
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view);
 /* Fails if the tensor is disposed. */
 int tp_tensor_check(const char *op, const TensorObject *tensor);
-/* The same, or read-only. */
+/* The same, or read-only. Every write calls this before it takes the tensor's cell, which may
+ * change here from a snapshot's to the live one. */
 int tp_tensor_check_writable(const char *op, const TensorObject *tensor);
 
 /* Creates the type. `op_slots` lists the slots that ops provide, as arrays, and ends with NULL. */
