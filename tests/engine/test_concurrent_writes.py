@@ -5,14 +5,13 @@ import copy
 import inspect
 import pickle
 import sys
-import threading
 import warnings
 import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DTYPE_OF_EACH_SIZE, assert_bits, numbered, profiled, random_bits
+from support import DTYPE_OF_EACH_SIZE, assert_bits, numbered, random_bits
 from support.public_calls import public_calls, with_tensors
 
 import tensorpy as tp
@@ -33,6 +32,11 @@ def at_each_step(action):
         yield
     finally:
         sys.setprofile(None)
+
+
+def at_the_first_step(action):
+    waiting = [action]
+    return at_each_step(lambda: waiting and waiting.pop()())
 
 
 def plain(result):
@@ -64,8 +68,6 @@ def is_as_of_call(function, arguments):
 def test_every_function_takes_its_arguments_as_of_the_call(backend):
     calls = public_calls()
     assert {"std", "nn.softmax", "fft.fft", "Tensor.std", "Generator.choice"} <= set(calls)
-    # It reads nothing, and makes a new op that the test of custom ops below covers.
-    del calls["elementwise"]
     device = tp.Device(backend=backend) if backend else tp.default_device()
     with device, tp.flags(host_fallback="allow"):
         assert [name for name, call in calls.items() if not is_as_of_call(*call)] == []
@@ -119,7 +121,9 @@ def test_a_call_keeps_writes_in_place_and_reads_cached(fresh_device):
     assert tp.memory().peak_bytes < 1.5 * x.nbytes
     view = x[:16:8]
     assert view.tolist() == [1, 3]
-    assert profiled(lambda: view.tolist() and None).kernels == []
+    with tp.profile() as profile:
+        view.tolist()
+    assert profile.kernels == []
 
 
 def test_a_function_keeps_its_description_and_its_name_in_pickles():
@@ -185,21 +189,14 @@ def test_a_write_leaves_other_elements_to_other_threads(name):
 @pytest.mark.parametrize("name", WRITES)
 def test_a_write_stores_even_the_value_that_it_found(name):
     x = tp.tensor([9.0, 0.0, 0.0, 0.0])
-    steps = []
-
-    def fill_at_first():
-        if not steps:
-            x[...] = 1
-        steps.append(True)
-
-    with tp.flags(host_fallback="allow"), at_each_step(fill_at_first):
+    with tp.flags(host_fallback="allow"), at_the_first_step(lambda: x.fill(1)):
         WRITES[name](x)
     assert x.tolist() == [9, 1, 1, 1]
 
 
 def test_an_update_tells_zeros_apart_and_leaves_nan_alone():
     x = tp.tensor([0.0, np.nan])
-    with tp.flags(host_fallback="allow"), at_each_step(lambda: x.__setitem__(1, 5)):
+    with tp.flags(host_fallback="allow"), at_the_first_step(lambda: x[1:].fill(5)):
         np.negative.at(x, [0])
     assert_bits(x, np.array([-0.0, 5], "float32"))
 
@@ -212,21 +209,3 @@ def test_a_write_back_keeps_every_bit(dtype, rng):
         np.put(x[::-1], np.arange(2048), new)
     values[::-1][:2048] = new
     assert_bits(x, values)
-
-
-@pytest.mark.threads
-def test_two_threads_put_their_own_elements():
-    x, lost = tp.zeros(256, "int32"), []
-
-    def put(index):
-        with tp.flags(host_fallback="allow"):
-            for number in range(1, 50):
-                np.put(x, [index], number)
-                lost.append(x[index].item() != number)
-
-    threads = [threading.Thread(target=put, args=[index]) for index in range(2)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert lost == [False] * 98

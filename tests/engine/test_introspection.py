@@ -16,7 +16,7 @@ def public_members(owner, prefix):
     for name in owner.__all__ if is_module else vars(owner):
         member = getattr(owner, name)
         # Of the special methods, those that C defines by name; Python documents its slots itself.
-        if name.startswith("_") and not inspect.ismethoddescriptor(member):
+        if name.startswith("_") and not inspect.ismethoddescriptor(inspect.unwrap(member)):
             continue
         if callable(member) or inspect.isdatadescriptor(member):
             yield f"{prefix}.{name}", member

@@ -35,17 +35,20 @@ static void note_dtype(Contents *contents, TpDType dtype) {
 
 static void note_python_scalar(Contents *contents, PyObject *scalar, TpKinds kind) {
   int overflow = 0;
+  contents->kinds |= kind;
   if (kind == TP_KIND_SIGNED) PyLong_AsLongLongAndOverflow(scalar, &overflow);
-  note_dtype(contents, overflow > 0 ? TP_UINT64 : tp_dtype_default(kind, TP_FLOAT64));
+  note_dtype(contents, kind == TP_KIND_FLOAT    ? TP_FLOAT64
+                       : kind == TP_KIND_SIGNED ? (overflow > 0 ? TP_UINT64 : TP_INT64)
+                                                : tp_dtype_default(kind, TP_FLOAT64));
 }
 
 static int note_leaf(const char *op, PyObject *leaf, Contents *contents) {
   TpKinds kind = tp_scalar_kind(leaf);
-  contents->kinds |= kind;
   if (kind && !PyArray_IsScalar(leaf, Generic)) {
     note_python_scalar(contents, leaf, kind);
     return 0;
   }
+  contents->kinds |= kind;
   contents->has_widths = true;
   contents->has_arrays |= !kind;
   /* Another library's array is taken at NumPy's word. */
@@ -206,8 +209,9 @@ static int survey_object(Survey *survey, PyObject *object, int depth) {
     if (!item || (++survey->visits % ITEMS_BETWEEN_SIGNALS == 0 && PyErr_CheckSignals() < 0)) {
       status = -1;
     } else if (PyFloat_CheckExact(item)) {
-      contents->kinds |= TP_KIND_FLOAT;
-      note_dtype(contents, TP_FLOAT64);
+      note_python_scalar(contents, item, TP_KIND_FLOAT);
+    } else if (PyLong_CheckExact(item)) {
+      note_python_scalar(contents, item, TP_KIND_SIGNED);
     } else if (item != previous) { /* `[row] * n` takes one walk of the row */
       status = survey_object(survey, item, depth + 1);
     }
