@@ -26,6 +26,7 @@ from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 from ._protocols.dlpack import import_if_on_cuda
 from ._protocols.results import check_cast
+from ._snapshots import as_of_call
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:
@@ -212,7 +213,7 @@ def install() -> None:
     _core.set_callbacks(
         read_indexed=_indexing.read_indexed,
         write_indexed=_indexing.write_indexed,
-        item_at=_item_at,
+        item_at=as_of_call(_item_at),
         import_gpu_data=importing.to_tensor,
         import_foreign=import_if_on_cuda,
         gpu_data_type=GPUData,
