@@ -1,6 +1,7 @@
 """Checking the arguments that many composed functions share."""
 
 import contextlib
+import itertools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -8,9 +9,20 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.exceptions import AxisError
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .._core import Device, Tensor, asarray, result_type, shape_of, store_result, uint64
+from .._core import (
+    Device,
+    Tensor,
+    asarray,
+    default_device,
+    host_array,
+    is_on_host,
+    result_type,
+    shape_of,
+    store_result,
+    uint64,
+)
 from .._flags import flags
 
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -31,6 +43,45 @@ def is_sequence(value: object) -> bool:
 def device_of(*values: object) -> Device | None:
     """That of the first tensor among the values."""
     return next((value.device for value in values if isinstance(value, Tensor)), None)
+
+
+def holds_tensor(value: object) -> bool:
+    """Whether it is a tensor, or lists with one among their items, which NumPy would download."""
+    if not isinstance(value, list | tuple):
+        return isinstance(value, Tensor)
+    level = value
+    # Deeper lists are no array, and may contain themselves.
+    for _ in range(MAX_RANK):
+        kinds = set(map(type, level))
+        if Tensor in kinds or kinds.isdisjoint((list, tuple)):
+            return Tensor in kinds
+        lists = {id(item): item for item in level if isinstance(item, list | tuple)}
+        level = list(itertools.chain.from_iterable(lists.values()))
+    return False
+
+
+def joined(value: Any, device: Device | None) -> Any:
+    """Lists that hold tensors as one tensor, on this device or the default. Others as they are."""
+    if isinstance(value, Tensor) or not holds_tensor(value):
+        return value
+    return asarray(value, device=device or default_device())
+
+
+def array_of(op: str, value: Any, device: Device | None = None) -> Tensor | NDArray[Any]:
+    """A tensor if the values are on a device, where they stay unless `device` is another.
+
+    Values on the host give an array, which can be checked without waiting for the device.
+    """
+    if not holds_tensor(value):
+        return host_array(op, value)
+    x = asarray(value, device=device)
+    return x.dataSync() if x.size == 0 or is_on_host(x) else x
+
+
+def values_of(op: str, value: Any) -> NDArray[Any]:
+    """For an argument that decides shapes, and so must be read if it is on a device."""
+    array = array_of(op, value)
+    return array.dataSync() if isinstance(array, Tensor) else array
 
 
 def _dtypes_among(values: Iterable[object]) -> set[np.dtype[Any]]:

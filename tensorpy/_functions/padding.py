@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, where
-from .arguments import MAX_ELEMENTS, axis_of
+from .arguments import MAX_ELEMENTS, axis_of, values_of
 from .remapping import AxisMap, coordinates, remap
 
 __all__ = ["pad"]
@@ -77,7 +77,7 @@ def _widths(pad_width: Any, rank: int) -> list[list[int]]:
     if isinstance(pad_width, Mapping):
         given = {axis_of("pad", axis, rank): width for axis, width in pad_width.items()}
         return [_widths(given.get(axis, 0), 1)[0] for axis in range(rank)]
-    widths = _core.host_array("pad", pad_width)
+    widths = values_of("pad", pad_width)
     if widths.dtype.kind not in "iu":
         raise TypeError(f"pad: pad_width takes integers, not {pad_width!r}")
     if (widths < 0).any():

@@ -1,14 +1,15 @@
 """The statistics that are read off sorted values."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .arguments import Integers, axes_of
+from .arguments import Integers, array_of, axes_of
+from .doubles import as_doubles
 from .dtypes import astype
 from .sorting import sorted_rows
 
@@ -54,31 +55,43 @@ def median(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = Fa
     return _spread_nan(middle, rows).reshape(shape)
 
 
+def _fractions(op: str, q: Tensor | NDArray[Any], whole: int) -> Any:
+    """A column of doubles, since float32 cannot count a long axis."""
+    if q.dtype.kind == "c":
+        raise TypeError(f"{op}: q must be real, not {q.dtype}")
+    if not isinstance(q, Tensor):
+        return q.reshape(-1, 1).astype(np.float64) / whole
+    column = as_doubles(q.reshape(-1, 1))
+    return column if whole == 1 else column / whole
+
+
 def _interpolate(
     op: str, x: Tensor, q: ArrayLike, whole: int, axis: Integers | None, keepdims: bool
 ) -> Tensor:
     if x.dtype.kind == "c":
         raise TypeError(f"{op}: not defined for {x.dtype}")
-    # The places are worked out on the host, since float32 cannot count a long axis.
-    fractions = np.asarray(q, np.float64) / whole
-    if not np.all((fractions >= 0) & (fractions <= 1)):
+    given = array_of("quantile", q, x.device)
+    fractions = _fractions(op, given, whole)
+    if not ((fractions >= 0) & (fractions <= 1)).all():
         raise ValueError(f"{op}: q must be from 0 to {whole}, not {q!r}")
     rows, shape = _sorted_samples(op, x, axis, keepdims)
     count, length = rows.shape
-    weights, below = np.modf(fractions.reshape(-1, 1) * (length - 1))
+    places = fractions * (length - 1)
+    below = places.astype(np.int32)
+    weights = places - below
     row_starts = _core.counter(count, x.device) * length
     low, high = (
-        _for_arithmetic(_core.gather(rows, row_starts + columns.astype(np.int32)))
-        for columns in (below, np.minimum(below + 1, length - 1))
+        _for_arithmetic(_core.gather(rows, row_starts + columns))
+        for columns in (below, below + (below < length - 1))
     )
-    if whole == 1 and np.asarray(q).dtype.kind in "iu":
+    if whole == 1 and given.dtype.kind in "iu":
         # As in NumPy, these are the extremes themselves, with no infinity times zero.
-        return _spread_nan(low, rows).reshape(fractions.shape + shape)
+        return _spread_nan(low, rows).reshape(given.shape + shape)
     # Measured from the nearer end, as in NumPy, so that the result stays between the two.
     from_high = weights >= 0.5
     steps = (weights - from_high).astype(low.dtype)
     between = _core.where(from_high, high, low) + (high - low) * steps
-    return _spread_nan(between, rows).reshape(fractions.shape + shape)
+    return _spread_nan(between, rows).reshape(given.shape + shape)
 
 
 def quantile(

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .arguments import Integers, axes_of, device_of, is_scalar, with_unsigned_lists
+from .arguments import (
+    Integers,
+    axes_of,
+    device_of,
+    holds_tensor,
+    is_scalar,
+    joined,
+    with_unsigned_lists,
+)
 from .dtypes import astype
 from .manipulation import stack
 
@@ -120,7 +128,7 @@ def _places(op: str, table: ArrayLike, values: ArrayLike, after_equals: bool) ->
 
 
 def _check_vector(op: str, name: str, x: ArrayLike) -> None:
-    shape = x.shape if isinstance(x, Tensor) else np.shape(x)
+    shape = asarray(x).shape if holds_tensor(x) else np.shape(x)
     if len(shape) != 1:
         raise ValueError(f"{op}: {name} must have one axis, not shape {shape}")
 
@@ -149,6 +157,7 @@ def searchsorted(
 
 def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Tensor:
     """The bin of each element. The edges ascend or descend; `right` closes bins at the larger."""
+    x, bins = (joined(each, device_of(x, bins)) for each in (x, bins))
     _check_vector("digitize", "bins", bins)
     # Edges that are on the host are checked there, which does not wait for the device.
     edges = bins if isinstance(bins, Tensor) else _core.host_array("digitize", bins)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._core import Device, Tensor
+from .._functions.arguments import holds_tensor
 
 Array: TypeAlias = Tensor | NDArray[Any]
 
@@ -22,8 +23,9 @@ class InRange:
 
 def as_index_array(op: str, item: Any) -> Array:
     """Integers or bools. They stay on the host if they are there, where checking them is free."""
-    if isinstance(item, Tensor):
-        array: Array = item.dataSync() if _core.is_on_host(item) else item
+    if holds_tensor(item):
+        x = _core.asarray(item)
+        array: Array = x.dataSync() if _core.is_on_host(x) else x
     elif isinstance(item, np.ma.MaskedArray):
         raise TypeError(f"{op}: a masked array would lose its mask; pass its filled()")
     else:

@@ -13,6 +13,7 @@ from dask.array.core import normalize_chunks
 from .. import _core, random
 from .._core import Tensor
 from .._functions import creation
+from .._functions.arguments import values_of
 
 
 class Seeds(np.random.PCG64):
@@ -83,7 +84,8 @@ class Backend(ArrayBackendEntrypoint):
 
 def _percentiles(chunk: Tensor, q: Any, method: Any = "linear") -> tuple[Any, int]:
     """Dask merges these few numbers on the host."""
-    return (np.asarray(np.percentile(chunk, q, method=method)) if len(chunk) else None), len(chunk)
+    found = values_of("percentile", np.percentile(chunk, q, method=method)) if len(chunk) else None
+    return found, len(chunk)
 
 
 def register() -> None:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
+from .._functions.arguments import values_of
 from .._sampling import Reader, reduce_taps
 from ..nn._geometry import PairLike, parse_pair
 from ._borders import BORDERS, Border, fold, is_inside
@@ -19,7 +20,7 @@ _MAX_WINDOW = 2**16 - 1
 
 
 def _parse_sigmas(sigma: float | Sequence[float]) -> list[float]:
-    given = np.asarray(sigma)
+    given = values_of("gaussian_blur", sigma)
     is_real = given.dtype.kind in "iuf" and given.shape in ((), (2,))
     if not is_real or not ((given >= 0) & np.isfinite(given)).all():
         raise ValueError(

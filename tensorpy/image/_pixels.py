@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .._functions.arguments import MAX_ELEMENTS
+from .._functions.arguments import MAX_ELEMENTS, array_of
+from .._functions.doubles import as_doubles
 from .._sampling import flattened, ramp
 from ..nn._geometry import Pair, PairLike, parse_pair
 
@@ -50,6 +51,17 @@ def _or_fill(tap: Tap, values: Tensor, fill: Tensor | None) -> Tensor:
     return values if fill is None or tap.inside is None else _core.where(tap.inside, values, fill)
 
 
+def _converted(fill: Tensor | NDArray[Any], dtype: np.dtype[Any]) -> tuple[ArrayLike, bool]:
+    """The values in this dtype, and whether they fit it. A float may be rounded."""
+    if not isinstance(fill, Tensor):
+        with np.errstate(all="ignore"):
+            array = fill.astype(dtype)
+        return array, dtype.kind == "f" or bool((array == fill).all())
+    x = (as_doubles(fill) if fill.dtype == _core.float64 else fill).astype(dtype)
+    needs_no_check = dtype.kind == "f" or np.can_cast(fill.dtype, dtype)
+    return x, needs_no_check or bool((as_doubles(x) == as_doubles(fill)).all())
+
+
 class Images:
     """A caller's image or batch, seen as NHWC."""
 
@@ -79,15 +91,14 @@ class Images:
 
     def parse_fill(self, fill: ArrayLike, dtype: np.dtype[Any]) -> Tensor:
         """One value, or one for each channel."""
-        given = np.asarray(fill)
+        given = array_of("fill", fill, self.device)
         if given.dtype.kind not in "biuf" or given.shape not in ((), (1,), (self.channels,)):
             raise ValueError(
                 f"{self.op}: fill must be a number or one for each channel, not {fill!r}: "
                 f"input {self.given_shape}"
             )
-        with np.errstate(all="ignore"):
-            converted = given.astype(dtype)
-        if dtype.kind != "f" and (converted != given).any():
+        converted, fits = _converted(given, dtype)
+        if not fits:
             raise ValueError(f"{self.op}: fill {fill!r} does not fit {dtype}")
         return asarray(converted, device=self.device)
 
@@ -121,10 +132,14 @@ class Images:
         return _or_fill(row, self._read([row], [column], self.pixels.dtype, fill)[0][0], fill)
 
     def bilinear(
-        self, rows: Span, columns: Span, fill: Tensor | None = None, fill_is_infinite: bool = False
+        self,
+        rows: Span,
+        columns: Span,
+        fill: Tensor | None = None,
+        fill_may_be_infinite: bool = False,
     ) -> Tensor:
         # One kernel has no room for both the casts of integers and the care for infinities.
-        mix = _mix if self.pixels.dtype.kind == "f" or fill_is_infinite else _mix_finite
+        mix = _mix if self.pixels.dtype.kind == "f" or fill_may_be_infinite else _mix_finite
         corners = self._read(rows[:2], columns[:2], self.working_dtype, fill)
         top, bottom = (
             _or_fill(row, mix(left, right, columns.fraction), fill)

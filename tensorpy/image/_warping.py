@@ -4,13 +4,15 @@ import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
+from .._functions.arguments import array_of, joined
 from .._sampling import flattened, ramp
 from ..nn._geometry import Pair, PairLike
 from ._borders import BORDERS, Border, fold, is_inside
+from ._matrices import output_to_input
 from ._pixels import Images, Span, Tap, check_choice
 
 _Method: TypeAlias = Literal["bilinear", "nearest"]
@@ -30,6 +32,12 @@ def _span(at: Tensor, length: int, border: Border) -> Span:
     return Span(_tap(lower, length, border), _tap(_core.ceil(at), length, border), at - lower)
 
 
+def _may_be_infinite(fill: ArrayLike) -> bool:
+    """To look at a tensor's values would wait for the device."""
+    given = array_of("fill", fill)
+    return given.dtype.kind == "f" if isinstance(given, Tensor) else bool(np.isinf(given).any())
+
+
 def _sample(
     images: Images, across: Tensor, down: Tensor, method: _Method, border: Border, fill: ArrayLike
 ) -> Tensor:
@@ -46,7 +54,7 @@ def _sample(
         values = images.nearest(_tap(down, height, border), _tap(across, width, border), filler)
     else:
         rows, columns = _span(down, height, border), _span(across, width, border)
-        values = images.bilinear(rows, columns, filler, bool(np.isinf(np.asarray(fill)).any()))
+        values = images.bilinear(rows, columns, filler, _may_be_infinite(fill))
     values = _core.where(_core.isfinite(down + across), values, filler)
     return images.as_given(values, images.pixels.dtype if nearest else images.mixed_dtype)
 
@@ -70,7 +78,8 @@ def _coordinate_dtype(images: Images) -> np.dtype[Any]:
 
 
 def _parse_map(images: Images, values: ArrayLike) -> Tensor:
-    array = values if isinstance(values, Tensor) else np.asarray(values)
+    values = joined(values, images.device)
+    array = values if isinstance(values, Tensor) else _core.host_array("remap", values)
     if array.dtype.kind not in "iuf":
         raise TypeError(f"remap: coordinates must be real numbers, not {array.dtype}")
     # NumPy's maps tend to be float64, which not every device can compute in.
@@ -118,30 +127,6 @@ def remap(
     return _sample(images, across, down, method, border, fill)
 
 
-def _output_to_input(images: Images, matrix: ArrayLike, inverse: bool) -> NDArray[np.float64]:
-    """A stack of 3x3 matrices. They are inverted on the host, where there is always float64."""
-    given = np.asarray(matrix)
-    if given.dtype.kind not in "iuf":
-        raise TypeError(f"warp: the matrix must hold real numbers, not {given.dtype}")
-    if given.shape[-2:] not in ((2, 3), (3, 3)) or given.shape[:-2] not in (
-        (),
-        (1,),
-        (images.batch,),
-    ):
-        raise ValueError(
-            f"warp: the matrix must be 2x3 or 3x3, or one such for each image, not {given.shape}: "
-            f"input {images.given_shape}"
-        )
-    if not np.isfinite(given).all():
-        raise ValueError("warp: the matrix is not finite")
-    square = np.tile(np.eye(3), (len(given) if given.ndim == 3 else 1, 1, 1))
-    square[:, : given.shape[-2]] = given
-    try:
-        return square if inverse else np.linalg.inv(square).astype(np.float64)
-    except np.linalg.LinAlgError:
-        raise ValueError("warp: the matrix is singular, so no pixel has one source") from None
-
-
 def warp(
     x: ArrayLike,
     matrix: ArrayLike,
@@ -160,10 +145,9 @@ def warp(
     """
     images = Images("warp", x)
     size = (images.height, images.width) if size is None else images.parse_size(size)
-    matrices = _output_to_input(images, matrix, inverse)
     dtype = _coordinate_dtype(images)
-    with np.errstate(over="ignore"):
-        terms = asarray(matrices[:, None, None].astype(dtype), device=images.device)
+    matrices = output_to_input(images, matrix, inverse, dtype)
+    terms = matrices[:, None, None]
     shape = len(matrices), *size, 2
     row = ramp(shape, (0, 1, 0, 0), images.device).astype(dtype)
     column = ramp(shape, (0, 0, 1, 0), images.device).astype(dtype)
@@ -172,7 +156,7 @@ def warp(
         return rows[..., 0] * column + (rows[..., 1] * row + rows[..., 2])
 
     points = times_point(terms[..., :2, :])
-    if (matrices[:, 2] != (0, 0, 1)).any():
+    if matrices.shape[1] == 3:
         points = points / times_point(terms[..., 2:, :])
     across, down = _for_each_channel(images, points, size)
     return _sample(images, across, down, method, border, fill)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import Tensor, asarray
+from .._functions.arguments import holds_tensor, values_of
 from .._functions.factors import factors_of, summed_in
 
 
@@ -78,7 +79,7 @@ def lapack(
 
 
 def _on_host(tolerance: ArrayLike | None) -> Any:
-    return tolerance.dataSync() if isinstance(tolerance, Tensor) else tolerance
+    return values_of("linalg", tolerance) if holds_tensor(tolerance) else tolerance
 
 
 def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Tensor:

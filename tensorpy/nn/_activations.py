@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, maximum, minimum, result_type, where
-from .._functions.arguments import MAX_ELEMENTS, integer_of
+from .._functions.arguments import MAX_ELEMENTS, integer_of, joined
 
 __all__ = [
     "elu", "gelu", "hard_sigmoid", "hard_swish", "leaky_relu", "mish", "one_hot", "prelu", "relu",
@@ -82,7 +82,9 @@ def leaky_relu(x: ArrayLike, alpha: float = 0.2) -> Tensor:
 
 def prelu(x: ArrayLike, alpha: ArrayLike) -> Tensor:
     """`x`, times `alpha` where it is negative. They broadcast, so `alpha` can be per channel."""
-    x, slopes = _real("prelu", x), np.shape(alpha)
+    x = _real("prelu", x)
+    alpha = joined(alpha, x.device)
+    slopes = np.shape(alpha)
     try:
         np.broadcast_shapes(x.shape, slopes)
     except ValueError:

@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Device, Tensor, asarray, result_type
-from .._functions.arguments import MAX_ELEMENTS, device_of
+from .._functions.arguments import MAX_ELEMENTS, device_of, joined
 from .._functions.indexing import take
 from .._functions.scans import cumulative_sum
 from .._functions.searching import searchsorted
 from .._functions.sets import unique_all
 from .._functions.sorting import argsort, sort
-from . import _bits
+from . import _bits, _bounds
 from ._bits import WORD, above_zero, below_one
 
 _Size: TypeAlias = int | Sequence[int] | None
@@ -84,17 +84,6 @@ def _scale(op: str, value: ArrayLike, dtype: np.dtype[Any]) -> Any:
 
 def _scaled(values: Tensor, scale: ArrayLike, offset: ArrayLike, dtype: np.dtype[Any]) -> Tensor:
     return (values * scale + offset).astype(dtype, copy=False)
-
-
-def _whole_numbers(value: Any) -> Any:
-    """Python integers, in an array, since bounds reach from -2**63 to 2**64."""
-    array = np.asarray(value if isinstance(value, Tensor | np.ndarray) else np.array(value, object))
-    try:
-        return np.array([operator.index(n) for n in array.ravel().tolist()], object).reshape(
-            array.shape
-        )
-    except TypeError:
-        raise TypeError(f"integers: the bounds must be integers, not {value!r}") from None
 
 
 def _weights(p: Any, population: int) -> Any:
@@ -216,6 +205,7 @@ class Generator:
     ) -> Tensor:
         """Floats from `low` to `high`. As in NumPy, rounding may give `high` itself."""
         dtype, device = _float_dtype("uniform", dtype), device or device_of(low, high)
+        low, high = joined(low, device), joined(high, device)
         start, stop = _parameter("uniform", low, dtype), _parameter("uniform", high, dtype)
         shape = _shape("uniform", size, start, stop)
         with np.errstate(all="ignore"):
@@ -251,6 +241,7 @@ class Generator:
     ) -> Tensor:
         """Normal floats with mean `loc` and standard deviation `scale`."""
         dtype, device = _float_dtype("normal", dtype), device or device_of(loc, scale)
+        loc, scale = joined(loc, device), joined(scale, device)
         loc, scale = _parameter("normal", loc, dtype), _scale("normal", scale, dtype)
         values = self._normal(_shape("normal", size, loc, scale), _working(dtype), device)
         return _scaled(values, scale, loc, dtype)
@@ -265,7 +256,7 @@ class Generator:
     ) -> Tensor:
         """Exponential floats with mean `scale`."""
         dtype, device = _float_dtype("exponential", dtype), device or device_of(scale)
-        scale = _scale("exponential", scale, dtype)
+        scale = _scale("exponential", joined(scale, device), dtype)
         values = self._exponential(_shape("exponential", size, scale), _working(dtype), device)
         return _core.multiply(values, scale).astype(dtype, copy=False)
 
@@ -283,21 +274,16 @@ class Generator:
         dtype, device = result_type(dtype), device or device_of(low, high)
         if dtype.kind not in "biu":
             raise TypeError(f"integers: dtype must be an integer or bool, not {dtype}")
-        start, stop = map(_whole_numbers, (0, low) if high is None else (low, high))
+        bounds = (0, low) if high is None else (low, high)
+        start, stop = (_bounds.whole_numbers(bound, device) for bound in bounds)
         shape = _shape("integers", size, start, stop)
-        stop = stop + bool(endpoint)
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        if np.any(start < least) or np.any(stop > most + 1):
-            raise ValueError(f"integers: the bounds are out of range for {dtype}")
-        if np.any(start >= stop) and 0 not in shape:
-            raise ValueError(f"integers: low must {'not exceed' if endpoint else 'be below'} high")
-        offset, span = (np.array(n % WORD, np.uint64)[()] for n in (start, stop - start))
-        if np.all(stop - start <= 2**32):
+        offset, span, is_small = _bounds.ranges(start, stop, dtype, bool(endpoint), 0 in shape)
+        if is_small:
             values = _bits.below_small(self._words(shape, device), span)
         else:
             upper, lower = self._draws(shape, device, 2)
             values = _bits.below_large(upper, lower, span)
-        return (values + offset).astype(dtype, copy=False)
+        return _core.add(values, offset).astype(dtype, copy=False)
 
     def permutation(
         self, x: int | ArrayLike, axis: int = 0, *, device: Device | None = None
@@ -342,7 +328,7 @@ class Generator:
         count = math.prod(shape)
         if population <= 0 and count:
             raise ValueError("choice: there is nothing to choose from")
-        weights = None if p is None else _weights(p, population)
+        weights = None if p is None else _weights(joined(p, items.device), population)
         if replace or count == 0:
             chosen = self._with_replacement(population, shape, weights, items.device)
         else:
