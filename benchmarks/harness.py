@@ -1,5 +1,6 @@
 """Times work on each library in the same way, and checks what it computed."""
 
+import itertools
 import time
 import traceback
 from collections.abc import Callable, Sequence
@@ -16,6 +17,8 @@ GPU_SAMPLES = 15
 CPU_SAMPLES = 3
 # Runs queued back to back share one wait. Five results of 256 MiB fit tensorpy's reuse pool.
 GPU_BATCH = 5
+# Successive runs read different copies, so that none finds its inputs left in the GPU's cache.
+GPU_INPUT_COPIES = 2
 # Temporaries of this many elements stay in the cache.
 CHECKED_AT_ONCE = 2**16
 
@@ -81,22 +84,23 @@ def summary_of(error: Exception) -> str:
 def time_work(
     library: Library,
     work: Work,
-    arrays: Sequence[Any],
+    input_sets: Sequence[Sequence[Any]],
     gpu_batch: int,
     expected: NDArray[Any] | None = None,
     tolerance: float = 0,
 ) -> Measurement:
-    """Times `work` on the library's own arrays, then checks the last result if one is expected."""
+    """Times `work` on each set of the library's arrays in rotation, and checks the last result."""
     function = library.prepare(work, library.xp)
     batch = gpu_batch if library.on_gpu else 1
     results: list[Any] = []
+    inputs = itertools.cycle(input_sets)
 
     def sample_seconds() -> float:
         results.clear()
         library.synchronize()
         start = time.perf_counter()
         # A lazy result is computed only if it is still held when the library synchronises.
-        results.extend(function(*arrays) for _ in range(batch))
+        results.extend(function(*next(inputs)) for _ in range(batch))
         library.synchronize()
         return (time.perf_counter() - start) / batch
 
@@ -126,7 +130,8 @@ def time_everywhere(
     def time_on(library: Library) -> Measurement:
         if settings.times_numpy_once and library.name == NUMPY:
             return Measurement.of(library.name, library.device, "ms", [numpy_ms])
-        arrays = [library.upload(array) for array in inputs]
-        return time_work(library, work, arrays, batch, expected, tolerance)
+        copies = range(GPU_INPUT_COPIES if library.on_gpu else 1)
+        input_sets = [[library.upload(array) for array in inputs] for _ in copies]
+        return time_work(library, work, input_sets, batch, expected, tolerance)
 
     return [time_on(libraries.ours()), *on_peers([*EAGER_PEERS, *also, NUMPY], time_on)]

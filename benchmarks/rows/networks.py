@@ -32,12 +32,12 @@ def _compare(
 
     def time_on(peer: Library) -> Measurement:
         forms = (
-            time_work(peer, lambda xp, run: run(), [one_pass], 1, our_result, TOLERANCE)
+            time_work(peer, lambda xp, run: run(), [[one_pass]], 1, our_result, TOLERANCE)
             for one_pass in theirs(peer)
         )
         return min(forms, key=lambda each: each.median)
 
-    times = [time_work(libraries.ours(), lambda xp: our_pass(), [], 1)]
+    times = [time_work(libraries.ours(), lambda xp: our_pass(), [[]], 1)]
     times += on_peers([PYTORCH, GRAPH, GRAPH_TF32], time_on)
     if settings.with_peers and not any(each.library == PYTORCH for each in times):
         with tp.Device(backend="cpu"):
