@@ -116,6 +116,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "erfc": partial(_apply_to_each, math.erfc),
     "power": _power,
     "threefry": _threefry,
+    "bitcast": np.ndarray.view,
     "concat_pieces": _concat_pieces,
     "sort_rows": _sort_rows,
     "compact": _compact,

@@ -12,6 +12,8 @@ TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const T
 TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands);
 /* The value's elements in order and in this dtype. Lazy, and free if nothing changes. */
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype);
+/* The value's bytes, as elements of another dtype of the same size. */
+TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype);
 /* Lazy. */
 TpNode *tp_graph_counter(const TpCall *call, int32_t count);
 /* Computes in `dtype`, which is also the result's unless that is an index. */

@@ -29,6 +29,15 @@ TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype) {
   return tp_graph_map(call, TP_OP_CAST, (TpSignature){dtype, dtype}, value, 1);
 }
 
+TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype) {
+  TpNode *output = tp_output_create(call, dtype, tp_view_count(&value->view));
+  /* A storage has no dtype, so a copy does it. */
+  TpFused *fused = output ? tp_fuse(call, &(TpFuseRequest){*value, value->node->dtype}) : NULL;
+  int status = fused ? tp_gpu_map(output->storage, &fused->expr, call->profile) : -1;
+  free(fused);
+  return tp_output_finish(output, status);
+}
+
 TpNode *tp_graph_counter(const TpCall *call, int32_t count) {
   return tp_node_create_lazy(call, TP_NODE_COUNTER, TP_INT32, count, NULL, 0);
 }

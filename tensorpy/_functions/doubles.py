@@ -31,20 +31,11 @@ def _compute(*steps: Tensor) -> None:
     _core.synchronize(*steps)
 
 
-def _bits_of(x: Tensor) -> Tensor:
-    """Floats as the integers that have their bytes. No op does this, but a buffer has no dtype."""
-    export = _core.export_buffer(x, 0, 0)
-    assert export is not None
-    dtype = np.dtype(f"i{x.itemsize}")
-    bits = _core.import_buffer(x.device, export.name, 0, x.nbytes, x.shape, dtype, False, export)
-    return bits.astype(int64, copy=False)
-
-
 def _emulated(x: Tensor) -> "_Emulated":
     if x.dtype.kind != "f":
         magnitude = abs(x.astype(int64)) if x.dtype.kind == "i" else x
         return _rounded(x < 0, magnitude.astype(uint64), 0)
-    info, bits = np.finfo(x.dtype), _bits_of(x)
+    info, bits = np.finfo(x.dtype), _core.bitcast(x, np.dtype(f"i{x.itemsize}")).astype(int64)
     biased = (bits >> info.nmant).astype(int32) & (2**info.nexp - 1)
     fraction = bits.astype(uint64) & (2**info.nmant - 1)
     magnitude = where(biased > 0, fraction | 2**info.nmant, fraction)

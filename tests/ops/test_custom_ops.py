@@ -101,7 +101,7 @@ def test_a_real_expression_has_no_imaginary_part():
 def test_doubles_need_desktop_gl():
     x = tp.tensor(numbered(6, dtype="float64") + 2.0**40)
     if lacks_arithmetic("float64"):
-        with pytest.raises(NotImplementedError, match="with doubles"):
+        with pytest.raises(NotImplementedError, match="cannot compute in float64"):
             blend(x, x, x)
     else:
         assert_same(tp.elementwise("x * 2.0")(x), np.asarray(x) * 2)

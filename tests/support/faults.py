@@ -15,7 +15,8 @@ IMPORT_PATH = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r
 DEFAULTS = dict.fromkeys(["first_failing", "last_failing", "capacity"], -1) | dict.fromkeys(
     """attempts starved_draws rejected_draws draws_until_reset reset_sets_errors reset_stops_fences
     refuses_robustness holding held live_blocks live_objects live_programs gpu_bytes peak_gpu_bytes
-    rejected_reads reads_until_reset unflushed submissions canary_sightings holding_fences""".split(),  # noqa: SIM905
+    rejected_reads reads_until_reset unflushed submissions canary_sightings
+    holding_fences""".split(),  # noqa: SIM905
     0,
 )
 

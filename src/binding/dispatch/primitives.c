@@ -8,6 +8,10 @@ static TpNode *cast(const TpCall *call, const Application *use) {
   return tp_graph_cast(call, use->operands, use->signature.result);
 }
 
+static TpNode *bitcast(const TpCall *call, const Application *use) {
+  return tp_graph_bitcast(call, use->operands, use->signature.result);
+}
+
 static void broadcast_operands(const Application *use, TpValue *operands) {
   for (int i = 0; i < use->operand_count; i++) {
     operands[i] = use->operands[i];
@@ -102,6 +106,10 @@ static TpNode *scatter(const TpCall *call, const Application *use) {
 
 /* The parameters, for Python */
 
+static PyObject *bitcast_parameters(const Application *use) {
+  return PyTuple_Pack(1, tp_dtype_descr(use->signature.result));
+}
+
 static PyObject *concat_parameters(const Application *use) {
   return Py_BuildValue("(i)", use->concat.axis);
 }
@@ -157,6 +165,7 @@ static PyObject *check_index_parameters(const Application *use) {
 // clang-format off
 const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_CAST]        = {"cast",        "v",  TP_NEEDS_NOTHING,          "asarray",       NULL,                   cast},
+  [TP_PRIMITIVE_BITCAST]     = {"bitcast",     "v",  TP_NEEDS_NOTHING,          "bitcast",       bitcast_parameters,     bitcast},
   [TP_PRIMITIVE_MAP]         = {"map",         "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   NULL,                   map},
   [TP_PRIMITIVE_WHERE]       = {"where",       "bv", TP_NEEDS_NOTHING,          "where",         NULL,                   map},
   [TP_PRIMITIVE_CUSTOM]      = {"custom",      "v",  TP_NEEDS_DTYPES,           NULL,            NULL,                   custom},

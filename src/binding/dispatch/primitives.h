@@ -7,6 +7,7 @@
 
 typedef enum {
   TP_PRIMITIVE_CAST,
+  TP_PRIMITIVE_BITCAST,
   TP_PRIMITIVE_MAP,
   TP_PRIMITIVE_WHERE,
   TP_PRIMITIVE_CUSTOM,
@@ -41,6 +42,9 @@ typedef struct {
   const char *variant; /* NumPy's name, where a primitive stands for several functions */
   /* The other parameters, for the primitive of that name. */
   union {
+    struct {
+      TpDType dtype;
+    } bitcast;
     TpCustomOp *custom;
     struct {
       int axis;

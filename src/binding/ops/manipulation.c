@@ -166,7 +166,27 @@ static PyObject *concat(PyObject *module, PyObject *args, PyObject *keywords) {
   return result;
 }
 
+static TpNode *bitcast_value(Call *call, Application *use, TpView *shape) {
+  TpDType dtype = use->signature.result = use->bitcast.dtype;
+  if (dtype != TP_NO_DTYPE && dtype != TP_BOOL &&
+      tp_dtype_size(dtype) == tp_dtype_size(use->signature.operands))
+    return tp_view_count(shape) == 0 ? tp_node_empty(dtype) : tp_apply(call, use);
+  PyErr_SetString(PyExc_TypeError, "bitcast: needs a dtype of numbers of the same size");
+  return NULL;
+}
+
+static PyObject *bitcast(PyObject *module, PyObject *args) {
+  PyObject *x = NULL, *dtype = NULL;
+  Application use = {TP_PRIMITIVE_BITCAST, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "OO:bitcast", &x, &dtype) ||
+      tp_parse_dtype("bitcast", dtype, TP_FLOAT32, &use.bitcast.dtype) < 0)
+    return NULL;
+  return tp_call_op("bitcast", &x, use, bitcast_value);
+}
+
 static PyMethodDef functions[] = {
+    {"bitcast", bitcast, METH_VARARGS,
+     "bitcast(x, dtype, /)\n--\n\nA copy of the bytes of x, as another dtype of the same size."},
     {"reshape", TP_METHOD(reshape), METH_VARARGS | METH_KEYWORDS,
      "reshape(x, /, shape, *, copy=None)\n--\n\nThe same elements in another shape: a view if "
      "strides can give it, or else a copy."},
