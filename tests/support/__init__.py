@@ -1,6 +1,7 @@
 """Test data, comparisons with NumPy, and a model of the documented dtype rules."""
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -262,6 +263,8 @@ def compute(function, *, falls_back):
 
 def profiled(function):
     """The profile of calling `function` and computing the tensor that it returns."""
+    # Or a `synchronize()` would also compute the lazy tensors that earlier tests left in cycles.
+    gc.collect()
     with tp.profile() as profile:
         result = function()
         tp.synchronize(*([] if result is None else [result]))
