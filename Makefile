@@ -3,7 +3,8 @@
 #   make demo       find the edges in a photograph     ARGS="photo.jpg -o out.png"
 #   make classify   name what a photograph shows       ARGS="photo.jpg"
 #   make embed      compare the meanings of texts      ARGS="'a cat' 'a kitten'"
-#   make test       the suite, then its core on the other configurations     ARGS="-k matmul"
+#   make test       the quick tests, and their core on other configurations   ARGS="-k matmul"
+#   make test-ci    the broad tests too
 #   make test-all   the slow tests too, more configurations and the sanitizers; downloads models
 #   make dist       an sdist and a wheel, in dist/;  make test-dist installs and tries them
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
@@ -25,7 +26,7 @@ else
 BUILT := build/built
 endif
 
-.PHONY: demo classify embed test test-all bench build clean system system-test
+.PHONY: demo classify embed test test-ci test-all bench build clean system system-test
 .PHONY: dist test-dist lint lint-python lint-c format
 .NOTPARALLEL:
 # Or make would try to build the folder `library` from `library.c`.
@@ -39,6 +40,9 @@ classify embed: system .venv/has-models build
 
 test: system-test .venv/has-test build
 	$(BIN)/python tools/run_tests.py $(ARGS)
+
+test-ci: system-test .venv/has-test build
+	$(BIN)/python tools/run_tests.py --ci $(ARGS)
 
 test-all: system-test .venv/has-test .venv/has-models .venv/has-references build test-dist
 	$(BIN)/python tools/run_tests.py --all $(ARGS)

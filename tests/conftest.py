@@ -4,6 +4,7 @@ The configuration under test comes from the environment: TENSORPY_BACKEND, TENSO
 TENSORPY_MIN_LIMITS and _TENSORPY_GENERIC_TUNING.
 """
 
+import gc
 import os
 import zlib
 
@@ -39,6 +40,33 @@ def pytest_configure(config):
 def pytest_report_header():
     settings = [f"{name}={value}" for name, value in os.environ.items() if "TENSORPY_" in name]
     return "tensorpy: " + " ".join(sorted(settings))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected lives to the end, so the garbage collector need not see it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    """Marks the rows of a test as broad, but for those that its `broad_except` names."""
+    rows = yield
+    if isinstance(rows, list) and rows and (marker := rows[0].get_closest_marker("broad_except")):
+        kept = set()
+        for name in marker.args:
+            named = {row for row in rows if f"-{name}-" in f"-{row.callspec.id}-"}
+            if not named:
+                pytest.fail(f"{rows[0].originalname} has no row {name!r}", pytrace=False)
+            kept |= named
+        for row in set(rows) - kept:
+            row.add_marker("broad")
+    return rows
 
 
 def is_spare_routing(item):

@@ -138,6 +138,7 @@ def report():
     return run_clients(CLIENTS)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("name", CLIENTS)
 def test_a_client_of_the_array_api_gives_numpys_answers_as_tensors(name, report):
     assert f"{name}: passed" in report.stdout.splitlines(), report.stderr
@@ -162,6 +163,7 @@ PATTERNS = {
 }
 
 
+@pytest.mark.broad_except("a list")
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_einops(pattern):
     digits = data_set("digits")[0][:12].reshape(6, 2, 8, 8).transpose(0, 2, 3, 1)
@@ -189,6 +191,7 @@ def test_kmeans(default_flags):
     assert_same(model.predict(x), expected.labels_)
 
 
+@pytest.mark.broad
 def test_matplotlib(default_flags):
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure

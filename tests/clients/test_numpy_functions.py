@@ -280,6 +280,7 @@ def test_a_tensor_shares_memory_with_its_cached_read(shares):
     assert shares(x.numpy(), x) is False
 
 
+@pytest.mark.broad_except("float32")
 @pytest.mark.core
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
 def test_comparisons_need_no_fallback(dtype):

@@ -75,6 +75,7 @@ CALLS = {
 }
 
 
+@pytest.mark.broad_except("accumulate products")
 @pytest.mark.parametrize("case", CALLS)
 def test_arguments_and_methods_on_the_device(case):
     x = tp.tensor(A)
@@ -99,6 +100,7 @@ WRITES = {
 }
 
 
+@pytest.mark.broad_except("where as a list")
 @pytest.mark.parametrize("case", WRITES)
 @pytest.mark.parametrize("make", [tp.tensor, np.array])
 def test_out_is_written_and_returned(case, make):

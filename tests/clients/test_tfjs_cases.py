@@ -111,7 +111,7 @@ ROUNDED_DIFFERENTLY = [
     "sum", "mean", "matMul", "conv2d", "depthwiseConv2d", "conv2dTranspose", "avgPool", "pool",
     "softmax", "image.resizeBilinear", "cumsum",
 ]  # fmt: skip
-# Nearly every case compiles a shader, so `make test` replays only the first few of each op.
+# Nearly every case compiles a shader, so all but the first few of each op are thorough.
 QUICK_CASES = 2
 
 
@@ -150,6 +150,7 @@ def load_cases():
         yield pytest.param(case, id=f"{case['op']}-line{number}", marks=marks)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("case", list(load_cases()))
 def test_case(case):
     # As uniforms, each tiny input would compile a shader of its own. Scalars stay uniforms.

@@ -61,6 +61,7 @@ def test_forwarded_ops_raise_no_numpy_warnings():
         assert (tp.tensor([1]) // 0).tolist() == [0]
 
 
+@pytest.mark.broad_except("1")
 @pytest.mark.gpu
 @pytest.mark.core
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.gpu
 FEWEST_SOURCES = 3
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_twelve_ops_are_one_kernel(rng):
     def expression(xp, x, y):
@@ -97,6 +98,7 @@ def test_new_scalars_and_offsets_compile_nothing(fresh_device):
     assert (profile.compiles, profile.uploaded_bytes) == (0, 0)
 
 
+@pytest.mark.broad
 def test_a_long_chain_is_cut_into_few_kernels_of_few_kinds(fresh_device):
     steps = 20_000
     x = tp.tensor(numbered(100))
@@ -129,6 +131,7 @@ def test_more_inputs_than_a_kernel_has_sources():
     assert len(profile.kernels) <= len(tensors) / (FEWEST_SOURCES - 1)
 
 
+@pytest.mark.broad
 def test_more_views_than_a_kernel_has_inputs():
     def total(a):
         return sum(a[shift : shift + 20, 1:] for shift in range(70))
@@ -137,6 +140,7 @@ def test_more_views_than_a_kernel_has_inputs():
     assert_same(total(tp.tensor(values)), total(values))
 
 
+@pytest.mark.broad
 def test_more_strides_than_a_kernel_has_uniforms():
     def total(a):
         return sum(a.transpose(np.roll(range(12), shift)[::-1].tolist()) for shift in range(12))
@@ -155,6 +159,7 @@ def test_kernels_with_sources_of_their_own_still_fit():
     assert_same(x, values)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_a_simulation_loop_reaches_a_steady_state(fresh_device, rng):
     def advance(grid):
@@ -173,6 +178,7 @@ def test_a_simulation_loop_reaches_a_steady_state(fresh_device, rng):
     assert_same(x, advance(advance(values)))
 
 
+@pytest.mark.broad
 def test_a_lazy_total_does_not_hold_every_term(fresh_device):
     term = np.ones(4 * MIB, "float32")
     total = tp.zeros(term.shape)

@@ -15,6 +15,7 @@ def fitting(count, dtype):
     return min(count, tp.default_device().max_bytes // np.dtype(dtype).itemsize)
 
 
+@pytest.mark.broad_except("12582929")
 @pytest.mark.threads
 @pytest.mark.parametrize("count", with_core(BYTE_COUNTS, 3 * CHUNK + 17))
 def test_transfers_keep_every_byte_in_its_place(count, rng):
@@ -70,6 +71,7 @@ def test_indices_beyond_the_precision_of_a_float():
     assert (x == 0).sum().item() == count - 1
 
 
+@pytest.mark.broad_except("es31")
 @pytest.mark.gpu
 @pytest.mark.parametrize("level", ["es30", "es31"])
 def test_the_largest_tensor_that_the_least_limits_allow(device, level, rng):

@@ -84,6 +84,7 @@ def test_a_background_read_that_the_driver_rejects_can_be_repeated(faults):
     assert_same(x.data().result(), values)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_a_failed_sum_does_not_upset_those_after_it(faults):
     x = tp.broadcast_to(tp.tensor(np.arange(1000, dtype="int32")), (100, 1000))

@@ -160,6 +160,7 @@ def test_an_upload_to_a_full_card_raises_at_the_call(faults, x):
         assert_same(x, VALUES)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_results_that_found_no_memory_are_computed_once_there_is_some(faults, x):
     ballast = tp.tensor(np.zeros(3 * MIB, "uint8"))

@@ -80,6 +80,7 @@ def test_the_extension_is_linked_to_no_gl_library_that_a_wheel_could_bundle():
     assert output_of(f"maps = open('/proc/self/maps').read(); {code}") == "['libepoxy']"
 
 
+@pytest.mark.broad
 @pytest.mark.gpu
 @pytest.mark.core
 def test_a_forked_child_is_told_to_spawn_and_keeps_its_results():
@@ -189,6 +190,7 @@ ENDINGS = {
 }
 
 
+@pytest.mark.broad_except("work in flight", "a pending callback")
 @pytest.mark.gpu
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_exit_is_clean(ending):
@@ -222,6 +224,7 @@ def test_threads_that_write_separate_rows_lose_nothing():
     assert output_of(code) == "0"
 
 
+@pytest.mark.broad
 @pytest.mark.gpu
 def test_exit_does_not_run_work_that_nobody_can_read():
     # All of these would take llvmpipe far longer than run_python allows.

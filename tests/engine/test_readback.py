@@ -114,6 +114,7 @@ def test_a_view_is_made_dense_on_the_device():
     assert (profile.downloaded_bytes, profile.host_ops) == (view.nbytes, 0)
 
 
+@pytest.mark.broad_except("50")
 @routed
 @pytest.mark.parametrize("size", [50, 100_000])
 def test_data_gives_the_values_as_of_the_call(size):
@@ -161,6 +162,7 @@ def test_abandoned_reads_do_no_harm():
     assert_same(x + 1, numbered(100_000) + 1)
 
 
+@pytest.mark.broad
 @pytest.mark.gpu
 @pytest.mark.core
 def test_the_event_loop_runs_while_a_read_is_awaited():

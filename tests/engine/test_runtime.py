@@ -201,6 +201,7 @@ def test_reference_counts_return_to_their_start(device):
     assert second == first
 
 
+@pytest.mark.broad
 def test_python_objects_do_not_pile_up():
     x = tp.tensor(numbered(4, 4))
     rounds = 100

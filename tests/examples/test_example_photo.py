@@ -68,6 +68,7 @@ def test_grey_photo_is_turned_upright(run_photo, tmp_path):
     np.testing.assert_array_equal(edges_in(tmp_path / "upright.png"), expected)
 
 
+@pytest.mark.broad
 def test_smallest_blank_photo_has_no_edges(run_photo, tmp_path):
     Image.new("RGB", (3, 3), "grey").save(tmp_path / "blank.png")
     process = run_photo("blank.png")
@@ -76,6 +77,7 @@ def test_smallest_blank_photo_has_no_edges(run_photo, tmp_path):
     assert edges_in(tmp_path / "edges.png").tolist() == [[False]]
 
 
+@pytest.mark.broad_except("arguments0")
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

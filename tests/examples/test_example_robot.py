@@ -96,6 +96,7 @@ def test_distance_to_the_table_agrees_with_geometry(record):
     np.testing.assert_allclose(distances, metres, rtol=0.005)
 
 
+@pytest.mark.broad
 def test_the_saved_picture_is_the_last_frame_upright(record, tmp_path):
     finished = run_robot(f"--frames={FRAMES}", "--output=seen.png", cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
@@ -108,6 +109,7 @@ def test_the_saved_picture_is_the_last_frame_upright(record, tmp_path):
     np.testing.assert_allclose(right[:, :, 0], nearness, rtol=0, atol=1)
 
 
+@pytest.mark.broad_except("--frames=0")
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -107,6 +107,7 @@ def test_headless_draws_the_simulation_without_glfw(tmp_path):
         assert_shows_frame(image, 2)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_frames_download_nothing_compile_nothing_and_keep_memory_flat():
     with example.offscreen(SIZE) as (context, _), closing(example.Viewer(context, SIZE)) as viewer:
@@ -136,6 +137,7 @@ def test_frames_download_nothing_compile_nothing_and_keep_memory_flat():
         assert_shows_frame(viewer.screenshot(), 12)
 
 
+@pytest.mark.broad_except("--size=0")
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

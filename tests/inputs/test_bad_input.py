@@ -59,6 +59,7 @@ CASES = {
 }
 
 
+@pytest.mark.broad_except("ragged")
 @pytest.mark.parametrize("case", CASES)
 def test_the_message_names_the_cause(case):
     call, error, message = CASES[case]

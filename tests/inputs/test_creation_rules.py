@@ -10,6 +10,7 @@ import tensorpy as tp
 X = numbered(3, 4, 5)
 
 
+@pytest.mark.broad_except("[xp.diag(x[1, 1], k) for k in (0, 2, -1)]")
 @rows("""
     xp.zeros_like(x), xp.ones_like(x.T), xp.full_like(x, 2.5)
     xp.ones_like(x, "int8"), xp.zeros_like(x, shape=(2, 7)), xp.full_like(x, x[0, 0])
@@ -41,6 +42,7 @@ SPANS = [(0, 1), (-1, 1), (5, -3), (-np.pi, np.e), (1e6, 1e6 + 1), (1e-30, 1), (
 SPANS += [(-3e38, 3e38), (1e-30, 2e-30), (0, 0)]
 
 
+@pytest.mark.broad_except("True-(2, 2)")
 @pytest.mark.parametrize("span", SPANS, ids=str)
 @pytest.mark.parametrize("endpoint", [True, False])
 def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
@@ -55,6 +57,7 @@ def test_linspace_is_numpys_rounded_to_float32(span, endpoint):
         assert num == 0 or (actual[ends] == expected[ends].astype("f4")).all()
 
 
+@pytest.mark.broad_except("xp.linspace(x.min(), x.max(), num=9)")
 @rows("""
     * xp.linspace(-1, 1, 101, dtype="f4")
     ? xp.linspace(0, 7, dtype="f2")

@@ -40,6 +40,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.broad_except("negative strides")
 @routed
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_layout_of_an_array_is_taken(layout):
@@ -77,6 +78,7 @@ def test_a_memory_mapped_file(order, tmp_path, rng):
     assert_bits(tp.tensor([mapped[0], mapped[1]]), values[:2])
 
 
+@pytest.mark.broad_except("2-0")
 @routed
 @pytest.mark.parametrize("position", [0, 7, 8, 18])
 @pytest.mark.parametrize("byte", [2, 128, 255])

@@ -7,6 +7,7 @@ from support import assert_same, numbered, routed
 import tensorpy as tp
 
 
+@pytest.mark.broad
 @routed
 def test_out_is_returned_and_written_through():
     x, expected = tp.tensor(numbered(4, 6)), numbered(4, 6)

@@ -64,6 +64,7 @@ def test_after_synchronize_a_read_waits_for_no_kernel():
     assert (profile.kernels, profile.downloaded_bytes) == ([], y.nbytes)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_long_work_gives_the_right_value_and_not_zeros():
     """One invocation for all 67 million terms would be cut short, or its device reset."""

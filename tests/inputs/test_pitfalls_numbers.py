@@ -40,6 +40,7 @@ def small_inputs(request):
         yield
 
 
+@pytest.mark.broad_except("minimum-float32")
 @pytest.mark.parametrize(
     ("op", "dtype", "inputs", "expected"), EXACT, ids=[f"{row[0]}-{row[1]}" for row in EXACT]
 )

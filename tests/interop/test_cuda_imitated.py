@@ -64,6 +64,7 @@ def test_memory_is_reused_after_a_wait_and_is_bounded_and_freed(imitation):
     assert printed.splitlines() == ["1 19 1", "100", "32", "0 0", "0 0"]
 
 
+@pytest.mark.broad
 @pytest.mark.gpu
 @pytest.mark.mesa
 @pytest.mark.core

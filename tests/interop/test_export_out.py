@@ -27,6 +27,7 @@ MAKERS = {
 }
 
 
+@pytest.mark.broad_except("RGBA8")
 @pytest.mark.parametrize("kind", MAKERS)
 @pytest.mark.parametrize(
     "name",

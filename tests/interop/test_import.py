@@ -50,6 +50,7 @@ def assert_near(x, expected, tolerance):
     np.testing.assert_allclose(x.dataSync(), expected, rtol=0, atol=tolerance)
 
 
+@pytest.mark.broad_except("RGBA32I")
 @pytest.mark.parametrize("name", with_core(PLAIN, "RGB8", "RGBA8", "R32F"))
 def test_textures_give_their_stored_numbers(rng, name):
     for make in (make_texture, make_mutable_texture):
@@ -187,6 +188,7 @@ def multisampled_images(name, size):
         yield make_multisampled_texture(name, size)
 
 
+@pytest.mark.broad_except("expected6")
 @pytest.mark.parametrize(
     ("name", "inside", "expected"),
     [

@@ -54,6 +54,7 @@ def test_the_default_is_flat_float32(zero_copy):
     assert_bits(tp.tensor(nothing), numbered(0))
 
 
+@pytest.mark.broad_except("1-zeroCopy")
 @both_ways
 @pytest.mark.parametrize(
     ("dtype", "offset", "count", "spare"),
@@ -107,6 +108,7 @@ def test_a_copy_is_writable_and_independent():
     assert_bits(read_buffer(buffer, "float32"), numbered(30) + 100)
 
 
+@pytest.mark.broad_except("numpy")
 @pytest.mark.parametrize("reader", with_core(READERS, "dataSync"))
 @pytest.mark.usefixtures("routing")
 def test_zero_copy_is_live_and_never_cached(reader):

@@ -80,6 +80,7 @@ BAD_OBJECTS = {
 }
 
 
+@pytest.mark.broad_except("stencil only")
 @pytest.mark.gpu
 @pytest.mark.parametrize("case", with_core(BAD_OBJECTS, "unused texture", "too many rows"))
 def test_a_bad_object_is_refused_both_ways(host, case):

@@ -32,11 +32,13 @@ PIXELS = numbered(3, 5, 4, dtype="uint8")
 NOT_SHARING = r"needs a current context that shares.*from_current_context\(\).*gl_context\(\)"
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_the_usual_host(host):
     exchange_everything()
 
 
+@pytest.mark.broad_except("es")
 @pytest.mark.parametrize("kind", CONTEXT_ATTRIBUTES)
 def test_each_kind_of_egl_host(new_host, monkeypatch, kind):
     monkeypatch.delenv("TENSORPY_LEVEL", raising=False)

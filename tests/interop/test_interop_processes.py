@@ -25,6 +25,7 @@ def run(*parts, **variables):
     return output_of("\n".join(map(textwrap.dedent, [IMPORTS, *parts])), **DEFAULTS | variables)
 
 
+@pytest.mark.broad_except("es")
 @pytest.mark.mesa
 @pytest.mark.parametrize(
     ("kind", "variables", "version"),
@@ -118,6 +119,7 @@ WINDOW_HINTS = {
 }
 
 
+@pytest.mark.broad_except("core")
 @pytest.mark.mesa
 @pytest.mark.parametrize("kind", WINDOW_HINTS)
 def test_a_glx_window_as_the_host(run_in_window, kind):
@@ -139,6 +141,7 @@ def test_a_glx_window_as_the_host(run_in_window, kind):
     run_in_window(code, WINDOW_HINTS[kind])
 
 
+@pytest.mark.broad
 @pytest.mark.mesa
 def test_tensors_outlive_the_window_and_fail_clearly_once_glfw_has_ended(run_in_window):
     run_in_window("""
@@ -191,6 +194,7 @@ def test_an_egl_device_beside_a_glx_window(run_in_window):
     """)
 
 
+@pytest.mark.broad
 @pytest.mark.mesa
 @pytest.mark.parametrize("ending", ["glfw.destroy_window(window)", "glfw.terminate()"])
 def test_the_displaced_context_may_go_while_one_is_lent(run_in_window, ending):
@@ -219,6 +223,7 @@ def test_a_host_may_terminate_the_display():
     assert run(code) == "1275.0 9.0"
 
 
+@pytest.mark.broad
 def test_the_display_may_be_terminated_at_exit_as_mujoco_does():
     code = """
         import atexit

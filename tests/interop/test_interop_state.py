@@ -179,6 +179,7 @@ def assert_frames(frames, pictures):
     assert [number for number, (frame, wanted) in pairs if (frame != wanted).any()] == []
 
 
+@pytest.mark.broad_except("make_renderbuffer")
 @pytest.mark.parametrize("make", [core(make_texture), make_renderbuffer])
 def test_an_import_follows_the_last_draw_and_precedes_the_next(host, pictures, make):
     slow, fast = make_program(SLOW_COPY), make_program(SAMPLE)

@@ -83,6 +83,7 @@ def test_the_measure_sees_an_error_a_nan_and_an_overflow():
     assert all(found[2:] > 1e30)
 
 
+@pytest.mark.broad_except("divide-float32")
 @pytest.mark.parametrize(("name", "dtype"), rows("float16", "float32", "float64"))
 def test_real_special_values(name, dtype):
     edges = edge_values(dtype)
@@ -94,6 +95,7 @@ def test_real_special_values(name, dtype):
     assert_same(actual[special], exact[special].astype(dtype), inputs=[a[special] for a in arrays])
 
 
+@pytest.mark.broad_except("divide-float32")
 @pytest.mark.parametrize(("name", "dtype"), rows("float32", "float64"))
 def test_subnormal_operands_count_as_themselves_or_as_zero(name, dtype):
     tiny = np.array([1, -1, 3, -3, 2**22, -(2**22)], dtype) * np.finfo(dtype).smallest_subnormal

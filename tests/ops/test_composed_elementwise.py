@@ -8,6 +8,7 @@ from support.expressions import check_close, check_refused, check_same, evaluate
 import tensorpy as tp
 
 
+@pytest.mark.broad_except("xp.nan_to_num(x)")
 @rows("""
     x.clip(-1, 2), xp.clip(x, max=0.5), xp.clip(x, a_min=1, a_max=None)
     xp.round(x), x.round(2), xp.around(x, decimals=-1)
@@ -50,6 +51,7 @@ def test_round_of_integers_is_exact(dtype):
         assert_same(tp.round(values, places), np.array(wrapped, "uint64").astype(dtype))
 
 
+@pytest.mark.broad
 def test_isclose_of_integers_neither_wraps_nor_rounds():
     a = np.array([2**40, 2**40, -(2**63), 5, 7])
     b = np.array([2**40 + 1, 2**40 + 2, 2**63 - 1, 5, 6])

@@ -36,6 +36,7 @@ def test_each_axis(axis, rng):
 COUNTS = [1, 2, 3, 4, 5, 7, 8, 10, 16, 17, 33, 256, 257, 1500]
 
 
+@pytest.mark.broad_except("float32-1500")
 @pytest.mark.parametrize(
     ("dtype", "count"),
     with_core(itertools.product(["float32", "uint8", "int64"], COUNTS), ("float32", 257)),

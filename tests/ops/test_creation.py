@@ -130,6 +130,7 @@ def test_full_takes_the_dtype_of_its_value(fill, dtype):
     assert_bits(result, expected)
 
 
+@pytest.mark.broad_except("(7.0,)-float32")
 @pytest.mark.parametrize(
     ("bounds", "dtype"),
     with_core(
@@ -152,6 +153,7 @@ def test_arange(bounds, dtype, routing):
     assert_same(tp.arange(*bounds), np.arange(*bounds, dtype=dtype))
 
 
+@pytest.mark.broad_except("complex64")
 @pytest.mark.parametrize(
     ("bounds", "dtype"),
     [

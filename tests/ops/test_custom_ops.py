@@ -29,6 +29,7 @@ collatz_steps = tp.elementwise(
 )
 
 
+@pytest.mark.broad
 @routed
 def test_it_broadcasts_tensors_arrays_and_scalars(rng):
     a, b = whole_numbers(rng, (5, 1)), whole_numbers(rng, 7, "int16")
@@ -80,6 +81,7 @@ def test_statements_and_dtypes():
     assert_same(swap(tp.full(6, 1 + 2j)), np.full(6, 2 + 1j, "complex64"))
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_a_loop_meets_only_the_values_that_it_is_given():
     # It would never end on 0, on 1 or on the negative number beside the view.

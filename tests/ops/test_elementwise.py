@@ -162,6 +162,7 @@ CORE_ROWS = [
 ]
 
 
+@pytest.mark.broad_except("float32", "int32", "add", "floor_divide")
 @pytest.mark.parametrize(("op", "dtype"), with_core(VALUE_ROWS, *CORE_ROWS))
 def test_op_matches_numpy(op, dtype, rng, routing):
     arrays = operands(rng, op, dtype)
@@ -201,6 +202,7 @@ def test_pow_of_bases_near_one_to_large_exponents(rng):
     check("pow", [bases, rng.uniform(-8000, 8000, 50_000).astype("float32")])
 
 
+@pytest.mark.broad_except("float64", "nextafter-float16")
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize(
     "op",
@@ -222,6 +224,7 @@ def test_error_functions_run_on_the_host_too(op, shape, rng):
     assert_within_ulps(result, getattr(scipy.special, op)(values.astype("float64")), "float32", 1)
 
 
+@pytest.mark.broad_except("5")
 @routed
 @pytest.mark.parametrize("size", [1, 4, 5, 127, 128])
 def test_operands_on_each_side_of_the_routing_thresholds(size, rng):
@@ -229,6 +232,7 @@ def test_operands_on_each_side_of_the_routing_thresholds(size, rng):
     assert_same(tp.tensor(a) * tp.tensor(b) - 3, a * b - 3)
 
 
+@pytest.mark.broad_except("(5, 1)-(1, 7)")
 @pytest.mark.parametrize(
     ("first", "second"),
     with_core(
@@ -269,6 +273,7 @@ def test_fusion_keeps_the_rounding_of_each_step(expression, rng):
         assert_same(expression(*map(tp.tensor, arrays)), expression(*arrays), inputs=arrays)
 
 
+@pytest.mark.broad_except("int8")
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "float16"])
 def test_fused_steps_wrap_and_round_to_a_narrow_dtype(dtype, rng):
     a, b = random_values(rng, (2, 1000), dtype)
@@ -276,6 +281,7 @@ def test_fused_steps_wrap_and_round_to_a_narrow_dtype(dtype, rng):
     assert_same(tp.maximum(x * y + x, y), np.maximum(a * b + a, b), zero_signs=False)
 
 
+@pytest.mark.broad
 @routed
 def test_where_broadcasts_and_takes_scalars(rng):
     mask, values = random_bits(rng, (4, 1), bool), random_values(rng, 9)

@@ -65,6 +65,7 @@ def assert_indexes_like_numpy(base, view, key, tensor_key):
         assert_bits(x, expected)
 
 
+@pytest.mark.broad_except("rows")
 @pytest.mark.parametrize("name", with_core(KEYS, "pairs", "mask of two axes"))
 def test_keys_read_and_write(name, routing):
     key = KEYS[name]
@@ -72,6 +73,7 @@ def test_keys_read_and_write(name, routing):
         assert_indexes_like_numpy(numbered(5, 6, 7), lambda x: x, key, tensor_key)
 
 
+@pytest.mark.broad_except("mask of all")
 @pytest.mark.parametrize("name", ["rows", "outer", "mask of two axes", "mask of all"])
 def test_keys_on_a_view(name):
     def view(x):
@@ -119,6 +121,7 @@ def test_random_keys(key):
         assert_indexes_like_numpy(base, lambda x: x, key, on_device(key))
 
 
+@pytest.mark.broad_except("sparse-float32")
 @pytest.mark.parametrize("dtype", with_core(DTYPE_OF_EACH_SIZE, "uint8"))
 @pytest.mark.parametrize("count", [9, 30_000], ids=["sparse", "dense"])
 def test_bits_move_and_the_last_write_wins(dtype, count, rng):
@@ -136,6 +139,7 @@ def test_bits_move_and_the_last_write_wins(dtype, count, rng):
     assert_bits(snapshot, old)
 
 
+@pytest.mark.broad_except("uint64", "uint32")
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_indices_of_any_integer_dtype(dtype):
     indices = np.array([0, 5, 99, 127, 3, -100 if dtype[0] == "i" else 1], dtype)
@@ -276,6 +280,7 @@ FUNCTIONS = {
 }
 
 
+@pytest.mark.broad_except("take along")
 @pytest.mark.parametrize("name", with_core(FUNCTIONS, "repeat each"))
 def test_functions(name, routing):
     x = numbered(5, 6)
@@ -290,6 +295,7 @@ def test_put_along_axis():
     assert_same(x, expected)
 
 
+@pytest.mark.broad_except("uniforms-30")
 @routed
 @pytest.mark.parametrize("count", [0, 30, 5000])
 def test_bincount(count, rng):

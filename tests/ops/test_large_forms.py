@@ -41,6 +41,7 @@ WALK_ROWS += [
 ]
 
 
+@pytest.mark.broad_except("window-float32")
 @pytest.mark.parametrize(("name", "dtype"), with_core(WALK_ROWS, ("stencil", "float32")))
 def test_walks_along_rows(name, dtype, rng):
     for columns in (804, 805, 806):
@@ -58,6 +59,7 @@ PERMUTATIONS = [
 ]
 
 
+@pytest.mark.broad_except("float32")
 @pytest.mark.parametrize("dtype", with_core(["float32", "uint8", "complex128"], "float32"))
 def test_transposed_copies(dtype, rng):
     for shape, axes in PERMUTATIONS:
@@ -67,6 +69,7 @@ def test_transposed_copies(dtype, rng):
         assert_bits(x[..., ::-1].transpose(axes), values[..., ::-1].transpose(axes))
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_whole_reductions_queued_together_keep_apart(rng):
     values = whole_numbers(rng, 150_000, "int32", bound=1000)

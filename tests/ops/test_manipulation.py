@@ -97,6 +97,7 @@ def test_rank_32(row):
     check_same(row, x=numbered(2, *[1] * 30, 3))
 
 
+@pytest.mark.broad_except("edge", "wrap", "symmetric")
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
     "length", [6, *(pytest.param(n, marks=pytest.mark.thorough) for n in (1, 2, 5))]
@@ -111,6 +112,7 @@ def test_pads_of_every_width(mode, length):
         assert_bits(tp.pad(x, [(0, 0), widths], mode), expected)
 
 
+@pytest.mark.broad_except("xp.pad(x, 1)")
 @rows("""
     xp.pad(x, 1)
     ? xp.pad(x, (2, 0), constant_values=nan)

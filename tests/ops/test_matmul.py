@@ -29,6 +29,7 @@ def check_shapes(rng, first, second, expression=lambda a, b: a @ b):
     check(whole_numbers(rng, first), whole_numbers(rng, second), expression)
 
 
+@pytest.mark.broad_except("(7,)-(7,)")
 @routed
 @pytest.mark.parametrize(
     ("first", "second"),
@@ -57,6 +58,7 @@ def test_vectors_batches_and_broadcasts(first, second, rng):
 
 # Float32 is packed from 8 rows and columns and 2**18 products on, in tiles of 8 to 128; a product
 # with few tiles splits its inner axis into chunks.
+@pytest.mark.broad_except("65")
 @pytest.mark.core
 @pytest.mark.parametrize(
     ("m", "k", "n"),
@@ -100,6 +102,7 @@ def test_large_batches(first, second, rng):
 
 # From 256 on a product with a vector is a reduction; the other forms work in chunks, since
 # llvmpipe silently ends a loop after 65535 turns.
+@pytest.mark.broad_except("8")
 @pytest.mark.parametrize(
     ("m", "k", "n"),
     with_core(
@@ -165,6 +168,7 @@ def test_transposed_operands_in_tiles_of_every_size(layout, rng):
         check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
 
 
+@pytest.mark.broad_except("a @ b.T")
 @pytest.mark.parametrize("layout", with_core(LAYOUTS, "a @ b"))
 def test_operands_whose_lines_begin_anywhere_in_a_texel(layout, rng):
     shapes = [(3, 127, 61, 125), (2, 35, 301, 42), (1, 63, 5003, 63), (1, 1030, 21, 33)]
@@ -175,6 +179,7 @@ def test_operands_whose_lines_begin_anywhere_in_a_texel(layout, rng):
         check_shapes(rng, (batch, m, k), (batch, k, n), LAYOUTS[layout])
 
 
+@pytest.mark.broad
 @pytest.mark.core
 @pytest.mark.gpu
 def test_small_products_of_any_shape_share_three_shaders(rng, fresh_device):
@@ -215,12 +220,14 @@ EPILOGUES = {
 }
 
 
+@pytest.mark.broad_except("to bool")
 @pytest.mark.parametrize("epilogue", EPILOGUES)
 def test_epilogues(epilogue, rng):
     for m, k, n in [(5, 7, 6), (70, 64, 72), (70, 64, 71), (24, 1100, 24)]:
         check_shapes(rng, (m, k), (k, n), EPILOGUES[epilogue])
 
 
+@pytest.mark.broad_except("bool")
 @pytest.mark.parametrize("dtype", with_core(DTYPES, "int32"))
 def test_every_dtype(dtype, rng, routing):
     kind = np.dtype(dtype).kind

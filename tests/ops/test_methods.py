@@ -10,6 +10,7 @@ import tensorpy as tp
 X = numbered(3, 4)[:, [2, 0, 3, 1]] - 5
 
 
+@pytest.mark.broad_except("x.T.tobytes()", 'x.itemsize, x.astype(dtype="int16").itemsize')
 @rows("""
     x.itemsize, x.astype(dtype="int16").itemsize
     x.real, x.imag

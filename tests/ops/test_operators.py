@@ -19,6 +19,7 @@ def python_operator(name):
     return getattr(operator, f"__{name}__")
 
 
+@pytest.mark.broad_except("add")
 @pytest.mark.parametrize("name", with_core(IN_PLACE + COMPARISONS, "sub"))
 def test_binary_operator_with_every_kind_of_operand(name, routing):
     apply = python_operator(name)
@@ -160,6 +161,7 @@ def test_iteration_gives_rows():
         iter(tp.tensor(1))
 
 
+@pytest.mark.broad
 @routed
 def test_a_tensor_of_negative_integer_exponents_truncates():
     base = tp.tensor([[1], [-1], [0], [2], [-7]], dtype="int32")

@@ -29,6 +29,7 @@ def broad(*values):
     return pytest.param(*values, marks=thorough)
 
 
+@pytest.mark.broad_except("cross")
 @pytest.mark.parametrize(
     ("name", "shapes", "keywords"),
     [

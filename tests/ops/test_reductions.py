@@ -62,12 +62,14 @@ TABLE = [
 ]
 
 
+@pytest.mark.broad_except("float32")
 @pytest.mark.parametrize(("name", "dtype"), TABLE)
 def test_rows_and_columns_match_numpy(name, dtype, rng):
     for shape, axis in [((23, 37), 1), ((37, 23), 0), ((5, 1301), 1)]:
         check(name, telling_values(rng, name, shape, dtype), axis)
 
 
+@pytest.mark.broad_except("int64")
 @pytest.mark.parametrize(
     ("name", "dtype"),
     with_core(
@@ -90,6 +92,7 @@ def test_many_wide_columns(name, dtype, rng):
         check(name, telling_values(rng, name, shape, dtype), 1)
 
 
+@pytest.mark.broad_except("sum")
 @pytest.mark.parametrize("name", ["sum", "max"])
 def test_every_set_of_axes(name, rng, routing):
     values = whole_numbers(rng, (2, 3, 4, 5), bound=1000)
@@ -118,6 +121,7 @@ VIEWS = {
 }
 
 
+@pytest.mark.broad_except("sum-fused")
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("name", ["sum", "argmax"])
 def test_views_and_lazy_inputs(name, view, rng):
@@ -143,6 +147,7 @@ def test_ties_go_to_the_first(name, rng):
         check(name, rng.choice(np.array([0.0, -0.0], "float32"), (3, length)), 1)
 
 
+@pytest.mark.broad_except("int64-min")
 @pytest.mark.parametrize("name", NEED_A_VALUE)
 @pytest.mark.parametrize("dtype", ["float32", "int32", "int64", "uint8"])
 def test_values_at_the_ends_of_the_range(name, dtype):
@@ -168,6 +173,7 @@ def test_dtype_argument(given, asked, rng):
     assert_same(tp.tensor(values).sum(1, asked), values.sum(1, asked))
 
 
+@pytest.mark.broad_except("bool-float32")
 @pytest.mark.parametrize(
     ("dtype", "result"),
     with_core(

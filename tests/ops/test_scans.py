@@ -28,23 +28,27 @@ def check_sums(values, axis):
     assert_same(tp.cumsum(tp.tensor(values), axis), np.cumsum(values, axis), zero_signs=False)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_vectors(rng):
     for length in [*LENGTHS, 16_384, 16_385, 65_537, 262_145, 1_100_001]:
         check_sums(whole_numbers(rng, length), 0)
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_rows_begin_anywhere_in_a_window(rng):
     for length in [2, 3, 4, *LENGTHS, 9001]:
         check_sums(whole_numbers(rng, (37, length)), 1)
 
 
+@pytest.mark.broad
 def test_rows_that_span_several_tiles_of_a_group(rng):
     for shape in [(1, 9_000_001), (1801, 5003), (901, 10_007)]:
         check_sums(whole_numbers(rng, shape), 1)
 
 
+@pytest.mark.broad_except("3")
 @pytest.mark.parametrize("inner", [3, pytest.param(4, marks=pytest.mark.core), 130, 132])
 def test_columns(rng, inner):
     for length in [2, *LENGTHS]:
@@ -67,6 +71,7 @@ def check_dtype(rng, dtype, name, shapes):
         assert_same(result, getattr(np, name)(values, axis), zero_signs=False)
 
 
+@pytest.mark.broad_except("bool")
 @pytest.mark.parametrize(
     "dtype, name", [("bool", "cumsum"), ("int32", "cumprod"), ("complex128", "cumsum")]
 )
@@ -122,6 +127,7 @@ def test_special_values_reach_only_what_follows_in_their_row():
         assert_same(tp.cumsum(values, 1), np.cumsum(values, 1))
 
 
+@pytest.mark.broad
 def test_a_product_that_reaches_zero_stays_there():
     values = numbered(2, 300)
     values[1] = [*[1e-10] * 100, *[1e10] * 199, np.inf]
@@ -129,6 +135,7 @@ def test_a_product_that_reaches_zero_stays_there():
         assert_same(tp.cumprod(values, 1), np.cumprod(values, 1), may_flush=True)
 
 
+@pytest.mark.broad
 @routed
 def test_include_initial():
     assert_same(tp.cumulative_sum([1, 2, 3], include_initial=True), [0, 1, 3, 6])

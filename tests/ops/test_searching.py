@@ -82,6 +82,7 @@ def test_digitize(rng, bins):
             assert_same(result, np.digitize(values, bins, right))
 
 
+@pytest.mark.broad
 @pytest.mark.core
 def test_flatnonzero(rng):
     for length in [0, 5, 16, 17, 63, 65, 1025, 4097, 70_001]:
@@ -101,6 +102,7 @@ def test_argwhere_of_a_scalar():
     assert (tp.argwhere(3).shape, tp.argwhere(0).shape) == ((1, 0), (0, 0))
 
 
+@pytest.mark.broad
 @routed
 def test_what_counts_as_zero():
     assert_same(tp.flatnonzero(np.float32([-0.0, np.nan, 0, 1e-40])), [1, 3])
@@ -163,6 +165,7 @@ def test_isin(rng, dtype):
         assert_same(result, np.isin(values, members, invert=invert))
 
 
+@pytest.mark.broad
 def test_isin_with_python_values():
     x = tp.tensor(np.uint8([1, 2, 44, 4, 2]))
     for other in (2, 300, [2, 4, 300]):

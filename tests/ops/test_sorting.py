@@ -169,6 +169,7 @@ def test_medians_do_not_overflow():
     assert_same(tp.median(np.full(6, 60000, "float16")), np.float16(60000))
 
 
+@pytest.mark.broad_except("0.3")
 @pytest.mark.parametrize(
     "q, axis", [(0.3, None), (1, 1), ([0, 0.25, 0.5, 0.9, 1], 0), ([[0.1], [0.7]], (0, 1))]
 )

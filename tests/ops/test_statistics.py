@@ -10,6 +10,7 @@ import tensorpy as tp
 SHAPE = (6, 7, 9)
 
 
+@pytest.mark.broad_except("xp.cov(x[0])")
 @rows("""
     * xp.var(x)
     x.var(1, ddof=1)
@@ -33,6 +34,7 @@ def test_float32(row, rng):
     check_close(row, "float32", 4, x=random_values(rng, SHAPE) + 1)
 
 
+@pytest.mark.broad_except("xp.nanstd(x, -1, ddof=1)")
 @rows("""
     xp.nansum(x, -1)
     xp.nanmean(x, -1)

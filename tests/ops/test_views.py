@@ -29,6 +29,7 @@ KEYS = [
 ]
 
 
+@pytest.mark.broad_except("2")
 @routed
 @pytest.mark.parametrize("key", KEYS)
 def test_basic_indexing(key):

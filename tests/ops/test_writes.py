@@ -34,6 +34,7 @@ KEYS = [
 ]
 
 
+@pytest.mark.broad_except("3-float32-into a copy")
 @pytest.mark.parametrize("is_shared", [False, True], ids=["in place", "into a copy"])
 @pytest.mark.parametrize("dtype", with_core(["uint8", "float32", "complex128"], "uint8"))
 @pytest.mark.parametrize("key", KEYS)
@@ -50,6 +51,7 @@ def test_assignment_changes_its_target_and_nothing_else(key, dtype, is_shared, r
             assert_bits(copy, original)
 
 
+@pytest.mark.broad_except("float32")
 @pytest.mark.parametrize("dtype", with_core(DTYPE_OF_EACH_SIZE, "uint8"))
 def test_elements_that_share_a_texel_do_not_race(dtype, routing):
     values = np.zeros(4099, dtype)
@@ -101,6 +103,7 @@ def test_a_tensor_is_cast_as_it_is_written(dtype):
     assert x.tolist() == [0, 0, 1, -1, 300, 0, 7, 0]
 
 
+@pytest.mark.broad
 @routed
 def test_views_write_through_both_ways():
     x = tp.zeros((3, 4))
@@ -186,6 +189,7 @@ OVERLAPS = [
 ]
 
 
+@pytest.mark.broad_except("spread_one_row")
 @pytest.mark.parametrize("write", with_core(OVERLAPS, add_transpose, small_overlap))
 def test_overlap_acts_as_if_the_input_were_copied_first(write, routing):
     for side in (8, 300):

@@ -51,6 +51,7 @@ def test_values(name):
     np.testing.assert_allclose(result, expected, rtol=1e-5 if "gelu" in name else 1e-6, atol=1e-14)
 
 
+@pytest.mark.broad
 def test_dtypes():
     integers = np.arange(-4, 5, dtype="int32")
     assert_same(nn.relu(integers), np.maximum(integers, 0))

@@ -65,6 +65,7 @@ def test_small_images(rng):
 
 # From 2**18 products on, float32 goes by whole texels: channels and outputs that do not fill them
 # are padded, and a product with few tiles is split along the taps and channels.
+@pytest.mark.broad_except("(3, 3, 256, 64)")
 @pytest.mark.parametrize(
     ("images", "filter"),
     [
@@ -96,6 +97,7 @@ def test_groups(images, filter, groups, rng):
     check(rng, images, filter, groups=groups, padding="same")
 
 
+@pytest.mark.broad_except("3-1")
 @pytest.mark.parametrize(
     ("channels", "multiplier"),
     [core(8, 1), (36, 1), (3, 1), (1, 4), (4, 3), pytest.param(4, 16, marks=pytest.mark.thorough)],

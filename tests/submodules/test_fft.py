@@ -150,6 +150,7 @@ def test_several_axes(rng, name, shape, keywords):
     check(name, samples_for(rng, name, shape), **keywords)
 
 
+@pytest.mark.broad_except("fft2")
 @pytest.mark.parametrize("name", ["fft2", "ifft2", core("rfft2"), "irfft2"])
 def test_two_axes_are_the_last(rng, name):
     check(name, samples_for(rng, name, (3, 16, 9 if name == "irfft2" else 16)))

@@ -61,6 +61,7 @@ def quick(rows, count=1, marks=()):
 SIZES = [(64, 64), (333, 517), (HEIGHT, WIDTH), (40, 300), (1, 1), (HEIGHT - 1, WIDTH + 1)]
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("size", quick(SIZES, marks=pytest.mark.core))
 def test_bilinear_resize_matches_opencv(size):
     expected = cv2.resize(FLOAT_PHOTO, size[::-1], interpolation=cv2.INTER_LINEAR)
@@ -166,6 +167,7 @@ def test_an_image_of_one_pixel(border):
     assert_close(image.remap(pixel, columns, rows, border=border), expected)
 
 
+@pytest.mark.broad_except("matrix0")
 @pytest.mark.parametrize(
     ("matrix", "opencv"), [(ROTATION, cv2.warpAffine), (PERSPECTIVE, cv2.warpPerspective)]
 )
@@ -217,6 +219,7 @@ def test_infinities_stay_infinite():
 # gaussian_blur
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("border", quick(BORDERS))
 def test_blur_matches_scipy(border):
     options = {"mode": BORDERS[border][1], "cval": 40, "axes": (0, 1)}
@@ -271,6 +274,7 @@ def test_dtypes(name, dtype):
     np.testing.assert_allclose(result, FUNCTIONS[name](picture.astype("float32")), 0, tolerance)
 
 
+@pytest.mark.broad_except("blur")
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", FUNCTIONS)
 @pytest.mark.parametrize("dtype", quick(["uint8", "float32"]))

@@ -26,6 +26,7 @@ def from_lapack(function):
     return compute(function, falls_back=on_gpu())
 
 
+@pytest.mark.broad_except("0-float32")
 @pytest.mark.parametrize("dtype", ["float32", pytest.param("complex64", marks=thorough)])
 @pytest.mark.parametrize("order", [2, 1, 0, np.inf, -np.inf, 3, -1, 0.5])
 def test_vector_norms(rng, order, dtype):

@@ -46,6 +46,7 @@ ALL_SHAPES = [
 ]
 
 
+@pytest.mark.broad_except("(2, 3, 77)")
 @pytest.mark.parametrize("shape", ALL_SHAPES, ids=str)
 def test_softmax(shape, rng):
     # Each row lies somewhere else, so that a neighbour's statistics would show.
@@ -54,6 +55,7 @@ def test_softmax(shape, rng):
     assert_close(tp.nn.log_softmax(x), log_softmax(x), against=1)
 
 
+@pytest.mark.broad_except("(2, 3, 77)")
 @pytest.mark.parametrize("shape", ALL_SHAPES, ids=str)
 def test_layer_norm(shape, rng):
     x = (random_values(rng, shape) + 1) * np.exp(random_values(rng, (*shape[:-1], 1)))
@@ -169,6 +171,7 @@ def attention(query, key, value, added=0.0, scale=None):
     return np.nan_to_num(np.exp(log_softmax(scores))) @ value
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "shapes",
     [
@@ -208,6 +211,7 @@ def test_a_mask_may_have_leading_axes_that_only_the_values_have(rng):
     assert_close(tp.nn.attention(*operands, mask=added), attention(*operands, added), against=1)
 
 
+@pytest.mark.broad
 def test_a_query_that_sees_no_key_gives_zeros(rng):
     operands = [random_values(rng, (length, 4)) for length in (5, 7, 7)]
     seen = np.tri(5, 7, -1, bool)

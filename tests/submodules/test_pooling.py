@@ -40,6 +40,7 @@ def assert_pools(array, x, window, stride, padding, pairs, dilation):
     np.testing.assert_allclose(average, exact, tolerance, tolerance * np.abs(exact).max(initial=0))
 
 
+@pytest.mark.broad_except("5")
 @pytest.mark.parametrize(
     ("shape", "window", "stride", "padding", "pairs", "dilation"),
     [

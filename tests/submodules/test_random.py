@@ -154,6 +154,7 @@ def test_uniform():
     assert_frequencies(np.histogram2d(values[::2], values[1::2], 32, [(-2, 6)] * 2)[0].ravel())
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("dtype", ["float32", pytest.param("float64", marks=thorough)])
 def test_normal_and_exponential(dtype):
     rng = default_rng(11)
@@ -224,6 +225,7 @@ def test_permutation_and_shuffle():
     assert_bits(x, array)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("convert", [list, pytest.param(tp.tensor, marks=thorough)])
 def test_choice_follows_p(convert):
     chances = [0, 0.5, 0.001, 0, 0.3, 0.199, 0]
