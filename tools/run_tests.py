@@ -100,18 +100,23 @@ def run(configuration: str, scope: str, pytest_arguments: list[str], folder: Pat
     """Prints one line, after pytest's own report if it failed."""
     sanitizer = next((name for name in sanitizers.SANITIZERS if name in configuration), None)
     junit_report = folder / f"{configuration}.xml"
+    # A comma would end the path in a sanitizer's options.
+    log = folder / configuration.replace(",", "-")
+    variables = environment(configuration)
+    if sanitizer:
+        variables |= sanitizers.environment(sanitizer, log)
     arguments = ["-q", "-m", SCOPES[scope], f"--junitxml={junit_report}", *pytest_arguments]
     process = subprocess.run(
         [sys.executable, "-m", "pytest", *arguments],
         cwd=sanitizers.build(sanitizer) if sanitizer else ROOT,
-        env=environment(configuration) | (sanitizers.environment(sanitizer) if sanitizer else {}),
+        env=variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
     )
-    reports = sanitizers.take_reports(sanitizer) if sanitizer else ""
+    reports = sanitizers.read_reports(log)
     passed = process.returncode == 0 and not reports
     totals = process.stdout.strip().rpartition("\n")[2]
     line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<12}{totals}\n"

@@ -21,10 +21,6 @@ OPTIONS = {
 }
 
 
-def reports_folder(name: str) -> Path:
-    return ROOT / "build" / name / "reports"
-
-
 @cache
 def build(name: str) -> Path:
     """A tree to run pytest in: the package with this build, and links to the rest."""
@@ -42,7 +38,6 @@ def build(name: str) -> Path:
     for entry in ROOT.iterdir():
         if entry.name not in ("tensorpy", "build") and not entry.name.startswith("."):
             (tree / entry.name).symlink_to(entry)
-    reports_folder(name).mkdir()
     return tree
 
 
@@ -51,10 +46,12 @@ def library_path(file_name: str) -> str:
     return subprocess.check_output([*compiler, f"-print-file-name={file_name}"], text=True).strip()
 
 
-def environment(name: str) -> dict[str, str]:
-    """The interpreter is not built with the runtime, so it is preloaded."""
+def environment(name: str, log: Path) -> dict[str, str]:
+    """The interpreter is not built with the runtime, so it is preloaded.
+
+    A process with something to report writes it to `log`, with its id as a suffix.
+    """
     _, runtime, variables = SANITIZERS[name]
-    log = reports_folder(name) / "report"
     return {
         # The runtime must find C++'s exception support when it starts.
         "LD_PRELOAD": f"{library_path(runtime)} {library_path('libstdc++.so.6')}",
@@ -63,10 +60,6 @@ def environment(name: str) -> dict[str, str]:
     }
 
 
-def take_reports(name: str) -> str:
-    """What any process has reported since the last call."""
-    text = ""
-    for path in sorted(reports_folder(name).iterdir()):
-        text += path.read_text(errors="replace")
-        path.unlink()
-    return text
+def read_reports(log: Path) -> str:
+    paths = sorted(log.parent.glob(f"{log.name}.[0-9]*"))
+    return "".join(path.read_text(errors="replace") for path in paths)
