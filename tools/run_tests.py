@@ -92,7 +92,7 @@ def seconds_by_file(junit_report: Path) -> Counter[str]:
     # A pytest that crashed has written none.
     if junit_report.exists():
         for case in ElementTree.parse(junit_report).iter("testcase"):
-            seconds[case.get("classname", "").replace(".", "/") + ".py"] += float(case.get("time"))
+            seconds[case.get("file", "")] += float(case.get("time", 0))
     return seconds
 
 
@@ -105,9 +105,10 @@ def run(configuration: str, scope: str, pytest_arguments: list[str], folder: Pat
     variables = environment(configuration)
     if sanitizer:
         variables |= sanitizers.environment(sanitizer, log)
-    arguments = ["-q", "-m", SCOPES[scope], f"--junitxml={junit_report}", *pytest_arguments]
+    # This family of report names the file of each test.
+    reporting = ["-q", f"--junitxml={junit_report}", "-o", "junit_family=xunit1"]
     process = subprocess.run(
-        [sys.executable, "-m", "pytest", *arguments],
+        [sys.executable, "-m", "pytest", *reporting, "-m", SCOPES[scope], *pytest_arguments],
         cwd=sanitizers.build(sanitizer) if sanitizer else ROOT,
         env=variables,
         stdin=subprocess.DEVNULL,
