@@ -40,7 +40,7 @@ int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   return status;
 }
 
-int tp_graph_for_each_shown(const TpCall *call, int (*action)(const TpCall *, TpNode *)) {
+int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *)) {
   /* Evaluating a node takes others out of the list, so each is moved aside before its action. */
   TpLink *lazy = &call->graph->lazy;
   TpLink seen;

@@ -29,44 +29,44 @@ typedef struct {
   TpOrphans orphans;
   bool borrows;
   const TpNode *largest; /* leaf */
-} Extent;
+} Measurement;
 
 static int own_cost(const TpNode *node) {
   if (node->custom) return node->custom->cost;
   return node->kind == TP_NODE_MAP ? tp_op_cost(node->op, node->dtype) : 1;
 }
 
-static void measure_into(Extent *extent, TpNode *node, uint64_t visit) {
+static void measure_into(Measurement *measured, TpNode *node, uint64_t visit) {
   node->visit = visit;
-  extent->cost += own_cost(node);
+  measured->cost += own_cost(node);
   for (int i = 0; i < node->operand_count; i++) {
     TpNode *operand = node->operands[i].value.node;
     bool lazy = tp_node_is_lazy(operand);
-    extent->leaves += !lazy;
+    measured->leaves += !lazy;
     if (node->operands[i].uniform || operand->visit == visit) continue;
     if (lazy) {
-      measure_into(extent, operand, visit);
+      measure_into(measured, operand, visit);
       continue;
     }
     operand->visit = visit;
-    extent->sources++;
-    extent->borrows = extent->borrows || operand->borrowed_buffer;
+    measured->sources++;
+    measured->borrows = measured->borrows || operand->borrowed_buffer;
     int64_t orphan_bytes = operand->cells == 0 ? tp_node_bytes(operand) : 0;
-    extent->orphans.total_bytes += orphan_bytes;
-    extent->orphans.largest_bytes = tp_max(extent->orphans.largest_bytes, orphan_bytes);
+    measured->orphans.total_bytes += orphan_bytes;
+    measured->orphans.largest_bytes = tp_max(measured->orphans.largest_bytes, orphan_bytes);
     /* A layer's weights outlive its result, and computing that now would lose its epilogue. */
     bool is_weights = node->kind == TP_NODE_MATMUL && i == 1 && operand->cells > 0 &&
                       tp_node_bytes(operand) <= MAX_ORPHAN_BYTES;
     if (is_weights) continue;
-    if (!extent->largest || tp_node_bytes(operand) > tp_node_bytes(extent->largest))
-      extent->largest = operand;
+    if (!measured->largest || tp_node_bytes(operand) > tp_node_bytes(measured->largest))
+      measured->largest = operand;
   }
 }
 
-static Extent measure(const TpCall *call, TpNode *node) {
-  Extent extent = {0};
-  measure_into(&extent, node, ++call->graph->visit);
-  return extent;
+static Measurement measure(const TpCall *call, TpNode *node) {
+  Measurement measured = {0};
+  measure_into(&measured, node, ++call->graph->visit);
+  return measured;
 }
 
 TpOrphans tp_fuse_orphans(const TpCall *call, TpNode *node) { return measure(call, node).orphans; }
@@ -86,41 +86,43 @@ static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
 static int max_sources(const TpCall *call) { return tp_gpu_info(call->graph->gpu)->max_sources; }
 
 /* From the operands alone, so that work which they share counts twice. */
-static TpLoad estimate(const TpNode *node) {
-  TpLoad load = {own_cost(node)};
+static TpTreeSize estimate(const TpNode *node) {
+  TpTreeSize tree_size = {own_cost(node)};
   for (int i = 0; i < node->operand_count; i++) {
     const TpNode *operand = node->operands[i].value.node;
-    TpLoad part = operand->kind == TP_NODE_COUNTER ? (TpLoad){1} : operand->load;
+    TpTreeSize part = operand->kind == TP_NODE_COUNTER ? (TpTreeSize){1} : operand->tree_size;
     if (!tp_node_is_lazy(operand))
-      part = (TpLoad){0, 1, !node->operands[i].uniform,
-                      operand->borrowed_buffer || tp_node_bytes(operand) > TP_MIN_LARGE_BYTES};
-    load = (TpLoad){load.cost + part.cost, load.leaves + part.leaves, load.sources + part.sources,
-                    load.reads_much || part.reads_much};
+      part = (TpTreeSize){0, 1, !node->operands[i].uniform,
+                          operand->borrowed_buffer || tp_node_bytes(operand) > TP_MIN_LARGE_BYTES};
+    tree_size = (TpTreeSize){tree_size.cost + part.cost, tree_size.leaves + part.leaves,
+                             tree_size.sources + part.sources,
+                             tree_size.reads_large_source || part.reads_large_source};
   }
-  return load;
+  return tree_size;
 }
 
-static bool is_too_large(const TpCall *call, TpLoad load) {
-  return load.cost > MAX_COST || load.leaves > MAX_LEAVES || load.sources > max_sources(call);
+static bool is_too_large(const TpCall *call, TpTreeSize tree_size) {
+  return tree_size.cost > MAX_COST || tree_size.leaves > MAX_LEAVES ||
+         tree_size.sources > max_sources(call);
 }
 
 static int bound(const TpCall *call, TpNode *node) {
   /* On small tensors, a walk for each op would be a fifth of the time. */
-  node->load = estimate(node);
-  if (!node->load.reads_much && !is_too_large(call, node->load)) return 0;
+  node->tree_size = estimate(node);
+  if (!node->tree_size.reads_large_source && !is_too_large(call, node->tree_size)) return 0;
   for (;;) {
-    Extent extent = measure(call, node);
-    int64_t largest_bytes = extent.largest ? tp_node_bytes(extent.largest) : 0;
-    node->load = (TpLoad){extent.cost, extent.leaves, extent.sources,
-                          extent.borrows || largest_bytes > TP_MIN_LARGE_BYTES};
-    bool too_large = is_too_large(call, node->load) ||
-                     extent.orphans.total_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
+    Measurement measured = measure(call, node);
+    int64_t largest_bytes = measured.largest ? tp_node_bytes(measured.largest) : 0;
+    node->tree_size = (TpTreeSize){measured.cost, measured.leaves, measured.sources,
+                                   measured.borrows || largest_bytes > TP_MIN_LARGE_BYTES};
+    bool too_large = is_too_large(call, node->tree_size) ||
+                     measured.orphans.total_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
     TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
     if (!cut) {
-      if (extent.orphans.largest_bytes > TP_MIN_LARGE_BYTES) tp_node_list_holder(node);
-      bool sparse = extent.largest && largest_bytes > TP_MIN_LARGE_BYTES &&
-                    extent.largest->count / SPARSE_RATIO > node->count;
-      return sparse || extent.borrows ? tp_graph_evaluate(call, node) : 0;
+      if (measured.orphans.largest_bytes > TP_MIN_LARGE_BYTES) tp_node_list_holder(node);
+      bool sparse = measured.largest && largest_bytes > TP_MIN_LARGE_BYTES &&
+                    measured.largest->count / SPARSE_RATIO > node->count;
+      return sparse || measured.borrows ? tp_graph_evaluate(call, node) : 0;
     }
     if (tp_graph_evaluate(call, cut) < 0) return -1;
   }
@@ -309,7 +311,7 @@ static bool attempt(Fuser *fuser) {
 }
 
 /* Each failed attempt makes one more node ready, and an op on ready nodes always fits. */
-static int clear_the_way(Fuser *fuser) {
+static int evaluate_blocker(Fuser *fuser) {
   TpNode *root = fuser->request->root.node;
   TpNode *cut = fuser->blocker;
   if (fuser->failed) return -1;
@@ -329,7 +331,7 @@ TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request) {
   fuser->request = request;
   fuser->failed = false;
   while (!attempt(fuser)) {
-    if (clear_the_way(fuser) == 0) continue;
+    if (evaluate_blocker(fuser) == 0) continue;
     free(fuser);
     return NULL;
   }

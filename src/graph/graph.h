@@ -77,7 +77,7 @@ TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFouri
 int tp_graph_evaluate(const TpCall *call, TpNode *node);
 /* Calls `action` on each lazy node that a tensor shows, oldest first, until it fails. Returns how
  * many of them it evaluated. */
-int tp_graph_for_each_shown(const TpCall *call, int (*action)(const TpCall *, TpNode *));
+int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *));
 /* A future whose values are the node's. The node may be empty. */
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background);
 

@@ -99,7 +99,8 @@ static void drop_operands(TpNode *node) {
     TpNode *operand = node->operands[i].value.node;
     tp_list_remove(&node->operands[i].link);
     /* It may have been spared for this node's sake. */
-    if (tp_node_is_lazy(operand) && operand->load.reads_much) tp_node_list_holder(operand);
+    if (tp_node_is_lazy(operand) && operand->tree_size.reads_large_source)
+      tp_node_list_holder(operand);
     tp_node_release(operand);
   }
   node->operand_count = 0;

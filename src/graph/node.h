@@ -36,8 +36,8 @@ typedef enum {
 /* What a lazy node and those below it amount to, at most. */
 typedef struct {
   int cost, leaves, sources;
-  bool reads_much; /* some source is large, or borrowed */
-} TpLoad;
+  bool reads_large_source; /* some source is large, or borrowed */
+} TpTreeSize;
 
 struct TpNode {
   int refs;
@@ -63,7 +63,7 @@ struct TpNode {
   TpDType operand_dtype; /* what the operands are cast to; a condition is cast to bool */
   TpWindows windows;     /* of a product that is a convolution */
   int fusions;           /* kernels that have computed this node on the way to something else */
-  TpLoad load;           /* when it was made */
+  TpTreeSize tree_size;  /* when it was made */
   uint64_t visit;        /* the last walk that saw it */
   int operand_count;
   TpEdge operands[];

@@ -50,5 +50,5 @@ static int free_orphans_of(const TpCall *call, TpNode *node) {
 }
 
 bool tp_orphans_free_memory(const TpCall *call) {
-  return tp_graph_for_each_shown(call, free_orphans_of) > 0;
+  return tp_graph_for_each_lazy_tensor(call, free_orphans_of) > 0;
 }

@@ -146,8 +146,8 @@ def use_image(device: Device, kind: Kind, name: int, use: Callable[[Description]
 @contextmanager
 def gl_context(self: Device, /) -> Iterator[None]:
     """Within the block, a context that shares this device's objects is current on this thread."""
-    guest = _core.enter_guest(self)
+    lent = _core.enter_lent_context(self)
     try:
         yield
     finally:
-        _core.leave_guest(guest)
+        _core.leave_lent_context(lent)

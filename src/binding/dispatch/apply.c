@@ -35,30 +35,31 @@ static bool has_row_kernel(const TpGpu *gpu, const TpValue *rows) {
          tp_gpu_normalises(gpu, rows->view.shape[rows->view.rank - 1]);
 }
 
-static Obstacle unmet_need(const TpGpu *gpu, const Application *use) {
-  TpDType dtype = use->signature.operands;
-  switch (tp_primitives[use->primitive].needs) {
+static Obstacle unmet_need(const TpGpu *gpu, const Application *application) {
+  TpDType dtype = application->signature.operands;
+  switch (tp_primitives[application->primitive].needs) {
   case TP_NEEDS_ARITHMETIC:
-    if (!tp_gpu_has_function(use->op, dtype))
+    if (!tp_gpu_has_function(application->op, dtype))
       return (Obstacle){TENSORPY_LACKS, tp_dtype_name(dtype)};
     return dtype_obstacle(gpu, dtype);
   case TP_NEEDS_DTYPES:
-    return dtype_obstacle(gpu, tp_gpu_computes(gpu, dtype) ? use->signature.result : dtype);
+    return dtype_obstacle(gpu, tp_gpu_computes(gpu, dtype) ? application->signature.result : dtype);
   case TP_NEEDS_SCATTERED_STORES:
     return (Obstacle){tp_gpu_info(gpu)->has_scattered_stores ? NO_OBSTACLE : DEVICE_LACKS,
                       "use atomics"};
   case TP_NEEDS_ROW_KERNEL:
-    return (Obstacle){has_row_kernel(gpu, use->operands) ? NO_OBSTACLE : DEVICE_LACKS,
+    return (Obstacle){has_row_kernel(gpu, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
                       "do such rows in one kernel"};
   default: return (Obstacle){NO_OBSTACLE};
   }
 }
 
-static Obstacle find_obstacle(const TpGpu *gpu, const Application *use) {
+static Obstacle find_obstacle(const TpGpu *gpu, const Application *application) {
   if (!gpu) return (Obstacle){DEVICE_LACKS, "run GLSL"};
-  Obstacle obstacle = unmet_need(gpu, use);
-  for (int i = 0; i < use->operand_count && obstacle.kind == NO_OBSTACLE; i++)
-    obstacle = cast_obstacle(gpu, tp_value_dtype(&use->operands[i]), tp_operand_dtype(use, i));
+  Obstacle obstacle = unmet_need(gpu, application);
+  for (int i = 0; i < application->operand_count && obstacle.kind == NO_OBSTACLE; i++)
+    obstacle = cast_obstacle(gpu, tp_value_dtype(&application->operands[i]),
+                             tp_operand_dtype(application, i));
   return obstacle;
 }
 
@@ -96,73 +97,78 @@ static bool is_small_host_value(const Call *call, const TpNode *node, int32_t co
 }
 
 /* Whether the host is the right place, whatever the device can do. */
-static bool prefers_host(const Call *call, const Application *use) {
+static bool prefers_host(const Call *call, const Application *application) {
   if (!call->device->graph.gpu) return true;
-  for (int i = 0; i < use->operand_count; i++)
-    if (!is_small_host_value(call, use->operands[i].node, tp_view_count(&use->operands[i].view)))
+  for (int i = 0; i < application->operand_count; i++)
+    if (!is_small_host_value(call, application->operands[i].node,
+                             tp_view_count(&application->operands[i].view)))
       return false;
-  return !use->target || is_small_host_value(call, use->target->node, use->target->node->count);
+  return !application->target ||
+         is_small_host_value(call, application->target->node, application->target->node->count);
 }
 
 static bool runs_on_host(const Primitive *primitive) {
   return primitive->numpy || primitive->write_on_host;
 }
 
-static TpNode *run_on_device(Call *call, const Application *use) {
+static TpNode *run_on_device(Call *call, const Application *application) {
   TpNode *node = NULL;
-  do node = tp_checked(tp_primitives[use->primitive].on_device(&call->engine, use));
+  do node = tp_checked(tp_primitives[application->primitive].on_device(&call->engine, application));
   while (!node && tp_device_recover_memory(call->device));
   return node;
 }
 
-TpNode *tp_apply(Call *call, const Application *use) {
-  const Primitive *primitive = &tp_primitives[use->primitive];
-  if (!runs_on_host(primitive) || !prefers_host(call, use)) {
-    Obstacle obstacle = find_obstacle(call->device->graph.gpu, use);
-    if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, use);
+TpNode *tp_apply(Call *call, const Application *application) {
+  const Primitive *primitive = &tp_primitives[application->primitive];
+  if (!runs_on_host(primitive) || !prefers_host(call, application)) {
+    Obstacle obstacle = find_obstacle(call->device->graph.gpu, application);
+    if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, application);
     if (announce_fallback(call, obstacle, runs_on_host(primitive)) < 0) return NULL;
   }
   tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
-  if (primitive->numpy) return tp_numpy_apply(call, use);
-  return primitive->write_on_host(call, use) < 0 ? NULL : tp_node_retain(use->target->node);
+  if (primitive->numpy) return tp_numpy_apply(call, application);
+  return primitive->write_on_host(call, application) < 0
+             ? NULL
+             : tp_node_retain(application->target->node);
 }
 
-int tp_apply_write(Call *call, const Application *use) {
+int tp_apply_write(Call *call, const Application *application) {
   /* Another thread may dispose of the tensor while this one waits. */
-  TpCell *cell = tp_cell_retain(use->target);
-  TpNode *node = tp_apply(call, use);
+  TpCell *cell = tp_cell_retain(application->target);
+  TpNode *node = tp_apply(call, application);
   int status = node ? 0 : -1;
   tp_node_release(node);
   tp_cell_release(cell);
   return status;
 }
 
-TpNode *tp_apply_sum(Call *call, Application use) {
-  if (use.signature.operands != TP_FLOAT16) return tp_apply(call, &use);
-  use.signature = (TpSignature){TP_FLOAT32, TP_FLOAT32};
-  TpValue sums = {tp_apply(call, &use), tp_view_dense(use.shape)};
+TpNode *tp_apply_sum(Call *call, Application application) {
+  if (application.signature.operands != TP_FLOAT16) return tp_apply(call, &application);
+  application.signature = (TpSignature){TP_FLOAT32, TP_FLOAT32};
+  TpValue sums = {tp_apply(call, &application), tp_view_dense(application.shape)};
   TpNode *narrow = sums.node ? tp_cast(call, &sums, TP_FLOAT16) : NULL;
   tp_value_clear(&sums);
   return narrow;
 }
 
-PyObject *tp_call_op(const char *name, PyObject *const *objects, Application use, OpBody *body) {
-  assert(use.operand_count <= MAX_LOADED_OPERANDS);
+PyObject *tp_call_op(const char *name, PyObject *const *objects, Application application,
+                     OpBody *body) {
+  assert(application.operand_count <= MAX_LOADED_OPERANDS);
   Call call;
   TpValue operands[MAX_LOADED_OPERANDS];
   PyObject *result = NULL;
   int loaded = 0;
-  int status = tp_call_begin(&call, name, objects, use.operand_count);
-  for (; status == 0 && loaded < use.operand_count; loaded++)
+  int status = tp_call_begin(&call, name, objects, application.operand_count);
+  for (; status == 0 && loaded < application.operand_count; loaded++)
     status = tp_value_from_object(&call, objects[loaded], &operands[loaded]);
   if (status == 0 && loaded > 0) {
     TpView shape = operands[0].view;
     TpDType dtype = tp_value_dtype(operands);
-    use.operands = operands;
-    use.signature = (TpSignature){dtype, dtype};
-    use.shape = &shape;
-    result =
-        tp_call_result(&call, body ? body(&call, &use, &shape) : tp_apply(&call, &use), &shape);
+    application.operands = operands;
+    application.signature = (TpSignature){dtype, dtype};
+    application.shape = &shape;
+    result = tp_call_result(
+        &call, body ? body(&call, &application, &shape) : tp_apply(&call, &application), &shape);
   }
   for (int i = 0; i < loaded; i++) tp_value_clear(&operands[i]);
   return tp_call_end(&call, result);
@@ -182,10 +188,11 @@ static PyObject *can_apply(PyObject *module, PyObject *args) {
     return PyErr_Format(PyExc_ValueError, "can_apply: there is no primitive %s", name);
   Call call = {name, tensor->device, tp_flags_current()};
   TpValue operand = {tensor->cell->node, tensor->view};
-  Application use = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
-  return PyBool_FromLong(prefers_host(&call, &use)
+  Application application = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
+  return PyBool_FromLong(prefers_host(&call, &application)
                              ? runs_on_host(&tp_primitives[id])
-                             : find_obstacle(tensor->device->graph.gpu, &use).kind == NO_OBSTACLE);
+                             : find_obstacle(tensor->device->graph.gpu, &application).kind ==
+                                   NO_OBSTACLE);
 }
 
 static PyObject *has_doubles(PyObject *module, PyObject *args) {

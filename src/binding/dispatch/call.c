@@ -68,7 +68,7 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   TpNode *node = tensor->cell->node;
   TpGpu *gpu = call->device->graph.gpu;
   if (node->borrowed_buffer && !call->borrows) {
-    if (tp_gpu_follow_caller(gpu) < 0) return tp_raise_status();
+    if (tp_gpu_order_after_caller(gpu) < 0) return tp_raise_status();
     call->borrows = true;
   }
   value->view = tensor->view;

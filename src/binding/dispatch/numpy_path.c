@@ -54,37 +54,37 @@ static PyObject *as_array(Call *call, const TpValue *value, TpDType dtype) {
   return array;
 }
 
-static PyObject *arguments_of(Call *call, const Application *use) {
-  const Primitive *primitive = &tp_primitives[use->primitive];
-  PyObject *arguments = PyTuple_New(use->operand_count);
-  for (int i = 0; arguments && i < use->operand_count; i++) {
-    PyObject *array = as_array(call, &use->operands[i], tp_operand_dtype(use, i));
+static PyObject *arguments_of(Call *call, const Application *application) {
+  const Primitive *primitive = &tp_primitives[application->primitive];
+  PyObject *arguments = PyTuple_New(application->operand_count);
+  for (int i = 0; arguments && i < application->operand_count; i++) {
+    PyObject *array = as_array(call, &application->operands[i], tp_operand_dtype(application, i));
     if (array)
       PyTuple_SET_ITEM(arguments, i, array);
     else
       Py_CLEAR(arguments);
   }
   if (!arguments || !primitive->parameters) return arguments;
-  PyObject *parameters = primitive->parameters(use);
+  PyObject *parameters = primitive->parameters(application);
   Py_SETREF(arguments, parameters ? PySequence_Concat(arguments, parameters) : NULL);
   Py_XDECREF(parameters);
   return arguments;
 }
 
-static PyObject *equivalent_of(const Application *use) {
-  const char *name = tp_primitives[use->primitive].numpy;
-  if (strcmp(name, TP_BY_VARIANT) == 0) name = use->variant;
+static PyObject *equivalent_of(const Application *application) {
+  const char *name = tp_primitives[application->primitive].numpy;
+  if (strcmp(name, TP_BY_VARIANT) == 0) name = application->variant;
   PyObject *own = PyDict_GetItemString(tp_callbacks.numpy_equivalents, name);
   return own ? Py_NewRef(own) : PyObject_GetAttrString(tp_binding.numpy, name);
 }
 
-TpNode *tp_numpy_apply(Call *call, const Application *use) {
-  PyObject *arguments = arguments_of(call, use);
-  PyObject *function = arguments ? equivalent_of(use) : NULL;
+TpNode *tp_numpy_apply(Call *call, const Application *application) {
+  PyObject *arguments = arguments_of(call, application);
+  PyObject *function = arguments ? equivalent_of(application) : NULL;
   PyObject *context = function ? enter_quiet() : NULL;
   PyObject *result = context ? PyObject_Call(function, arguments, NULL) : NULL;
   TpValue value = {0};
-  if (result) tp_value_from_array_like(call, result, use->signature.result, &value);
+  if (result) tp_value_from_array_like(call, result, application->signature.result, &value);
   leave_quiet(context);
   Py_XDECREF(result);
   Py_XDECREF(function);
@@ -136,23 +136,25 @@ static int write_view(Call *call, TpCell *cell, const TpView *target, const TpVa
   return status;
 }
 
-int tp_numpy_write(Call *call, const Application *use) {
-  return write_view(call, use->target, use->shape, use->operands);
+int tp_numpy_write(Call *call, const Application *application) {
+  return write_view(call, application->target, application->shape, application->operands);
 }
 
 /* NumPy may give up the GIL, so the choice is made again if another write came meanwhile. */
-int tp_numpy_write_where(Call *call, const Application *use) {
-  TpCell *cell = use->target;
+int tp_numpy_write_where(Call *call, const Application *application) {
+  TpCell *cell = application->target;
   for (;;) {
     uint64_t version = cell->version;
-    TpValue inputs[] = {
-        use->operands[0], use->operands[1], {tp_node_retain(cell->node), *use->shape}};
-    Application select = {TP_PRIMITIVE_WHERE, inputs, 3, use->signature, use->shape};
-    TpValue chosen = {tp_numpy_apply(call, &select), tp_view_dense(use->shape)};
+    TpValue inputs[] = {application->operands[0],
+                        application->operands[1],
+                        {tp_node_retain(cell->node), *application->shape}};
+    Application select = {TP_PRIMITIVE_WHERE, inputs, 3, application->signature,
+                          application->shape};
+    TpValue chosen = {tp_numpy_apply(call, &select), tp_view_dense(application->shape)};
     tp_value_clear(&inputs[2]);
     if (!chosen.node) return -1;
     bool is_current = cell->version == version;
-    int status = is_current ? write_view(call, cell, use->shape, &chosen) : 0;
+    int status = is_current ? write_view(call, cell, application->shape, &chosen) : 0;
     tp_value_clear(&chosen);
     if (is_current) return status;
   }
@@ -164,11 +166,11 @@ static PyArrayObject *contiguous_input(Call *call, const TpValue *value, TpDType
   return (PyArrayObject *)array;
 }
 
-int tp_numpy_scatter(Call *call, const Application *use) {
-  TpCell *cell = use->target;
-  PyArrayObject *places = contiguous_input(call, &use->operands[0], TP_INT32);
+int tp_numpy_scatter(Call *call, const Application *application) {
+  TpCell *cell = application->target;
+  PyArrayObject *places = contiguous_input(call, &application->operands[0], TP_INT32);
   PyArrayObject *source =
-      places ? contiguous_input(call, &use->operands[1], cell->node->dtype) : NULL;
+      places ? contiguous_input(call, &application->operands[1], cell->node->dtype) : NULL;
   int status = source ? unshare_on_host(call, cell) : -1;
   npy_intp size = tp_dtype_size(cell->node->dtype);
   npy_intp count = status == 0 ? tp_min(PyArray_SIZE(places), PyArray_SIZE(source)) : 0;

@@ -4,162 +4,170 @@
 
 /* The calls of the graph */
 
-static TpNode *cast(const TpCall *call, const Application *use) {
-  return tp_graph_cast(call, use->operands, use->signature.result);
+static TpNode *cast(const TpCall *call, const Application *application) {
+  return tp_graph_cast(call, application->operands, application->signature.result);
 }
 
-static TpNode *bitcast(const TpCall *call, const Application *use) {
-  return tp_graph_bitcast(call, use->operands, use->signature.result);
+static TpNode *bitcast(const TpCall *call, const Application *application) {
+  return tp_graph_bitcast(call, application->operands, application->signature.result);
 }
 
-static void broadcast_operands(const Application *use, TpValue *operands) {
-  for (int i = 0; i < use->operand_count; i++) {
-    operands[i] = use->operands[i];
-    tp_view_broadcast(&operands[i].view, use->shape);
+static void broadcast_operands(const Application *application, TpValue *operands) {
+  for (int i = 0; i < application->operand_count; i++) {
+    operands[i] = application->operands[i];
+    tp_view_broadcast(&operands[i].view, application->shape);
   }
 }
 
-static TpNode *map(const TpCall *call, const Application *use) {
+static TpNode *map(const TpCall *call, const Application *application) {
   TpValue operands[TP_MAX_ARITY];
-  broadcast_operands(use, operands);
-  return tp_graph_map(call, use->op, use->signature, operands, use->operand_count);
+  broadcast_operands(application, operands);
+  return tp_graph_map(call, application->op, application->signature, operands,
+                      application->operand_count);
 }
 
-static TpNode *custom(const TpCall *call, const Application *use) {
+static TpNode *custom(const TpCall *call, const Application *application) {
   TpValue operands[TP_MAX_CUSTOM_ARITY];
-  broadcast_operands(use, operands);
-  return tp_graph_custom(call, use->custom, operands);
+  broadcast_operands(application, operands);
+  return tp_graph_custom(call, application->custom, operands);
 }
 
-static TpNode *concat(const TpCall *call, const Application *use) {
-  return tp_graph_concat(call, use->operands, use->operand_count, use->concat.axis,
-                         use->signature.result);
+static TpNode *concat(const TpCall *call, const Application *application) {
+  return tp_graph_concat(call, application->operands, application->operand_count,
+                         application->concat.axis, application->signature.result);
 }
 
-static TpNode *reduce(const TpCall *call, const Application *use) {
-  return tp_graph_reduce(call, use->reduce.reduction, use->operands, use->signature.operands,
-                         use->reduce.axes);
+static TpNode *reduce(const TpCall *call, const Application *application) {
+  return tp_graph_reduce(call, application->reduce.reduction, application->operands,
+                         application->signature.operands, application->reduce.axes);
 }
 
-static TpNode *scan(const TpCall *call, const Application *use) {
-  return tp_graph_scan(call, use->op, use->operands, use->scan.axis);
+static TpNode *scan(const TpCall *call, const Application *application) {
+  return tp_graph_scan(call, application->op, application->operands, application->scan.axis);
 }
 
-static TpNode *sort(const TpCall *call, const Application *use) {
-  return tp_graph_sort(call, use->operands, use->sort.descending, use->sort.gives_positions);
+static TpNode *sort(const TpCall *call, const Application *application) {
+  return tp_graph_sort(call, application->operands, application->sort.descending,
+                       application->sort.gives_positions);
 }
 
-static TpNode *search(const TpCall *call, const Application *use) {
-  return tp_graph_search(call, &use->operands[0], &use->operands[1], use->search.after_equals);
+static TpNode *search(const TpCall *call, const Application *application) {
+  return tp_graph_search(call, &application->operands[0], &application->operands[1],
+                         application->search.after_equals);
 }
 
-static TpNode *compact(const TpCall *call, const Application *use) {
-  return tp_graph_compact(call, use->operands, use->compact.total);
+static TpNode *compact(const TpCall *call, const Application *application) {
+  return tp_graph_compact(call, application->operands, application->compact.total);
 }
 
-static TpNode *matmul(const TpCall *call, const Application *use) {
-  return tp_graph_matmul(call, use->operands, use->signature.operands);
+static TpNode *matmul(const TpCall *call, const Application *application) {
+  return tp_graph_matmul(call, application->operands, application->signature.operands);
 }
 
-static TpNode *convolve(const TpCall *call, const Application *use) {
-  return tp_graph_convolve(call, use->operands, use->signature.operands, use->convolve.groups,
-                           &use->convolve.windows);
+static TpNode *convolve(const TpCall *call, const Application *application) {
+  return tp_graph_convolve(call, application->operands, application->signature.operands,
+                           application->convolve.groups, &application->convolve.windows);
 }
 
-static TpNode *normalise(const TpCall *call, const Application *use) {
-  return tp_graph_normalise(call, use->normalise.op, use->operands, use->normalise.epsilon,
-                            use->operand_count > 1 ? &use->operands[1] : NULL);
+static TpNode *normalise(const TpCall *call, const Application *application) {
+  return tp_graph_normalise(call, application->normalise.op, application->operands,
+                            application->normalise.epsilon,
+                            application->operand_count > 1 ? &application->operands[1] : NULL);
 }
 
-static TpNode *fourier(const TpCall *call, const Application *use) {
-  return tp_graph_fourier(call, use->operands, use->fourier.plan);
+static TpNode *fourier(const TpCall *call, const Application *application) {
+  return tp_graph_fourier(call, application->operands, application->fourier.plan);
 }
 
-static TpNode *gather(const TpCall *call, const Application *use) {
-  return tp_graph_gather(call, &use->operands[0], &use->operands[1]);
+static TpNode *gather(const TpCall *call, const Application *application) {
+  return tp_graph_gather(call, &application->operands[0], &application->operands[1]);
 }
 
-static TpNode *tally(const TpCall *call, const Application *use) {
-  return tp_graph_tally(call, use->tally.kind, use->operands, use->tally.length);
+static TpNode *tally(const TpCall *call, const Application *application) {
+  return tp_graph_tally(call, application->tally.kind, application->operands,
+                        application->tally.length);
 }
 
-static TpNode *check_index(const TpCall *call, const Application *use) {
-  return tp_graph_check_index(call, use->operands, use->check_index.message);
+static TpNode *check_index(const TpCall *call, const Application *application) {
+  return tp_graph_check_index(call, application->operands, application->check_index.message);
 }
 
-static TpNode *written(const Application *use, int status) {
-  return status < 0 ? NULL : tp_node_retain(use->target->node);
+static TpNode *written(const Application *application, int status) {
+  return status < 0 ? NULL : tp_node_retain(application->target->node);
 }
 
-static TpNode *write_view(const TpCall *call, const Application *use) {
-  return written(use, tp_graph_write(call, use->target, use->shape, use->operands));
+static TpNode *write_view(const TpCall *call, const Application *application) {
+  return written(application, tp_graph_write(call, application->target, application->shape,
+                                             application->operands));
 }
 
-static TpNode *write_where(const TpCall *call, const Application *use) {
-  return written(use, tp_graph_write_where(call, use->target, use->shape, &use->operands[0],
-                                           &use->operands[1]));
+static TpNode *write_where(const TpCall *call, const Application *application) {
+  return written(application,
+                 tp_graph_write_where(call, application->target, application->shape,
+                                      &application->operands[0], &application->operands[1]));
 }
 
-static TpNode *scatter(const TpCall *call, const Application *use) {
-  return written(use, tp_graph_scatter(call, use->target, &use->operands[0], &use->operands[1]));
+static TpNode *scatter(const TpCall *call, const Application *application) {
+  return written(application, tp_graph_scatter(call, application->target, &application->operands[0],
+                                               &application->operands[1]));
 }
 
 /* The parameters, for Python */
 
-static PyObject *bitcast_parameters(const Application *use) {
-  return PyTuple_Pack(1, tp_dtype_descr(use->signature.result));
+static PyObject *bitcast_parameters(const Application *application) {
+  return PyTuple_Pack(1, tp_dtype_descr(application->signature.result));
 }
 
-static PyObject *concat_parameters(const Application *use) {
-  return Py_BuildValue("(i)", use->concat.axis);
+static PyObject *concat_parameters(const Application *application) {
+  return Py_BuildValue("(i)", application->concat.axis);
 }
 
 /* A tuple of axes or, for an index, one axis or None. */
-static PyObject *reduce_parameters(const Application *use) {
+static PyObject *reduce_parameters(const Application *application) {
   npy_intp axes[TP_MAX_RANK] = {0};
   int count = 0;
   for (int axis = 0; axis < TP_MAX_RANK; axis++)
-    if (tp_axes_have(use->reduce.axes, axis)) axes[count++] = axis;
-  if (!tp_reductions[use->reduce.reduction].gives_index)
+    if (tp_axes_have(application->reduce.axes, axis)) axes[count++] = axis;
+  if (!tp_reductions[application->reduce.reduction].gives_index)
     return Py_BuildValue("(N)", PyArray_IntTupleFromIntp(count, axes));
   return count == 1 ? Py_BuildValue("(n)", axes[0]) : PyTuple_Pack(1, Py_None);
 }
 
-static PyObject *scan_parameters(const Application *use) {
-  return Py_BuildValue("iO", use->scan.axis, tp_dtype_descr(use->signature.result));
+static PyObject *scan_parameters(const Application *application) {
+  return Py_BuildValue("iO", application->scan.axis, tp_dtype_descr(application->signature.result));
 }
 
-static PyObject *sort_parameters(const Application *use) {
-  return Py_BuildValue("ii", use->sort.descending, use->sort.gives_positions);
+static PyObject *sort_parameters(const Application *application) {
+  return Py_BuildValue("ii", application->sort.descending, application->sort.gives_positions);
 }
 
-static PyObject *search_parameters(const Application *use) {
-  return Py_BuildValue("(s)", use->search.after_equals ? "right" : "left");
+static PyObject *search_parameters(const Application *application) {
+  return Py_BuildValue("(s)", application->search.after_equals ? "right" : "left");
 }
 
-static PyObject *compact_parameters(const Application *use) {
-  return Py_BuildValue("(i)", use->compact.total);
+static PyObject *compact_parameters(const Application *application) {
+  return Py_BuildValue("(i)", application->compact.total);
 }
 
-static PyObject *convolve_parameters(const Application *use) {
-  const TpWindows *windows = &use->convolve.windows;
-  return Py_BuildValue("i(ii)(ii)(ii)(ii)", use->convolve.groups, windows->stride[0],
+static PyObject *convolve_parameters(const Application *application) {
+  const TpWindows *windows = &application->convolve.windows;
+  return Py_BuildValue("i(ii)(ii)(ii)(ii)", application->convolve.groups, windows->stride[0],
                        windows->stride[1], windows->dilation[0], windows->dilation[1],
                        windows->before[0], windows->before[1], windows->output[0],
                        windows->output[1]);
 }
 
-static PyObject *fourier_parameters(const Application *use) {
-  const TpFourier *plan = use->fourier.plan;
-  return Py_BuildValue("Oii", use->fourier.steps, plan->inverse, plan->real_output);
+static PyObject *fourier_parameters(const Application *application) {
+  const TpFourier *plan = application->fourier.plan;
+  return Py_BuildValue("Oii", application->fourier.steps, plan->inverse, plan->real_output);
 }
 
-static PyObject *tally_parameters(const Application *use) {
-  return Py_BuildValue("ii", use->tally.length, use->tally.kind == TP_TALLY_LAST);
+static PyObject *tally_parameters(const Application *application) {
+  return Py_BuildValue("ii", application->tally.length, application->tally.kind == TP_TALLY_LAST);
 }
 
-static PyObject *check_index_parameters(const Application *use) {
-  return Py_BuildValue("(s)", use->check_index.message);
+static PyObject *check_index_parameters(const Application *application) {
+  return Py_BuildValue("(s)", application->check_index.message);
 }
 
 // clang-format off
@@ -188,8 +196,8 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
 };
 // clang-format on
 
-TpDType tp_operand_dtype(const Application *use, int operand) {
-  const char *letter = tp_primitives[use->primitive].operands;
+TpDType tp_operand_dtype(const Application *application, int operand) {
+  const char *letter = tp_primitives[application->primitive].operands;
   for (; operand > 0 && letter[1]; operand--) letter++;
-  return *letter == 'b' ? TP_BOOL : *letter == 'i' ? TP_INT32 : use->signature.operands;
+  return *letter == 'b' ? TP_BOOL : *letter == 'i' ? TP_INT32 : application->signature.operands;
 }

@@ -43,22 +43,22 @@ static PyObject *max_texture_side(PyObject *module, PyObject *object) {
   return PyLong_FromLong(tp_gpu_info(device->graph.gpu)->max_texture_side);
 }
 
-static const char GUEST_CAPSULE[] = "tensorpy.guest_context";
+static const char LENT_CONTEXT_CAPSULE[] = "tensorpy.lent_context";
 
-static PyObject *enter_guest(PyObject *module, PyObject *object) {
+static PyObject *enter_lent_context(PyObject *module, PyObject *object) {
   DeviceObject *device = NULL;
   if (!to_gl_device(object, &device)) return NULL;
-  TpGuest *guest = tp_gpu_enter_guest(device->graph.gpu);
-  if (!guest) return tp_raise();
-  PyObject *capsule = PyCapsule_New(guest, GUEST_CAPSULE, NULL);
-  if (!capsule) tp_gpu_leave_guest(guest);
+  TpLentContext *lent = tp_gpu_enter_lent_context(device->graph.gpu);
+  if (!lent) return tp_raise();
+  PyObject *capsule = PyCapsule_New(lent, LENT_CONTEXT_CAPSULE, NULL);
+  if (!capsule) tp_gpu_leave_lent_context(lent);
   return capsule;
 }
 
-static PyObject *leave_guest(PyObject *module, PyObject *capsule) {
-  TpGuest *guest = PyCapsule_GetPointer(capsule, GUEST_CAPSULE);
-  if (!guest) return NULL;
-  return tp_gpu_leave_guest(guest) < 0 ? tp_raise() : Py_NewRef(Py_None);
+static PyObject *leave_lent_context(PyObject *module, PyObject *capsule) {
+  TpLentContext *lent = PyCapsule_GetPointer(capsule, LENT_CONTEXT_CAPSULE);
+  if (!lent) return NULL;
+  return tp_gpu_leave_lent_context(lent) < 0 ? tp_raise() : Py_NewRef(Py_None);
 }
 
 static PyObject *describe(PyObject *module, PyObject *args) {
@@ -210,8 +210,8 @@ static PyObject *make_reference(PyObject *module, PyObject *args) {
 static PyMethodDef functions[] = {
     {"shares_current", shares_current, METH_O},
     {"max_texture_side", max_texture_side, METH_O},
-    {"enter_guest", enter_guest, METH_O},
-    {"leave_guest", leave_guest, METH_O},
+    {"enter_lent_context", enter_lent_context, METH_O},
+    {"leave_lent_context", leave_lent_context, METH_O},
     {"describe", describe, METH_VARARGS},
     {"import_pixels", import_pixels, METH_VARARGS},
     {"import_buffer", import_buffer, METH_VARARGS},

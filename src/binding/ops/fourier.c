@@ -33,18 +33,18 @@ static int parse_axes(const char *op, PyObject *steps, TpView *shape, TpFourier 
   return 0;
 }
 
-static TpNode *transform(Call *call, Application *use, TpView *shape) {
-  TpFourier *plan = use->fourier.plan;
-  TpDType given = use->signature.operands;
+static TpNode *transform(Call *call, Application *application, TpView *shape) {
+  TpFourier *plan = application->fourier.plan;
+  TpDType given = application->signature.operands;
   TpDType inexact = tp_dtype_is(given, TP_KINDS_INEXACT) ? given : call->flags.default_float;
   plan->dtype = tp_dtype_real(inexact) == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64;
   plan->real_input = !tp_dtype_is(given, TP_KIND_COMPLEX);
-  use->signature = (TpSignature){tp_fourier_dtype(plan, plan->real_input),
-                                 tp_fourier_dtype(plan, plan->real_output)};
-  if (parse_axes(call->op, use->fourier.steps, shape, plan) < 0) return NULL;
-  if (tp_view_count(&use->operands->view) == 0)
-    return tp_fill_integer(call, 0, use->signature.result, tp_view_count(shape));
-  return tp_apply(call, use);
+  application->signature = (TpSignature){tp_fourier_dtype(plan, plan->real_input),
+                                         tp_fourier_dtype(plan, plan->real_output)};
+  if (parse_axes(call->op, application->fourier.steps, shape, plan) < 0) return NULL;
+  if (tp_view_count(&application->operands->view) == 0)
+    return tp_fill_integer(call, 0, application->signature.result, tp_view_count(shape));
+  return tp_apply(call, application);
 }
 
 static PyObject *fourier(PyObject *module, PyObject *args) {
@@ -55,9 +55,9 @@ static PyObject *fourier(PyObject *module, PyObject *args) {
                         &steps, &inverse, &real_output))
     return NULL;
   TpFourier plan = {.inverse = inverse, .real_output = real_output};
-  Application use = {TP_PRIMITIVE_FOURIER, .operand_count = 1, .op = TP_OP_multiply,
-                     .fourier = {&plan, steps}};
-  return tp_call_op(op, &x, use, transform);
+  Application application = {TP_PRIMITIVE_FOURIER, .operand_count = 1, .op = TP_OP_multiply,
+                             .fourier = {&plan, steps}};
+  return tp_call_op(op, &x, application, transform);
 }
 
 static PyMethodDef functions[] = {

@@ -1,11 +1,11 @@
 /* Reads and writes at positions that a tensor holds. The package composes indexing from these, and
  * has checked the positions, which are int32. */
 #include "binding/dispatch/operands.h"
-static TpNode *gather_values(Call *call, Application *use, TpView *shape) {
-  *shape = use->operands[1].view;
-  if (tp_view_count(shape) == 0 || tp_view_count(&use->operands[0].view) == 0)
-    return tp_fill_integer(call, 0, use->signature.result, tp_view_count(shape));
-  return tp_apply(call, use);
+static TpNode *gather_values(Call *call, Application *application, TpView *shape) {
+  *shape = application->operands[1].view;
+  if (tp_view_count(shape) == 0 || tp_view_count(&application->operands[0].view) == 0)
+    return tp_fill_integer(call, 0, application->signature.result, tp_view_count(shape));
+  return tp_apply(call, application);
 }
 
 static PyObject *gather(PyObject *module, PyObject *args) {
@@ -15,13 +15,13 @@ static PyObject *gather(PyObject *module, PyObject *args) {
                     gather_values);
 }
 
-static TpNode *tally_values(Call *call, Application *use, TpView *shape) {
+static TpNode *tally_values(Call *call, Application *application, TpView *shape) {
   bool has_positions = tp_view_count(shape) > 0;
-  *shape = tp_view_flat(use->tally.length);
-  use->signature.result = TP_INT32;
-  if (!has_positions || use->tally.length == 0)
-    return tp_fill_integer(call, 0, TP_INT32, use->tally.length);
-  return tp_apply(call, use);
+  *shape = tp_view_flat(application->tally.length);
+  application->signature.result = TP_INT32;
+  if (!has_positions || application->tally.length == 0)
+    return tp_fill_integer(call, 0, TP_INT32, application->tally.length);
+  return tp_apply(call, application);
 }
 
 static PyObject *tally(PyObject *module, PyObject *args) {
@@ -31,9 +31,10 @@ static PyObject *tally(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "OOp:tally", &positions, &length, &last) ||
       tp_parse_shape("tally", length, &slots) < 0)
     return NULL;
-  Application use = {TP_PRIMITIVE_TALLY, .operand_count = 1,
-                     .tally = {last ? TP_TALLY_LAST : TP_TALLY_COUNT, tp_view_count(&slots)}};
-  return tp_call_op("tally", &positions, use, tally_values);
+  Application application = {
+      TP_PRIMITIVE_TALLY, .operand_count = 1,
+      .tally = {last ? TP_TALLY_LAST : TP_TALLY_COUNT, tp_view_count(&slots)}};
+  return tp_call_op("tally", &positions, application, tally_values);
 }
 
 /* Each write reads the old values and stores the new ones without giving up the GIL, so that
@@ -71,9 +72,10 @@ static PyObject *write_where(PyObject *module, PyObject *args) {
 
 static PyObject *check_index(PyObject *module, PyObject *args) {
   PyObject *is_stray = NULL;
-  Application use = {TP_PRIMITIVE_CHECK_INDEX, .operand_count = 1};
-  if (!PyArg_ParseTuple(args, "Os:check_index", &is_stray, &use.check_index.message)) return NULL;
-  return tp_call_op("indexing", &is_stray, use, NULL);
+  Application application = {TP_PRIMITIVE_CHECK_INDEX, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "Os:check_index", &is_stray, &application.check_index.message))
+    return NULL;
+  return tp_call_op("indexing", &is_stray, application, NULL);
 }
 
 static PyObject *is_on_host(PyObject *module, PyObject *args) {

@@ -166,22 +166,22 @@ static PyObject *concat(PyObject *module, PyObject *args, PyObject *keywords) {
   return result;
 }
 
-static TpNode *bitcast_value(Call *call, Application *use, TpView *shape) {
-  TpDType dtype = use->signature.result = use->bitcast.dtype;
+static TpNode *bitcast_value(Call *call, Application *application, TpView *shape) {
+  TpDType dtype = application->signature.result = application->bitcast.dtype;
   if (dtype != TP_NO_DTYPE && dtype != TP_BOOL &&
-      tp_dtype_size(dtype) == tp_dtype_size(use->signature.operands))
-    return tp_view_count(shape) == 0 ? tp_node_empty(dtype) : tp_apply(call, use);
+      tp_dtype_size(dtype) == tp_dtype_size(application->signature.operands))
+    return tp_view_count(shape) == 0 ? tp_node_empty(dtype) : tp_apply(call, application);
   PyErr_SetString(PyExc_TypeError, "bitcast: needs a dtype of numbers of the same size");
   return NULL;
 }
 
 static PyObject *bitcast(PyObject *module, PyObject *args) {
   PyObject *x = NULL, *dtype = NULL;
-  Application use = {TP_PRIMITIVE_BITCAST, .operand_count = 1};
+  Application application = {TP_PRIMITIVE_BITCAST, .operand_count = 1};
   if (!PyArg_ParseTuple(args, "OO:bitcast", &x, &dtype) ||
-      tp_parse_dtype("bitcast", dtype, TP_FLOAT32, &use.bitcast.dtype) < 0)
+      tp_parse_dtype("bitcast", dtype, TP_FLOAT32, &application.bitcast.dtype) < 0)
     return NULL;
-  return tp_call_op("bitcast", &x, use, bitcast_value);
+  return tp_call_op("bitcast", &x, application, bitcast_value);
 }
 
 static PyMethodDef functions[] = {

@@ -1,10 +1,10 @@
 /* The kernels of neural networks. tensorpy/nn/ has checked the arguments of these. */
 #include "binding/dispatch/cast.h"
 
-static TpNode *convolve_values(Call *call, Application *use, TpView *shape) {
-  TpValue operands[] = {use->operands[0], use->operands[1]};
+static TpNode *convolve_values(Call *call, Application *application, TpView *shape) {
+  TpValue operands[] = {application->operands[0], application->operands[1]};
   TpView *images = &operands[0].view, *filter = &operands[1].view;
-  TpWindows *windows = &use->convolve.windows;
+  TpWindows *windows = &application->convolve.windows;
   TpDType dtype = TP_NO_DTYPE;
   bool is_single = images->rank == 3;
   if (is_single) tp_view_insert_axis(images, 0);
@@ -16,7 +16,7 @@ static TpNode *convolve_values(Call *call, Application *use, TpView *shape) {
     return tp_checked(NULL);
   if (tp_view_count(images) == 0 || tp_view_count(filter) == 0)
     return tp_fill_integer(call, 0, dtype, tp_view_count(shape));
-  Application batched = *use;
+  Application batched = *application;
   batched.operands = operands;
   batched.signature = (TpSignature){dtype, dtype};
   return tp_apply_sum(call, batched);
@@ -25,15 +25,15 @@ static TpNode *convolve_values(Call *call, Application *use, TpView *shape) {
 static PyObject *convolve(PyObject *module, PyObject *args) {
   const char *op = NULL;
   PyObject *objects[2] = {0};
-  Application use = {TP_PRIMITIVE_CONVOLVE, .operand_count = 2, .op = TP_OP_multiply};
-  TpWindows *windows = &use.convolve.windows;
+  Application application = {TP_PRIMITIVE_CONVOLVE, .operand_count = 2, .op = TP_OP_multiply};
+  TpWindows *windows = &application.convolve.windows;
   if (!PyArg_ParseTuple(args, "sO!O!i(ii)(ii)(ii)(ii):convolve", &op, tp_binding.tensor_type,
-                        &objects[0], tp_binding.tensor_type, &objects[1], &use.convolve.groups,
-                        &windows->stride[0], &windows->stride[1], &windows->dilation[0],
-                        &windows->dilation[1], &windows->before[0], &windows->before[1],
-                        &windows->output[0], &windows->output[1]))
+                        &objects[0], tp_binding.tensor_type, &objects[1],
+                        &application.convolve.groups, &windows->stride[0], &windows->stride[1],
+                        &windows->dilation[0], &windows->dilation[1], &windows->before[0],
+                        &windows->before[1], &windows->output[0], &windows->output[1]))
     return NULL;
-  return tp_call_op(op, objects, use, convolve_values);
+  return tp_call_op(op, objects, application, convolve_values);
 }
 
 static PyObject *normalise(PyObject *module, PyObject *args) {
@@ -47,9 +47,9 @@ static PyObject *normalise(PyObject *module, PyObject *args) {
   TpRowOp op = 0;
   while (op < TP_ROW_OP_COUNT && strcmp(tp_row_op_names[op], name) != 0) op++;
   if (op == TP_ROW_OP_COUNT) return PyErr_Format(PyExc_ValueError, "normalise: no op %s", name);
-  Application use = {TP_PRIMITIVE_NORMALISE, .operand_count = objects[2] ? 3 : 1,
-                     .normalise = {op, epsilon}};
-  return tp_call_op(name, objects, use, NULL);
+  Application application = {TP_PRIMITIVE_NORMALISE, .operand_count = objects[2] ? 3 : 1,
+                             .normalise = {op, epsilon}};
+  return tp_call_op(name, objects, application, NULL);
 }
 
 static PyMethodDef functions[] = {

@@ -66,18 +66,18 @@ static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value
   TpSignature signature = {dtype, info->gives_index ? TP_INT64 : dtype};
   if (tp_view_count(&value->view) == 0)
     return tp_fill_integer(call, info->identity, signature.result, tp_view_count(shape));
-  Application use = {TP_PRIMITIVE_REDUCE,
-                     value,
-                     1,
-                     signature,
-                     shape,
-                     .op = info->combine,
-                     .variant = info->name,
-                     .reduce = {request->reduction, axes}};
-  if (!accumulates(request->reduction)) return tp_apply(call, &use);
+  Application application = {TP_PRIMITIVE_REDUCE,
+                             value,
+                             1,
+                             signature,
+                             shape,
+                             .op = info->combine,
+                             .variant = info->name,
+                             .reduce = {request->reduction, axes}};
+  if (!accumulates(request->reduction)) return tp_apply(call, &application);
   /* The elements are rounded to the dtype that was asked for, though they add up in a wider one. */
   if (dtype == TP_FLOAT16 && tp_value_convert(call, value, dtype) < 0) return NULL;
-  return tp_apply_sum(call, use);
+  return tp_apply_sum(call, application);
 }
 
 static PyObject *reduce(TpReduction reduction, PyObject *args, PyObject *keywords) {

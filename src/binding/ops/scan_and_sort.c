@@ -6,77 +6,78 @@ static TpNode *refuse(const Call *call, const char *needed) {
   return NULL;
 }
 
-static TpNode *scan_value(Call *call, Application *use, TpView *shape) {
-  int axis = use->scan.axis;
-  if (axis < 0 || axis >= shape->rank || tp_dtype_size(use->signature.operands) < 4)
+static TpNode *scan_value(Call *call, Application *application, TpView *shape) {
+  int axis = application->scan.axis;
+  if (axis < 0 || axis >= shape->rank || tp_dtype_size(application->signature.operands) < 4)
     return refuse(call, "one of the axes, and a dtype of four bytes or more");
   if (tp_view_count(shape) == 0 || shape->shape[axis] == 1)
-    return tp_cast(call, use->operands, use->signature.result);
-  return tp_apply(call, use);
+    return tp_cast(call, application->operands, application->signature.result);
+  return tp_apply(call, application);
 }
 
 static PyObject *scan(PyObject *module, PyObject *args) {
   const char *op = NULL;
   PyObject *x = NULL;
   int multiplies = 0;
-  Application use = {TP_PRIMITIVE_SCAN, .operand_count = 1};
-  if (!PyArg_ParseTuple(args, "sOip:scan", &op, &x, &use.scan.axis, &multiplies)) return NULL;
-  use.op = multiplies ? TP_OP_multiply : TP_OP_add;
-  use.variant = multiplies ? "cumprod" : "cumsum";
-  return tp_call_op(op, &x, use, scan_value);
+  Application application = {TP_PRIMITIVE_SCAN, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "sOip:scan", &op, &x, &application.scan.axis, &multiplies))
+    return NULL;
+  application.op = multiplies ? TP_OP_multiply : TP_OP_add;
+  application.variant = multiplies ? "cumprod" : "cumsum";
+  return tp_call_op(op, &x, application, scan_value);
 }
 
-static TpNode *sort_value(Call *call, Application *use, TpView *shape) {
+static TpNode *sort_value(Call *call, Application *application, TpView *shape) {
   if (shape->rank == 0 || shape->shape[shape->rank - 1] < 2 || tp_view_count(shape) == 0)
     return refuse(call, "rows of two elements or more");
-  if (use->sort.gives_positions) use->signature.result = TP_INT32;
-  return tp_apply(call, use);
+  if (application->sort.gives_positions) application->signature.result = TP_INT32;
+  return tp_apply(call, application);
 }
 
 static PyObject *sort(PyObject *module, PyObject *args) {
   const char *op = NULL;
   PyObject *x = NULL;
-  Application use = {TP_PRIMITIVE_SORT, .operand_count = 1};
-  if (!PyArg_ParseTuple(args, "sOpp:sort", &op, &x, &use.sort.descending,
-                        &use.sort.gives_positions))
+  Application application = {TP_PRIMITIVE_SORT, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "sOpp:sort", &op, &x, &application.sort.descending,
+                        &application.sort.gives_positions))
     return NULL;
-  return tp_call_op(op, &x, use, sort_value);
+  return tp_call_op(op, &x, application, sort_value);
 }
 
-static TpNode *search_values(Call *call, Application *use, TpView *shape) {
-  const TpValue *sorted = &use->operands[0], *values = &use->operands[1];
+static TpNode *search_values(Call *call, Application *application, TpView *shape) {
+  const TpValue *sorted = &application->operands[0], *values = &application->operands[1];
   if (sorted->view.rank != 1 || tp_value_dtype(values) != tp_value_dtype(sorted))
     return refuse(call, "a vector, and values of its dtype");
   *shape = values->view;
-  use->signature.result = TP_INT32;
+  application->signature.result = TP_INT32;
   if (tp_view_count(&sorted->view) == 0 || tp_view_count(shape) == 0)
     return tp_fill_integer(call, 0, TP_INT32, tp_view_count(shape));
-  return tp_apply(call, use);
+  return tp_apply(call, application);
 }
 
 static PyObject *search(PyObject *module, PyObject *args) {
   const char *op = NULL;
   PyObject *objects[2] = {NULL};
-  Application use = {TP_PRIMITIVE_SEARCH, .operand_count = 2};
+  Application application = {TP_PRIMITIVE_SEARCH, .operand_count = 2};
   if (!PyArg_ParseTuple(args, "sOOp:search", &op, &objects[0], &objects[1],
-                        &use.search.after_equals))
+                        &application.search.after_equals))
     return NULL;
-  return tp_call_op(op, objects, use, search_values);
+  return tp_call_op(op, objects, application, search_values);
 }
 
-static TpNode *compact_counts(Call *call, Application *use, TpView *shape) {
-  int total = use->compact.total;
-  if (use->signature.operands != TP_INT32 || total < 0 || total > tp_view_count(shape))
+static TpNode *compact_counts(Call *call, Application *application, TpView *shape) {
+  int total = application->compact.total;
+  if (application->signature.operands != TP_INT32 || total < 0 || total > tp_view_count(shape))
     return refuse(call, "int32 counts that reach the total");
   *shape = tp_view_flat(total);
-  return total == 0 ? tp_node_empty(TP_INT32) : tp_apply(call, use);
+  return total == 0 ? tp_node_empty(TP_INT32) : tp_apply(call, application);
 }
 
 static PyObject *compact(PyObject *module, PyObject *args) {
   PyObject *counts = NULL;
-  Application use = {TP_PRIMITIVE_COMPACT, .operand_count = 1};
-  if (!PyArg_ParseTuple(args, "Oi:compact", &counts, &use.compact.total)) return NULL;
-  return tp_call_op("nonzero", &counts, use, compact_counts);
+  Application application = {TP_PRIMITIVE_COMPACT, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "Oi:compact", &counts, &application.compact.total)) return NULL;
+  return tp_call_op("nonzero", &counts, application, compact_counts);
 }
 
 static PyMethodDef functions[] = {

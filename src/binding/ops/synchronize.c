@@ -23,7 +23,7 @@ static int finish_device(DeviceObject *device) {
   Call call;
   TpGpu *gpu = device->graph.gpu;
   int status = tp_call_begin_on(&call, "synchronize", (PyObject *)device);
-  while (status == 0 && tp_graph_for_each_shown(&call.engine, tp_graph_evaluate) < 0) {
+  while (status == 0 && tp_graph_for_each_lazy_tensor(&call.engine, tp_graph_evaluate) < 0) {
     tp_raise_recorded();
     if (!tp_device_recover_memory(device)) status = -1;
   }

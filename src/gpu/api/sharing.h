@@ -48,13 +48,13 @@ bool tp_gpu_shares_current(const TpGpu *gpu);
 TpGpu *tp_gpu_open_shared(const TpGpuOptions *options);
 
 /* A context for the caller that shares with the device, and what it displaced. */
-typedef struct TpGuest TpGuest;
-TpGuest *tp_gpu_enter_guest(TpGpu *gpu);
+typedef struct TpLentContext TpLentContext;
+TpLentContext *tp_gpu_enter_lent_context(TpGpu *gpu);
 /* Fails on a thread other than the one that entered. */
-int tp_gpu_leave_guest(TpGuest *guest);
+int tp_gpu_leave_lent_context(TpLentContext *lent);
 
 /* Orders the device's later work after the current context's earlier commands. Does not block. */
-int tp_gpu_follow_caller(TpGpu *gpu);
+int tp_gpu_order_after_caller(TpGpu *gpu);
 
 /* For a buffer, this is the call that orders the device after the caller, so it must come first. */
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info);

@@ -53,7 +53,7 @@ static void stop_gl(TpGpu *gpu) {
   tp_programs_clear(gpu->programs);
   tp_pool_clear(gpu);
   tp_reduction_scratch_clear(gpu->reduction_scratch);
-  glDeleteBuffers(1, &gpu->storages->relay);
+  glDeleteBuffers(1, &gpu->storages->upload_buffer);
   glFinish();
   tp_context_close(&context);
 }
@@ -74,7 +74,7 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   glGenVertexArrays(1, &gpu->vertex_array);
   glBindVertexArray(gpu->vertex_array);
   glGenQueries(1, &gpu->timer);
-  glGenBuffers(1, &gpu->storages->relay);
+  glGenBuffers(1, &gpu->storages->upload_buffer);
   glDisable(GL_DITHER);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
@@ -103,7 +103,7 @@ static void destroy(TpGpu *gpu) {
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(gpu->staging);
   tp_read_context_destroy(gpu->read_context);
-  tp_mutex_destroy(&gpu->sharing->guests_lock);
+  tp_mutex_destroy(&gpu->sharing->contexts_lock);
   tp_failure_release(gpu->index_checks->latest_error);
   tp_failure_release(gpu->storages->shortage);
   tp_future_release(device_of(gpu)->stopped);
@@ -135,7 +135,7 @@ static TpGpu *create_gpu(void) {
   tp_read_context_init(gpu->read_context);
   tp_list_init(&gpu->index_checks->waiters);
   tp_programs_init(gpu->programs);
-  tp_mutex_init(&gpu->sharing->guests_lock);
+  tp_mutex_init(&gpu->sharing->contexts_lock);
   device->stopped = tp_future_create(NULL);
   if (device->stopped) return gpu;
   tp_gpu_release(gpu);

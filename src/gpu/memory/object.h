@@ -22,7 +22,7 @@ typedef struct {
   bool is_borrowed;                   /* a caller's buffer, in no pool... */
   int64_t offset;                     /* ...with the values from here on */
   uint64_t read_epoch, written_epoch; /* see pacing.c */
-  bool is_settled;                    /* its last write is known to have finished */
+  bool write_has_finished;            /* its last write is known to have finished */
   TpLink age;                         /* in the pool's `live` or `idle` */
   TpLink bucket;                      /* while idle */
 } TpObject;

@@ -90,7 +90,7 @@ static void keep_bounds(TpPool *pool, int64_t coming) {
   trim(pool, bytes);
 }
 
-bool tp_pool_relieve(TpGpu *gpu) {
+bool tp_pool_free_idle(TpGpu *gpu) {
   if (gpu->pool->idle_count == 0) return false;
   trim(gpu->pool, 0);
   /* A deleted object keeps its memory until the work that uses it has run. */
@@ -108,7 +108,7 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
     object = create(&wanted);
   }
   if (!object) {
-    if (!tp_pool_relieve(gpu)) glFinish();
+    if (!tp_pool_free_idle(gpu)) glFinish();
     object = create(&wanted);
   }
   if (!object) return NULL;

@@ -19,7 +19,7 @@ void tp_pool_init(TpPool *pool);
 TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer);
 void tp_pool_give(TpGpu *gpu, TpObject *object);
 /* Gives the idle objects' memory back to the driver. False if there were none. */
-bool tp_pool_relieve(TpGpu *gpu);
+bool tp_pool_free_idle(TpGpu *gpu);
 /* Deletes the idle objects, without waiting for their memory to come free. */
 void tp_pool_empty(TpPool *pool);
 /* 0 is no limit. */

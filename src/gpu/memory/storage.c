@@ -9,7 +9,7 @@
 /* Giving back this much is worth waking the GL thread for. */
 #define URGENT_RELEASE_BYTES TP_MIB
 /* An upload whose tensor just fits must not then fail for want of room on its way. */
-#define MAX_RELAYED_BYTES (256 * TP_KIB)
+#define MAX_UPLOAD_BUFFER_BYTES (256 * TP_KIB)
 
 int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {
   if (bytes <= gpu->info.max_bytes) return 0;
@@ -110,7 +110,7 @@ int tp_storage_status(const TpStorage *storage) {
   return storage->stalled_writes > 0 ? tp_fail_with(storage->gpu->storages->shortage) : 0;
 }
 
-void tp_storage_settle(TpStorage *storage, int status) {
+void tp_storage_record_status(TpStorage *storage, int status) {
   if (status >= 0 || storage->failure) return;
   storage->failure = tp_failure_capture();
   storage->gpu->storages->failed_count++;
@@ -124,12 +124,12 @@ void tp_storage_add_checks(TpStorage *storage, uint64_t checks) {
   storage->pending_checks |= checks;
 }
 
-void tp_storages_settle_check(TpGpu *gpu, uint64_t check, int status) {
+void tp_storages_end_check(TpGpu *gpu, uint64_t check, int status) {
   TpLink *head = &gpu->storages->unverified;
   for (TpLink *link = head->next; link != head;) {
     TpStorage *storage = TP_CONTAINER_OF(link, TpStorage, unverified);
     link = link->next;
-    if (storage->pending_checks & check) tp_storage_settle(storage, status);
+    if (storage->pending_checks & check) tp_storage_record_status(storage, status);
     storage->pending_checks &= ~check;
     if (!storage->pending_checks) tp_list_remove(&storage->unverified);
   }
@@ -164,18 +164,19 @@ bool tp_words_fit(const TpGpu *gpu, int64_t count) {
          bytes <= tp_min(gpu->caps.max_block_bytes, gpu->info.max_bytes);
 }
 
-GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes) {
-  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->storages->relay);
+GLuint tp_upload_buffer_fill(TpGpu *gpu, const void *data, int64_t bytes) {
+  glBindBuffer(GL_COPY_WRITE_BUFFER, gpu->storages->upload_buffer);
   glBufferData(GL_COPY_WRITE_BUFFER, bytes, data, GL_STREAM_DRAW);
-  return gpu->storages->relay;
+  return gpu->storages->upload_buffer;
 }
 
-static void write_by_relay(TpStorage *storage, int64_t offset, int64_t bytes, const char *data) {
+static void write_by_upload_buffer(TpStorage *storage, int64_t offset, int64_t bytes,
+                                   const char *data) {
   bytes = tp_round_up(bytes, TP_TEXEL_BYTES);
-  for (int64_t done = 0; done < bytes; done += MAX_RELAYED_BYTES) {
-    int64_t part = tp_min(MAX_RELAYED_BYTES, bytes - done);
-    GLuint relay = tp_buffer_relay(storage->gpu, data + done, part);
-    tp_object_write(storage->object, offset + done, part, (TpBytes){relay});
+  for (int64_t done = 0; done < bytes; done += MAX_UPLOAD_BUFFER_BYTES) {
+    int64_t part = tp_min(MAX_UPLOAD_BUFFER_BYTES, bytes - done);
+    GLuint upload_buffer = tp_upload_buffer_fill(storage->gpu, data + done, part);
+    tp_object_write(storage->object, offset + done, part, (TpBytes){upload_buffer});
   }
 }
 
@@ -183,7 +184,7 @@ int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes 
   if (tp_storage_prepare(storage) < 0) return -1;
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
   if (storage->object->is_buffer && !from.buffer)
-    write_by_relay(storage, offset, bytes, from.address);
+    write_by_upload_buffer(storage, offset, bytes, from.address);
   else
     tp_object_write(storage->object, offset, bytes, from);
   return tp_gl_check("an upload");

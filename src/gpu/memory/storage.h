@@ -12,10 +12,10 @@ typedef struct TpStorages {
   /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
   _Atomic int64_t claimed_bytes, memory_limit;
   /* Only the GL thread touches the rest. */
-  TpLink stalled;      /* work that waits for memory, oldest first */
-  TpFailure *shortage; /* why work last stalled */
-  TpLink unverified;   /* storages with pending checks */
-  GLuint relay;        /* see tp_buffer_relay() */
+  TpLink stalled;       /* work that waits for memory, oldest first */
+  TpFailure *shortage;  /* why work last stalled */
+  TpLink unverified;    /* storages with pending checks */
+  GLuint upload_buffer; /* see tp_upload_buffer_fill() */
 } TpStorages;
 
 struct TpStorage {
@@ -53,15 +53,15 @@ TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
 bool tp_words_fit(const TpGpu *gpu, int64_t count);
 int tp_storage_status(const TpStorage *storage);
 /* Keeps this thread's error in the storage if the status is negative. */
-void tp_storage_settle(TpStorage *storage, int status);
+void tp_storage_record_status(TpStorage *storage, int status);
 void tp_storage_add_checks(TpStorage *storage, uint64_t checks);
 /* Ends a check, and with a negative status fails the storages that depend on it. */
-void tp_storages_settle_check(TpGpu *gpu, uint64_t check, int status);
+void tp_storages_end_check(TpGpu *gpu, uint64_t check, int status);
 
 /* A buffer with these bytes, to copy from before the next call. Host data must reach a pooled
  * buffer this way: NVIDIA's glBufferSubData overtakes shaders that have yet to use the old
  * contents. */
-GLuint tp_buffer_relay(TpGpu *gpu, const void *data, int64_t bytes);
+GLuint tp_upload_buffer_fill(TpGpu *gpu, const void *data, int64_t bytes);
 
 /* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. */
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);

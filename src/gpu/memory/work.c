@@ -26,7 +26,7 @@ static void stall(TpGpu *gpu, TpWork *work) {
   /* A caller's buffer may hold other values by the next try. */
   for (int i = 0; i < work->input_count; i++) {
     if (!work->inputs[i]->borrowed.name) continue;
-    tp_storage_settle(work->output, tp_fail_with(gpu->storages->shortage));
+    tp_storage_record_status(work->output, tp_fail_with(gpu->storages->shortage));
     end(work);
     return;
   }
@@ -67,9 +67,9 @@ static bool attempt(TpGpu *gpu, TpWork *work) {
   if (status == 0) {
     status = run_once(gpu, work);
     /* Drivers may take an object's memory only when it is first used. */
-    if (lacks_memory(status) && tp_pool_relieve(gpu)) status = run_once(gpu, work);
+    if (lacks_memory(status) && tp_pool_free_idle(gpu)) status = run_once(gpu, work);
     if (lacks_memory(status)) {
-      tp_pool_relieve(gpu);
+      tp_pool_free_idle(gpu);
       tp_failure_release(gpu->storages->shortage);
       gpu->storages->shortage = tp_failure_capture();
       return false;
@@ -77,7 +77,7 @@ static bool attempt(TpGpu *gpu, TpWork *work) {
   }
   for (int i = 0; i < work->input_count; i++)
     tp_storage_add_checks(work->output, work->inputs[i]->pending_checks);
-  tp_storage_settle(work->output, status);
+  tp_storage_record_status(work->output, status);
   end(work);
   return true;
 }

@@ -78,7 +78,7 @@ int tp_queue_hold(TpQueue *queue) {
   return open ? 0 : fail_closed();
 }
 
-void tp_queue_let_go(TpQueue *queue) {
+void tp_queue_release_hold(TpQueue *queue) {
   lock(queue);
   queue->holds--;
   if (queue->state != TP_QUEUE_OPEN) tp_condition_signal(&queue->wake);

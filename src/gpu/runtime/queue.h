@@ -46,7 +46,7 @@ int tp_queue_push(TpQueue *queue, TpCommand *command, TpUrgency urgency);
 bool tp_queue_continue(TpQueue *queue, TpCommand *command, TpUrgency urgency);
 /* Keeps the queue from closing until the matching let-go. Fails unless the queue is open. */
 int tp_queue_hold(TpQueue *queue);
-void tp_queue_let_go(TpQueue *queue);
+void tp_queue_release_hold(TpQueue *queue);
 /* True for the one caller that begins the closing. */
 bool tp_queue_begin_close(TpQueue *queue);
 

@@ -5,8 +5,8 @@
 /* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
 static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   const TpObject *output = launch->output->object;
-  bool depends =
-      output->read_epoch == epoch || (output->written_epoch == epoch && !output->is_settled);
+  bool depends = output->read_epoch == epoch ||
+                 (output->written_epoch == epoch && !output->write_has_finished);
   depends =
       depends || (launch->reduction_scratch && launch->reduction_scratch->written_epoch == epoch);
   for (int i = 0; i < launch->source_count; i++)
@@ -29,7 +29,7 @@ void tp_barriers_after(const TpLaunch *launch) {
   for (int i = 0; i < launch->source_count; i++)
     launch->sources[i]->object->read_epoch = gpu->epoch;
   launch->output->object->written_epoch = gpu->epoch;
-  launch->output->object->is_settled = false;
+  launch->output->object->write_has_finished = false;
   if (launch->reduction_scratch) launch->reduction_scratch->written_epoch = gpu->epoch;
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT

@@ -54,7 +54,7 @@ static void finish_if_complete(TpGpu *gpu, Download *download) {
   tp_storage_unclaim(download->storage);
   tp_future_finish(download->future, status);
   free_download(download);
-  tp_queue_let_go(&gpu->queue);
+  tp_queue_release_hold(&gpu->queue);
 }
 
 static void request_chunks(TpGpu *gpu);
@@ -161,7 +161,7 @@ static void request_chunks(TpGpu *gpu) {
 
 static int read_directly(TpStorage *storage, void *to) {
   if (tp_storage_read(storage, 0, storage->bytes, (TpBytes){.address = to}) < 0) return -1;
-  storage->object->is_settled = true;
+  storage->object->write_has_finished = true;
   return 0;
 }
 

@@ -42,7 +42,7 @@ static uint64_t bit_of(uint64_t number) { return (uint64_t)1 << number % TP_MAX_
 static int read_flag(TpGpu *gpu, TpSlot *slot, const Check *check) {
   int status = tp_slot_map(slot);
   if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY) {
-    tp_pool_relieve(gpu);
+    tp_pool_free_idle(gpu);
     status = tp_slot_map(slot);
   }
   if (status == 0 && *(const uint8_t *)slot->memory) {
@@ -57,7 +57,7 @@ static void flag_arrived(TpGpu *gpu, TpFence *fence, int status) {
   TpIndexChecks *checks = gpu->index_checks;
   TpSlot *slot = TP_CONTAINER_OF(fence, TpSlot, fence);
   if (status == 0) status = read_flag(gpu, slot, slot->transfer);
-  tp_storages_settle_check(gpu, bit_of(checks->ended++), status);
+  tp_storages_end_check(gpu, bit_of(checks->ended++), status);
   release_check(slot->transfer);
   wake_waiters(checks);
 }

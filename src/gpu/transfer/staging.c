@@ -102,7 +102,7 @@ TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
     GLbitfield access = up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT;
     /* A ring can do with one slot. */
     if (tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0 &&
-        (ring->created > 0 || !tp_pool_relieve(gpu) ||
+        (ring->created > 0 || !tp_pool_free_idle(gpu) ||
          tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0))
       return NULL;
   }

@@ -56,9 +56,9 @@ static void send_chunk(TpGpu *gpu, TpCommand *command) {
   TpStorage *output = slot->transfer;
   TpBytes from = {slot->buffer, slot->buffer ? NULL : slot->memory};
   int status = tp_storage_write(output, slot->offset, slot->bytes, from);
-  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_relieve(gpu))
+  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_free_idle(gpu))
     status = tp_storage_write(output, slot->offset, slot->bytes, from);
-  tp_storage_settle(output, status);
+  tp_storage_record_status(output, status);
   tp_storage_unpin(output);
   slot->fence.reached = chunk_arrived;
   if (slot->buffer)
@@ -75,7 +75,7 @@ static void fill_chunk(TpSlot *slot) {
   slot->transfer = upload->output;
   slot->command.run = send_chunk;
   tp_queue_continue(&gpu->queue, &slot->command, TP_RUN_NOW);
-  tp_queue_let_go(&gpu->queue);
+  tp_queue_release_hold(&gpu->queue);
   tp_mutex_lock(&gpu->staging->lock);
   if (--upload->chunks_being_copied == 0) tp_condition_broadcast(&gpu->staging->slot_freed);
   tp_mutex_unlock(&gpu->staging->lock);
@@ -117,7 +117,7 @@ static int start_chunks(TpGpu *gpu, StagedUpload *upload, const TpFuture *prepar
       return -1;
     TpSlot *slot = take_slot(gpu->staging, upload);
     if (!slot) {
-      tp_queue_let_go(&gpu->queue);
+      tp_queue_release_hold(&gpu->queue);
       continue;
     }
     slot->transfer = upload;

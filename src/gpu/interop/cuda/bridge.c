@@ -123,7 +123,7 @@ static int run_transfer(TpGpu *gpu, void *argument) {
       tp_cuda_enter(gpu->cuda->cuda) < 0)
     return -1;
   int status = cross(gpu, transfer);
-  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_relieve(gpu))
+  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_free_idle(gpu))
     status = cross(gpu, transfer);
   tp_cuda_leave();
   return status;

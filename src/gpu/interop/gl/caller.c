@@ -5,8 +5,8 @@
 
 #include "gpu/interop/gl/state.h"
 
-struct TpGuest {
-  TpGuest *next;
+struct TpLentContext {
+  TpLentContext *next;
   TpGpu *gpu; /* held while the guest is in use */
   TpContext context;
   TpBinding displaced;
@@ -14,7 +14,7 @@ struct TpGuest {
   int depth;             /* of nested entries on its thread */
 };
 
-static _Thread_local TpGuest *entered_guests; /* innermost first */
+static _Thread_local TpLentContext *entered_contexts; /* innermost first */
 
 bool tp_gpu_shares_current(const TpGpu *gpu) {
   return tp_gpu_check(gpu) == 0 && tp_context_is_current() && tp_context_is_alive(&gpu->context) &&
@@ -31,107 +31,108 @@ void tp_sharing_start(TpGpu *gpu) {
   glFinish();
 }
 
-static void destroy_guest(const TpGpu *gpu, TpGuest *guest) {
-  if (gpu->lost != TP_LOST_TO_TERMINATE) tp_context_destroy(&guest->context);
-  free(guest);
+static void destroy_lent_context(const TpGpu *gpu, TpLentContext *lent) {
+  if (gpu->lost != TP_LOST_TO_TERMINATE) tp_context_destroy(&lent->context);
+  free(lent);
 }
 
 void tp_sharing_stop(TpGpu *gpu) {
   TpSharing *sharing = gpu->sharing;
   tp_exports_clear(gpu);
   glDeleteSamplers(1, &sharing->sampler);
-  for (int i = 0; i < TP_MAX_STAND_INS; i++) glDeleteTextures(1, &sharing->stand_ins[i].name);
-  tp_mutex_lock(&sharing->guests_lock);
-  while (sharing->idle_guests) {
-    TpGuest *guest = sharing->idle_guests;
-    sharing->idle_guests = guest->next;
-    destroy_guest(gpu, guest);
+  for (int i = 0; i < TP_MAX_SCRATCH_TEXTURES; i++)
+    glDeleteTextures(1, &sharing->scratch_textures[i].name);
+  tp_mutex_lock(&sharing->contexts_lock);
+  while (sharing->idle_contexts) {
+    TpLentContext *lent = sharing->idle_contexts;
+    sharing->idle_contexts = lent->next;
+    destroy_lent_context(gpu, lent);
   }
-  tp_mutex_unlock(&sharing->guests_lock);
+  tp_mutex_unlock(&sharing->contexts_lock);
 }
 
 /* A context is current on one thread at most, so each thread needs its own. The one used last comes
  * first, so that a single thread finds its framebuffers and vertex arrays again. */
-static TpGuest *take_guest(TpGpu *gpu) {
-  tp_mutex_lock(&gpu->sharing->guests_lock);
-  TpGuest *guest = gpu->sharing->idle_guests;
-  if (guest) gpu->sharing->idle_guests = guest->next;
-  tp_mutex_unlock(&gpu->sharing->guests_lock);
-  if (guest) return guest;
-  guest = tp_allocate(sizeof *guest);
-  if (!guest) return NULL;
-  guest->context = gpu->context;
-  if (tp_context_create(&guest->context, gpu->context.handle)) return guest;
-  free(guest);
+static TpLentContext *take_lent_context(TpGpu *gpu) {
+  tp_mutex_lock(&gpu->sharing->contexts_lock);
+  TpLentContext *lent = gpu->sharing->idle_contexts;
+  if (lent) gpu->sharing->idle_contexts = lent->next;
+  tp_mutex_unlock(&gpu->sharing->contexts_lock);
+  if (lent) return lent;
+  lent = tp_allocate(sizeof *lent);
+  if (!lent) return NULL;
+  lent->context = gpu->context;
+  if (tp_context_create(&lent->context, gpu->context.handle)) return lent;
+  free(lent);
   tp_fail(TP_ERROR_DEVICE, "the driver would not make a context that shares with the device");
   return NULL;
 }
 
-static void return_guest(TpGpu *gpu, TpGuest *guest) {
-  tp_mutex_lock(&gpu->sharing->guests_lock);
+static void return_lent_context(TpGpu *gpu, TpLentContext *lent) {
+  tp_mutex_lock(&gpu->sharing->contexts_lock);
   if (gpu->queue.state == TP_QUEUE_OPEN) {
-    guest->next = gpu->sharing->idle_guests;
-    gpu->sharing->idle_guests = guest;
+    lent->next = gpu->sharing->idle_contexts;
+    gpu->sharing->idle_contexts = lent;
   } else {
-    destroy_guest(gpu, guest);
+    destroy_lent_context(gpu, lent);
   }
-  tp_mutex_unlock(&gpu->sharing->guests_lock);
+  tp_mutex_unlock(&gpu->sharing->contexts_lock);
 }
 
-static void restore_displaced(const TpGuest *guest) {
-  tp_context_bind(&guest->displaced);
-  if (guest->displaced_api != EGL_NONE) eglBindAPI(guest->displaced_api);
+static void restore_displaced(const TpLentContext *lent) {
+  tp_context_bind(&lent->displaced);
+  if (lent->displaced_api != EGL_NONE) eglBindAPI(lent->displaced_api);
 }
 
-TpGuest *tp_gpu_enter_guest(TpGpu *gpu) {
+TpLentContext *tp_gpu_enter_lent_context(TpGpu *gpu) {
   if (tp_gpu_check(gpu) < 0 || tp_gpu_probe(gpu) < 0) return NULL;
   TpBinding displaced = tp_context_current();
-  if (entered_guests && entered_guests->gpu == gpu &&
-      entered_guests->context.handle == displaced.context.handle) {
-    entered_guests->depth++;
-    return entered_guests;
+  if (entered_contexts && entered_contexts->gpu == gpu &&
+      entered_contexts->context.handle == displaced.context.handle) {
+    entered_contexts->depth++;
+    return entered_contexts;
   }
-  TpGuest *guest = take_guest(gpu);
-  if (!guest) return NULL;
-  guest->displaced = displaced;
-  guest->displaced_api = epoxy_has_egl() ? eglQueryAPI() : EGL_NONE;
-  if (!tp_context_bind(&(TpBinding){guest->context})) {
-    restore_displaced(guest);
-    return_guest(gpu, guest);
+  TpLentContext *lent = take_lent_context(gpu);
+  if (!lent) return NULL;
+  lent->displaced = displaced;
+  lent->displaced_api = epoxy_has_egl() ? eglQueryAPI() : EGL_NONE;
+  if (!tp_context_bind(&(TpBinding){lent->context})) {
+    restore_displaced(lent);
+    return_lent_context(gpu, lent);
     tp_fail(TP_ERROR_DEVICE, "the driver would not make the device's context current");
     return NULL;
   }
   tp_refs_add(&gpu->refs);
-  guest->next = entered_guests;
-  guest->gpu = gpu;
-  guest->depth = 1;
-  entered_guests = guest;
-  return guest;
+  lent->next = entered_contexts;
+  lent->gpu = gpu;
+  lent->depth = 1;
+  entered_contexts = lent;
+  return lent;
 }
 
-int tp_gpu_leave_guest(TpGuest *guest) {
-  TpGuest **place = &entered_guests;
-  TpGuest *later = NULL; /* entered just after this one */
-  for (; *place && *place != guest; place = &later->next) later = *place;
+int tp_gpu_leave_lent_context(TpLentContext *lent) {
+  TpLentContext **place = &entered_contexts;
+  TpLentContext *later = NULL; /* entered just after this one */
+  for (; *place && *place != lent; place = &later->next) later = *place;
   if (!*place)
     return tp_fail(TP_ERROR_DEVICE, "gl_context() must be left on the thread that entered it");
-  if (--guest->depth > 0) return 0;
-  *place = guest->next;
-  TpGpu *gpu = guest->gpu;
+  if (--lent->depth > 0) return 0;
+  *place = lent->next;
+  TpGpu *gpu = lent->gpu;
   if (tp_fork_happened()) return 0;
   if (later) {
     /* Tasks can leave out of order. The later block keeps its context, and restores for both. */
-    later->displaced = guest->displaced;
-    later->displaced_api = guest->displaced_api;
+    later->displaced = lent->displaced;
+    later->displaced_api = lent->displaced_api;
   } else if (!gpu->display_closed) {
     /* No fence can be placed in this context once it has been left. */
-    tp_gpu_follow_caller(gpu);
-    restore_displaced(guest);
+    tp_gpu_order_after_caller(gpu);
+    restore_displaced(lent);
   }
   if (gpu->display_closed)
-    free(guest);
+    free(lent);
   else
-    return_guest(gpu, guest);
+    return_lent_context(gpu, lent);
   tp_gpu_release(gpu);
   return 0;
 }
@@ -148,7 +149,7 @@ static GLsync place_fence(void) {
 }
 
 /* The GPU waits; this thread does not. */
-static void follow_fence(GLsync fence) {
+static void order_after_fence(GLsync fence) {
   if (!fence) return;
   glWaitSync(fence, 0, GL_TIMEOUT_IGNORED);
   glDeleteSync(fence);
@@ -157,21 +158,21 @@ static void follow_fence(GLsync fence) {
 typedef struct {
   TpCommand command;
   GLsync fence;
-} Follow;
+} FenceWait;
 
-static void run_follow(TpGpu *gpu, TpCommand *command) {
-  if (!gpu->lost) follow_fence(((Follow *)command)->fence);
+static void run_fence_wait(TpGpu *gpu, TpCommand *command) {
+  if (!gpu->lost) order_after_fence(((FenceWait *)command)->fence);
   free(command);
 }
 
-int tp_gpu_follow_caller(TpGpu *gpu) {
+int tp_gpu_order_after_caller(TpGpu *gpu) {
   if (!tp_gpu_shares_current(gpu)) return 0;
-  Follow *follow = tp_allocate(sizeof *follow);
-  if (!follow) return -1;
-  *follow = (Follow){{.run = run_follow}, place_fence()};
-  if (tp_queue_push(&gpu->queue, &follow->command, TP_RUN_SOON) == 0) return 0;
-  glDeleteSync(follow->fence);
-  free(follow);
+  FenceWait *wait = tp_allocate(sizeof *wait);
+  if (!wait) return -1;
+  *wait = (FenceWait){{.run = run_fence_wait}, place_fence()};
+  if (tp_queue_push(&gpu->queue, &wait->command, TP_RUN_SOON) == 0) return 0;
+  glDeleteSync(wait->fence);
+  free(wait);
   return -1;
 }
 
@@ -186,7 +187,7 @@ static int run_fenced(TpGpu *gpu, void *argument) {
   FencedCall *call = argument;
   int status = call->function(gpu, call->argument);
   if (status < 0) tp_gpu_diagnose(gpu);
-  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_relieve(gpu))
+  if (status < 0 && tp_error_kind() == TP_ERROR_MEMORY && tp_pool_free_idle(gpu))
     status = call->function(gpu, call->argument);
   if (!call->wants_fence) return status;
   call->fence = place_fence();
@@ -207,6 +208,6 @@ int tp_share_call(TpGpu *gpu, int (*function)(TpGpu *gpu, void *argument), void 
   if (wait_for_software(gpu) < 0) return -1;
   FencedCall call = {function, argument, tp_gpu_shares_current(gpu)};
   int status = (call.wants_fence ? tp_gpu_call_on_caller : tp_gpu_call)(gpu, run_fenced, &call);
-  follow_fence(call.fence);
+  order_after_fence(call.fence);
   return status;
 }

@@ -16,7 +16,7 @@ static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) 
   static const char zeros[64 * TP_KIB];
   if (offset == end) return;
   int64_t step = tp_min(sizeof zeros, end - offset);
-  GLuint source = tp_buffer_relay(gpu, zeros, step);
+  GLuint source = tp_upload_buffer_fill(gpu, zeros, step);
   for (; offset < end; offset += step)
     tp_buffer_copy(source, 0, buffer, offset, tp_min(step, end - offset));
 }
@@ -53,7 +53,7 @@ static int compare_objects(const void *first, const void *second) {
 }
 
 /* Records a new object if filling it went well, and deletes it if not. */
-static int settle_new(TpGpu *gpu, TpShared *object, int status) {
+static int record_or_delete(TpGpu *gpu, TpShared *object, int status) {
   TpShared *record = status == 0 ? tp_allocate(sizeof *record) : NULL;
   if (record) {
     *record = *object;
@@ -108,7 +108,7 @@ static int export_buffer(TpGpu *gpu, void *argument) {
     }
     status = linear ? tp_gl_check("exporting to a buffer") : -1;
   }
-  return is_new ? settle_new(gpu, object, status) : status;
+  return is_new ? record_or_delete(gpu, object, status) : status;
 }
 
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset) {
@@ -213,7 +213,7 @@ static int export_to_new(TpGpu *gpu, void *argument) {
   int status = tp_gl_check("making a texture");
   TpImage image = {region->object, .internal_format = export->pixels.internal_format};
   if (status == 0) status = write_texture(gpu, export, &image);
-  return settle_new(gpu, &region->object, status);
+  return record_or_delete(gpu, &region->object, status);
 }
 
 static int export_to_callers(TpGpu *gpu, void *argument) {
@@ -224,7 +224,7 @@ static int export_to_callers(TpGpu *gpu, void *argument) {
       tp_image_check(&image, region) < 0)
     return -1;
   if (image.target == GL_TEXTURE_2D) return write_texture(gpu, export, &image);
-  GLuint texture = tp_image_stand_in(gpu, tp_image_sized_format(&image), region);
+  GLuint texture = tp_image_scratch_texture(gpu, tp_image_sized_format(&image), region);
   if (!texture || fill_texture(gpu, export, texture, 0) < 0) return -1;
   return tp_image_blit(gpu, &image, texture, region, true);
 }
@@ -233,7 +233,7 @@ int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool 
                          TpProfile *profile) {
   PixelExport export = {storage, region, normalized,
                         tp_pixel_format(region->dtype, region->channel_count, normalized), profile};
-  if (region->object.name && tp_gpu_follow_caller(gpu) < 0) return -1;
+  if (region->object.name && tp_gpu_order_after_caller(gpu) < 0) return -1;
   return tp_share_call(gpu, region->object.name ? export_to_callers : export_to_new, &export);
 }
 

@@ -48,7 +48,7 @@ typedef struct {
 /* Sampling quiets a half that is a signalling NaN, so its bits move to an integer texture first. */
 static GLuint copy_as_integers(TpGpu *gpu, TpImage *image, const TpRegion *region) {
   GLenum format = tp_pixel_format(TP_UINT16, image->info.channels, false).internal_format;
-  GLuint texture = tp_image_stand_in(gpu, format, region);
+  GLuint texture = tp_image_scratch_texture(gpu, format, region);
   if (!texture) return 0;
   (gpu->caps.es ? glCopyImageSubDataEXT
                 : glCopyImageSubData)(image->object.name, GL_TEXTURE_2D, 0, 0, 0, 0, texture,
@@ -63,7 +63,7 @@ static GLuint make_sampleable(TpGpu *gpu, TpImage *image, const PixelImport *imp
   if (import->exact && region->dtype == TP_FLOAT16 && gpu->caps.copy_image)
     return copy_as_integers(gpu, image, region);
   if (image->target == GL_TEXTURE_2D) return image->object.name;
-  GLuint texture = tp_image_stand_in(gpu, tp_image_sized_format(image), region);
+  GLuint texture = tp_image_scratch_texture(gpu, tp_image_sized_format(image), region);
   return texture && tp_image_blit(gpu, image, texture, region, false) == 0 ? texture : 0;
 }
 
@@ -116,7 +116,7 @@ static int import_pixels(TpGpu *gpu, void *argument) {
 
 int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *channels, bool exact,
                          TpProfile *profile) {
-  if (tp_gpu_follow_caller(output->gpu) < 0) return -1;
+  if (tp_gpu_order_after_caller(output->gpu) < 0) return -1;
   return tp_share_call(output->gpu, import_pixels,
                        &(PixelImport){output, region, channels, exact, profile});
 }

@@ -167,21 +167,21 @@ int tp_image_check(const TpImage *image, const TpRegion *region) {
                  region->columns, image->object.name);
 }
 
-GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region) {
+GLuint tp_image_scratch_texture(TpGpu *gpu, GLenum format, const TpRegion *region) {
   TpSharing *sharing = gpu->sharing;
-  for (int i = 0; i < TP_MAX_STAND_INS; i++) {
-    const TpStandIn *kept = &sharing->stand_ins[i];
+  for (int i = 0; i < TP_MAX_SCRATCH_TEXTURES; i++) {
+    const TpScratchTexture *kept = &sharing->scratch_textures[i];
     if (kept->format == format && kept->rows == region->rows && kept->columns == region->columns)
       return kept->name;
   }
-  TpStandIn *oldest = &sharing->stand_ins[sharing->next_stand_in];
-  sharing->next_stand_in = (sharing->next_stand_in + 1) % TP_MAX_STAND_INS;
+  TpScratchTexture *oldest = &sharing->scratch_textures[sharing->next_scratch_texture];
+  sharing->next_scratch_texture = (sharing->next_scratch_texture + 1) % TP_MAX_SCRATCH_TEXTURES;
   glDeleteTextures(1, &oldest->name);
-  *oldest = (TpStandIn){tp_texture_create(format, region->rows, region->columns), format,
-                        region->rows, region->columns};
+  *oldest = (TpScratchTexture){tp_texture_create(format, region->rows, region->columns), format,
+                               region->rows, region->columns};
   if (tp_gl_check("making a texture like the caller's") == 0) return oldest->name;
   glDeleteTextures(1, &oldest->name);
-  *oldest = (TpStandIn){0};
+  *oldest = (TpScratchTexture){0};
   return 0;
 }
 
@@ -242,6 +242,6 @@ static int describe(TpGpu *gpu, void *argument) {
 }
 
 int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info) {
-  if (tp_gpu_follow_caller(gpu) < 0) return -1;
+  if (tp_gpu_order_after_caller(gpu) < 0) return -1;
   return tp_gpu_call_on_caller(gpu, describe, &(Question){object, info});
 }

@@ -9,22 +9,22 @@
 #include "gpu/runtime/calls.h"
 
 /* A frame's colour, depth and a few more. */
-enum { TP_MAX_STAND_INS = 4 };
+enum { TP_MAX_SCRATCH_TEXTURES = 4 };
 
 /* A plain texture that takes the place of an object that cannot be sampled or uploaded to. */
 typedef struct {
   GLuint name;
   GLenum format;
   int rows, columns;
-} TpStandIn;
+} TpScratchTexture;
 
 typedef struct TpSharing {
-  TpMutex guests_lock;
-  TpGuest *idle_guests;
+  TpMutex contexts_lock;
+  TpLentContext *idle_contexts;
   /* Only the GL thread touches the rest. */
   GLuint sampler, framebuffers[2];
-  TpStandIn stand_ins[TP_MAX_STAND_INS];
-  int next_stand_in;
+  TpScratchTexture scratch_textures[TP_MAX_SCRATCH_TEXTURES];
+  int next_scratch_texture;
   void *exports; /* a tsearch() tree of the TpShared that are yet to be deleted */
 } TpSharing;
 
@@ -53,7 +53,7 @@ int tp_image_check(const TpImage *image, const TpRegion *region);
 /* The internal format, or for one that leaves the choice to the driver, what it chose. */
 GLenum tp_image_sized_format(const TpImage *image);
 /* A texture of this format and size. Its contents are undefined. 0 on failure. */
-GLuint tp_image_stand_in(TpGpu *gpu, GLenum format, const TpRegion *region);
+GLuint tp_image_scratch_texture(TpGpu *gpu, GLenum format, const TpRegion *region);
 /* Copies the region between an image and a texture of the same format, resolving samples. */
 int tp_image_blit(TpGpu *gpu, const TpImage *image, GLuint texture, const TpRegion *region,
                   bool to_image);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "gpu/kernels/job.h"
-#include "gpu/shader/overrun.h"
+#include "gpu/shader/row_padding.h"
 
 typedef struct {
   TpDType dtype;
@@ -34,7 +34,7 @@ static int join(TpStorage *output, TpDType dtype, const TpPiece *pieces, int cou
     if (slot < count) column += piece->length;
   }
   launch.picks_sources = true;
-  tp_launch_allow_overrun(&launch);
+  tp_launch_allow_row_padding(&launch);
   tp_launch_define(&launch, "SLOTS", slots);
   tp_launch_alias(&launch, "BITS", packing->bits);
   tp_launch_alias(&launch, "PICK", packing->pick);

@@ -37,7 +37,7 @@ void transform_4(int a, int b, int c, int d) {
 }
 
 // Turns the three values after `first` by two, four and six sixteenths.
-void turn_by_eighths(int first) {
+void twiddle_by_eighths(int first) {
   hold(first + 1, times(held(first + 1), small_root(0, 2)));
   hold(first + 2, times_minus_i(held(first + 2)));
   hold(first + 3, times(held(first + 3), small_root(0, 6)));
@@ -45,7 +45,7 @@ void turn_by_eighths(int first) {
 
 void transform_8() {
   for (int i = 0; i < 4; i++) transform_2(i, i + 4);
-  turn_by_eighths(4);
+  twiddle_by_eighths(4);
   transform_4(0, 1, 2, 3);
   transform_4(4, 5, 6, 7);
 }
@@ -53,7 +53,7 @@ void transform_8() {
 void transform_16() {
   for (int i = 0; i < 4; i++) transform_4(i, i + 4, i + 8, i + 12);
   for (int i = 1; i < 4; i++) hold(4 + i, times(held(4 + i), small_root(0, i)));
-  turn_by_eighths(8);
+  twiddle_by_eighths(8);
   hold(13, times(held(13), small_root(0, 3)));
   hold(14, times(held(14), small_root(0, 6)));
   hold(15, times(held(15), -small_root(0, 1)));
@@ -74,10 +74,10 @@ void transform_odd(const int radix) {
   for (int k = 1; k <= pairs; k++) {
     VALUE even = first, odd = VALUE(0);
     for (int j = 1; j <= pairs; j++) {
-      int turn = j * k % radix;
-      VALUE root = turn == 0 ? VALUE(1, 0) : small_root(first_row, min(turn, radix - turn));
+      int phase = j * k % radix;
+      VALUE root = phase == 0 ? VALUE(1, 0) : small_root(first_row, min(phase, radix - phase));
       even += root.x * FROM_BITS(sums[j]);
-      odd += (turn > pairs ? -root.y : root.y) * FROM_BITS(differences[j]);
+      odd += (phase > pairs ? -root.y : root.y) * FROM_BITS(differences[j]);
     }
     hold(k, even + odd);
     hold(radix - k, even - odd);

@@ -7,8 +7,8 @@ BITS element_at(int element) {
   int index = peel_by(outer, params[u_kept]);
   int block = index;
   int frequency = peel_by(block, params[u_joined]);
-  int turns = frequency;
-  int source = block * params[u_span].x + peel_by(turns, params[u_span]);
+  int quotient = frequency;
+  int source = block * params[u_span].x + peel_by(quotient, params[u_span]);
 
   VALUE total = read_element(outer, source, source * params[u_inner].x + inner);
   uint phase = 0u;

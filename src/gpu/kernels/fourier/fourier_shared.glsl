@@ -74,9 +74,9 @@ void run_stage(const int radix, const int span, ivec4 circle) {
   int count = RADIX / radix, total = count * TILE_COLUMNS;
   VALUE_BITS results[32];
   int slots[8];
-  for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++) {
-    int number = turn * GROUP_SIZE + int(gl_LocalInvocationID.x);
-    if ((turn + 1) * GROUP_SIZE <= total || number < total) {
+  for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
+    int number = iteration * GROUP_SIZE + int(gl_LocalInvocationID.x);
+    if ((iteration + 1) * GROUP_SIZE <= total || number < total) {
       ivec2 at = butterfly_at(number, count);
       ivec2 destination = destination_of(at.y);
       if (span == 1) {
@@ -90,15 +90,17 @@ void run_stage(const int radix, const int span, ivec4 circle) {
       if (span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1))
         twiddle(radix, frequency * params[u_span].x + earlier, circle);
       transform(radix);
-      for (int i = 0; i < radix; i++) results[turn * radix + i] = held_bits[holder_of(i, radix)];
-      slots[turn] = slot_of(at.x * span * radix + frequency, at.y);
+      for (int i = 0; i < radix; i++)
+        results[iteration * radix + i] = held_bits[holder_of(i, radix)];
+      slots[iteration] = slot_of(at.x * span * radix + frequency, at.y);
     }
   }
   if (span > 1) barrier();
-  for (int turn = 0; turn < (total + GROUP_SIZE - 1) / GROUP_SIZE; turn++)
-    if ((turn + 1) * GROUP_SIZE <= total || turn * GROUP_SIZE + int(gl_LocalInvocationID.x) < total)
+  for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++)
+    if ((iteration + 1) * GROUP_SIZE <= total ||
+        iteration * GROUP_SIZE + int(gl_LocalInvocationID.x) < total)
       for (int i = 0; i < radix; i++)
-        tile[slot_after(slots[turn], i * span)] = FROM_BITS(results[turn * radix + i]);
+        tile[slot_after(slots[iteration], i * span)] = FROM_BITS(results[iteration * radix + i]);
   barrier();
 }
 

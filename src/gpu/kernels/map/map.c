@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gpu/kernels/map/map.h"
-#include "gpu/shader/overrun.h"
+#include "gpu/shader/row_padding.h"
 
 enum {
   /* Less stays in the cache, in whatever order it is read. */
@@ -28,7 +28,7 @@ int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_
                  int64_t end) {
   TpLaunch launch;
   set_up_map(&launch, name, output, expr);
-  if (first == 0 && end * TP_TEXEL_BYTES >= output->bytes) tp_launch_allow_overrun(&launch);
+  if (first == 0 && end * TP_TEXEL_BYTES >= output->bytes) tp_launch_allow_row_padding(&launch);
   return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
 

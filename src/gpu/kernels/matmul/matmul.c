@@ -23,7 +23,7 @@ static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
 
 /* Where a slab is whole rows of both operands, as in x.T @ x, the chunks take slabs in turn: all
  * groups then read near one another. */
-static bool takes_slabs_in_turn(const TpPlan *plan) {
+static bool chunks_interleave(const TpPlan *plan) {
   return plan->a_layout.is_transposed && !plan->b_layout.is_transposed;
 }
 
@@ -53,10 +53,10 @@ static void describe_operands(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_param(launch, "u_first_k", plan->first_k);
   tp_launch_param(launch, "u_end_k", plan->first_k + plan->k);
   int64_t depth = plan->tile.depth;
-  bool in_turns = takes_slabs_in_turn(plan);
-  tp_launch_param(launch, "u_chunk", in_turns ? plan->k : plan->chunk);
-  tp_launch_param(launch, "u_chunk_step", in_turns ? depth : plan->chunk);
-  tp_launch_param(launch, "u_slab_step", in_turns ? depth * plan->chunks : depth);
+  bool interleaved = chunks_interleave(plan);
+  tp_launch_param(launch, "u_chunk", interleaved ? plan->k : plan->chunk);
+  tp_launch_param(launch, "u_chunk_step", interleaved ? depth : plan->chunk);
+  tp_launch_param(launch, "u_slab_step", interleaved ? depth * plan->chunks : depth);
 }
 
 static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilogue) {

@@ -5,18 +5,19 @@
 mat4 totals[BLOCKS];
 
 #if HAS_FUSED_FMA && HAS_EPILOGUE
-shared uint relay[4 * GROUP_SIZE];
+shared uint shared_copies[4 * GROUP_SIZE];
 
 // NVIDIA spreads `precise` from an epilogue to all that feeds it, through shared memory too, and
 // then takes twice as long to compile. It does not see through an atomic.
 vec4 detached(vec4 values) {
   uint at = gl_LocalInvocationID.x * 4u;
   uvec4 bits = floatBitsToUint(values);
-  atomicExchange(relay[at], bits.x);
-  atomicExchange(relay[at + 1u], bits.y);
-  atomicExchange(relay[at + 2u], bits.z);
-  atomicExchange(relay[at + 3u], bits.w);
-  return uintBitsToFloat(uvec4(relay[at], relay[at + 1u], relay[at + 2u], relay[at + 3u]));
+  atomicExchange(shared_copies[at], bits.x);
+  atomicExchange(shared_copies[at + 1u], bits.y);
+  atomicExchange(shared_copies[at + 2u], bits.z);
+  atomicExchange(shared_copies[at + 3u], bits.w);
+  return uintBitsToFloat(uvec4(shared_copies[at], shared_copies[at + 1u],
+                               shared_copies[at + 2u], shared_copies[at + 3u]));
 }
 #else
 vec4 detached(vec4 values) { return values; }

@@ -16,13 +16,13 @@
 
 // Two halves that take turns, so that an exchange needs one barrier.
 shared float exchanged[2 * GROUP_SIZE];
-int turn;
+int half_start;
 
 float exchange(float value, int other) {
-  turn = GROUP_SIZE - turn;
-  exchanged[turn + int(gl_LocalInvocationID.x)] = value;
+  half_start = GROUP_SIZE - half_start;
+  exchanged[half_start + int(gl_LocalInvocationID.x)] = value;
   barrier();
-  return exchanged[turn + other];
+  return exchanged[half_start + other];
 }
 
 // The team's largest value, or its sum. A NaN reaches the result through the sum.
@@ -144,7 +144,7 @@ void main() {
   int start = min(row, u_rows - 1) * u_length;
   int first = (start >> 2) + member, last = (start + u_length - 1) >> 2;
   first_column = first * 4 - start;
-  turn = 0;
+  half_start = 0;
   for (int i = 0; i < QUADS; i++) {
     uint values[4];
     // Past the row's end, reading its last quad again costs nothing and needs no branch.

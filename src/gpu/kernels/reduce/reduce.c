@@ -2,7 +2,7 @@
  * pairwise in accuracy and keeps every invocation short. */
 #include "gpu/kernels/reduce/reduce.h"
 #include "gpu/kernels/reduce/reduce_plan.h"
-#include "gpu/shader/overrun.h"
+#include "gpu/shader/row_padding.h"
 
 static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
   static const uint64_t ones[TP_DTYPE_COUNT] = {
@@ -73,7 +73,7 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
 
   TpLaunch launch;
   tp_launch_init(&launch, info->name, output, tp_pass_dtype(pass));
-  tp_launch_allow_overrun(&launch);
+  tp_launch_allow_row_padding(&launch);
   define_arithmetic(&launch, reduce->reduction, dtype);
   tp_launch_define(&launch, "GIVES_INDEX", info->gives_index);
   tp_launch_define(&launch, "HAS_CANDIDATES", pass->candidates != NULL);

@@ -7,9 +7,9 @@ enum {
   /* Steps in a segment. A portable kernel takes those before its own again for each texel, so its
    * segments are short. An invocation that can store as it walks takes each step once. */
   ROW_SEGMENT = 4,
-  WALKED_ROW_SEGMENT = 16,
+  LONG_ROW_SEGMENT = 16,
   COLUMN_SEGMENT = 8,
-  WALKED_COLUMN_SEGMENT = 32,
+  LONG_COLUMN_SEGMENT = 32,
   /* A group takes up to this many tiles in series, if that leaves one group or this many. */
   MAX_TILES = 4,
   WANTED_GROUPS = 2048,
@@ -54,9 +54,9 @@ static int group_segment(const TpGpu *gpu, const Level *level) {
 static int segment_of(const TpGpu *gpu, const Level *level) {
   if (runs_in_groups(gpu, level)) return group_segment(gpu, level);
   /* In a buffer, long walks would put the stores of neighbouring invocations far apart. */
-  bool walks_far = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
-  if (level->scan.inner == 1) return walks_far ? WALKED_ROW_SEGMENT : ROW_SEGMENT;
-  return gpu->caps.compute && fills_texels(level) ? WALKED_COLUMN_SEGMENT : COLUMN_SEGMENT;
+  bool suits_long_segments = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
+  if (level->scan.inner == 1) return suits_long_segments ? LONG_ROW_SEGMENT : ROW_SEGMENT;
+  return gpu->caps.compute && fills_texels(level) ? LONG_COLUMN_SEGMENT : COLUMN_SEGMENT;
 }
 
 static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals) {
@@ -84,16 +84,17 @@ static int launch_columns(TpLaunch *launch, const Level *level, bool gives_total
   int group_size = launch->gpu->caps.group_size;
   int64_t work = (tp_expr_work(level->expr) + 2) * lanes * segment;
   int64_t segments = tp_divide_up(scan->length, segment);
-  int64_t walkers = scan->outer * segments * scan->inner / lanes;
-  bool walks = segment == WALKED_COLUMN_SEGMENT && !gives_totals;
-  tp_launch_define(launch, "WALKS", walks);
+  int64_t invocations = scan->outer * segments * scan->inner / lanes;
+  bool stores_each_step = segment == LONG_COLUMN_SEGMENT && !gives_totals;
+  tp_launch_define(launch, "STORES_EACH_STEP", stores_each_step);
   tp_launch_param(launch, "u_inner", scan->inner);
   tp_launch_param(launch, "u_segments", segments);
-  tp_launch_param(launch, "u_walkers", walkers);
+  tp_launch_param(launch, "u_invocations", invocations);
   tp_launch_expression(launch, level->expr, fills_texels(level) ? lanes : 1);
   tp_launch_part(launch, tp_glsl_scan_columns);
-  return walks ? tp_launch_groups(launch, tp_divide_up(walkers, group_size), work * group_size)
-               : tp_launch_all(launch, work);
+  return stores_each_step
+             ? tp_launch_groups(launch, tp_divide_up(invocations, group_size), work * group_size)
+             : tp_launch_all(launch, work);
 }
 
 static int run_kernel(TpStorage *output, const Level *level, bool gives_totals, Carries carries) {

@@ -44,10 +44,10 @@ int begin_whole_segment(int index) {
   return min(u_segment, u_length - segment * u_segment);
 }
 
-#if WALKS
+#if STORES_EACH_STEP
 // The columns fill whole texels, so an invocation can store each step of a segment as it goes.
 void main() {
-  if (invocation_number() >= u_walkers) return;
+  if (invocation_number() >= u_invocations) return;
   int steps = begin_whole_segment(invocation_number() * LANES);
   for (int taken = 0; taken < steps; taken++) {
     int texel = index_divide(next_element, LANES);

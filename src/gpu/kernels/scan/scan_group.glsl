@@ -8,15 +8,15 @@ shared uvec4 staged[TILE];
 // Two halves that take turns, so that an exchange needs one barrier.
 shared VALUE totals[2 * GROUP_SIZE];
 shared bool continues[2 * GROUP_SIZE];  // no row begins in the runs that a total covers
-int turn;
+int half_start;
 
 // Runs that begin a power of two apart would meet in one bank.
 int slot_of(int texel) { return texel ^ (texel >> 3 & 3); }
 
 void publish_total(int id) {
-  turn = GROUP_SIZE - turn;
-  totals[turn + id] = total;
-  continues[turn + id] = carries;
+  half_start = GROUP_SIZE - half_start;
+  totals[half_start + id] = total;
+  continues[half_start + id] = carries;
   barrier();
 }
 
@@ -25,8 +25,8 @@ void scan_totals(int id) {
   for (int reach = 1; reach < GROUP_SIZE; reach *= 2) {
     publish_total(id);
     if (carries && id >= reach) {
-      total = COMBINE(totals[turn + id - reach], total);
-      carries = continues[turn + id - reach];
+      total = COMBINE(totals[half_start + id - reach], total);
+      carries = continues[half_start + id - reach];
     }
   }
 }
@@ -35,7 +35,7 @@ void main() {
   int id = int(gl_LocalInvocationID.x);
   int start = group_number() * u_segment;
   VALUE before = carry_into(group_number());
-  turn = 0;
+  half_start = 0;
   for (int tile = start; tile < min(start + u_segment, u_texels); tile += TILE) {
     for (int i = 0; i < RUN; i++)
       staged[slot_of(i * GROUP_SIZE + id)] = load_texel(tile + i * GROUP_SIZE + id);
@@ -45,8 +45,8 @@ void main() {
     scan_totals(id);
     if (carries && (HAS_CARRIES == 1 || tile > start)) total = COMBINE(before, total);
     publish_total(id);
-    carry = id == 0 ? before : totals[turn + max(id - 1, 0)];
-    before = totals[turn + GROUP_SIZE - 1];
+    carry = id == 0 ? before : totals[half_start + max(id - 1, 0)];
+    before = totals[half_start + GROUP_SIZE - 1];
 #if !GIVES_TOTALS
     begin_run(tile + id * RUN);
     for (int i = 0; i < RUN; i++)

@@ -18,7 +18,7 @@ shared int slot_to_output[DIGITS];
 
 int id, team, member;
 
-int index_in_tile(int turn) { return (team * u_rounds + turn) * TEAM_SIZE + member; }
+int index_in_tile(int iteration) { return (team * u_rounds + iteration) * TEAM_SIZE + member; }
 
 // Each digit's tallies become the number of its words in earlier teams.
 void total_digits() {
@@ -60,24 +60,24 @@ void main() {
   member = id % TEAM_SIZE;
   locate_tile();
   // The rounds in which this invocation has a word.
-  int turns = min(u_rounds, (tile_length - index_in_tile(0) + TEAM_SIZE - 1) >> 4);
+  int own_rounds = min(u_rounds, (tile_length - index_in_tile(0) + TEAM_SIZE - 1) >> 4);
   uint words[MAX_ROUNDS], positions[MAX_ROUNDS];
   int ranks[MAX_ROUNDS];
-  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    int index = tile_start + index_in_tile(min(turn, u_rounds - 1));
-    words[turn] = fetch_word0(index);
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++) {
+    int index = tile_start + index_in_tile(min(iteration, u_rounds - 1));
+    words[iteration] = fetch_word0(index);
 #if MOVES_POSITIONS
-    positions[turn] = u_is_first != 0 ? uint(index) : fetch_word2(u_positions_at + index);
+    positions[iteration] = u_is_first != 0 ? uint(index) : fetch_word2(u_positions_at + index);
 #endif
   }
   for (int i = 0; i < MAX_ROUNDS; i++) slots[i * GROUP_SIZE + id] = 0u;
   barrier();
 
   uint own_bit = 1u << member;
-  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    if (turn < u_rounds) {
-      int tally = team * DIGITS + digit_of(words[turn]);
-      if (turn < turns) atomicAdd(slots[tally], own_bit);
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++) {
+    if (iteration < u_rounds) {
+      int tally = team * DIGITS + digit_of(words[iteration]);
+      if (iteration < own_rounds) atomicAdd(slots[tally], own_bit);
       barrier();
       uint seen = slots[tally];
       barrier();
@@ -85,9 +85,9 @@ void main() {
       // On ES a count of bits is lowp until a variable holds it, and Mesa then shifts it in 16 bits.
       int all_peers = bitCount(peers);
       int earlier_peers = bitCount(peers & (own_bit - 1u));
-      ranks[turn] = int(seen >> 16) + earlier_peers;
+      ranks[iteration] = int(seen >> 16) + earlier_peers;
       // Additions commute, so this needs no barrier before the next round's.
-      if (turn < turns && earlier_peers == 0)
+      if (iteration < own_rounds && earlier_peers == 0)
         atomicAdd(slots[tally], (uint(all_peers) << 16) - peers);
     }
   }
@@ -98,30 +98,31 @@ void main() {
   barrier();
   place_digits();
   barrier();
-  for (int turn = 0; turn < MAX_ROUNDS; turn++)
-    if (turn < turns) ranks[turn] += int(slots[team * DIGITS + digit_of(words[turn])]);
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++)
+    if (iteration < own_rounds)
+      ranks[iteration] += int(slots[team * DIGITS + digit_of(words[iteration])]);
   barrier();
-  for (int turn = 0; turn < MAX_ROUNDS; turn++)
-    if (turn < turns) slots[ranks[turn]] = words[turn];
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++)
+    if (iteration < own_rounds) slots[ranks[iteration]] = words[iteration];
   barrier();
 
   int targets[MAX_ROUNDS];
-  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    int slot = turn * GROUP_SIZE + id;
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++) {
+    int slot = iteration * GROUP_SIZE + id;
     if (slot < tile_length) {
       uint word = slots[slot];
-      targets[turn] = slot_to_output[digit_of(word)] + slot;
-      store_word(targets[turn], word);
+      targets[iteration] = slot_to_output[digit_of(word)] + slot;
+      store_word(targets[iteration], word);
     }
   }
 #if MOVES_POSITIONS
   barrier();
-  for (int turn = 0; turn < MAX_ROUNDS; turn++)
-    if (turn < turns) slots[ranks[turn]] = positions[turn];
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++)
+    if (iteration < own_rounds) slots[ranks[iteration]] = positions[iteration];
   barrier();
-  for (int turn = 0; turn < MAX_ROUNDS; turn++) {
-    int slot = turn * GROUP_SIZE + id;
-    if (slot < tile_length) store_word(u_positions_at + targets[turn], slots[slot]);
+  for (int iteration = 0; iteration < MAX_ROUNDS; iteration++) {
+    int slot = iteration * GROUP_SIZE + id;
+    if (slot < tile_length) store_word(u_positions_at + targets[iteration], slots[slot]);
   }
 #endif
 }

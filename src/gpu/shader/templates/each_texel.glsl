@@ -5,7 +5,7 @@ void main() {
 #if IS_FRAGMENT
   ivec2 position = ivec2(gl_FragCoord.xy);
   int texel = (position.y << u_output_shift) + position.x;
-#ifdef MAY_OVERRUN
+#ifdef DRAWS_ROW_PADDING
   texel = min(texel, u_end_texel - 1);
 #else
   if (texel < u_first_texel || texel >= u_end_texel) discard;

@@ -43,7 +43,7 @@ uvec3 accumulate_product(uvec3 sum, uint a, uint b) {
 
 // Bits 64 to 191 of the product of a significand and the 192 bits in `high` and `low`.
 // All are highest word first, except for the significand.
-uvec4 multiply_by_window(uvec2 significand, uvec4 high, uvec2 low) {
+uvec4 multiply_middle_bits(uvec2 significand, uvec4 high, uvec2 low) {
   uvec4 product;
   uvec3 sum = uvec3(multiply_wide_u32(significand.x, low.y).y, 0u, 0u);
   sum = accumulate_product(accumulate_product(sum, significand.x, low.x), significand.y, low.y);
@@ -72,7 +72,7 @@ ReducedAngle64 reduce_huge_angle_f64(double x) {
 
   uvec2 bits = unpackDouble2x32(x);
   bits.y = (bits.y & F64_FRACTION) | F64_MIN_NORMAL;
-  uvec4 product = multiply_by_window(bits, high, low.xy);
+  uvec4 product = multiply_middle_bits(bits, high, low.xy);
 
   // The product has two whole bits. Read as signed, those after them are the way to the nearest
   // quarter turn; the complement is near enough to their negation.
