@@ -10,12 +10,12 @@ enum { TP_MAX_CUSTOM_ARITY = 10 };
 
 typedef struct {
   TpRefs refs;
-  int64_t serial; /* stands for the text in a program's key, and is never used again */
+  int64_t serial; /* identifies the text in a program's key; never reused */
   TpSignature signature;
   int arity;
   int cost; /* in additions, roughly */
   bool loops;
-  char text[]; /* of a function, from the parenthesis after its name */
+  char text[]; /* a GLSL function, from the parenthesis after its name */
 } TpCustomOp;
 
 TpCustomOp *tp_custom_create(const char *text, int arity, TpSignature signature, bool loops);

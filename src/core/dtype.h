@@ -62,9 +62,10 @@ TpDType tp_dtype_real(TpDType dtype);
 /* The dtype of a Python value of this kind. */
 TpDType tp_dtype_default(TpKinds kind, TpDType default_float);
 
-/* The dtype that two arrays meet in. `op` names the caller in the error. */
+/* The dtype that two arrays promote to. `op` names the caller in the error. */
 int tp_dtype_promote(const char *op, TpDType a, TpDType b, TpDType *result);
-/* The dtype that an array and a scalar meet in: the array's, unless the scalar's kind is higher. */
+/* The dtype that an array and a scalar promote to: the array's, unless the scalar's kind is
+ * higher. */
 TpDType tp_dtype_promote_scalar(TpDType array, TpKinds scalar, TpDType default_float);
 /* Whether a result may be stored in place without moving to a lower kind. */
 bool tp_dtype_fits_kind(TpDType result, TpDType target);

@@ -19,7 +19,7 @@ static atomic_long recorded, reported[TP_ERROR_KIND_COUNT];
 static TpFailure no_memory = {TP_ERROR_MEMORY, "out of host memory"};
 
 void tp_record(TpErrorKind kind, const char *format, ...) {
-  /* Formatted aside, because an argument may be the message that this one replaces. */
+  /* Formatted in a temporary, because an argument may be the message that this one replaces. */
   TpFailure next = {.kind = kind, .serial = ++recorded};
   va_list arguments;
   va_start(arguments, format);

@@ -13,12 +13,11 @@ typedef enum {
   TP_ERROR_MEMORY,
   TP_ERROR_DEVICE,
   TP_ERROR_LOST,
-  TP_ERROR_INTERRUPTED, /* by a check of interrupt.h, whose owner knows why */
+  TP_ERROR_INTERRUPTED, /* by an interrupt check (interrupt.h), which knows why */
   TP_ERROR_KIND_COUNT,
 } TpErrorKind;
 
-/* An error that outlives its moment, to cross from the GL thread to whoever reads the result.
- */
+/* A saved error, which can pass from the GL thread to whoever reads the result. */
 typedef struct TpFailure TpFailure;
 
 void tp_record(TpErrorKind kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -39,7 +38,7 @@ void tp_failure_release(TpFailure *failure);
 
 /* Notes that this thread's error has reached the user. */
 void tp_error_mark_reported(void);
-/* Whether this error has, or a later one of its kind. */
+/* Whether this error, or a later one of its kind, has reached the user. */
 bool tp_failure_was_reported(const TpFailure *failure);
 
 /* Zeroed memory for free(), or NULL with the error recorded. */

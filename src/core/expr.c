@@ -78,7 +78,7 @@ int tp_expr_add_values(TpExpr *expr, TpDType dtype, const void *values, int32_t 
     constant = constant && (view->shape[axis] == 1 || view->strides[axis] == 0);
   int64_t size = tp_dtype_size(dtype);
   int64_t bytes = constant ? size : size * count;
-  /* An array is read in texels, so it begins and ends at one. */
+  /* An array is read in texels, so it is 16-byte aligned and padded. */
   int64_t alignment = constant ? 1 : 4;
   int64_t first = tp_round_up(expr->word_count, alignment);
   int64_t words = tp_round_up(tp_divide_up(bytes, 4), alignment);

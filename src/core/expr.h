@@ -25,10 +25,10 @@ typedef enum {
   TP_INPUT_STORAGE,  /* values on the device */
   TP_INPUT_UNIFORM,  /* a few host values, from `first_word` on */
   TP_INPUT_CONSTANT, /* one host value, at `first_word` */
-  TP_INPUT_ADDRESS,  /* the element's own number, as int32 */
+  TP_INPUT_ADDRESS,  /* the element's own index, as int32 */
   TP_INPUT_PRODUCT,  /* the matrix product that this expression is the epilogue of */
   TP_INPUT_TABLE,    /* values on the device, from `offset` on, that only gathers read */
-  TP_INPUT_INSIDE,   /* whether the element lies in the target */
+  TP_INPUT_INSIDE,   /* whether the element lies in a write's target */
 } TpInputKind;
 
 typedef struct {
@@ -36,7 +36,8 @@ typedef struct {
   TpDType dtype;
   TpStorage *storage;
   int first_word, word_count;
-  /* Output i reads element offset + i, and offset begins a texel: the strides are not used. */
+  /* Output i reads element offset + i, and the offset is 16-byte aligned: the strides are not
+   * used. */
   bool flat;
   int32_t offset;
   int32_t strides[TP_MAX_RANK];
@@ -55,8 +56,9 @@ typedef struct {
   uint8_t operands[TP_MAX_CUSTOM_ARITY];
 } TpCustomCall;
 
-/* Output i is the last step's value at element i of `space`. With `has_target`, the strides and
- * offset of `space` place it within a larger output: they are positive and descending. */
+/* Output i is the last step's value at element i of `space`. With `has_target` it is a write to
+ * part of an array (the target), and the strides and offset of `space` place that part within the
+ * output: they are positive and descending. */
 typedef struct {
   TpView space;
   bool has_target;

@@ -9,7 +9,7 @@ enum {
   SHORT_SPIN_NS = 60000,
   /* Sleeping and waking costs up to 50 microseconds, which after this long is a few percent. */
   LONG_SPIN_NS = 1000000,
-  /* The caller, the GL thread, and as many again for everything else. */
+  /* A core each for the caller and the GL thread, and two for everything else. */
   CORES_FOR_LONG_SPIN = 4,
 };
 
@@ -23,7 +23,7 @@ typedef struct Watch {
 struct TpFuture {
   TpRefs refs;
   atomic_int state;
-  _Atomic(Watch *) watches; /* `finished` once no more may be added */
+  _Atomic(Watch *) watches; /* `&finished` once no more may be added */
   TpFailure *failure;
   TpHost *values;
 };

@@ -8,7 +8,7 @@
 
 typedef struct TpFuture TpFuture;
 
-/* A wake-up descriptor that becomes readable when a future that it watches is done. */
+/* A file descriptor that becomes readable when a future that it watches is done. */
 typedef struct {
   TpRefs refs;
   int fd;
@@ -27,13 +27,13 @@ bool tp_future_has_failed(const TpFuture *future);
 int64_t tp_spin_ns(void);
 /* Spins briefly, then sleeps. Returns whether the work is done; may return early. */
 bool tp_future_wait(TpFuture *future, int64_t timeout_ns);
-/* Of a future that is done: 0, or -1 with the work's error recorded on this thread. */
+/* The status of a future that is done: 0, or -1 with the work's error recorded on this thread. */
 int tp_future_status(const TpFuture *future);
 /* Waits for as long as it takes, and returns the status. */
 int tp_future_join(TpFuture *future);
 /* Waits until the work is done, whatever its status. Fails if this thread is interrupted first. */
 int tp_future_await(TpFuture *future);
-/* Borrowed. */
+/* The caller gets no reference. */
 TpHost *tp_future_values(const TpFuture *future);
 int tp_future_watch(TpFuture *future, TpSignal *signal);
 

@@ -81,7 +81,7 @@ TpHost *tp_host_create(int64_t bytes) {
   if (!host) return NULL;
   atomic_init(&host->refs, 1);
   host->bytes = bytes;
-  /* The rest of the last texel travels to the device with the values. */
+  /* The padding of the last texel is uploaded with the values. */
   memset(host->data + bytes, 0, (size_t)(tp_round_up(bytes, TP_MAX_ITEM_BYTES) - bytes));
   return host;
 }

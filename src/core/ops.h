@@ -18,8 +18,8 @@ typedef enum {
   TP_RULE_COMPONENT, /* complex gives its real dtype */
 } TpRule;
 
-/* name, NumPy's name, arity, rule, accepted kinds, summary.
- * The GLSL function for a row is `<name>_<class>` in gpu/glsl/library/. */
+/* name, NumPy's name, arity, rule, accepted kinds, summary. The GLSL function for a row is
+ * `<name>_<arithmetic dtype>` in gpu/shader/library/. */
 // clang-format off
 #define TP_OPS(X) \
   X(add,                 "add",           2, SAME,      ANY,        "Add x1 and x2.") \

@@ -21,7 +21,7 @@ typedef struct TpProfile TpProfile;
 
 /* What is counted also counts in `outer`, which may be NULL. */
 TpProfile *tp_profile_create(TpProfile *outer);
-/* These four accept NULL, which stands for no profile. */
+/* The next four functions accept NULL, which stands for no profile. */
 TpProfile *tp_profile_retain(TpProfile *profile);
 void tp_profile_release(TpProfile *profile);
 void tp_profile_count(TpProfile *profile, TpCounter counter, int64_t amount);

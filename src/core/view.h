@@ -34,7 +34,7 @@ TpShapeText tp_view_text(const TpView *view);
 int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape);
 /* The C-ordered view with the same shape. Fails past the limit on elements. */
 int tp_view_pack(TpView *view, const char *op);
-/* The same, for a shape that is known to be within the limits. */
+/* Like tp_view_pack(), for a shape that is known to be within the limits. */
 TpView tp_view_dense(const TpView *like);
 TpView tp_view_flat(int32_t count);
 
@@ -58,14 +58,14 @@ void tp_view_remove_axes(TpView *view, TpAxes axes);
 /* Inserts an axis of length 1. The rank must be below the limit. */
 void tp_view_insert_axis(TpView *view, int axis);
 void tp_view_flip(TpView *view, int axis);
-/* Drops axes of length 1 and joins neighbours that step as one. */
+/* Drops axes of length 1 and joins adjacent axes that one stride can cover. */
 void tp_view_merge(TpView *view);
 /* The same elements in the shape of `target`. False, with the view unchanged, if that needs a copy.
  */
 bool tp_view_reshape(TpView *view, const TpView *target);
 
-/* `outer` looks at an array whose elements, in C order, are those of `inner`. Sets `result` to the
- * view that reaches them in one step. False if no strides can. */
+/* `outer` is a view of an array whose elements, in C order, are those of `inner`. Sets `result` to
+ * the view that reaches them in one step. False if no strides can. */
 bool tp_view_compose(const TpView *outer, const TpView *inner, TpView *result);
 
 #endif

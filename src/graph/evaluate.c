@@ -41,7 +41,8 @@ int tp_graph_evaluate(const TpCall *call, TpNode *node) {
 }
 
 int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *)) {
-  /* Evaluating a node takes others out of the list, so each is moved aside before its action. */
+  /* Evaluating a node takes others out of the list, so each is moved to `seen` before `action`
+   * runs. */
   TpLink *lazy = &call->graph->lazy;
   TpLink seen;
   tp_list_init(&seen);

@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 
-/* A lazy node may keep this much alive that no tensor shows any more, or three times its largest
+/* A lazy node may keep this many bytes of orphans (orphans.h) alive, or three times its largest
  * input if that is more. */
 #define MAX_ORPHAN_BYTES (64 * TP_MIB)
 
@@ -13,9 +13,9 @@ enum {
   /* The cost of one kernel's ops. By then memory traffic no longer matters, and compile time,
    * which grows faster than the text, does. It also bounds every recursion over lazy nodes. */
   MAX_COST = 64,
-  /* Leaves the two inputs that a write adds. */
+  /* Reserves the two inputs that a write adds. */
   MAX_LEAVES = TP_MAX_INPUTS - 2,
-  /* A large input is not kept alive for the sake of less than this fraction of it. */
+  /* A large input is not kept alive for a result this many times smaller. */
   SPARSE_RATIO = 16,
   /* Work that several kernels share is stored once it has been done this many times. */
   MAX_REPEATS = 2,
@@ -28,7 +28,7 @@ typedef struct {
   int cost, leaves, sources;
   TpOrphans orphans;
   bool borrows;
-  const TpNode *largest; /* leaf */
+  const TpNode *largest; /* the largest leaf */
 } Measurement;
 
 static int own_cost(const TpNode *node) {
@@ -85,7 +85,7 @@ static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
 
 static int max_sources(const TpCall *call) { return tp_gpu_info(call->graph->gpu)->max_sources; }
 
-/* From the operands alone, so that work which they share counts twice. */
+/* Estimates the size from the operands' own estimates, so work that they share counts twice. */
 static TpTreeSize estimate(const TpNode *node) {
   TpTreeSize tree_size = {own_cost(node)};
   for (int i = 0; i < node->operand_count; i++) {
@@ -107,7 +107,7 @@ static bool is_too_large(const TpCall *call, TpTreeSize tree_size) {
 }
 
 static int bound(const TpCall *call, TpNode *node) {
-  /* On small tensors, a walk for each op would be a fifth of the time. */
+  /* On small tensors, traversing the tree for each op would take a fifth of the time. */
   node->tree_size = estimate(node);
   if (!node->tree_size.reads_large_source && !is_too_large(call, node->tree_size)) return 0;
   for (;;) {
@@ -149,11 +149,12 @@ typedef struct {
   TpFused fused;
   const TpCall *call;
   const TpFuseRequest *request;
-  /* An attempt ends at the first of these: an error, a node to evaluate first, or no more room. */
+  /* An attempt ends at the first of these: an error, a node to evaluate first, or a full
+   * expression. */
   bool failed;
   TpNode *blocker;
   int product_reads;
-  bool loops; /* some op does */
+  bool loops; /* some op's code has a loop */
   int inlined_count;
   Inlined inlined[MAX_INLINED];
 } Fuser;
@@ -202,7 +203,7 @@ static int add_gather(Fuser *fuser, const TpValue *table, int position) {
 
 static int add_map(Fuser *fuser, const TpValue *value) {
   TpNode *node = value->node;
-  /* llvmpipe ends all of an invocation's loops, silently, after 65535 turns between them. */
+  /* llvmpipe ends all of an invocation's loops, silently, after 65535 iterations in total. */
   fuser->loops = fuser->loops ||
                  (node->custom ? node->custom->loops : tp_op_loops(node->op, node->operand_dtype));
   if (fuser->loops && fuser->request->kernel_loops) return block_on(fuser, node);
@@ -281,7 +282,7 @@ static int add_target(Fuser *fuser, int step) {
   return tp_expr_add_step(expr, TP_OP_WHERE, background->dtype, operands);
 }
 
-/* A matmul is too dear to do twice, so nothing outside the expression may still need it. */
+/* A matmul is too costly to do twice, so nothing outside the expression may still need it. */
 static TpNode *find_shared_product(const Fuser *fuser) {
   for (int i = 0; i < fuser->inlined_count; i++) {
     const Inlined *inlined = &fuser->inlined[i];

@@ -9,9 +9,9 @@ typedef struct {
   TpDType dtype;      /* that the root is cast to */
   bool computes_root; /* the kernel's output is the root's node, so it may be a matmul's epilogue */
   bool kernel_loops;  /* an invocation evaluates many elements */
-  int kernel_sources; /* that the kernel needs for itself */
-  const TpView *target; /* for a write: where the root goes... */
-  TpNode *background;   /* ...and the ready node that fills the rest */
+  int kernel_sources; /* sources that the kernel needs for itself */
+  const TpView *target; /* for a write: where the root goes */
+  TpNode *background;   /* for a write: the ready node that fills the rest */
 } TpFuseRequest;
 
 typedef struct {
@@ -19,15 +19,15 @@ typedef struct {
   TpExpr expr;
 } TpFused;
 
-/* Evaluates whatever cannot be fused, and describes the rest. The result is for free(), and
- * borrows its storages from the nodes. */
+/* Evaluates whatever cannot be fused, and describes the rest. The result must be freed with free(),
+ * and borrows its storages from the nodes. */
 TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request);
 
 /* Evaluates a new lazy node, or its operands, as far as the bounds on laziness require. Passes on
  * the node, which may be NULL, or releases it on failure. */
 TpNode *tp_fuse_within_bounds(const TpCall *call, TpNode *node);
 
-/* The ready nodes that a lazy one reads, and that no tensor shows. */
+/* The ready nodes that a lazy one reads, and that no tensor refers to. */
 typedef struct {
   int64_t total_bytes, largest_bytes;
 } TpOrphans;

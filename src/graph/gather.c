@@ -61,7 +61,8 @@ int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
 TpNode *tp_graph_check_index(const TpCall *call, const TpValue *is_stray, const char *message) {
   TpNode *flag = tp_graph_make_dense(call, is_stray, TP_BOOL);
   int status = flag ? tp_gpu_check_index(flag->storage, message) : -1;
-  /* A node with no values on the host, which kernels would read in place of the storage. */
+  /* A new node without host values, since kernels would read those instead of the checked
+   * storage. */
   TpNode *checked =
       status == 0 ? tp_node_from_storage(TP_BOOL, 1, tp_storage_retain(flag->storage)) : NULL;
   tp_node_release(flag);

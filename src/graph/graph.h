@@ -8,13 +8,13 @@
 /* Lazy. The operands have one shape. */
 TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const TpValue *operands,
                      int operand_count);
-/* The same for a user's GLSL. */
+/* Like tp_graph_map(), for a user's GLSL. */
 TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands);
 /* The value's elements in order and in this dtype. Lazy, and free if nothing changes. */
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype);
 /* The value's bytes, as elements of another dtype of the same size. */
 TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype);
-/* Lazy. */
+/* 0, 1, 2... as int32. Lazy. */
 TpNode *tp_graph_counter(const TpCall *call, int32_t count);
 /* Computes in `dtype`, which is also the result's unless that is an index. */
 TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
@@ -33,7 +33,7 @@ TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, in
                         TpDType dtype);
 /* Stores the value, cast to the cell's dtype, in a view of the same shape that does not repeat. */
 int tp_graph_write(const TpCall *call, TpCell *cell, const TpView *target, const TpValue *value);
-/* The same where the mask, which has that shape too, is true. */
+/* Like tp_graph_write(), where the mask, which has that shape too, is true. */
 int tp_graph_write_where(const TpCall *call, TpCell *cell, const TpView *target,
                          const TpValue *mask, const TpValue *value);
 
@@ -60,8 +60,8 @@ TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positio
 /* Stores each value at its position in the cell. The positions ascend; of equals, the last wins. */
 int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
                      const TpValue *values);
-/* The same bool, which must never be written. If it is true, reading anything made from it fails
- * with an index error that has this message. */
+/* A node with the value of the bool `is_stray`. It must never be written. If it is true, reading
+ * anything made from it fails with an index error that has this message. */
 TpNode *tp_graph_check_index(const TpCall *call, const TpValue *is_stray, const char *message);
 
 static inline TpDType tp_fourier_dtype(const TpFourier *fourier, bool real) {
@@ -75,8 +75,8 @@ TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFouri
 
 /* Queues the work that puts the node on the device. */
 int tp_graph_evaluate(const TpCall *call, TpNode *node);
-/* Calls `action` on each lazy node that a tensor shows, oldest first, until it fails. Returns how
- * many of them it evaluated. */
+/* Calls `action` on each lazy node that a tensor refers to, oldest first, until it fails. Returns
+ * how many of them it evaluated. */
 int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *));
 /* A future whose values are the node's. The node may be empty. */
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background);

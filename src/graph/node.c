@@ -81,7 +81,7 @@ void tp_node_list_holder(TpNode *node) {
   if (tp_list_is_empty(&node->holder)) tp_list_append(&node->graph->holders, &node->holder);
 }
 
-/* This and the next recurse no deeper than the bound on lazy ops. */
+/* list_readers() and drop_operands() recurse no deeper than the bound on lazy ops. */
 static void list_readers(const TpNode *node, uint64_t visit) {
   for (TpLink *link = node->readers.next; link != &node->readers; link = link->next) {
     TpNode *reader = TP_CONTAINER_OF(link, TpEdge, link)->reader;
@@ -98,7 +98,7 @@ static void drop_operands(TpNode *node) {
   for (int i = 0; i < node->operand_count; i++) {
     TpNode *operand = node->operands[i].value.node;
     tp_list_remove(&node->operands[i].link);
-    /* It may have been spared for this node's sake. */
+    /* tp_orphans_trim() may have skipped the operand because this node read it. */
     if (tp_node_is_lazy(operand) && operand->tree_size.reads_large_source)
       tp_node_list_holder(operand);
     tp_node_release(operand);

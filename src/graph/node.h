@@ -1,7 +1,7 @@
-/* Nodes and cells. A node is an immutable flat array, computed or still lazy. A tensor is a view
- * of a cell, and a write puts a new node in the cell.
+/* Nodes and cells. A node is an immutable flat array, computed or still lazy. A tensor is a view of
+ * a cell, and a write puts a new node in the cell.
  *
- * Nothing in this layer locks or blocks: its callers take turns. */
+ * Nothing in this layer locks or blocks: calls into it must be serialised. */
 #ifndef TP_GRAPH_NODE_H
 #define TP_GRAPH_NODE_H
 
@@ -30,10 +30,10 @@ typedef enum {
   TP_NODE_COUNTER, /* 0, 1, 2... as int32 */
 } TpNodeKind;
 
-/* A lazy node may keep a smaller source alive for any reason. */
+/* A lazy node may always keep a source of up to this size alive. */
 #define TP_MIN_LARGE_BYTES (16 * TP_KIB)
 
-/* What a lazy node and those below it amount to, at most. */
+/* Upper bounds on the size of the tree of lazy nodes under a node, itself included. */
 typedef struct {
   int cost, leaves, sources;
   bool reads_large_source; /* some source is large, or borrowed */
@@ -41,7 +41,7 @@ typedef struct {
 
 struct TpNode {
   int refs;
-  int cells; /* of those references: nonzero while a tensor shows this node */
+  int cells; /* how many of `refs` are cells: nonzero while a tensor refers to this node */
   TpNodeKind kind;
   TpDType dtype;
   int32_t count;
@@ -64,7 +64,7 @@ struct TpNode {
   TpWindows windows;     /* of a product that is a convolution */
   int fusions;           /* kernels that have computed this node on the way to something else */
   TpTreeSize tree_size;  /* when it was made */
-  uint64_t visit;        /* the last walk that saw it */
+  uint64_t visit;        /* the last traversal that visited it */
   int operand_count;
   TpEdge operands[];
 };
@@ -111,17 +111,17 @@ static inline bool tp_node_is_on_host(const TpNode *node) { return node->values 
 static inline int64_t tp_node_bytes(const TpNode *node) {
   return (int64_t)node->count * tp_dtype_size(node->dtype);
 }
-/* Whether the node itself can stand for a copy of the value. */
+/* Whether the node itself can serve as a copy of the value. */
 static inline bool tp_value_is_node(const TpValue *value, TpDType dtype) {
   const TpNode *node = value->node;
   return node->dtype == dtype && !node->borrowed_buffer &&
          tp_view_is_whole(&value->view, node->count);
 }
-/* Puts a lazy node among its graph's holders. */
+/* Puts a lazy node in its graph's list of nodes that may hold orphans. */
 void tp_node_list_holder(TpNode *node);
-/* Makes a lazy node ready, and lets go of its operands. Takes over the reference. */
+/* Makes a lazy node ready, and releases its operands. Takes over the reference. */
 void tp_node_set_storage(TpNode *node, TpStorage *storage);
-/* Whether its one holder may change the node's bytes: nothing else will read the old ones. */
+/* Whether its one owner may change the node's bytes: nothing else will read the old ones. */
 bool tp_node_is_exclusive(const TpNode *node);
 
 /* These take over the caller's reference to the node. */

@@ -42,7 +42,8 @@ TpNode *tp_graph_counter(const TpCall *call, int32_t count) {
   return tp_node_create_lazy(call, TP_NODE_COUNTER, TP_INT32, count, NULL, 0);
 }
 
-/* Brings the reduced axes together, at the last of them, and measures the three parts. */
+/* Moves the reduced axes together, to the place of the last of them, and sets `outer`, `length` and
+ * `inner`. */
 static void gather_axes(TpView *view, TpAxes axes, TpReduce *reduce) {
   int last = view->rank - 1;
   while (last >= 0 && !(tp_axes_have(axes, last) && view->shape[last] > 1)) last--;
@@ -102,7 +103,8 @@ TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value,
   return tp_output_finish(output, status);
 }
 
-/* Describes the view as rows over the axes before `axis`. False if two strides cannot. */
+/* Describes the view as rows over the axes before `axis`. False if that takes more than two
+ * strides. */
 static bool as_rows(const TpView *view, int axis, TpPiece *piece) {
   TpView rows = *view, columns = *view;
   rows.rank = axis;

@@ -4,7 +4,8 @@
 #include "graph/graph.h"
 
 enum {
-  /* As a multiple of its own size. `a + b` stays lazy, and so do loops that update two arrays. */
+  /* The orphans that a holder may keep, as a multiple of its own size. `a + b` stays lazy, and so
+   * do loops that update two arrays. */
   MAX_TOTAL_RATIO = 2,
   /* A network's layers narrow by up to six times, and their bias and activation should fuse. */
   MAX_NEWEST_RATIO = 8,
@@ -30,8 +31,8 @@ void tp_orphans_trim(const TpCall *call, bool spares_newest) {
   graph->has_new_orphan = false;
   while (!tp_list_is_empty(&graph->holders)) {
     TpNode *node = TP_CONTAINER_OF(tp_list_take_first(&graph->holders), TpNode, holder);
-    /* Its readers hold the same orphans and are judged for them. It is listed again when they go.
-     */
+    /* Its readers hold the same orphans, so they are checked instead. It is listed again when they
+     * go. */
     if (!tp_list_is_empty(&node->readers)) continue;
     TpOrphans orphans = tp_fuse_orphans(call, node);
     if (!keeps_too_much(node, orphans)) continue;

@@ -1,7 +1,8 @@
 /* Keeping lazy results from holding far more memory than they will take.
  *
- * An orphan is a ready node that no tensor shows any more, since its tensors were dropped or
- * overwritten, but that a lazy node still reads. Computing that holder frees it. */
+ * An orphan is a ready node that no tensor refers to any more, since its tensors were dropped or
+ * overwritten, but that a lazy node still reads. That lazy node is its holder, and computing the
+ * holder frees it. */
 #ifndef TP_GRAPH_ORPHANS_H
 #define TP_GRAPH_ORPHANS_H
 
@@ -12,7 +13,7 @@
  * be computed stays lazy. */
 void tp_orphans_trim(const TpCall *call, bool spares_newest);
 
-/* Follows any moment at which a tensor may have let go of its node. */
+/* Check this whenever a tensor may have released its node. */
 static inline bool tp_orphans_need_trim(const TpGraph *graph) { return graph->has_new_orphan; }
 
 /* For when memory has run out: computes every holder that keeps more than it takes. Returns whether

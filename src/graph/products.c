@@ -2,7 +2,8 @@
 #include "graph/fuse.h"
 #include "graph/output.h"
 
-/* From here on, a product with a vector is quicker as a reduction, which splits the long axis. */
+/* From this inner length on, a product with a vector is quicker as a reduction, which splits the
+ * long axis. */
 enum { MIN_REDUCED_PRODUCT = 256 };
 
 static void remove_axis(TpValue operands[2], int axis) {

@@ -4,8 +4,8 @@
 #include "graph/fuse.h"
 #include "graph/output.h"
 
-/* A write to less than this fraction of a node is worth an extra kernel if that lets it happen in
- * place. A larger one is quicker as one kernel into a new storage. */
+/* A write to less than 1 / SMALL_WRITE_RATIO of a node is worth an extra kernel if that lets it
+ * happen in place. A larger one is quicker as one kernel into a new storage. */
 enum { SMALL_WRITE_RATIO = 4 };
 
 /* Reorders both views alike, so that the target's strides are positive and descend. */
@@ -51,7 +51,7 @@ static int write_target(const TpCall *call, TpCell *cell, const TpView *target,
   return status;
 }
 
-/* The value may be all that still needs the old node, so it is computed first. */
+/* The value may be the only reader of the old node, so it is computed first. */
 static int write_detached(const TpCall *call, TpCell *cell, const TpView *target,
                           const TpValue *value) {
   TpValue detached = *value;

@@ -71,7 +71,7 @@ TpKinds tp_scalar_kind(PyObject *object) {
 }
 
 static int parse_integer(const char *op, const char *what, PyObject *object, int64_t *value) {
-  /* Clipped, so that an enormous value is_one_kernel the caller's own limit. */
+  /* Clipped, so that an enormous value exceeds the caller's own limit. */
   *value = PyNumber_AsSsize_t(object, NULL);
   if (*value != -1 || !PyErr_Occurred()) return 0;
   if (PyErr_ExceptionMatches(PyExc_TypeError))

@@ -7,7 +7,7 @@
 /* Stands for `dtype=None`. */
 #define TP_NO_DTYPE TP_DTYPE_COUNT
 
-/* Borrowed. */
+/* A borrowed reference. */
 PyArray_Descr *tp_dtype_descr(TpDType dtype);
 /* TP_NO_DTYPE, with no error, if tensors cannot hold it. Byte order does not matter. */
 TpDType tp_dtype_of_descr(const PyArray_Descr *descr);

@@ -34,8 +34,8 @@ void tp_raise_over(PyObject *type, const char *format, ...) {
 static _Thread_local PyThreadState *blocked_thread;
 
 static int run_signal_handlers(void) {
-  /* Python runs them on its main thread alone. Another that took the GIL back during exit would be
-   * ended there, with the GL thread still using its stack. */
+  /* Python runs signal handlers on its main thread alone. Another thread that took the GIL back
+   * during exit would be ended there, with the GL thread still using its stack. */
   if (!tp_thread_is_main()) return 0;
   PyEval_RestoreThread(blocked_thread);
   int status = PyErr_CheckSignals();

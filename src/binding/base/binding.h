@@ -1,5 +1,5 @@
 /* What every file of the binding shares: the Python and NumPy APIs, the module's state, errors and
- * waiting. The GIL is what makes callers of the graph take turns. */
+ * waiting. The GIL serialises calls into the graph. */
 #ifndef TP_BINDING_BASE_BINDING_H
 #define TP_BINDING_BASE_BINDING_H
 
@@ -54,7 +54,8 @@ int tp_blocking_end(int status);
 
 /* Waits without the GIL, and lets signal handlers run. A negative timeout means none. */
 int tp_wait(TpFuture *future, double timeout_seconds);
-/* The same, taking over a future that is NULL if the engine could not make it. */
+/* Like tp_wait() with no timeout, and releases the future, which is NULL if the engine could not
+ * make it. */
 int tp_wait_and_release(TpFuture *future);
 
 /* Creates a type and adds it to the module. Returns a new reference. */

@@ -1,4 +1,4 @@
-/* The functions that the package hands down at import, for the parts of Tensor's behaviour that it
+/* The functions that the package registers at import, for the parts of Tensor's behaviour that it
  * composes in Python. The binding reaches the package through these alone. */
 #ifndef TP_BINDING_BASE_CALLBACKS_H
 #define TP_BINDING_BASE_CALLBACKS_H

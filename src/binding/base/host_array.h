@@ -4,7 +4,7 @@
 
 #include "binding/base/arguments.h"
 
-/* A view of host values, which keeps them alive. Its base is no array, so that a read-only one
+/* A view of host values, which keeps them alive. Its base is not an array, so that a read-only one
  * cannot be made writable. */
 PyObject *tp_array_from_host(TpHost *values, TpDType dtype, const TpView *view, bool writable);
 

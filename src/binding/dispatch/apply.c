@@ -8,7 +8,7 @@ enum { MAX_LOADED_OPERANDS = 3 };
 /* Why something cannot run on a GPU. */
 typedef struct {
   enum { NO_OBSTACLE, DEVICE_LACKS, TENSORPY_LACKS } kind;
-  const char *what; /* that the device cannot do; or the dtype that tensorpy lacks, or NULL */
+  const char *what; /* what the device cannot do; or the dtype that tensorpy lacks, or NULL */
 } Obstacle;
 
 /* The messages that have been given as warnings. */

@@ -1,4 +1,4 @@
-/* The one way through for every op: choosing where a primitive runs, and running it there. */
+/* The single dispatch point of every op: choosing where a primitive runs, and running it there. */
 #ifndef TP_BINDING_DISPATCH_APPLY_H
 #define TP_BINDING_DISPATCH_APPLY_H
 
@@ -9,10 +9,10 @@
  * It runs in NumPy on the cpu backend, and for small host operands. If the device cannot run it,
  * host_fallback decides; with no NumPy equivalent, that is NotImplementedError. */
 TpNode *tp_apply(Call *call, const Application *application);
-/* The same for a write. */
+/* tp_apply() for a write. */
 int tp_apply_write(Call *call, const Application *application);
-/* The same for a long sum. Float16 runs out of digits after 2048 additions, so it adds in float32.
- */
+/* tp_apply() for a long sum. Float16 runs out of digits after 2048 additions, so it adds in
+ * float32. */
 TpNode *tp_apply_sum(Call *call, Application application);
 
 /* Whether the device can convert between these dtypes. */

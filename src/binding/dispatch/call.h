@@ -17,11 +17,11 @@ typedef struct {
 /* Begins a call on the one device of those arguments that are tensors, or on the default device if
  * none is. Whether or not it fails, the call must be ended. */
 int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count);
-/* The same on the device that a `device=` argument names. */
+/* Begins a call on the device that a `device=` argument names. */
 int tp_call_begin_on(Call *call, const char *op, PyObject *device);
 /* Keeps the device's queue bounded, and passes on `result`, which may be NULL. */
 PyObject *tp_call_end(Call *call, PyObject *result);
-/* The same for a call that gives no object: passes on its status. */
+/* tp_call_end() for a call that gives no object: passes on its status. */
 int tp_call_end_status(Call *call, int status);
 
 /* Here a TpValue owns its node, so that no other thread's write or dispose can free it. */
@@ -33,17 +33,18 @@ static inline void tp_value_clear(TpValue *value) {
 /* The tensor's values as they are now. */
 int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value);
 
-/* Waits until every result that a stray index has gone into has failed. The device is a GPU. */
+/* Waits until every result computed from an out-of-range index is marked as failed. The device is a
+ * GPU. */
 int tp_call_finish_index_checks(Call *call);
-/* Raises now any known error that reading the value would. Writes ask first, since their target
- * would lose its values to that error. May wait. */
+/* Raises now any known error that reading the value would. Writes call this first, since their
+ * target would lose its values to that error. May wait. */
 int tp_call_raise_pending(Call *call, const TpValue *value);
 
 static inline TpDType tp_value_dtype(const TpValue *value) { return value->node->dtype; }
 
 /* Queues the work that puts the node on the device. */
 int tp_call_evaluate(Call *call, TpNode *node);
-/* The same, and waits for it. */
+/* Queues that work, and waits for it. */
 int tp_call_finish_node(Call *call, TpNode *node);
 
 /* Gives a new storage its bytes, or raises. May be called again, with another storage. */

@@ -6,7 +6,7 @@
 
 /* A tensor's values, or a snapshot of an array-like on the call's device. */
 int tp_value_from_object(Call *call, PyObject *object, TpValue *value);
-/* A snapshot of an array-like that is no tensor. Tensors inside it are joined on the device.
+/* A snapshot of an array-like that is not a tensor. Tensors inside it are joined on the device.
  * `dtype` may be TP_NO_DTYPE. */
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value);
 /* A tensor's values on the call's device, by way of the host if that is another one. */

@@ -140,7 +140,7 @@ int tp_numpy_write(Call *call, const Application *application) {
   return write_view(call, application->target, application->shape, application->operands);
 }
 
-/* NumPy may give up the GIL, so the choice is made again if another write came meanwhile. */
+/* NumPy may give up the GIL, so `where` is computed again if another write came meanwhile. */
 int tp_numpy_write_where(Call *call, const Application *application) {
   TpCell *cell = application->target;
   for (;;) {

@@ -4,7 +4,7 @@
 
 #include "binding/dispatch/cast.h"
 
-/* Gathers dtypes, then gives the one that they meet in. Starts as TP_PROMOTION_START. */
+/* Gathers dtypes, then gives the one that they promote to. Starts as TP_PROMOTION_START. */
 typedef struct {
   TpDType arrays;  /* or TP_NO_DTYPE */
   TpKinds scalars; /* the highest kind, or 0 */

@@ -2,7 +2,7 @@
 
 #include "binding/dispatch/numpy_path.h"
 
-/* The calls of the graph */
+/* Running each primitive on the graph */
 
 static TpNode *cast(const TpCall *call, const Application *application) {
   return tp_graph_cast(call, application->operands, application->signature.result);

@@ -30,7 +30,7 @@ typedef enum {
   TP_PRIMITIVE_COUNT,
 } PrimitiveId;
 
-/* One use of a primitive. Its arguments have been checked, and its result is not empty. */
+/* A primitive with its arguments. They have been checked, and its result is not empty. */
 typedef struct {
   PrimitiveId primitive;
   const TpValue *operands; /* as given: not yet cast or broadcast */
@@ -104,7 +104,7 @@ typedef struct {
    * the application, and NULL means that there is none. */
   const char *numpy;
   PyObject *(*parameters)(const Application *application);
-  /* The call of the graph. It records an error, and does not raise it. */
+  /* Calls the graph's op. It records an error, and does not raise it. */
   TpNode *(*on_device)(const TpCall *call, const Application *application);
   /* In place of `numpy`, for a write: NumPy would let other threads see half of it. */
   int (*write_on_host)(Call *call, const Application *application);

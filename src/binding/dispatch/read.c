@@ -52,7 +52,7 @@ static TpFuture *start_read(const char *op, TensorObject *tensor, bool in_backgr
   TpValue value = {0};
   if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
       tp_call_load(&call, tensor, &value) == 0) {
-    /* This is the decode: a view is made dense on the device. */
+    /* A view is made dense on the device before it is downloaded. */
     TpNode *dense = tp_cast(&call, &value, tensor->dtype);
     if (dense && (dense->values || tp_call_evaluate(&call, dense) == 0)) {
       future = tp_graph_read(&call.engine, dense, in_background);
@@ -72,7 +72,7 @@ static ReadbackObject *tensor_readback(const char *op, TensorObject *tensor, boo
   ReadbackObject *cached = (ReadbackObject *)tensor->readback;
   if (cached && tensor->readback_version == version && !tp_future_has_failed(cached->future))
     return (ReadbackObject *)Py_NewRef(cached);
-  /* Stale values go first, so that the new ones can have their pages. */
+  /* Stale values are freed first, so that the new ones can reuse their memory. */
   Py_CLEAR(tensor->readback);
   if (tp_tensor_check(op, tensor) < 0) return NULL;
   bool caches = !tensor->cell->node->borrowed_buffer;

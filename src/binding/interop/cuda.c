@@ -1,4 +1,4 @@
-/* The engine's side of the hand-over to CUDA. The protocols' rules, and strides, are in
+/* The engine's side of CUDA interop. The protocols' rules, and strides, are in
  * tensorpy/_protocols. */
 #include "binding/dispatch/cast.h"
 #include "binding/interop/dlpack.h"
@@ -49,7 +49,7 @@ static PyObject *export_cuda(PyObject *module, PyObject *args) {
     goto done;
   dense = tp_cast(&call, &value, tensor->dtype);
   if (!dense) goto done;
-  /* The copy would wait for the kernels too, but past any interrupt. */
+  /* The copy would wait for the kernels too, but could not be interrupted. */
   if (tp_call_finish_node(&call, dense) == 0 &&
       TP_BLOCKING(tp_gpu_export_cuda(call.device->graph.gpu, dense->storage, call.engine.profile,
                                      &memory)) == 0)

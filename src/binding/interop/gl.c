@@ -9,7 +9,7 @@
 static int to_gl_device(PyObject *object, DeviceObject **device) {
   *device = tp_device_resolve("GPUData", object);
   if (!*device) return 0;
-  Py_DECREF(*device); /* the argument, or the default device's holder, keeps it */
+  Py_DECREF(*device); /* the argument, or `default_device`, keeps it alive */
   if (!(*device)->graph.gpu)
     PyErr_SetString(tp_binding.device_error,
                     "the cpu backend has no GL objects; use the texture or buffer backend");
@@ -130,7 +130,7 @@ static PyObject *import_buffer(PyObject *module, PyObject *args) {
   return (PyObject *)result;
 }
 
-/* Takes the bytes of a region or, with no region, of a buffer from `offset` on. */
+/* Where an export goes: a region or, with no region, a buffer from `offset` on. */
 typedef struct {
   TpShared *object;
   TpRegion *region;

@@ -11,7 +11,7 @@ static PyObject *tensor_numpy(TensorObject *self, PyObject *unused) {
   return array;
 }
 
-/* Other code calls `__array__` without a word, so the implicit_reads flag can show where. */
+/* Other code calls `__array__` implicitly, so the implicit_reads flag can show where. */
 static int announce_implicit_read(const TensorObject *self) {
   static const char *const format = "a %s tensor of shape %s is read from the GPU through "
                                     "__array__%s; call dataSync() where that is meant";

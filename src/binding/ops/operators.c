@@ -4,7 +4,7 @@
 #include "binding/ops/slots.h"
 #include "binding/types/tensor.h"
 
-/* Any other object gets its own turn to handle the operator. */
+/* Any other object gets the chance to handle the operator. */
 static bool is_operand(PyObject *object) {
   return tp_is_tensor(object) || tp_scalar_kind(object) || PyArray_Check(object) ||
          PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);

@@ -34,7 +34,8 @@ static int parse_reduced_axes(const char *op, const Request *request, int rank, 
                  request->axis);
     return -1;
   }
-  /* An array may pass for an index and for a sequence alike. */
+  /* An array can be read as an integer or as a sequence, so force an integer where one axis is
+   * needed. */
   bool single = tp_reductions[request->reduction].gives_index;
   PyObject *given = single ? PyNumber_Index(request->axis) : Py_NewRef(request->axis);
   int count = given ? tp_parse_axes(op, given, rank, order, axes) : -1;

@@ -11,7 +11,7 @@ static PyObject *layout(PyObject *module, PyObject *args) {
                        PyArray_IntTupleFromIntp(tensor->view.rank, strides));
 }
 
-/* Writes need this: taken from the shortest stride up, each axis steps past all before it. */
+/* Whether each stride exceeds the reach of all the axes with shorter ones, as writes require. */
 static bool is_nested(const TpView *view) {
   for (int axis = 0; axis < view->rank; axis++) {
     int64_t stride = llabs(view->strides[axis]), reach = 0;

@@ -180,7 +180,8 @@ PyObject *tp_devices_in_use(void) {
   return devices;
 }
 
-/* The context variable holds None, or the innermost block's device paired with the rest. */
+/* The context variable holds None, or the innermost block's device paired with the previous
+ * value. */
 static PyObject *entered_devices(void) {
   PyObject *entered = NULL;
   PyContextVar_Get(tp_binding.current_device, Py_None, &entered);

@@ -10,7 +10,8 @@ typedef struct {
   TpLink link;   /* among all devices */
   bool closed;
   Py_ssize_t tensor_count;
-  /* Itself, until closed, if it shares with a host: code may ask for it afresh in every frame. */
+  /* A reference to itself, until it is closed, if it shares with the application's context: code
+   * may ask for the device afresh in every frame. */
   PyObject *kept;
 } DeviceObject;
 
@@ -18,7 +19,8 @@ typedef struct {
 DeviceObject *tp_device_resolve(const char *op, PyObject *object);
 /* Fails if the device can no longer be used. */
 int tp_device_check(const DeviceObject *device);
-/* The same, before work that may take memory. May wait, if earlier work has found none. */
+/* Like tp_device_check(), before work that may take memory. May wait, if earlier work has found
+ * none. */
 int tp_device_begin_work(const DeviceObject *device, TpFlags flags);
 /* Computes the lazy results that keep too much memory alive, as graph/orphans.h says. Never raises.
  */

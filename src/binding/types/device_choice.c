@@ -12,7 +12,7 @@ static const char *setting(const char *variable) {
   return value && *value ? value : NULL;
 }
 
-/* The place of an argument, or else of an environment variable, among three names. */
+/* The index of an argument, or else of an environment variable, among three names. */
 static int parse_choice(const char *given, const char *argument, const char *variable,
                         const char *const names[3], int unset) {
   const char *text = given ? given : setting(variable);
@@ -49,7 +49,7 @@ static int check_index(long index) {
 static int adapter_of_setting(const char *text) {
   char *rest = NULL;
   long index = strtol(text, &rest, 10);
-  /* Models have numbers for names too, such as 4090. */
+  /* GPU models have numbers for names too, such as 4090. */
   bool is_index = *rest == '\0' && index < TP_MAX_ADAPTERS;
   return is_index ? check_index(index) : find_adapter_by_name(text, "TENSORPY_DEVICE");
 }

@@ -14,7 +14,7 @@ typedef struct {
   PyObject *readback; /* of the values at `readback_version` of the cell, or NULL */
   uint64_t readback_version;
   PyObject *exported; /* an exported GL object that it keeps alive, or NULL */
-  bool ends_exported; /* dispose() deletes that */
+  bool ends_exported; /* dispose() deletes `exported` */
   PyObject *weak_references;
   SnapshotPart snapshot;
   TpView view;
@@ -30,8 +30,8 @@ PyObject *tp_tensor_from_node(DeviceObject *device, TpNode *node, const TpView *
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view);
 /* Fails if the tensor is disposed. */
 int tp_tensor_check(const char *op, const TensorObject *tensor);
-/* The same, or read-only. Every write calls this before it takes the tensor's cell, which may
- * change here from a snapshot's to the live one. */
+/* Fails if the tensor is disposed or read-only. Every write calls this before it takes the tensor's
+ * cell, which may change here from a snapshot's to the live one. */
 int tp_tensor_check_writable(const char *op, const TensorObject *tensor);
 
 /* Creates the type. `op_slots` lists the slots that ops provide, as arrays, and ends with NULL. */

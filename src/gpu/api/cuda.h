@@ -27,14 +27,14 @@ typedef struct {
 int tp_gpu_find_cuda(TpGpu *gpu, const TpCuda **cuda);
 /* The storage is NULL if it would be empty. */
 int tp_gpu_export_cuda(TpGpu *gpu, TpStorage *storage, TpProfile *profile, TpCudaMemory **result);
-/* Follows the work that `arrivals` waits for. */
+/* Copies from CUDA memory, after the work on the `arrivals` stream. */
 int tp_gpu_import_cuda(TpStorage *output, uint64_t address, TpProfile *profile);
 
-/* Its contents are undefined. */
+/* A block from the pool, or a new one. Its contents are undefined. */
 TpCudaMemory *tp_cuda_memory_take(const TpCuda *cuda, int64_t bytes);
-/* Follows the work of every stream. */
+/* Makes a copy, after the queued work of every stream. */
 int tp_cuda_memory_copy(const TpCudaMemory *memory, TpCudaMemory **result);
-/* Streams may still be using it. Safe at exit, and in a forked child. */
+/* Streams may still be using the memory. Safe at exit, and in a forked child. */
 void tp_cuda_memory_release(TpCudaMemory *memory);
 void tp_cuda_memory_empty_pool(void);
 

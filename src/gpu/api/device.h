@@ -79,14 +79,14 @@ int tp_gpu_print_shaders(TpGpu *gpu, bool prints);
 TpFuture *tp_gpu_drain(TpGpu *gpu);
 /* Done when the device has run all that is queued now. */
 TpFuture *tp_gpu_finish(TpGpu *gpu);
-/* Queueing never blocks, so callers keep the queue bounded: while this holds, they drain it. */
+/* Queueing never blocks, so callers keep the queue bounded: while this is true, they drain it. */
 bool tp_gpu_is_backlogged(const TpGpu *gpu);
 
-/* While this holds, so much work waits for memory that more is refused. Draining tries it again. */
+/* Whether so much work is waiting for memory that more is refused. Draining retries that work. */
 bool tp_gpu_refuses_work(const TpGpu *gpu);
 
-/* Bounds the memory of storages, live and pooled, for the work that follows. 0 is no bound.
- * Callers of this, and of tp_storage_create(), take turns. */
+/* Bounds the memory of storages, live and pooled, for the work that follows. 0 is no bound. Calls
+ * of this and of tp_storage_create() must be serialised. */
 int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes);
 /* Whether work has stalled for want of memory, or the limit is near enough that it may. */
 bool tp_gpu_is_short_of_memory(const TpGpu *gpu);

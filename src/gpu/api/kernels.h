@@ -1,5 +1,7 @@
-/* The kernel families, on the terms of device.h. Each function copies its arguments and retains the
- * storages in them. */
+/* The kernel families. The threading rules of device.h apply. Each function copies its arguments
+ * and retains the storages in them.
+ *
+ * A source is a storage that a shader reads; a kernel may have `max_sources` of them. */
 #ifndef TP_GPU_API_KERNELS_H
 #define TP_GPU_API_KERNELS_H
 
@@ -49,7 +51,8 @@ typedef struct {
   TpWindows windows;
 } TpMatmul;
 
-/* `epilogue` reads the product through TP_INPUT_PRODUCT, and leaves two sources free. */
+/* `epilogue` reads the product through TP_INPUT_PRODUCT, and must leave two sources for the
+ * operands. */
 int tp_gpu_matmul(TpStorage *output, const TpExpr *epilogue, const TpMatmul *matmul,
                   TpProfile *profile);
 
@@ -98,8 +101,8 @@ int tp_gpu_compact(TpStorage *output, TpStorage *counts, TpProfile *profile);
 /* Scatter */
 
 typedef enum {
-  TP_TALLY_COUNT, /* how many positions name the slot */
-  TP_TALLY_LAST,  /* the number, from 1, of the last that does; 0 if none */
+  TP_TALLY_COUNT, /* how many positions equal the slot's index */
+  TP_TALLY_LAST,  /* the ordinal, from 1, of the last such position; 0 if none */
 } TpTally;
 
 typedef struct {
@@ -108,8 +111,8 @@ typedef struct {
   TpStorage *old, *positions, *values;
 } TpScatter;
 
-/* The output is int32 slots. Positions that name none are ignored. Needs compute shaders, and one
- * source more than the expression. */
+/* The output is int32 slots. Positions that are out of range are ignored. Needs compute shaders,
+ * and one source more than the expression. */
 int tp_gpu_tally(TpStorage *output, const TpExpr *positions, TpTally tally, TpProfile *profile);
 /* With compute shaders the output may be `old` itself: then only the texels concerned change. */
 int tp_gpu_scatter(TpStorage *output, const TpScatter *scatter, TpProfile *profile);
@@ -146,7 +149,7 @@ typedef struct {
   int32_t outer, inner;
   int32_t source_length; /* cut, or padded with zeros, to `length` */
   int32_t length;
-  int32_t kept; /* the first frequencies */
+  int32_t kept; /* how many frequencies to keep, from the first */
   double scale;
 } TpFourierAxis;
 

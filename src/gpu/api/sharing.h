@@ -33,13 +33,13 @@ typedef struct {
   int srgb, depth, multisampled;
 } TpSharedInfo;
 
-/* The corner of a texture or renderbuffer that a transfer covers. */
+/* The rectangle of a texture or renderbuffer, from its origin, that a transfer covers. */
 typedef struct {
   TpShared object;
   int rows, columns;
   int channel_count;
   TpDType dtype;         /* of a channel in the storage */
-  TpSharedInfo expected; /* the transfer fails, doing nothing, if a caller's object is otherwise */
+  TpSharedInfo expected; /* the transfer fails, doing nothing, if the object differs */
 } TpRegion;
 
 /* Whether a context that shares objects with the device is current on this thread. */
@@ -47,7 +47,8 @@ bool tp_gpu_shares_current(const TpGpu *gpu);
 /* Opens a device that shares with the current context. `options->adapter` is not used. */
 TpGpu *tp_gpu_open_shared(const TpGpuOptions *options);
 
-/* A context for the caller that shares with the device, and what it displaced. */
+/* A context that shares with the device, lent to the caller by gl_context(). Leaving it restores
+ * the context that was current before. */
 typedef struct TpLentContext TpLentContext;
 TpLentContext *tp_gpu_enter_lent_context(TpGpu *gpu);
 /* Fails on a thread other than the one that entered. */
@@ -62,7 +63,7 @@ int tp_gpu_describe(TpGpu *gpu, TpShared object, TpSharedInfo *info);
 int tp_gpu_import_buffer(TpStorage *output, uint32_t name, int64_t offset);
 /* Whether shaders can read these bytes of a buffer in place. */
 bool tp_gpu_can_borrow(const TpGpu *gpu, int64_t offset, int64_t bytes, int64_t buffer_bytes);
-/* A storage that is the caller's buffer. Only kernels may read it. Does not block. */
+/* A storage backed by the caller's buffer. Only kernels may read it. Does not block. */
 TpStorage *tp_storage_borrow(TpGpu *gpu, uint32_t name, int64_t offset, int64_t bytes);
 /* Stores the listed channels of each pixel. A float dtype gets what a shader would sample, and an
  * integer one the stored number. `exact` copies halves as bits, for a complete texture. */
@@ -70,8 +71,8 @@ int tp_gpu_import_pixels(TpStorage *output, const TpRegion *region, const int *c
                          TpProfile *profile);
 
 /* These copy the storage, which is NULL if empty, and fill the rest of a region with zeros. If the
- * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() ends that, as
- * does closing the device. An interrupted call may have set it too. */
+ * object's name is 0 they make a new object and set it; tp_gpu_delete_shared() deletes that object,
+ * as does closing the device. An interrupted call may have set the name too. */
 int tp_gpu_export_buffer(TpGpu *gpu, TpStorage *storage, TpShared *object, int64_t offset);
 int tp_gpu_export_pixels(TpGpu *gpu, TpStorage *storage, TpRegion *region, bool normalized,
                          TpProfile *profile);

@@ -1,4 +1,4 @@
-/* Storages, and moving their bytes to and from the host, on the terms of device.h. */
+/* Storages, and moving their bytes to and from the host. The threading rules of device.h apply. */
 #ifndef TP_GPU_API_STORAGE_H
 #define TP_GPU_API_STORAGE_H
 
@@ -19,21 +19,21 @@ bool tp_gpu_has_failures(const TpGpu *gpu);
 /* Transfers */
 
 int tp_gpu_upload(TpStorage *output, TpHost *values, TpProfile *profile);
-/* Blocks until the output has memory and all of `data` has been copied, on its way there. */
+/* Blocks until the output has memory and all of `data` has been copied into staging buffers. */
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile);
-/* The future's values are the storage's bytes. It must not be written until the future is done.
- * `in_background` says that the caller will go on with other work. */
+/* The future's values are the storage's bytes. The storage must not be written until the future is
+ * done. `in_background` says that the caller will go on with other work. */
 TpFuture *tp_gpu_download(TpStorage *storage, bool in_background, TpProfile *profile);
 /* Done when the storage is computed, with the error of the work that wrote it. */
 TpFuture *tp_gpu_finish_storage(TpStorage *storage);
 
 /* Checks of indices that are on the device */
 
-/* If the first byte of `flag` is set, it and whatever is computed from it fail with an index error
- * that has this message. */
+/* If the first byte of `flag` is set, the flag and whatever is computed from it fail with an index
+ * error that has this message. */
 int tp_gpu_check_index(TpStorage *flag, const char *message);
 bool tp_gpu_has_index_checks(const TpGpu *gpu);
-/* Done when the checks that are queued now have marked the storages that fail. */
+/* Done when the checks queued so far have run, and have marked the storages that fail. */
 TpFuture *tp_gpu_finish_index_checks(TpGpu *gpu);
 /* Fails with the latest index error, unless it has been reported. Blocks. */
 int tp_gpu_report_index_error(TpGpu *gpu);

@@ -40,8 +40,8 @@ static void stop_gl(TpGpu *gpu) {
   tp_work_resume(gpu);
   tp_read_context_stop(gpu);
   tp_staging_stop_copiers(gpu->staging);
-  /* What a lost context had has gone with it. With none current the GL calls below do nothing, and
-   * only host memory is freed. */
+  /* A lost context's objects are already gone. With no context current the GL calls below do
+   * nothing, and only host memory is freed. */
   TpContext context = gpu->context;
   if (tp_gpu_probe(gpu) < 0) tp_context_bind(&(TpBinding){0});
   if (gpu->lost == TP_LOST_TO_TERMINATE) context.handle = NULL;

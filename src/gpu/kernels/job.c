@@ -5,7 +5,8 @@
 #include "gpu/kernels/job.h"
 #include "gpu/memory/work.h"
 
-/* Followed by the inputs, the expression's among them, then the arguments and the expression. */
+/* One allocation: this struct, the inputs (the expression's included), the arguments, and then the
+ * expression. */
 typedef struct {
   TpWork work;
   TpJob job;

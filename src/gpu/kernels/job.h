@@ -9,7 +9,7 @@
 #include "gpu/shader/library.h"
 
 typedef struct TpJob {
-  /* Runs on the GL thread, with the output prepared and every input sound. */
+  /* Runs on the GL thread, with the output prepared and no input failed. */
   int (*run)(const struct TpJob *job);
   TpStorage *output;
   const TpExpr *expr; /* or NULL */

@@ -27,7 +27,7 @@ int tp_gpu_limit_memory(TpGpu *gpu, int64_t bytes) {
 }
 
 bool tp_gpu_is_short_of_memory(const TpGpu *gpu) {
-  /* Until then, there is room for a copy of every tensor. */
+  /* Up to half of the limit, there is room for a copy of every tensor. */
   return gpu->storages->stalled_count > 0 ||
          (gpu->storages->memory_limit &&
           gpu->storages->claimed_bytes > gpu->storages->memory_limit / 2);

@@ -12,7 +12,7 @@ enum {
   CLASS_BITS = 4,
 };
 
-/* The log of the rows between one size class and the next. */
+/* The log2 of the number of rows between one size class and the next. */
 static int class_shift(int64_t rows) { return (int)tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS); }
 
 static int64_t class_rows(int64_t texels, int shift) {
@@ -118,13 +118,13 @@ typedef struct {
   int row, layer;
   int width, height, depth;
   int64_t bytes;
-  void *address; /* of its bytes at the other end; GL takes an offset into a buffer as a pointer */
+  void *address; /* in the buffer or host memory; GL takes a buffer offset as a pointer */
 } Box;
 
 /* A transfer takes at most this many bytes, which must fit a GLsizei. */
 #define MAX_BOX_BYTES TP_GIB
 
-/* The largest that begins `done` bytes into a transfer. */
+/* The largest box that begins `done` bytes into a transfer. */
 static Box next_box(const TpObject *texture, int64_t offset, int64_t bytes, TpBytes other,
                     int64_t done) {
   int64_t first_row = (offset + done) / TP_TEXEL_BYTES >> texture->shift;
@@ -166,8 +166,8 @@ void tp_object_write(const TpObject *object, int64_t offset, int64_t bytes, TpBy
   glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
 }
 
-/* Returns the bytes read. NVIDIA gives a texture that glReadPixels has read as much host memory
- * again, which takes 450 ms for 256 MiB. */
+/* Returns the bytes read. NVIDIA allocates a host copy of any texture that glReadPixels reads,
+ * which takes 450 ms for 256 MiB. */
 static int64_t read_box(const TpCaps *caps, const TpObject *texture, Box box) {
   if (caps->reads_textures) {
     glGetTextureSubImage(texture->name, 0, 0, box.row, box.layer, box.width, box.height, box.depth,

@@ -11,18 +11,18 @@ enum { TP_TEXEL_BYTES = 16 };
 
 /* An RGBA32UI texture of `rows` rows of `1 << shift` texels, or a buffer with the same bytes.
  *
- * A layered texture is an array of narrow layers, through which the rows run on. GPUs store
- * textures in tiles, so consecutive texels stay together in memory only if the rows are one tile
- * wide. */
+ * A layered texture is an array of narrow layers, and its rows continue from one layer to the next.
+ * GPUs store textures in tiles, so consecutive texels stay together in memory only if the rows are
+ * one tile wide. */
 typedef struct {
   GLuint name;
   bool is_buffer, is_layered;
   int shift, rows;
   int layer_shift;                    /* a layer has at most `1 << layer_shift` rows */
-  bool is_borrowed;                   /* a caller's buffer, in no pool... */
-  int64_t offset;                     /* ...with the values from here on */
-  uint64_t read_epoch, written_epoch; /* see pacing.c */
-  bool write_has_finished;            /* its last write is known to have finished */
+  bool is_borrowed;                   /* a caller's buffer, which is in no pool */
+  int64_t offset;                     /* where a borrowed buffer's values start, in bytes */
+  uint64_t read_epoch, written_epoch; /* see shader/barriers.c */
+  bool write_has_finished;            /* its last write is known to be complete */
   TpLink age;                         /* in the pool's `live` or `idle` */
   TpLink bucket;                      /* while idle */
 } TpObject;
@@ -33,7 +33,8 @@ typedef struct {
   void *address;
 } TpBytes;
 
-/* Any thread may call these two. The size class that holds this many bytes, with no name yet. */
+/* Any thread may call the next two functions. The size class that holds this many bytes, with no
+ * name yet. */
 TpObject tp_object_class(const TpGpu *gpu, int64_t bytes, bool is_buffer);
 int64_t tp_object_bytes(const TpObject *object);
 
@@ -42,8 +43,9 @@ GLenum tp_object_target(const TpObject *texture);
 void tp_object_create(TpObject *object);
 void tp_object_delete(const TpObject *object);
 
-/* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. A buffer's
- * other end must be a buffer. A read may leave a texture attached to the bound framebuffer. */
+/* These copy `bytes`, rounded up to whole texels, at `offset`, which must be the start of a row. If
+ * the object is a buffer, `from` or `to` must be one too. A read may leave a texture attached to
+ * the bound framebuffer. */
 void tp_object_write(const TpObject *object, int64_t offset, int64_t bytes, TpBytes from);
 void tp_object_read(const TpGpu *gpu, const TpObject *object, int64_t offset, int64_t bytes,
                     TpBytes to);
@@ -52,7 +54,7 @@ void tp_object_read(const TpGpu *gpu, const TpObject *object, int64_t offset, in
 GLuint tp_texture_create(GLenum internal_format, int rows, int columns);
 void tp_buffer_copy(GLuint from, int64_t from_offset, GLuint to, int64_t to_offset, int64_t bytes);
 
-/* For a caller's objects. */
+/* The error for a caller's name that is not an object of this kind. */
 
 int tp_fail_unknown_name(GLuint name, const char *kind);
 /* Fails unless the buffer exists and has these bytes. */

@@ -27,7 +27,7 @@ void tp_pool_set_limit(TpGpu *gpu, int64_t bytes);
 /* Deletes every object, live ones too. */
 void tp_pool_clear(TpGpu *gpu);
 
-/* Any thread may call these two. The memory that a storage of this size takes. */
+/* Any thread may call the next two functions. The memory that a storage of this size takes. */
 int64_t tp_pool_footprint(const TpGpu *gpu, int64_t bytes);
 int tp_pool_check_limit(int64_t limit, int64_t used, int64_t wanted);
 

@@ -1,5 +1,6 @@
-/* Buffers for a reduction that is one kernel: its groups leave their results there, and the last to
- * finish combines them. That saves a second kernel and the barrier before it. For the GL thread. */
+/* Buffers for a reduction that is one kernel: its workgroups leave their results there, and the
+ * last to finish combines them. That saves a second kernel and the barrier before it. For the GL
+ * thread. */
 #ifndef TP_GPU_MEMORY_REDUCTION_SCRATCH_H
 #define TP_GPU_MEMORY_REDUCTION_SCRATCH_H
 
@@ -19,7 +20,8 @@ typedef struct TpReductionScratch {
 
 /* The buffer that has been unused for longest, or NULL. */
 TpObject *tp_reduction_scratch_take(TpReductionScratch *scratch);
-/* Deletes the buffers. A kernel that failed may have left its counter anywhere, and needs this. */
+/* Deletes the buffers. A kernel that failed may have left its counter nonzero, so this must
+ * follow. */
 void tp_reduction_scratch_clear(TpReductionScratch *scratch);
 
 #endif

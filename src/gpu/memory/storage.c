@@ -6,9 +6,10 @@
 #include "gpu/api/sharing.h"
 #include "gpu/runtime/pacing.h"
 
-/* Giving back this much is worth waking the GL thread for. */
+/* Freeing this many bytes is worth waking the GL thread for. */
 #define URGENT_RELEASE_BYTES TP_MIB
-/* An upload whose tensor just fits must not then fail for want of room on its way. */
+/* The upload buffer is kept small, so that an upload whose tensor just fits in memory does not fail
+ * for want of it. */
 #define MAX_UPLOAD_BUFFER_BYTES (256 * TP_KIB)
 
 int tp_gpu_check_bytes(const TpGpu *gpu, int64_t bytes) {

@@ -1,4 +1,4 @@
-/* A storage from the inside, and moving its bytes. The functions are for the GL thread. */
+/* The internals of a storage, and moving its bytes. The functions are for the GL thread. */
 #ifndef TP_GPU_MEMORY_STORAGE_H
 #define TP_GPU_MEMORY_STORAGE_H
 
@@ -9,7 +9,7 @@
 /* What a device knows of all its storages. */
 typedef struct TpStorages {
   atomic_int failed_count, stalled_count;
-  /* As callers see them, ahead of the queue: the memory that their storages take, and its bound. */
+  /* The memory that callers' storages will take once the queue has run, and the limit on it. */
   _Atomic int64_t claimed_bytes, memory_limit;
   /* Only the GL thread touches the rest. */
   TpLink stalled;       /* work that waits for memory, oldest first */
@@ -21,8 +21,8 @@ typedef struct TpStorages {
 struct TpStorage {
   TpCommand release;
   TpRefs refs;
-  /* Of those, the callers'. With the last, its footprint stops counting against the memory limit:
-   * the queue's order frees the memory before any later work needs it. */
+  /* How many of `refs` callers hold. When the last goes, the footprint stops counting against the
+   * memory limit: the queue's order frees the memory before any later work needs it. */
   TpRefs claims;
   TpGpu *gpu;
   int64_t bytes, footprint;
@@ -32,11 +32,12 @@ struct TpStorage {
   int stalled_reads, stalled_writes; /* by work that waits for memory */
   /* A bit for each index check that it was computed from, and whose answer has yet to arrive. */
   uint64_t pending_checks;
-  TpLink unverified; /* while there are any */
+  TpLink unverified; /* in the device's list while any check is pending */
   TpObject borrowed; /* what `object` points to, if the bytes are the caller's */
 };
 
-/* Any thread may call these three. A pin is a reference for queued work, which claims no memory. */
+/* Any thread may call the next three functions. A pin is a reference for queued work, which does
+ * not count against the memory limit. */
 void tp_storage_pin(TpStorage *storage);
 void tp_storage_unpin(TpStorage *storage);
 /* Turns a reference that a caller retained into a pin. */
@@ -47,7 +48,7 @@ int tp_storage_prepare(TpStorage *storage);
 void tp_storage_unprepare(TpStorage *storage);
 /* A prepared storage for intermediate results. */
 TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
-/* The same in a buffer of 32-bit words on either backend, for atomics and scattered stores. */
+/* Scratch in a buffer of 32-bit words on either backend, for atomics and scattered stores. */
 TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
 /* Whether such a buffer is within the device's limits. */
 bool tp_words_fit(const TpGpu *gpu, int64_t count);
@@ -58,12 +59,12 @@ void tp_storage_add_checks(TpStorage *storage, uint64_t checks);
 /* Ends a check, and with a negative status fails the storages that depend on it. */
 void tp_storages_end_check(TpGpu *gpu, uint64_t check, int status);
 
-/* A buffer with these bytes, to copy from before the next call. Host data must reach a pooled
- * buffer this way: NVIDIA's glBufferSubData overtakes shaders that have yet to use the old
- * contents. */
+/* Fills the device's upload buffer and returns it. Copy from it before the next call. Host data
+ * must reach a pooled buffer this way: NVIDIA's glBufferSubData overtakes shaders that have yet to
+ * use the old contents. */
 GLuint tp_upload_buffer_fill(TpGpu *gpu, const void *data, int64_t bytes);
 
-/* These copy `bytes`, rounded up to whole texels, at `offset`, which must begin a row. */
+/* These copy `bytes`, rounded up to whole texels, at `offset`, which must be the start of a row. */
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);
 /* Only a texture can be read into host memory, and that waits for the GPU. */
 int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to);

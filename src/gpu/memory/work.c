@@ -2,7 +2,7 @@
 
 #include "gpu/runtime/fence.h"
 
-/* Each holds about a kilobyte, and its inputs. */
+/* Each piece of stalled work holds about a kilobyte, and its inputs. */
 enum { MAX_STALLED = 1024 };
 
 /* An input that is also the output counts once, as the output. */
@@ -83,7 +83,7 @@ static bool attempt(TpGpu *gpu, TpWork *work) {
 }
 
 void tp_work_drop_unwanted(TpGpu *gpu) {
-  /* Newest first, since each may be all that wants an earlier one. */
+  /* Newest first, since each may be the only reader of an earlier one's result. */
   for (TpLink *link = gpu->storages->stalled.previous; link != &gpu->storages->stalled;) {
     TpWork *work = TP_CONTAINER_OF(link, TpWork, stalled);
     link = link->previous;
@@ -96,8 +96,8 @@ void tp_work_drop_unwanted(TpGpu *gpu) {
 }
 
 void tp_work_resume(TpGpu *gpu) {
-  /* The storages' counts are made afresh, so that each piece sees only those before it. Callers
-   * read the device's count, which must not dip meanwhile. */
+  /* The storages' counts are rebuilt, so that each piece of work sees only the stalled work before
+   * it. Callers read the device's count, which must not dip meanwhile. */
   for (TpLink *link = gpu->storages->stalled.next; link != &gpu->storages->stalled;
        link = link->next)
     count_stalled_uses(TP_CONTAINER_OF(link, TpWork, stalled), -1);

@@ -1,8 +1,8 @@
 /* Work that writes one storage: a kernel or a small upload.
  *
- * Its caller has long since gone on, so work that finds no memory cannot simply fail: the tensor
- * that it was to compute or change would be lost. It stalls instead, as does later work that must
- * follow it. Reading a stalled result raises, and tries the work again. */
+ * Its caller has already returned, so work that finds no memory cannot simply fail: the tensor that
+ * it was to compute or change would be lost. It stalls instead, as does later work that must follow
+ * it. Reading a stalled result raises, and tries the work again. */
 #ifndef TP_GPU_MEMORY_WORK_H
 #define TP_GPU_MEMORY_WORK_H
 
@@ -11,7 +11,7 @@
 typedef struct TpWork {
   TpCommand command;
   TpLink stalled;
-  /* Runs on the GL thread, with the output prepared and every input sound. If it fails for want of
+  /* Runs on the GL thread, with the output prepared and no input failed. If it fails for want of
    * memory, running it again must give the right result. */
   int (*run)(struct TpWork *work);
   void (*free)(struct TpWork *work);
@@ -32,10 +32,11 @@ TpFuture *tp_gpu_prepare_storage(TpStorage *storage);
 void tp_work_resume(TpGpu *gpu);
 /* The storage's status, after another try at any stalled work that writes it. */
 int tp_work_complete(TpStorage *storage);
-/* The same for bytes that leave the device with no later chance to fail, so this waits for their
- * index checks. Callers wait for those first, and only one that had stalled can be left. */
+/* Like tp_work_complete(), but also waits for the storage's index checks, for exports, which have
+ * no later chance to fail. Callers wait for the checks first, so only one that had stalled can
+ * still be pending. */
 int tp_work_verify(TpStorage *storage);
-/* Forgets stalled work whose result nobody holds, and so lets go of its inputs. */
+/* Drops stalled work whose result nobody holds, and so releases its inputs. */
 void tp_work_drop_unwanted(TpGpu *gpu);
 
 #endif

@@ -61,7 +61,7 @@ static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
     if (wanted != TP_LEVEL_BEST && (TpLevel)level != wanted) continue;
     *context =
         (TpContext){.es = level != TP_LEVEL_GL, .display = display, .version = versions[level]};
-    /* Only a context that asks is told of a GPU reset, and not every driver lets it ask. */
+    /* Reset notification must be requested, and not every driver supports it. */
     context->lose_on_reset = true;
     if (tp_context_try(context, NULL, level, adapter)) return true;
     context->lose_on_reset = false;
@@ -70,7 +70,7 @@ static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
   return false;
 }
 
-/* Uses this thread's current context. */
+/* Replaces this thread's current context. */
 static int probe_adapters(AdapterList *list) {
   EGLDeviceEXT devices[TP_MAX_ADAPTERS];
   int count = find_devices(devices);

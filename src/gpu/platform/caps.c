@@ -8,7 +8,7 @@ typedef struct {
   const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
   bool prefer_fragment, shared_memory, fused_fma, ieee_divide, runs_on_caller, runs_every_branch;
   bool overlaps_reads, reduces_in_one_kernel;
-  int layer_width; /* one of the GPU's tiles: a narrower texture would be padded */
+  int layer_width; /* the width of the GPU's tiles: a narrower texture would be padded */
   int log2_work_per_submission;
 } Tuning;
 

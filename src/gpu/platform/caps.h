@@ -16,13 +16,12 @@ typedef struct {
   bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
   bool timer_queries;
   bool copy_image;
-  bool reads_textures; /* without a framebuffer */
-  bool overlaps_reads; /* a second context's downloads run while this one's kernels do */
-  bool
-      reduces_in_one_kernel; /* the last group of a dispatch can read what the others have stored */
-  int layer_width;           /* of storage textures, in texels, or 0 if they have no layers */
+  bool reads_textures;        /* textures can be read back without a framebuffer */
+  bool overlaps_reads;        /* a second context's downloads run while this one's kernels do */
+  bool reduces_in_one_kernel; /* a dispatch's last workgroup can read what the others stored */
+  int layer_width;            /* of storage textures, in texels, or 0 if they have no layers */
   int max_layers;
-  bool runs_on_caller;     /* sharing is quicker from the caller's own thread */
+  bool runs_on_caller;     /* sharing is faster when run on the caller's thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
   int64_t shared_bytes;    /* of a workgroup */
   int multiprocessors;     /* or 0 if the driver does not say */

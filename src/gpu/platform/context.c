@@ -153,7 +153,8 @@ int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *cont
                  {true, 31, TP_LEVEL_ES31},
                  {true, 30, TP_LEVEL_ES30}};
   for (int i = 0; i < TP_COUNT_OF(choices); i++) {
-    /* Asking the host how robust it is could leave an error in its context. */
+    /* Querying the application's context for its robustness could leave a GL error there, so every
+     * combination is tried. */
     for (int robustness = 0; robustness < 4 && choices[i].es == host->es; robustness++) {
       *context = *host;
       context->version = choices[i].version;

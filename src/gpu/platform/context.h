@@ -22,7 +22,8 @@ typedef struct {
 /* Whether this thread has any context. Quicker than tp_context_current(). */
 bool tp_context_is_current(void);
 TpBinding tp_context_current(void);
-/* Just enough to bind it again. False unless it is an EGL context that has not been destroyed. */
+/* Like tp_context_current(), but fills in only what tp_context_bind() needs. False unless the
+ * current context is an EGL one that has not been destroyed. */
 bool tp_context_current_egl(TpBinding *binding);
 bool tp_context_bind(const TpBinding *binding);
 /* Fills in `context->handle`; the other fields say what to make. `share` may be NULL. */
@@ -30,12 +31,12 @@ bool tp_context_create(TpContext *context, void *share);
 /* False once anyone has terminated its display, which all users of a device share. */
 bool tp_context_is_alive(const TpContext *context);
 void tp_context_destroy(const TpContext *context);
-/* Releases the thread's context, which is this one, and destroys it unless it has no handle. */
+/* Releases `context`, which is current on this thread, and destroys it if it has a handle. */
 void tp_context_close(const TpContext *context);
 
-/* These make a context current on this thread, and describe it. */
+/* The next three functions create a context, make it current on this thread, and describe it. */
 int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described);
-/* `level` is only a ceiling, since the API must be the host's. */
+/* `level` is only a ceiling, since the API must be that of `host`, the application's context. */
 int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *context,
                            TpAdapter *described);
 /* Makes the context that the fields describe, if the driver can. */

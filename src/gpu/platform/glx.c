@@ -4,7 +4,8 @@
 #include <epoxy/glx.h>
 #include <stdlib.h>
 
-/* The extension is not linked to Xlib, which a headless machine lacks. A GLX host has loaded it. */
+/* The extension is not linked to Xlib, which a headless machine lacks. An application that uses GLX
+ * has loaded it. */
 static void *xlib_function(const char *name) {
   return tp_dynamic_symbol(tp_dynamic_find("libX11.so.6"), name);
 }
@@ -18,7 +19,8 @@ CloseDisplayHook XESetCloseDisplay(Display *display, int extension, CloseDisplay
 static GLXFBConfig choose_config(Display *display, GLXContext context) {
   int screen = 0, count = 0;
   glXQueryContext(display, context, GLX_SCREEN, &screen);
-  /* The context has no drawable, so any will do; Mesa does not always find the host's own. */
+  /* The context has no drawable, so any config will do; Mesa does not always find the
+   * application's. */
   GLXFBConfig *configs = glXChooseFBConfig(display, screen, (int[]){None}, &count);
   GLXFBConfig config = count > 0 ? configs[0] : NULL;
   if (configs) XLIB(XFree)(configs);
@@ -26,7 +28,7 @@ static GLXFBConfig choose_config(Display *display, GLXContext context) {
 }
 
 bool tp_glx_is_current(void) {
-  /* Once loaded, it stays. libepoxy reaches GLX through libGL. */
+  /* The libraries are never unloaded, so success is cached. libepoxy reaches GLX through libGL. */
   static atomic_bool loaded;
   if (!loaded)
     loaded = tp_dynamic_find("libX11.so.6") &&
@@ -108,7 +110,7 @@ typedef struct Dependent {
 static TpMutex dependents_lock = TP_MUTEX_INIT;
 static Dependent *dependents;
 
-/* Removes the entry of this owner, or of any on this display. It is for free(). */
+/* Removes the entry of this owner, or of any on this display. The caller frees it. */
 static Dependent *take_dependent(const void *owner, const Display *display) {
   tp_mutex_lock(&dependents_lock);
   Dependent **place = &dependents;

@@ -1,11 +1,11 @@
-/* The GLX side of context.h. Nothing here loads GLX or Xlib unless the host has. */
+/* The GLX side of context.h. Nothing here loads GLX or Xlib unless the application has. */
 #ifndef TP_GPU_PLATFORM_GLX_H
 #define TP_GPU_PLATFORM_GLX_H
 
 #include "gpu/platform/context.h"
 
 bool tp_glx_is_current(void);
-/* These two need a current context. */
+/* The next two functions need a current context. */
 TpBinding tp_glx_current(void);
 void tp_glx_release(void);
 bool tp_glx_bind(const TpBinding *binding);
@@ -16,7 +16,7 @@ void tp_glx_destroy(const TpContext *context);
  */
 typedef void TpDisplayClosing(void *owner);
 int tp_glx_watch_display(void *display, TpDisplayClosing *closing, void *owner);
-/* False if the owner was not watching, or has been told. */
+/* False if the owner was not watching, or has already been notified. */
 bool tp_glx_unwatch_display(const void *owner);
 
 #endif

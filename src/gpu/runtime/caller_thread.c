@@ -1,13 +1,13 @@
 /* Running the device's work on the caller's thread. NVIDIA gives each thread a hardware channel of
  * its own, and changing channel takes an H100 0.17 ms, several times a frame's kernels. Contexts
- * that are current on one thread in turn share a channel. */
+ * that are current on one thread one after another share a channel. */
 #include "core/interrupt.h"
 #include "gpu/runtime/calls.h"
 #include "gpu/runtime/loop.h"
 
 int tp_gpu_call_on_caller(TpGpu *gpu, TpGpuFunction *function, void *argument) {
   TpBinding callers;
-  /* A turn cannot be interrupted, so a long queue is left to the GL thread. */
+  /* Work on the caller's thread cannot be interrupted, so a long queue is left to the GL thread. */
   int64_t deadline_ns = tp_now_ns() + TP_INTERRUPT_SLICE_NS;
   if (!gpu->caps.runs_on_caller || gpu->context.glx || gpu->lost ||
       !tp_context_current_egl(&callers) || callers.context.display != gpu->context.display ||

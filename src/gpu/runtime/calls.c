@@ -11,7 +11,8 @@ int tp_gpu_run_function(TpGpu *gpu, TpGpuFunction *function, void *argument) {
 typedef struct {
   TpCommand command;
   TpRefs refs;
-  /* By the GL thread to run it, or by its caller to call it off: the argument is on its stack. */
+  /* Set by the GL thread to run the call, or by the caller to cancel it, since `argument` is on the
+   * caller's stack. */
   atomic_bool taken;
   TpGpuFunction *function;
   void *argument;

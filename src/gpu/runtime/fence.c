@@ -21,12 +21,12 @@ static bool has_passed(TpGpu *gpu, GLsync sync, int64_t timeout_ns) {
   if (gpu->lost) return true;
   GLenum outcome = sync ? glClientWaitSync(sync, 0, (GLuint64)timeout_ns) : GL_WAIT_FAILED;
   if (outcome == GL_TIMEOUT_EXPIRED) {
-    /* After a reset, it may never be reached. */
+    /* After a reset, the fence may never signal. */
     if (timeout_ns == 0 || ++gpu->expired_waits % WAITS_FOR_EACH_PROBE != 0) return false;
     return tp_gpu_probe(gpu) < 0 || tp_gpu_probe_reset(gpu) < 0;
   }
   if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED) {
-    /* This way of waiting needs no memory. */
+    /* The fence failed, so fall back to glFinish(), which needs no memory. */
     tp_gl_check("waiting for the device");
     glFinish();
   }

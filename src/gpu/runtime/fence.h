@@ -1,4 +1,4 @@
-/* Learning, on the GL thread, that the device has caught up. */
+/* Fences that call back, on the GL thread, when the GPU has finished the commands before them. */
 #ifndef TP_GPU_RUNTIME_FENCE_H
 #define TP_GPU_RUNTIME_FENCE_H
 
@@ -11,7 +11,7 @@ enum { TP_FENCE_SLICE_NS = 100000 };
 
 typedef struct TpFence {
   TpLink link;
-  uint64_t work; /* that had been issued before it */
+  uint64_t work; /* `issued_work` when the fence was inserted */
   GLsync sync;   /* NULL if the driver could not make one */
   /* A negative status means that the device is lost, which is this thread's error. */
   void (*reached)(TpGpu *gpu, struct TpFence *fence, int status);
@@ -19,7 +19,7 @@ typedef struct TpFence {
 
 /* Has `fence->reached` called once the device has run all the GL commands issued so far. */
 void tp_fence_insert(TpGpu *gpu, TpFence *fence);
-/* Makes the calls that are due, after waiting up to `timeout_ns` for the first. */
+/* Calls back the fences that have signalled, after waiting up to `timeout_ns` for the first. */
 void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns);
 
 #endif

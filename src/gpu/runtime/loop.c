@@ -3,7 +3,7 @@
 #include "gpu/runtime/fence.h"
 #include "gpu/runtime/pacing.h"
 
-/* A probe costs a microsecond, and a terminated context works on while it is current. */
+/* A probe costs a microsecond, and a terminated context keeps working while it is current. */
 enum { PROBE_INTERVAL_NS = 100000 };
 
 bool tp_gpu_run_next(TpGpu *gpu) {

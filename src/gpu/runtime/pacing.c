@@ -1,9 +1,9 @@
 #include "gpu/runtime/pacing.h"
 
 enum {
-  /* About as long as a flush takes, on a large GPU. */
+  /* Work that takes a large GPU about as long as a flush does. */
   MIN_FLUSHED_WORK = 1 << 24,
-  /* Well under a millisecond, on a small one. */
+  /* Work that takes a small GPU well under a millisecond. */
   MAX_IDLE_WORK = 1 << 18,
 };
 
@@ -14,7 +14,7 @@ void tp_gl_barrier(TpGpu *gpu, GLbitfield access) {
 }
 
 int tp_gpu_end_submission(TpGpu *gpu) {
-  /* llvmpipe would queue minutes of work, which nothing could then call off. */
+  /* llvmpipe would queue minutes of work, which nothing could then cancel. */
   if (gpu->info.adapter.software)
     glFinish();
   else

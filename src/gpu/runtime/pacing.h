@@ -1,5 +1,4 @@
-/* When GL commands wait for earlier shaders, and when they are sent to the GPU. For the GL thread.
- */
+/* When to issue memory barriers and when to flush. For the GL thread. */
 #ifndef TP_GPU_RUNTIME_PACING_H
 #define TP_GPU_RUNTIME_PACING_H
 
@@ -15,10 +14,10 @@
 /* Makes what shaders have written visible to these kinds of access. */
 void tp_gl_barrier(TpGpu *gpu, GLbitfield access);
 
-/* Follows a launch of this many element operations, and flushes if that is due. */
+/* Records a launch of this many element operations, and flushes if that is due. */
 void tp_pacing_count(TpGpu *gpu, int64_t work);
 void tp_pacing_flush(TpGpu *gpu);
-/* Sends off one part of a long kernel. Fails if the rest is not worth running. */
+/* Submits one part of a long kernel. Fails if the device has been abandoned or lost. */
 int tp_gpu_end_submission(TpGpu *gpu);
 /* Whether the GPU has so little left to do that waiting for it holds nothing up. */
 bool tp_pacing_is_nearly_idle(const TpGpu *gpu);

@@ -3,13 +3,13 @@
 #include "core/interrupt.h"
 
 enum {
-  /* Commands that may wait for a sleeping thread. */
+  /* How many TP_RUN_WHENEVER commands may collect before the GL thread is woken. */
   MAX_UNANNOUNCED = 64,
   LOCK_TRIES = 64,
 };
 
-/* How long a parked thread leaves commands for the next turn. Python queues a frame's ops in less
- * than the shorter time, which is itself short beside a frame. */
+/* How long a parked thread leaves commands for the next takeover. Python queues a frame's ops in
+ * less than the shorter time, which is itself short beside a frame. */
 static const int64_t parked_delay_ns[] = {[TP_RUN_WHENEVER] = 250000000,
                                           [TP_RUN_LATER] = 250000000,
                                           [TP_RUN_SOON] = 2000000,
@@ -109,7 +109,7 @@ bool tp_queue_take_over(TpQueue *queue, int64_t deadline_ns) {
       queue->is_taken_over = true;
     } else {
       queue->takeovers--;
-      /* The GL thread may be about to park, for a turn that nobody will now end. */
+      /* The GL thread may be about to park, for a takeover that has been given up. */
       queue->resume_ns = 1;
     }
   }
@@ -122,7 +122,7 @@ void tp_queue_hand_back(TpQueue *queue, bool resume) {
   queue->is_taken_over = false;
   queue->takeovers--;
   queue->resume_ns = 0;
-  /* What is left came from other threads during the turn, and they may be waiting. */
+  /* What is left came from other threads during the takeover, and they may be waiting. */
   if (resume || queue->length > 0 || queue->state != TP_QUEUE_OPEN) announce(queue, TP_RUN_NOW);
   tp_condition_signal(&queue->offered);
   tp_mutex_unlock(&queue->lock);

@@ -1,11 +1,12 @@
-/* The queue of commands from any thread to one GL thread, and the turns in which another thread
- * runs them instead. */
+/* The queue of commands from any thread to one GL thread. A caller can take the queue over: the GL
+ * thread then parks (releases its context and sleeps), and the commands run on the caller's
+ * thread. */
 #ifndef TP_GPU_RUNTIME_QUEUE_H
 #define TP_GPU_RUNTIME_QUEUE_H
 
 #include "gpu/api/device.h"
 
-/* Lives inside the work that it stands for, so that queueing allocates nothing. */
+/* Embedded in the work's own struct, so that queueing allocates nothing. */
 typedef struct TpCommand {
   struct TpCommand *next;
   void (*run)(TpGpu *gpu, struct TpCommand *command);
@@ -13,8 +14,8 @@ typedef struct TpCommand {
 
 typedef enum {
   TP_RUN_WHENEVER, /* not worth waking a thread for */
-  TP_RUN_LATER,    /* may wait several frames for the next turn */
-  TP_RUN_SOON,     /* may wait a moment for the next turn */
+  TP_RUN_LATER,    /* may wait several frames for the next takeover */
+  TP_RUN_SOON,     /* may wait a moment for the next takeover */
   TP_RUN_NOW,      /* someone is waiting for it */
 } TpUrgency;
 
@@ -31,8 +32,8 @@ typedef struct {
   atomic_int length; /* commands that have not been popped */
   _Atomic TpQueueState state;
   int holds;
-  atomic_int takeovers; /* counting the one being taken */
-  bool parked;          /* the GL thread has let go of its context */
+  atomic_int takeovers; /* requested or in progress */
+  bool parked;          /* the GL thread has released its context */
   bool is_taken_over;
   int64_t resume_ns; /* when a parked thread must take the queue back, or 0 */
   TpCommand *batch;  /* taken in one go; only the thread with the context touches it */
@@ -44,7 +45,8 @@ void tp_queue_destroy(TpQueue *queue);
 int tp_queue_push(TpQueue *queue, TpCommand *command, TpUrgency urgency);
 /* Queues clean-up, or the next part of work under way. False once the queue is closed. */
 bool tp_queue_continue(TpQueue *queue, TpCommand *command, TpUrgency urgency);
-/* Keeps the queue from closing until the matching let-go. Fails unless the queue is open. */
+/* Keeps the queue from closing until the matching tp_queue_release_hold(). Fails unless the queue
+ * is open. */
 int tp_queue_hold(TpQueue *queue);
 void tp_queue_release_hold(TpQueue *queue);
 /* True for the one caller that begins the closing. */
@@ -60,9 +62,10 @@ TpCommand *tp_queue_pop(TpQueue *queue);
 
 /* For the GL thread. */
 
-/* Sleeps until there is a command or a turn is wanted. False when the queue has closed instead. */
+/* Sleeps until there is a command or a caller wants to take over. False when the queue has closed
+ * instead. */
 bool tp_queue_wait(TpQueue *queue);
-/* Lets others take turns, and returns when the GL thread is needed again. */
+/* Lets callers take the queue over, and returns when the GL thread is needed again. */
 void tp_queue_park(TpQueue *queue);
 
 #endif

@@ -1,4 +1,4 @@
-/* One device from the inside. */
+/* The internal state of one device. */
 #ifndef TP_GPU_RUNTIME_STATE_H
 #define TP_GPU_RUNTIME_STATE_H
 
@@ -11,7 +11,7 @@
 #include "gpu/runtime/queue.h"
 
 struct TpGpu {
-  TpRefs refs; /* its owner, and each storage */
+  TpRefs refs; /* one for its owner, and one for each storage */
   _Atomic TpLoss lost;
   atomic_bool abandoned;
   atomic_bool display_closed; /* under GLX */
@@ -21,8 +21,8 @@ struct TpGpu {
   TpContext context;
   TpGroupMarker group_marker;
 
-  /* The folders above this one each keep their state behind one of these. device/lifecycle.c makes
-   * them, and sets the two functions. */
+  /* The state of the higher layers, which is opaque here. device/lifecycle.c creates it, and sets
+   * the two callbacks. */
   struct TpStorages *storages;
   struct TpPool *pool;
   struct TpReductionScratch *reduction_scratch;
@@ -44,7 +44,7 @@ struct TpGpu {
   TpProfile *profile;                                /* of the command that is running */
   uint64_t epoch;                                    /* counts the barriers between kernels */
   uint64_t issued_work, flushed_work, finished_work; /* running totals of element operations */
-  GLbitfield needed_barriers; /* the kinds of access that earlier shaders' writes may not reach */
+  GLbitfield needed_barriers; /* barrier bits not yet issued since shaders last wrote */
 };
 
 /* The device whose commands this thread is running, or NULL. That thread is the device's own, or a

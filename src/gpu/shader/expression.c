@@ -1,5 +1,6 @@
 /* Writes the GLSL of a fused expression: `locate` finds an element's coordinates, `load` gathers
- * its inputs, `evaluate` runs the steps, and `expression` does that for a few neighbours. */
+ * its inputs, `evaluate` runs the steps, and `expression` does that for WIDTH consecutive
+ * elements. */
 #include "glsl_sources.h"
 #include "gpu/shader/library.h"
 #include "gpu/shader/source.h"
@@ -136,8 +137,9 @@ static void add_lanes(TpText *text, int width, bool along_row) {
     tp_text_add(text, "  lane%d = %s(first + %d, %d);\n", lane, load_name(along_row), lane, lane);
 }
 
-/* A loop over `i` that no compiler can leave rolled. NVIDIA's would then keep an array that it
- * indexes in 32-bit memory, and so round doubles to float32. */
+/* Defines FOR_EACH_VALUE, a loop over `i` that no compiler can leave rolled. NVIDIA's compiler
+ * would otherwise keep an array that it indexes in 32-bit memory, and so round doubles to
+ * float32. */
 static void add_value_loop(TpText *text, int width) {
   tp_text_add(text, "#define FOR_EACH_VALUE(statement)");
   for (int i = 0; i < width; i++) tp_text_add(text, " { const int i = %d; statement; }", i);

@@ -12,7 +12,8 @@
 #include "gpu/shader/source.h"
 
 enum {
-  /* The words of the parameters that tp_launch_init() adds. prelude.glsl knows the first. */
+  /* The words of the parameters that tp_launch_init() adds. prelude.glsl relies on WORD_ZERO being
+   * first. */
   WORD_ZERO,
   WORD_OUTPUT_SHIFT,
   WORD_FIRST_TEXEL,

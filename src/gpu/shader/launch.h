@@ -10,9 +10,9 @@
 enum {
   TP_MAX_PARTS = 4,
   TP_MAX_DEFINES = 24,
-  /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below it. */
+  /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below that. */
   TP_MAX_PARAM_WORDS = 896,
-  /* The log of the groups along an axis of a dispatch. Every level guarantees 65,535. */
+  /* The log2 of the most workgroups along an axis of a dispatch. Every level guarantees 65,535. */
   TP_GRID_SHIFT = 15,
 };
 
@@ -36,7 +36,7 @@ typedef struct {
   bool fragment;
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */
-  bool reads_words; /* it calls `fetch_word0(index)`... in place of `fetch0`, and borrows nothing */
+  bool reads_words;   /* it calls `fetch_word0(index)`, not `fetch0`; no source is borrowed */
   const TpExpr *expr; /* or NULL */
   int width;          /* of `expression(first, values)`, in elements */
   TpStridePlan stride_plan;
@@ -61,22 +61,25 @@ void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int r
 /* The next source: the shader reads it with `fetch0(texel)`, `fetch1(texel)`... */
 void tp_launch_source(TpLaunch *launch, TpStorage *storage);
 /* Gives the shader `expression(first, values)`, and BITS and WIDTH. `first` must be a multiple of
- * the width. Comes after the kernel's own sources. */
+ * the width. Call it after adding the kernel's own sources. */
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
 
-/* Gives the shader a buffer of reduction_scratch.h at SCRATCH_BINDING. Comes after all sources. */
+/* Gives the shader a buffer of reduction_scratch.h at SCRATCH_BINDING. Call it after adding all
+ * sources. */
 int tp_launch_reduction_scratch(TpLaunch *launch);
 
 /* `work` is the element operations for each texel or group, by which long runs are split. */
 
-/* Runs a portable kernel, whose parts define `texel_at`, for texels [first, end) of the output. */
+/* Runs a portable kernel (one whose parts define `texel_at`, so that it can be a fragment or a
+ * compute shader) for texels [first, end) of the output. */
 int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work);
-/* The same for the whole output. */
+/* Runs a portable kernel for the whole output. */
 int tp_launch_all(TpLaunch *launch, int64_t work);
-/* The same for a kernel that makes a texel more cheaply after the one before: with compute shaders,
- * an invocation makes `run_length` in a row. */
+/* Like tp_launch_all(), for a kernel that makes a texel more cheaply after the one before: with
+ * compute shaders, an invocation makes `run_length` in a row. */
 int tp_launch_runs(TpLaunch *launch, int run_length, int64_t work);
-/* The same for a compute shader that reads down the columns of an output with rows this long. */
+/* Like tp_launch_all(), for a compute shader that reads down the columns of an output with rows
+ * this long. */
 int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t work);
 /* Runs a compute kernel with a `main` of its own. */
 int tp_launch_groups(TpLaunch *launch, int64_t groups, int64_t work);

@@ -27,9 +27,9 @@ const char *tp_library_find(const char *prefix, TpDType dtype) {
 }
 
 const char *tp_library_op(TpOp op, TpDType dtype) {
-  /* Every operator call asks, so hits are remembered. */
+  /* Every op looks its function up, so hits are cached. */
   static _Atomic(const char *) known[TP_OP_COUNT][TP_DTYPE_COUNT];
-  /* A narrow dtype computes in its class, unless it has a function of its own. */
+  /* A narrow dtype computes in its `arithmetic` dtype, unless it has a function of its own. */
   if (!known[op][dtype]) known[op][dtype] = tp_library_find(tp_ops[op].name, dtype);
   if (!known[op][dtype])
     known[op][dtype] = tp_library_find(tp_ops[op].name, tp_dtypes[dtype].arithmetic);

@@ -7,7 +7,7 @@
 
 /* The static name `<prefix>_<dtype>`, or NULL if the library has no such function. */
 const char *tp_library_find(const char *prefix, TpDType dtype);
-/* The same for the function that computes an op on this dtype. */
+/* The name of the function that computes an op on this dtype. */
 const char *tp_library_op(TpOp op, TpDType dtype);
 
 /* Appends every definition that `code` needs, each after those that it needs itself. */
@@ -18,7 +18,7 @@ typedef struct {
   const char *bits; /* the type of an element's raw bits */
   const char *pick, *place;
   int lanes; /* elements in a texel */
-  int shift; /* its logarithm */
+  int shift; /* log2 of `lanes` */
 } TpPacking;
 
 const TpPacking *tp_packing(TpDType dtype);

@@ -40,7 +40,7 @@ void tp_listing_print(const char *kernel, const char *source) {
     tp_text_add(&text, "%4d  %.*s\n", line, length, source);
     source += length + (source[length] == '\n');
   }
-  /* In one write, which another device's listing cannot come between. */
+  /* One write, so that another device's listing cannot interleave with it. */
   if (!text.failed) (void)fputs(text.data, stderr);
   free(text.data);
 }

@@ -85,7 +85,7 @@ static int link_program(GLuint program, const char *vertex_source, const char *s
     glGetProgramInfoLog(program, sizeof log, NULL, log);
     return tp_fail(TP_ERROR_DEVICE, "the driver could not link a shader:\n%s", log);
   }
-  /* ES 3.0 cannot say this in the shader. */
+  /* ES 3.0 has no `layout(binding)`, so the samplers' units are set here. */
   glUseProgram(program);
   for (int unit = 1; unit < TP_MAX_SOURCES; unit++) {
     char name[24];

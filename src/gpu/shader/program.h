@@ -17,8 +17,8 @@ typedef struct TpPrograms {
   TpLink ages; /* least recently used first */
   TpLink buckets[TP_PROGRAM_BUCKETS];
   int count;
-  bool are_printed;            /* the print_shaders flag, at this place in the queue... */
-  atomic_bool will_be_printed; /* ...and at its end, for any thread */
+  bool are_printed;            /* the print_shaders flag, as the GL thread now sees it */
+  atomic_bool will_be_printed; /* the flag once the queue has run; for any thread */
 } TpPrograms;
 
 void tp_programs_init(TpPrograms *programs);

@@ -1,4 +1,5 @@
-/* On llvmpipe, a fragment shader that can discard takes up to three times as long. */
+/* Letting a fragment kernel write the padding after its output, so that it needs no `discard`. On
+ * llvmpipe, a shader that can discard takes up to three times as long. */
 #ifndef TP_GPU_SHADER_ROW_PADDING_H
 #define TP_GPU_SHADER_ROW_PADDING_H
 

@@ -24,7 +24,7 @@ static void key_add_number(Key *key, int number) {
   key_add(key, &narrow, sizeof narrow);
 }
 
-/* The log of a layered texture's width, which is a constant of the shader, or 0. */
+/* The log2 of a layered texture's width, which is a constant of the shader, or 0. */
 static int layer_width_shift(const TpObject *object) {
   return object->is_layered ? object->shift : 0;
 }

@@ -8,7 +8,8 @@
 
 const TpProgram *tp_shader_program(const TpLaunch *launch);
 
-/* The coordinates that the expression's shader works out: none, if no input needs them. */
+/* The number of coordinates that the expression's shader works out: none, if no input needs
+ * them. */
 int tp_shader_rank(const TpExpr *expr);
 /* Writes users' functions. They come first, where none of a kernel's names can clash with theirs.
  */

@@ -87,7 +87,8 @@ void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr) {
 
 static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
   const TpCustomCall *call = &expr->calls[step->operands[0]];
-  /* Lanes past the end or outside a target hold anything, on which a user's loop may never end. */
+  /* Lanes past the end or outside a target hold arbitrary values, on which a user's loop may never
+   * end. */
   if (call->op->loops)
     tp_text_add(text, "!inputs.is_element ? %s(0) : ", tp_glsl_type(step->dtype));
   int calls = open_call(text, tp_library_find("wrap", step->dtype));

@@ -1,9 +1,9 @@
 #include "gpu/shader/stride_plan.h"
 
 enum {
-  /* A walk makes the shader depend on the shape, which only large work repays. */
+  /* A stride plan makes the shader depend on the shape, which only large work repays. */
   MIN_ELEMENTS = 1 << 19,
-  /* In shorter rows, too many neighbours straddle two. */
+  /* In shorter rows, too many neighbours straddle two rows. */
   MIN_ROW_LENGTH = 256,
 };
 

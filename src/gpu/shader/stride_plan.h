@@ -12,8 +12,8 @@ typedef enum { TP_ROWS_UNKNOWN, TP_ROWS_MOSTLY, TP_ROWS_ALWAYS } TpRowFit;
 typedef enum {
   TP_STEP_ANY,
   TP_STEP_NONE,
-  TP_STEP_ALIGNED,   /* by one, from a multiple of the width */
-  TP_STEP_UNALIGNED, /* by one, over four words from anywhere */
+  TP_STEP_ALIGNED,   /* by one, starting at a multiple of the width */
+  TP_STEP_UNALIGNED, /* by one, over four words at any alignment */
 } TpRowStep;
 
 typedef struct {

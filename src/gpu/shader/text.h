@@ -1,4 +1,5 @@
-/* A growing string. After a failed allocation it ignores appends, so only the end checks. */
+/* A growing string. After a failed allocation it ignores appends, so `failed` need only be checked
+ * at the end. */
 #ifndef TP_GPU_SHADER_TEXT_H
 #define TP_GPU_SHADER_TEXT_H
 
@@ -13,14 +14,14 @@ typedef struct {
 
 void tp_text_add(TpText *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* A name, and what stands for it. */
+/* A name and its replacement. */
 typedef struct {
   const char *name;
-  const char *text; /* or NULL, and the number stands */
+  const char *text; /* or NULL to use `number` */
   int number;
 } TpDefine;
 
-/* Appends a snippet with each `${name}` replaced. The names end with a zero one. */
+/* Appends a snippet with each `${name}` replaced. The names end with a zeroed entry. */
 void tp_text_fill(TpText *text, const char *snippet, const TpDefine *names);
 #define TP_NAMES(...) ((const TpDefine[]){__VA_ARGS__, {0}})
 

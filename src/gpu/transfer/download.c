@@ -8,11 +8,11 @@
 #include "gpu/runtime/state.h"
 #include "gpu/transfer/read_context.h"
 
-/* Below this, copying costs the GL thread less than handing the chunk to a copier. */
+/* Below this, copying costs the GL thread less than handing the chunk to a copier thread. */
 #define INLINE_COPY_BYTES (256 * TP_KIB)
 /* Up to this size a blocking read is quicker than a staging buffer and its fence. */
 #define MAX_DIRECT_BYTES (16 * TP_KIB)
-/* Less holds up the kernels for no longer than the read context would take to wake. */
+/* A smaller download delays the kernels for no longer than the read context would take to wake. */
 #define MIN_READ_CONTEXT_BYTES (2 * TP_MIB)
 
 typedef struct {
@@ -152,7 +152,7 @@ static void request_chunks(TpGpu *gpu) {
       request_chunk(gpu, download, slot, is_new);
       continue;
     }
-    /* With no memory for another slot, those in use will do when they come back. */
+    /* With no memory for another slot, the download waits for those in use. */
     if (ring->created > 0) return;
     abandon(download);
     finish_if_complete(gpu, download);
@@ -185,7 +185,7 @@ static void join_downloads(TpGpu *gpu, Download *download) {
   request_chunks(gpu);
 }
 
-/* The reads find any failure for themselves. */
+/* `status` is ignored: the reads detect any failure themselves. */
 static void values_written(TpGpu *gpu, TpFence *fence, int status) {
   join_downloads(gpu, TP_CONTAINER_OF(fence, Download, written));
 }

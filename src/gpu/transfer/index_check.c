@@ -9,14 +9,14 @@
 typedef struct {
   TpWork work;
   TpIndexChecks *checks;
-  int holders; /* the work, and its slot while the flag is on its way */
+  int holders; /* the work, and its slot while the flag is being read */
   char message[];
 } Check;
 
 typedef struct {
   TpCommand command;
   TpLink link;
-  uint64_t begun; /* the checks that it waits for */
+  uint64_t begun; /* it waits until this many checks have ended */
   TpFuture *future;
 } Waiter;
 

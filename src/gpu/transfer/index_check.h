@@ -9,13 +9,13 @@
 
 #include "gpu/transfer/staging.h"
 
-/* The bits of `TpStorage.pending_checks`. A further check waits for the oldest. */
+/* One for each bit of `TpStorage.pending_checks`. A further check waits for the oldest. */
 enum { TP_MAX_PENDING_CHECKS = 64 };
 
 typedef struct TpIndexChecks {
   atomic_int unfinished;             /* queued, stalled or pending */
   _Atomic(TpFailure *) latest_error; /* other threads only compare it with NULL */
-  /* Only the GL thread touches the rest. Check number n has slot n modulo their count. */
+  /* Only the GL thread touches the rest. Check number n has slot n % TP_MAX_PENDING_CHECKS. */
   TpSlot slots[TP_MAX_PENDING_CHECKS];
   uint64_t begun, ended;
   TpLink waiters; /* oldest first */

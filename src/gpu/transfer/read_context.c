@@ -16,7 +16,7 @@ static void hand_back(TpSlot *slot, bool is_filled) {
   tp_queue_continue(&slot->gpu->queue, &slot->command, TP_RUN_NOW);
 }
 
-/* An error is not reported from here: the GL thread reads the chunk again, and is_one_kernel it
+/* An error is not reported from here: the GL thread reads the chunk again, and gets the error
  * itself. */
 static bool begin_read(TpGpu *gpu, TpSlot *slot) {
   if (gpu->lost) return false;

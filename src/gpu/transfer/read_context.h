@@ -26,7 +26,7 @@ bool tp_read_context_start(TpGpu *gpu);
 /* Fills the slot from `slot->source`, whose writes must have finished, and queues its command.
  * `slot->source` is then NULL, unless the read failed. */
 void tp_read_context_fetch(TpSlot *slot);
-/* It must hold no slot. */
+/* No read may be under way. */
 void tp_read_context_stop(TpGpu *gpu);
 
 #endif

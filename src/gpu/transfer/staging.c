@@ -100,7 +100,7 @@ TpSlot *tp_staging_add_slot(TpGpu *gpu, TpRing *ring) {
     if (!slot->memory) return NULL;
   } else {
     GLbitfield access = up ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT;
-    /* A ring can do with one slot. */
+    /* A ring works with one slot, so only the first is worth freeing memory for. */
     if (tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0 &&
         (ring->created > 0 || !tp_pool_free_idle(gpu) ||
          tp_slot_create_buffer(gpu, slot, TP_CHUNK_BYTES, access) < 0))

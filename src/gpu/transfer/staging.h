@@ -10,7 +10,8 @@
 #define TP_CHUNK_BYTES (4 * TP_MIB)
 
 enum {
-  /* Eight threads copy at about the rate of the bus; each has a chunk, and the device as many. */
+  /* Eight threads copy at about the rate of the bus; the ring has a slot for each, and as many
+   * again for the device. */
   TP_MAX_COPIERS = 8,
   TP_RING_SLOTS = 2 * TP_MAX_COPIERS,
 };
@@ -26,7 +27,7 @@ typedef struct TpSlot {
   /* The chunk that it carries. */
   void *transfer;
   int64_t offset, bytes;
-  const TpObject *source; /* that the read context has yet to read */
+  const TpObject *source; /* what the read context has yet to read, or NULL */
 } TpSlot;
 
 typedef struct {
@@ -55,7 +56,8 @@ void tp_staging_copy(TpSlot *slot);
 
 /* Gives a slot its buffer. `access` is GL_MAP_READ_BIT or GL_MAP_WRITE_BIT. */
 int tp_slot_create_buffer(TpGpu *gpu, TpSlot *slot, int64_t bytes, GLbitfield access);
-/* Between these two, `slot->memory` has the `slot->bytes` that a finished read has put there. */
+/* Between map and unmap, `slot->memory` has the `slot->bytes` that a finished read has put
+ * there. */
 int tp_slot_map(TpSlot *slot);
 void tp_slot_unmap(TpSlot *slot);
 

@@ -90,7 +90,8 @@ static int grow_ring(TpGpu *gpu, void *wanted) {
   return 0;
 }
 
-/* A slot that counts as being copied to, or NULL if none comes free within a slice. */
+/* Takes a free slot and counts it in `chunks_being_copied`. NULL if none comes free within
+ * TP_INTERRUPT_SLICE_NS. */
 static TpSlot *take_slot(TpStaging *staging, StagedUpload *upload) {
   TpSlot *slot = NULL;
   tp_mutex_lock(&staging->lock);
@@ -109,8 +110,8 @@ static TpSlot *take_slot(TpStaging *staging, StagedUpload *upload) {
 static int start_chunks(TpGpu *gpu, StagedUpload *upload, const TpFuture *prepared) {
   int64_t bytes = upload->output->bytes;
   for (int64_t offset = 0; offset < bytes;) {
-    /* The mappings go with the context. An interrupt's handler may close the device, so the queue
-     * is held for one chunk at a time. */
+    /* The slots' mappings are lost with the context, hence the probe. An interrupt's handler may
+     * close the device, so the queue is held for one chunk at a time. */
     if (tp_interrupt_poll() < 0 || tp_gpu_probe(gpu) < 0 ||
         (prepared && tp_future_is_done(prepared) && tp_future_status(prepared) < 0) ||
         tp_queue_hold(&gpu->queue) < 0)
@@ -143,7 +144,7 @@ static void wait_for_copiers(TpStaging *staging, const StagedUpload *upload) {
 int tp_gpu_upload_staged(TpStorage *output, const void *data, TpProfile *profile) {
   TpGpu *gpu = output->gpu;
   /* No copy is kept from which to try again, so a lack of memory must be known before this returns.
-   * There can be none if the device already holds enough for all that callers have. */
+   * Memory cannot run out if the pool already holds enough for all the callers' storages. */
   bool may_lack_memory =
       gpu->storages->claimed_bytes > gpu->pool->live_bytes + gpu->pool->idle_bytes ||
       tp_gpu_is_short_of_memory(gpu);

@@ -7,8 +7,8 @@
 #include "gpu/runtime/calls.h"
 #include "gpu/runtime/pacing.h"
 
-/* Each crossing makes the GPU switch context twice, in as long as it copies 200 MiB. The smallest
- * size is a whole number of rows of any texture. */
+/* Each chunk makes the GPU switch context twice, which takes as long as copying 200 MiB. The
+ * smallest size is a whole number of rows of any texture. */
 #define MAX_BRIDGE_BYTES (256 * TP_MIB)
 #define MIN_BRIDGE_BYTES TP_MIB
 

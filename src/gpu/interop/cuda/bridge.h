@@ -4,7 +4,7 @@
 
 #include "gpu/api/cuda.h"
 
-/* What a device keeps for the hand-over. */
+/* What a device keeps for copies to and from CUDA. */
 typedef struct TpCudaBridge {
   _Atomic(const TpCuda *) cuda; /* NULL until it is first asked for */
   /* Only the GL thread touches the rest: a buffer that both APIs see. */

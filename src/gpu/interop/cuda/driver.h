@@ -1,5 +1,5 @@
-/* The few calls of NVIDIA's libcuda that the hand-over makes. The library is loaded on first use,
- * so that neither building nor running needs it. */
+/* The few calls of NVIDIA's libcuda that CUDA interop makes. The library is loaded on first use, so
+ * that neither building nor running needs it. */
 #ifndef TP_GPU_INTEROP_CUDA_DRIVER_H
 #define TP_GPU_INTEROP_CUDA_DRIVER_H
 

@@ -1,6 +1,6 @@
 /* Exported CUDA memory, and its reuse: allocating and freeing take longer than the copy.
  *
- * A consumer lets go of memory while its kernels are still queued, on streams unknown here. So the
+ * A consumer releases memory while its kernels are still queued, on streams unknown here. So the
  * whole context is waited for before a block is used again or freed. */
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@
 
 struct TpLentContext {
   TpLentContext *next;
-  TpGpu *gpu; /* held while the guest is in use */
+  TpGpu *gpu; /* a reference, while the context is entered */
   TpContext context;
   TpBinding displaced;
   EGLenum displaced_api; /* it decides what kind of context the caller makes next */
@@ -121,7 +121,8 @@ int tp_gpu_leave_lent_context(TpLentContext *lent) {
   TpGpu *gpu = lent->gpu;
   if (tp_fork_happened()) return 0;
   if (later) {
-    /* Tasks can leave out of order. The later block keeps its context, and restores for both. */
+    /* Tasks can leave out of order. The context entered later stays current, and on leaving
+     * restores what this one displaced. */
     later->displaced = lent->displaced;
     later->displaced_api = lent->displaced_api;
   } else if (!gpu->display_closed) {
@@ -139,7 +140,7 @@ int tp_gpu_leave_lent_context(TpLentContext *lent) {
 
 static GLsync place_fence(void) {
   GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  /* Another context would wait for ever for a fence that is not on its way. With no memory for a
+  /* Another context would wait for ever for a fence that has not been flushed. With no memory for a
    * fence, this thread waits instead. */
   if (fence)
     glFlush();
@@ -195,7 +196,8 @@ static int run_fenced(TpGpu *gpu, void *argument) {
   return status;
 }
 
-/* A software driver makes a copy wait inside GL for all earlier work, past any interrupt. */
+/* A software driver makes a copy wait inside GL for all earlier work, where it cannot be
+ * interrupted, so the wait is done here first. */
 static int wait_for_software(TpGpu *gpu) {
   if (!gpu->info.adapter.software || gpu->caps.runs_on_caller) return 0;
   TpFuture *finished = tp_gpu_finish(gpu);

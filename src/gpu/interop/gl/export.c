@@ -9,7 +9,7 @@
 #include "gpu/memory/work.h"
 #include "gpu/runtime/pacing.h"
 
-/* Comes first, since it may run kernels. */
+/* Call it before setting any GL state, since it may run kernels. */
 static int complete(TpStorage *storage) { return storage ? tp_work_verify(storage) : 0; }
 
 static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) {
@@ -127,7 +127,7 @@ static int pixel_size(const TpRegion *region) {
   return region->channel_count * tp_dtype_size(region->dtype);
 }
 
-/* A store to an incomplete texture does nothing, and says nothing. */
+/* A store to an incomplete texture does nothing, and raises no error. */
 static bool is_complete(GLuint texture, GLenum format) {
   GLint immutable = 0, shrinking = 0, growing = 0;
   glBindTexture(GL_TEXTURE_2D, texture);

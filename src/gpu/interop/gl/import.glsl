@@ -21,7 +21,8 @@ uvec4 decode_srgb(vec4 pixel) {
   return uvec4(round(vec4(encoded, pixel.a) * 255.0));
 }
 
-// Samplers differ by up to 0.4% in linearising, so that is done again, exactly, from those numbers.
+// Samplers differ by up to 0.4% in linearising, so that is done again, exactly, from the stored
+// numbers.
 float linear_of_srgb(uint stored) {
   float encoded = float(stored) / 255.0;
   return stored <= 10u ? encoded / 12.92 : pow_f32((encoded + 0.055) / 1.055, 2.4);
@@ -33,7 +34,7 @@ uvec4 decode_linear(vec4 pixel) {
                             linear_of_srgb(stored.b), pixel.a));
 }
 
-// Pixels whose elements all fall in one texel or, with three channels, that touch it.
+// The number of pixels whose elements all fall in one texel or, with three channels, that touch it.
 #define PIXELS ((LANES + (CHANNELS == 3 ? 4 : 0)) / CHANNELS)
 
 uvec4 texel_at(int texel) {

@@ -12,7 +12,7 @@ static bool can_query_textures(const TpCaps *caps) { return !caps->es || caps->g
 
 static int inspect_texture(const TpGpu *gpu, TpImage *image) {
   if (!glIsTexture(image->object.name)) return fail_name(image->object);
-  /* A name does not tell its target, but binding it to another fails. */
+  /* A name does not tell its target, but binding it to the wrong one fails. */
   image->target = GL_TEXTURE_2D;
   glBindTexture(image->target, image->object.name);
   if (glGetError() != GL_NO_ERROR) {
@@ -80,7 +80,7 @@ static TpChannelType channel_type(int component_type) {
   }
 }
 
-/* A framebuffer describes its attachments at every level, and whatever their format is called. */
+/* A framebuffer describes its attachments in every GL version, whatever their internal format. */
 static void read_format(TpImage *image, GLenum attachment) {
   TpSharedInfo *info = &image->info;
   info->depth = attachment == GL_DEPTH_ATTACHMENT;

@@ -8,7 +8,7 @@
 #include "gpu/memory/storage.h"
 #include "gpu/runtime/calls.h"
 
-/* A frame's colour, depth and a few more. */
+/* Enough for a frame's colour, depth and a few more. */
 enum { TP_MAX_SCRATCH_TEXTURES = 4 };
 
 /* A plain texture that takes the place of an object that cannot be sampled or uploaded to. */
@@ -38,7 +38,7 @@ void tp_sharing_stop(TpGpu *gpu);
 /* Deletes every exported object, which would otherwise last as long as the caller's context. */
 void tp_exports_clear(TpGpu *gpu);
 
-/* A texture or renderbuffer in full. */
+/* A full description of a texture or renderbuffer. */
 typedef struct {
   TpShared object;
   TpSharedInfo info;

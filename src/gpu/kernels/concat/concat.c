@@ -64,8 +64,8 @@ static int join_groups(const TpConcat *concat, TpPiece *pieces, int count, int s
 static int run_concat(const TpJob *job) {
   const TpConcat *concat = job->arguments;
   int count = concat->count;
-  /* llvmpipe fetches from every slot, and takes longer to compile sixteen than to run the extra
-   * rounds that four need. */
+  /* llvmpipe fetches from every slot, and takes longer to compile sixteen slots than to run the
+   * extra rounds that four need. */
   const TpGpuInfo *info = &job->output->gpu->info;
   int wanted = count <= 2                                             ? 2
                : count <= 4 || !job->output->gpu->caps.skips_branches ? 4

@@ -9,7 +9,8 @@ enum {
   MAX_DIRECT_PRIME = 31,
   /* Joining factors beyond this adds more reads than it saves passes. */
   MAX_DIRECT_PRODUCT = 6,
-  /* The shared form compiles a shader for each radix, which smaller arrays would never repay. */
+  /* The shared-memory form compiles a shader for each radix, which smaller arrays would never
+   * repay. */
   MIN_SHARED_ELEMENTS = 1 << 15,
   MAX_FACTORS = 31,
 };
@@ -51,7 +52,7 @@ static Factors shared_radices(const TpGpu *gpu, const TpFourierPass *whole, int3
       (int64_t)axis->outer * axis->length * axis->inner < MIN_SHARED_ELEMENTS)
     return (Factors){0};
   int capacity = tp_fourier_tile_capacity(gpu, whole->dtype);
-  /* Any other tile has a column for each lane of a texel. */
+  /* Unless it is one whole row, a tile needs a column for each lane of a texel. */
   bool is_one_row = axis->inner == 1 && axis->length <= capacity;
   int columns = is_one_row ? 1 : whole->real_output ? 4 : 2;
   Factors primes = take_primes(length, TP_FOURIER_MAX_SHARED_PRIME);
@@ -105,7 +106,7 @@ static int close_gaps(TpDType dtype, TpSamples *samples, int32_t count, TpStorag
   return run_passes(&copy, samples, output);
 }
 
-/* At most a quarter longer than needed. */
+/* A length with small prime factors, at most a quarter longer than `needed`. */
 static int64_t convolution_length(int64_t needed) {
   int64_t best = INT64_MAX;
   for (int64_t odd = 1; odd <= 9; odd += 2)
@@ -165,7 +166,7 @@ static int run_axis(const TpFourier *fourier, int number, TpSamples *samples, Tp
   whole.given =
       (int32_t)tp_min(axis->source_length, whole.real_output ? axis->length / 2 + 1 : axis->length);
   if (whole.real_output) {
-    /* The missing half adds the conjugate of what the given half does. */
+    /* The omitted half of the spectrum adds the conjugate of the given half's contribution. */
     whole.hermitian_length = axis->length;
     axis->scale *= 2;
   }

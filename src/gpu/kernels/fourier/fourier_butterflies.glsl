@@ -1,6 +1,6 @@
-// Small transforms of the held values. Callers give the radix as a constant, so that loops can
-// unroll and arrays stay in registers. The table u_roots has exp(-2 pi i * j / radix), for j from 1
-// to half the radix: first for 16, then for each odd radix.
+// Small transforms of the values in `held_bits`. Callers give the radix as a constant, so that
+// loops can unroll and arrays stay in registers. The table u_roots has exp(-2 pi i * j / radix),
+// for j from 1 to half the radix: first for 16, then for each odd radix.
 
 // Arrays hold bits: when NVIDIA's compiler leaves an array of doubles in memory, it rounds them to
 // float32.
@@ -36,7 +36,7 @@ void transform_4(int a, int b, int c, int d) {
   hold(d, even_difference - odd_difference);
 }
 
-// Turns the three values after `first` by two, four and six sixteenths.
+// Multiplies the three values after `first` by the 16th root of unity to the powers 2, 4 and 6.
 void twiddle_by_eighths(int first) {
   hold(first + 1, times(held(first + 1), small_root(0, 2)));
   hold(first + 2, times_minus_i(held(first + 2)));
@@ -89,7 +89,7 @@ void transform(const int radix) {
   else if (radix == 8) transform_8();
   else if (radix == 4) transform_4(0, 1, 2, 3);
   else if (radix == 2) transform_2(0, 1);
-  // The bound keeps even a dead copy within its arrays.
+  // min() keeps the indices in range even where this branch is dead code.
   else transform_odd(min(radix, 15));
 }
 

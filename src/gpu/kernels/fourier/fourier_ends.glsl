@@ -19,7 +19,7 @@ int peel_by(inout int index, ivec4 divisor) {
   return whole - index * divisor.x;
 }
 
-// After each run of x elements come w that are not part of the array.
+// After each run of gaps.x elements come gaps.w that are not part of the array.
 int past_gaps(int address, ivec4 gaps) { return address + quotient_by(address, gaps) * gaps.w; }
 
 #define COMPLEX_SHIFT (1 - IS_DOUBLE)

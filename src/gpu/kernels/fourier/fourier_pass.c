@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-  /* Six suffice for every length that a tile holds. */
+  /* Six stages suffice for every length that a tile holds. */
   MAX_STAGES = 6,
   MAX_ODD_RADIX = 15,
   /* Half the roots of 16, then of each odd radix. */
@@ -81,7 +81,7 @@ TpStorage *tp_fourier_chirp(TpGpu *gpu, const TpChirp *chirp) {
   return NULL;
 }
 
-/* What both forms share. */
+/* The set-up that the direct and shared-memory forms have in common. */
 static void begin_pass(TpLaunch *launch, const TpFourierPass *pass, const TpSamples *source,
                        TpStorage *output) {
   begin(launch, "fft", output, pass->dtype, pass->real_output);
@@ -151,14 +151,14 @@ int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *
 }
 
 int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
-  /* What each level guarantees. A larger tile would leave fewer groups to hide each other's waits.
-   */
+  /* The shared memory that each level guarantees. A larger tile would leave fewer groups to hide
+   * each other's latency. */
   int64_t bytes = (gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
   return (int)(bytes / tp_dtype_size(dtype));
 }
 
-/* The output is blocks of `rows` by `columns`. It is stored in lines that begin a texel: the rows
- * or, with one column, the tiles. */
+/* The output is blocks of `rows` by `columns`. It is stored in 16-byte aligned lines: the rows or,
+ * with one column, the tiles. */
 typedef struct {
   int64_t rows, columns;
   int64_t tile_columns, all_columns; /* with the rows' padding */

@@ -5,7 +5,7 @@
 
 #include "gpu/kernels/job.h"
 
-/* The shared form has butterflies for the primes up to this. */
+/* The shared-memory form has butterflies for the primes up to this. */
 enum { TP_FOURIER_MAX_SHARED_PRIME = 13 };
 
 /* After each `run` elements come `gap` that are not part of the array. */
@@ -30,7 +30,7 @@ typedef struct {
   int32_t radix, span;
   int32_t given; /* elements of the source's axis that count; zeros follow */
   bool inverse, real_output;
-  int32_t hermitian_length;                  /* that the source is half of, or 0 */
+  int32_t hermitian_length; /* the full length, if the source is a half spectrum; or 0 */
   TpStorage *input_weights, *output_weights; /* along the axis, or NULL */
 } TpFourierPass;
 
@@ -39,7 +39,7 @@ typedef struct {
 int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
 /* A tile must hold `radix` elements for each lane of a texel, or once if span and inner are 1. */
 int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
-/* In elements. */
+/* How many elements a tile holds. */
 int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype);
 
 /* exp(-pi i m^2 / period), or its conjugate, for -behind < m < ahead, wrapped around `length`. */

@@ -25,7 +25,8 @@ VALUE cosine_and_sine(REAL x) {
   return VALUE(series.x * square + ONE, series.y * square * x + x);
 }
 
-// exp(-2 pi i * steps / n), for steps below n / parts. A circle holds pi / 4n, and n in z.
+// exp(-2 pi i * steps / n), for steps below n / parts. `circle` holds pi / 4n at its start, and n
+// in z.
 VALUE root_within(const int parts, int steps, ivec4 circle) {
   uint n = uint(circle.z);
   uint of_half = 2u * uint(steps);

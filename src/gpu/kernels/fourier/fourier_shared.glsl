@@ -21,11 +21,12 @@ shared VALUE tile[TILE_SIZE];
 
 int slot_of(int position, int column) {
   int slot = LOADS_ALONG == 1 ? column * RADIX + position : position * TILE_COLUMNS + column;
-  // Strides that are powers of two would meet in one bank.
+  // Swizzled, since power-of-two strides would conflict in one bank.
   return (TILE_SIZE & TILE_SIZE - 1) == 0 ? slot ^ ((slot >> 4 ^ slot >> 8) & 15) : slot;
 }
 
-// A slot, some positions on. For powers of two, their bits are clear in the slot's own position.
+// The slot `positions` further along the transform. For powers of two, `positions` shares no bits
+// with the slot's own position.
 int slot_after(int slot, int positions) {
   int offset = slot_of(positions, 0);
   return (TILE_SIZE & TILE_SIZE - 1) == 0 ? slot ^ offset : slot + offset;
@@ -110,7 +111,7 @@ void store_within_output(int address, uvec4 bits) {
 }
 
 #if STORES_ALONG
-// The tile's blocks follow each other, from the start of a texel.
+// The tile's blocks are stored contiguously, from a 16-byte aligned address.
 void store_tile() {
   int rows = KEEPS_ALL == 1 ? RADIX : params[u_rows].x;
   for (int start = 0; start < TILE_SIZE; start += GROUP_SIZE * LANES) {
@@ -127,7 +128,7 @@ void store_tile() {
   }
 }
 #else
-// Each row of a block begins a texel. An invocation goes down one texel's columns.
+// Each row of a block is 16-byte aligned. An invocation goes down one texel's columns.
 void store_tile() {
   const int across = TILE_COLUMNS / LANES, down = GROUP_SIZE / across;
   int first_row = int(gl_LocalInvocationID.x);

@@ -1,4 +1,5 @@
-/* The map family: a fused expression into a new storage, or into a target of an old one. */
+/* The map family: a fused expression into a new storage, or into part (the target) of an existing
+ * one. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,9 +7,9 @@
 #include "gpu/shader/row_padding.h"
 
 enum {
-  /* Less stays in the cache, in whatever order it is read. */
+  /* A smaller input stays in the cache, in whatever order it is read. */
   MIN_TILED_ELEMENTS = 1 << 19,
-  /* A group covers enough shorter rows as it is. */
+  /* With shorter rows, an untiled workgroup already covers enough of them. */
   MIN_TILED_ROW_BYTES = 512,
 };
 
@@ -19,7 +20,8 @@ static int64_t work_per_texel(const TpExpr *expr) {
 static void set_up_map(TpLaunch *launch, const char *name, TpStorage *output, const TpExpr *expr) {
   TpDType dtype = tp_expr_dtype(expr);
   tp_launch_init(launch, name, output, dtype);
-  /* Wider would only make longer shaders: the kernel loops over a texel of narrow elements. */
+  /* A width over 4 would only make longer shaders: the kernel loops over a texel of narrow
+   * elements. */
   tp_launch_expression(launch, expr, (int)tp_min(tp_packing(dtype)->lanes, 4));
   tp_launch_part(launch, tp_glsl_map);
 }
@@ -32,7 +34,8 @@ int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_
   return tp_launch_texels(&launch, first, end, work_per_texel(expr));
 }
 
-/* The output's stride along an axis that some input is stored along, other than the last, or 0. */
+/* If some input is contiguous along an axis other than the last, the output's stride along that
+ * axis. Otherwise 0. */
 static int64_t transposed_stride(const TpExpr *expr) {
   TpView dense = tp_view_dense(&expr->space);
   int last = dense.rank - 1;

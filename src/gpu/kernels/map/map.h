@@ -4,9 +4,9 @@
 
 #include "gpu/kernels/job.h"
 
-/* `name` is for profiles. */
+/* Evaluates the expression into the output. `name` is for profiles. */
 int tp_map_run(const char *name, TpStorage *output, const TpExpr *expr);
-/* The same for the texels from `first` up to `end`. */
+/* Like tp_map_run(), for the texels from `first` up to `end`. */
 int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_t first,
                  int64_t end);
 /* Fills the output with the 32-bit words of a storage from `first` on. */

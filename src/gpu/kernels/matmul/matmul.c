@@ -21,8 +21,8 @@ static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_param(launch, "u_groups", plan->batches);
 }
 
-/* Where a slab is whole rows of both operands, as in x.T @ x, the chunks take slabs in turn: all
- * groups then read near one another. */
+/* Where a slab is whole rows of both operands, as in x.T @ x, the chunks' slabs are interleaved:
+ * all groups then read near one another. */
 static bool chunks_interleave(const TpPlan *plan) {
   return plan->a_layout.is_transposed && !plan->b_layout.is_transposed;
 }
@@ -162,7 +162,7 @@ static int multiply_and_sum(TpStorage *output, const TpPlan *plan, const TpExpr 
   return status;
 }
 
-/* Sums the chunks, and keeps so many columns of each row. */
+/* Sums the chunks, and keeps the first `columns` of each row. */
 static int gather_product(TpStorage *output, const TpPlan *plan, TpStorage *chunks, int64_t count,
                           int64_t columns) {
   int32_t rows = (int32_t)(plan->batches * plan->m);

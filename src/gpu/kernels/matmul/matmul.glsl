@@ -80,7 +80,7 @@ int output_line(int layer, int row) {
   return (layer * u_m + row) * u_groups + group;
 }
 
-// The inverse: gives the row, and turns the line into its layer.
+// The inverse of output_line(): gives the row, and turns the line into its layer.
 int peel_row(inout int line) {
   int group = index_peel(line, u_groups);
   int row = index_peel(line, u_m);
@@ -108,8 +108,9 @@ int peel_row(inout int line) { return index_peel(line, u_m); }
 #define LINES_PER_ROW 1
 #endif
 
-// The rest is for the packed forms, in which every row of A, B and the output begins a texel. They
-// count columns in quads. A 4x4 block is a mat4 whose GLSL columns are the matrix's rows.
+// The rest is for the packed forms, in which every row of A, B and the output is 16-byte aligned.
+// They count columns in quads (four floats, one texel). A 4x4 block is a mat4 whose GLSL columns
+// are the matrix's rows.
 
 #define u_quads (u_pitch >> 2)
 
@@ -121,7 +122,7 @@ vec4 fetch_b(Layer layer, int k, int quad) {
   return uintBitsToFloat(fetch1(((layer.b + k * u_b_row_stride) >> 2) + quad));
 }
 
-// Whatever lies outside an operand may be NaN, so it is replaced, not multiplied away. `left` is
+// Whatever lies outside an operand may be NaN, so it is replaced, not multiplied by zero. `left` is
 // what remains of the inner axis.
 vec4 quad_of_a(Row row, Column column, int left) {
   ivec4 count = ivec4(exists(row, column) ? left : 0);

@@ -1,11 +1,11 @@
-/* Operands for the packed forms. Those whose lines do not begin texels are copied, which is
+/* Operands for the packed forms. Those whose rows are not 16-byte aligned are copied, which is
  * quadratic work beside cubic, and leaves few kernels to tune. */
 #include "gpu/kernels/map/map.h"
 #include "gpu/kernels/matmul/matmul_plan.h"
 
 enum {
   NO_AXIS = -1,
-  /* A ragged operand slows the kernel. Past so many uses of each value, a copy costs less. */
+  /* An unaligned operand slows the kernel. Past this many uses of each value, a copy costs less. */
   MAX_UNALIGNED_USES = 512,
 };
 
@@ -25,7 +25,7 @@ static TpView transposed(TpView view) {
   return view;
 }
 
-/* Makes the expression's one step zero from `length` on along the axis. */
+/* Makes the expression, which has one step, give zero from `length` on along the axis. */
 static void zero_beyond(TpExpr *expr, int axis, int32_t length) {
   TpView same = {.rank = expr->space.rank}, counting = expr->space;
   for (int other = 0; other < counting.rank; other++) counting.strides[other] = other == axis;

@@ -3,23 +3,23 @@
 
 enum {
   /* The longest stretch of the inner axis for one invocation. llvmpipe ends all loops after 65535
-   * turns, and the scalar form makes up to 16 outputs. */
+   * iterations, and the scalar form makes up to 16 outputs. */
   MAX_SCALAR_CHUNK = 2048,
   MAX_PACKED_CHUNK = 16384,
-  /* Without shared tiles, a product is split along the inner axis until it has this many, ... */
+  /* Without shared tiles, a product is split along the inner axis until it has this many tiles. */
   WANTED_TILES = 256,
-  /* ... but into no chunks shorter than this. */
+  /* That split makes no chunk shorter than this. */
   MIN_CHUNK = 2048,
   MIN_PACKED_SIDE = 8,
   MIN_PACKED_WORK = 1 << 18,
-  /* Up to here the best plan saves microseconds, and each shader takes 50 ms to compile. */
+  /* Up to these sizes the best plan saves microseconds, and each shader takes 50 ms to compile. */
   MAX_SMALL_SIDE = 1024,
   MAX_SMALL_WORK = 1 << 28,
 };
 
-/* The model that chooses among shared tiles, in the cycles of an H100. */
+/* The cost model that chooses among shared tiles, in the cycles of an H100. */
 enum {
-  /* Of each step of the inner axis, what other groups cannot hide. */
+  /* The latency of each step of the inner axis that other workgroups cannot hide. */
   WAITING_CYCLES = 40,
   /* Starting and storing a tile costs as much as this many steps. */
   EXTRA_STEPS = 16,
@@ -40,7 +40,8 @@ static const TpTile shared_tiles[] = {
 
 static const TpTile *const small_tile = &shared_tiles[3];
 
-/* Whether four neighbouring groups of one channel each lie in one texel, in both operands. */
+/* Whether the convolution has one channel in each group, and four neighbouring groups lie in one
+ * texel of both operands. */
 static bool is_depthwise(const TpPlan *plan) {
   if (!plan->windows || plan->a.view.shape[4] != 1 || plan->n != 1 || plan->batches % 4 != 0 ||
       plan->k > MAX_SCALAR_CHUNK)
@@ -51,7 +52,8 @@ static bool is_depthwise(const TpPlan *plan) {
   return tp_rows_are_aligned(&images) && tp_rows_are_aligned(&filter);
 }
 
-/* The inner axis in a packed form, where a convolution's channels fill whole texels. */
+/* The length of the inner axis in a packed form, where a convolution's channels fill whole
+ * texels. */
 static int64_t packed_k(const TpPlan *plan) {
   if (!plan->windows) return plan->k;
   int64_t channels = plan->a.view.shape[4];
@@ -108,7 +110,8 @@ static double estimate_cycles(const TpGpu *gpu, const TpPlan *plan, const TpTile
          (double)quads * PARTIAL_QUAD_CYCLES / (double)multiprocessors(gpu);
 }
 
-/* Large tiles waste the least work, and small ones or short chunks the fewest multiprocessors. */
+/* Large tiles waste the least work; small tiles or short chunks leave the fewest multiprocessors
+ * idle. */
 static void choose_shared_tile(const TpGpu *gpu, TpPlan *plan) {
   double fewest = 0;
   for (const TpTile *tile = shared_tiles; tile < shared_tiles + TP_COUNT_OF(shared_tiles); tile++) {

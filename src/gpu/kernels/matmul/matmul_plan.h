@@ -10,7 +10,7 @@ enum {
   TP_PARTIALS_RATIO = 64,
 };
 
-/* All but the first are packed: float32 only, and they fetch whole texels. */
+/* All forms but the scalar one are packed: float32 only, and they fetch whole texels. */
 typedef enum {
   TP_FORM_SCALAR,
   TP_FORM_DEPTHWISE,
@@ -22,15 +22,15 @@ typedef enum {
 /* The part of the product that one group makes, or in the register form one invocation. */
 typedef struct {
   int rows, columns;
-  int blocks_down, blocks_across; /* of 4x4, for each invocation */
-  int depth;                      /* of a slab in shared memory */
+  int blocks_down, blocks_across; /* 4x4 blocks for each invocation */
+  int depth;                      /* steps of the inner axis in shared memory at once (a slab) */
   int cycles;                     /* for one step of the inner axis, on a busy multiprocessor */
 } TpTile;
 
-/* How an operand differs from one whose rows begin texels. */
+/* How an operand differs from one with contiguous, 16-byte aligned rows. */
 typedef struct {
-  bool is_transposed; /* its columns are the lines along which neighbours lie */
-  bool is_unaligned;  /* its lines begin anywhere */
+  bool is_transposed; /* its columns are contiguous, not its rows */
+  bool is_unaligned;  /* its rows (or columns) are not 16-byte aligned */
 } TpLayout;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
   TpDType dtype;
   TpOperand a, b;
   const TpWindows *windows; /* or NULL */
-  bool reads_any_layout;    /* as the shared form of a large product does */
+  bool reads_any_layout;    /* true of the shared form of a large product */
   TpLayout a_layout, b_layout;
   int batch_rank;
   int64_t batches, m, k, n;

@@ -1,6 +1,7 @@
-// Float32 matmul for GPUs. A group makes one tile from slabs of A and B in shared memory, and
-// fetches the next slab while it multiplies this one. Each invocation owns a few 4x4 blocks, far
-// enough apart that its reads of shared memory are whole, conflict-free vectors.
+// Float32 matmul for GPUs. A group makes one tile from slabs (DEPTH steps of the inner axis) of A
+// and B in shared memory, and fetches the next slab while it multiplies this one. Each invocation
+// owns a few 4x4 blocks, far enough apart that its reads of shared memory are whole, conflict-free
+// vectors.
 
 // Arrays stay in registers only if every loop over them is unrolled.
 #pragma optionNV(unroll all)
@@ -53,7 +54,8 @@ ivec2 own_place(Side side) {
 // The lines between one of an invocation's texels and the next, in the operand and in the slab.
 int spacing(Side side) { return side.along_k ? 1 : FETCHERS / side.quads; }
 
-// Walks one operand slab by slab, counting texels or, if it is ragged, elements.
+// A position in one operand that advances slab by slab. It counts texels or, if the operand is
+// unaligned, elements.
 struct Cursor {
   int place;
   int fetch_step, slab_step;
@@ -67,7 +69,7 @@ Cursor start_cursor(Side side, int offset, int k_begin, int quad, int line_strid
                 (side.along_k ? u_slab_step : u_slab_step * line_stride) >> unit);
 }
 
-// The lines of a ragged operand begin anywhere in a texel, so four values take two fetches.
+// The lines of an unaligned operand begin anywhere in a texel, so four values take two fetches.
 #define FETCH_QUAD(fetch, side, place)                                                             \
   uintBitsToFloat(side.is_unaligned                                                                   \
                       ? words_from(fetch((place) >> 2), fetch(((place) >> 2) + 1), place)          \
@@ -92,15 +94,15 @@ void start_fetching(Layer layer, ivec2 first_quads) {
                           B.along_k ? u_b_column_stride : u_b_row_stride);
 }
 
-// The compiler must see that no invocation does both.
+// The compiler must see that no invocation fetches both operands.
 #if IN_HALVES
 #define OTHERWISE else
 #else
 #define OTHERWISE
 #endif
 
-// Touching the values waits for them. Ragged ones are aligned here all the same, since keeping both
-// texels costs more in registers.
+// Issues the fetches, and avoids using their values, which would wait for them. Unaligned values
+// are shifted here all the same, since keeping both texels costs more in registers.
 void fetch_slab(int k) {
   if (fetches(A)) {
 #if CONVOLVES
@@ -127,7 +129,7 @@ vec4 clip(Side side, int i, vec4 values, int left) {
   return mix(vec4(0.0), values, lessThan(k, ivec4(left)));
 }
 
-// Puts line i of what lies in `fetched` from `first` on into the slab.
+// Stores line i of the texels that start at fetched[first] in the slab.
 void put(Side side, int first, int i) {
   ivec2 own = own_place(side);
   int place = side.start + line_start(side, own.x) + own.y + i * spacing(side) * side.quads;
@@ -155,7 +157,7 @@ void put_slab(int left) {
   }
 }
 
-// NVIDIA will not contract a product that an epilogue's `precise` has reached.
+// An explicit fma(), since NVIDIA will not contract a product that feeds a `precise` epilogue.
 vec4 multiply_add(float factor, vec4 values, vec4 total) {
 #if HAS_FUSED_FMA
   return fma(vec4(factor), values, total);
@@ -164,7 +166,7 @@ vec4 multiply_add(float factor, vec4 values, vec4 total) {
 #endif
 }
 
-// The blocks are transposed while they grow: on NVIDIA, going down whole columns is up to 12%
+// The blocks are transposed while they accumulate: on NVIDIA, going down whole columns is up to 12%
 // faster than going along rows.
 void multiply_line(int a, int b) {
   vec4 from_a[A_BLOCKS], from_b[B_BLOCKS];

@@ -1,6 +1,7 @@
 // What the tiled forms share: an invocation's blocks of the product, and storing them.
 
-// Row by row. They are spread evenly over a tile of A_QUADS by B_QUADS blocks.
+// The invocation's blocks, row by row. They are spread evenly over a tile of A_QUADS by B_QUADS
+// blocks.
 #define BLOCKS (A_BLOCKS * B_BLOCKS)
 mat4 totals[BLOCKS];
 
@@ -33,8 +34,8 @@ void store_block(int first_texel, int row, int quad, mat4 block) {
     if (row + i < u_m) store(texel + i * line_step, finished[i]);
 }
 
-// The hidden zero keeps the loop rolled, since an epilogue can be long. The blocks move up in turn,
-// because indexing them by a variable would take them out of registers.
+// u_zero keeps the loop rolled, since an epilogue can be long. Each iteration shifts the blocks
+// down by one, because indexing them by a variable would take them out of registers.
 void store_totals(int layer, ivec2 first_quads) {
   int first_texel = output_line(layer, 0) * u_quads;
   for (int number = 0; number < BLOCKS + int(u_zero); number++) {

@@ -1,5 +1,5 @@
-/* The row kernel. A team of invocations keeps a row in its registers while it finds the row's
- * statistics, and a group holds one or more teams. */
+/* The kernel for softmax and layer norm. A team (a subset of a workgroup's invocations) keeps a row
+ * in its registers while it finds the row's statistics, and a group holds one or more teams. */
 #include <string.h>
 
 #include "gpu/kernels/job.h"
@@ -19,7 +19,8 @@ static int64_t row_quads(int64_t length) {
   return length % 4 == 0 ? length / 4 : tp_divide_up(length + 3, 4);
 }
 
-/* Rows that share texels go four to a group, and so each group begins a texel. */
+/* Unaligned rows go at least four to a workgroup, so that each workgroup's output is 16-byte
+ * aligned. */
 static int64_t largest_team(const TpGpu *gpu, int64_t length) {
   return gpu->caps.group_size / (length % 4 == 0 ? 1 : 4);
 }

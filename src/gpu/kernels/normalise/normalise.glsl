@@ -7,14 +7,14 @@
 // Arrays stay in registers only if every loop over them is unrolled.
 #pragma optionNV(unroll all)
 
-// A long row's team is the largest. As a constant, it leaves the registers to the row.
+// A long row always has the largest team. Making that a constant frees registers for the row.
 #if FILLS_QUADS
 #define TEAM_SHIFT LARGEST_TEAM_SHIFT
 #else
 #define TEAM_SHIFT u_team_shift
 #endif
 
-// Two halves that take turns, so that an exchange needs one barrier.
+// Double-buffered, so that an exchange needs one barrier.
 shared float exchanged[2 * GROUP_SIZE];
 int half_start;
 
@@ -47,7 +47,8 @@ int first_column;
 // Where in the row the invocation's quad i begins.
 int column_of(int i) { return first_column + (4 * i << TEAM_SHIFT); }
 
-// With FILLS_QUADS, a row needs them all, and so ends in one of the last two.
+// Whether quad i is known to lie wholly inside the row. With FILLS_QUADS, a row needs all the
+// quads, and so ends in one of the last two.
 bool is_inner(int i) { return FILLS_QUADS == 1 && i > 0 && i < QUADS - 2; }
 
 vec4 within_row(int i, vec4 values, float otherwise) {
@@ -114,7 +115,7 @@ void normalise_quads() {
 }
 #else
 void normalise_quads() {
-  // Beside a finite largest value, a row of -inf has exponentials of 0 and not of NaN.
+  // For attention the maximum starts finite, so a row of -inf has exponentials of 0, not NaN.
   float lowest = opaque_bits_f32((F32_SIGN | F32_INFINITY) - uint(IS_ATTENTION));
   vec4 highest = vec4(lowest), sums = vec4(0.0);
   for (int i = 0; i < QUADS; i++) highest = max(highest, within_row(i, quads[i], lowest));
@@ -153,7 +154,8 @@ void main() {
     quads[i] = uintBitsToFloat(uvec4(values[0], values[1], values[2], values[3]));
   }
   normalise_quads();
-  // The hidden zero has the addresses worked out again, and not kept since the loads.
+  // Adding u_zero makes the compiler recompute the addresses, instead of keeping them in registers
+  // since the loads.
   first += int(u_zero);
   first_column += int(u_zero);
   if (row >= u_rows) return;

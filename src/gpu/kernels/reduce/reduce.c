@@ -98,8 +98,9 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
   }
 }
 
-/* The pool's first choice is what the last reduction has just read. With another, a long first pass
- * need not wait for that one's short last pass. */
+/* Scratch for a pass's partial results. The pool's first choice is the object that the previous
+ * reduction has just read. With a different one, this long first pass needs no barrier after that
+ * reduction's short last pass. */
 static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
   TpStorage *first = tp_storage_scratch(gpu, bytes);
   if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->read_epoch != gpu->epoch)

@@ -48,7 +48,7 @@ Partial empty_partial() { return partial_of(BITS(0u), -1); }
 // Later passes of argmin and argmax step through the indices that the pass before left in source 0,
 // and evaluate the expression at those again. So no pass stores a pair.
 Partial candidate(int outer, int step, int inner) {
-  // Taking the last one again changes nothing, and with no branch the fetches overlap.
+  // Repeating the last candidate changes nothing, and with no branch the fetches overlap.
   int place = (outer * u_steps + min(step, u_steps - 1)) * u_inner + inner;
   int index = int(pick_8(fetch0(place >> 1), place).x);
   BITS values[1];
@@ -56,7 +56,7 @@ Partial candidate(int outer, int step, int inner) {
   return partial_of(values[0], index);
 }
 #elif WIDTH == 4
-// Four aligned elements, of which those in the row that begins at element `start` count.
+// Reduces four aligned elements, ignoring those outside the row that begins at element `start`.
 Partial reduce_quad(int quad, int start) {
   BITS values[4];
   // Past the row's end, reading its last quad again costs nothing and needs no branch.

@@ -1,6 +1,6 @@
-// Reduces a middle axis: output (outer, chunk, inner) takes the steps chunk, chunk + u_chunks, and so
-// on. So u_chunks rows lie end to end as one long row, whatever their length, and WIDTH neighbouring
-// outputs share their fetches.
+// Reduces a middle axis: output (outer, chunk, inner) takes the steps chunk, chunk + u_chunks, and
+// so on. So u_chunks rows lie end to end as one long row, whatever their length, and WIDTH
+// neighbouring outputs share their fetches.
 
 Partial runs[WIDTH];
 int outer, column;

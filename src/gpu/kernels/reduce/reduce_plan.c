@@ -9,15 +9,16 @@ enum {
   MIN_WIDE_ELEMENTS = 1 << 18,
   /* This many invocations keep a large GPU's memory busy. */
   WANTED_INVOCATIONS = 1 << 17,
-  /* From here on, more forms and longer shaders pay. */
+  /* From this size on, more forms and longer shaders repay their compile time. */
   MIN_TUNED_ELEMENTS = 1 << 19,
   /* Loads that a column has in flight. */
   UNROLL = 8,
   /* On a GPU a further pass costs as much as this many steps in series. */
   MAX_SERIES = 128,
-  /* Groups that meet cost no further pass, so they can be short, which evens out their ends. */
+  /* Steps in series in a one-kernel reduction. More workgroups cost it no further pass, so they can
+   * be short, which balances the load. */
   ONE_KERNEL_SERIES = 32,
-  /* Every level has four storage blocks, and the output and the meeting may take two. */
+  /* Every level has four storage blocks, and the output and the reduction scratch may take two. */
   MAX_BUFFERS_BESIDE_SCRATCH = 2,
 };
 
@@ -88,7 +89,8 @@ static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
   if (pass->is_one_kernel) {
     pass->results = 1;
   } else if (!has_teams && outer * pass->chunks > 1) {
-    /* A lone team stores a whole texel, which is the output itself only if there is no other. */
+    /* A workgroup with one team stores a whole texel, so unless it is the only workgroup, another
+     * pass must follow. */
     pass->results *= tp_packing(tp_pass_dtype(pass))->lanes;
   }
 }

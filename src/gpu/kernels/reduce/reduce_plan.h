@@ -16,13 +16,13 @@ typedef struct {
   TpPassForm form;
   int64_t segment, chunks;
   int width, unroll;
-  int teams_shift;    /* the shared form's */
-  bool is_one_kernel; /* its groups combine their own results */
+  int teams_shift;    /* log2 of the teams in a workgroup, in the shared form */
+  bool is_one_kernel; /* the last workgroup combines the others' results */
   bool is_tuned;      /* the whole reduction is large, and on a GPU */
-  int64_t results;    /* the length of that axis afterwards */
+  int64_t results;    /* the length of the reduced axis after this pass */
 } TpPass;
 
-/* Of the pass's output. */
+/* The dtype of the pass's output. */
 TpDType tp_pass_dtype(const TpPass *pass);
 /* Fills in the fields from `form` on. */
 void tp_pass_plan(const TpGpu *gpu, TpPass *pass);

@@ -1,9 +1,9 @@
-// Reduces the last axis. A group is 1 << u_teams_shift teams, each of which takes one piece: a chunk
-// of u_segment steps of a row.
+// Reduces the last axis. A workgroup is split into 1 << u_teams_shift teams of invocations, each of
+// which takes one piece: a chunk of u_segment steps of a row.
 //
-// A group with fewer teams than a texel has lanes has just one. It stores its result, then lanes
-// that change nothing in the next pass. With IS_ONE_KERNEL there is no next pass: the pieces are all of one
-// row, and the group that finishes last combines them.
+// A group with fewer teams than a texel has lanes has just one. It stores its result and fills the
+// texel's other lanes with the identity. With IS_ONE_KERNEL there is no next pass: the pieces are
+// all of one row, and the group that finishes last combines them.
 
 shared Partial partials[GROUP_SIZE];
 
@@ -44,7 +44,7 @@ void reduce_teams(Partial own, int member, int members) {
 
 #if IS_ONE_KERNEL
 layout(std430, binding = SCRATCH_BINDING) coherent buffer Scratch {
-  uint arrivals;  // zero before and after
+  uint arrivals;  // workgroups that have finished; zero between kernels
   uvec4 results[];
 };
 

@@ -4,13 +4,13 @@
 #include "gpu/kernels/scan/scan.h"
 
 enum {
-  /* Steps in a segment. A portable kernel takes those before its own again for each texel, so its
-   * segments are short. An invocation that can store as it walks takes each step once. */
+  /* Steps in a segment. A portable kernel repeats the segment's earlier steps for each texel, so
+   * its segments are short. An invocation that can store as it goes takes each step once. */
   ROW_SEGMENT = 4,
   LONG_ROW_SEGMENT = 16,
   COLUMN_SEGMENT = 8,
   LONG_COLUMN_SEGMENT = 32,
-  /* A group takes up to this many tiles in series, if that leaves one group or this many. */
+  /* A group takes up to this many tiles in series, if that leaves one group or WANTED_GROUPS. */
   MAX_TILES = 4,
   WANTED_GROUPS = 2048,
 };
@@ -50,10 +50,10 @@ static int group_segment(const TpGpu *gpu, const Level *level) {
   return tile << tp_log2_down(tp_min(MAX_TILES, tp_divide_up(tiles, WANTED_GROUPS)));
 }
 
-/* In texels for rows, and in steps for columns. */
+/* A segment's length: in texels for rows, and in steps for columns. */
 static int segment_of(const TpGpu *gpu, const Level *level) {
   if (runs_in_groups(gpu, level)) return group_segment(gpu, level);
-  /* In a buffer, long walks would put the stores of neighbouring invocations far apart. */
+  /* In a buffer, long segments would put the stores of neighbouring invocations far apart. */
   bool suits_long_segments = gpu->caps.compute && gpu->info.backend == TP_BACKEND_TEXTURE;
   if (level->scan.inner == 1) return suits_long_segments ? LONG_ROW_SEGMENT : ROW_SEGMENT;
   return gpu->caps.compute && fills_texels(level) ? LONG_COLUMN_SEGMENT : COLUMN_SEGMENT;
@@ -113,7 +113,8 @@ static int run_kernel(TpStorage *output, const Level *level, bool gives_totals, 
                                 : launch_columns(&launch, level, gives_totals);
 }
 
-/* Describes the totals of the level's segments. False if one kernel needs none. */
+/* Describes the totals of the level's segments. False if one kernel can scan the level without
+ * them. */
 static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   const TpScan *scan = &level->scan;
   int64_t segment = segment_of(gpu, level);
@@ -128,7 +129,7 @@ static bool plan_totals(const TpGpu *gpu, const Level *level, Level *totals) {
   return totals->scan.length > 1;
 }
 
-/* Recurses once for each segment's worth of the length: at most 16 deep. */
+/* Recurses on the segments' totals: at most 16 deep. */
 static int scan_level(TpStorage *output, const Level *level) {
   Level next;
   TpGpu *gpu = output->gpu;

@@ -5,12 +5,12 @@
 #define TILE (RUN * GROUP_SIZE)
 
 shared uvec4 staged[TILE];
-// Two halves that take turns, so that an exchange needs one barrier.
+// Double-buffered, so that an exchange needs one barrier.
 shared VALUE totals[2 * GROUP_SIZE];
 shared bool continues[2 * GROUP_SIZE];  // no row begins in the runs that a total covers
 int half_start;
 
-// Runs that begin a power of two apart would meet in one bank.
+// Swizzled, since runs that begin a power of two apart would conflict in one bank.
 int slot_of(int texel) { return texel ^ (texel >> 3 & 3); }
 
 void publish_total(int id) {

@@ -1,6 +1,7 @@
-// Scans the last axis. The rows lie end to end and are cut into segments of u_segment texels, wherever
-// they begin. GIVES_TOTALS gives the last result of each segment, ignoring the segments before it.
-// The scan of those totals comes back as the carries, u_carry_stride elements apart in source 0.
+// Scans the last axis. The rows lie end to end and are cut into segments of u_segment texels,
+// regardless of where rows begin. GIVES_TOTALS gives the last result of each segment, ignoring the
+// segments before it. The scan of those totals comes back as the carries, u_carry_stride elements
+// apart in source 0.
 //
 // So an item here stands for u_span elements: it is their total since the last start of a row.
 

@@ -7,7 +7,7 @@ static int tally_range(TpStorage *slots, const TpJob *job, int64_t first) {
   TpLaunch launch;
   tp_launch_init(&launch, "clear", slots, TP_INT32);
   tp_launch_part(&launch, tp_glsl_clear);
-  /* Which keeps it from running as a fragment shader. */
+  /* This keeps it from running as a fragment shader, which cannot write a buffer. */
   launch.in_place = true;
   if (tp_launch_all(&launch, 1) < 0) return -1;
 

@@ -1,5 +1,6 @@
-// Each position that the expression gives is counted in its slot or, without COUNTS, leaves its own
-// number there unless a later one has. Either way, the order of the atomics does not matter.
+// Each position that the expression gives is counted in its slot or, without COUNTS, the slot keeps
+// the highest ordinal of the positions that name it. Either way, the order of the atomics does not
+// matter.
 
 // The output, word by word.
 layout(std430, binding = 0) buffer Slots { uint slots[]; };

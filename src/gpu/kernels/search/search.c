@@ -26,7 +26,7 @@ int tp_gpu_search(TpStorage *output, TpStorage *sorted, const TpExpr *values,
                        profile);
 }
 
-/* Flag number i is where the count first passes i. */
+/* The position of set flag number i is where the running count first exceeds i. */
 static int compact_by_search(TpStorage *output, TpStorage *counts, int32_t length, int32_t total) {
   TpView all = tp_view_flat(total);
   TpExpr numbers;

@@ -82,7 +82,7 @@ void main() {
       uint seen = slots[tally];
       barrier();
       uint peers = seen & 0xffffu;
-      // On ES a count of bits is lowp until a variable holds it, and Mesa then shifts it in 16 bits.
+      // On ES bitCount() is lowp until a variable holds it, and Mesa then shifts it in 16 bits.
       int all_peers = bitCount(peers);
       int earlier_peers = bitCount(peers & (own_bit - 1u));
       ranks[iteration] = int(seen >> 16) + earlier_peers;

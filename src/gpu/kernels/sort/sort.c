@@ -27,7 +27,7 @@ static int merge_runs(TpStorage *output, TpStorage *input, TpStorage *runs, cons
 
 static int sort_by_merging(TpStorage *output, TpStorage *input, const TpSort *sort) {
   int passes = tp_log2_up(sort->length);
-  /* The passes take turns to write these, and the last writes the output. */
+  /* The passes alternate between these, and the last writes the output. */
   TpStorage *targets[] = {output,
                           passes > 1 ? tp_storage_scratch(output->gpu, output->bytes) : NULL};
   int status = passes > 1 && !targets[1] ? -1 : 0;

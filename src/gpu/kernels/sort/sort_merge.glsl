@@ -67,7 +67,7 @@ ITEM_BITS take_item() {
 uvec4 texel_at(int texel) {
   uvec4 result = uvec4(0u);
   // Two loops, because llvmpipe would run the search for every lane if it were under a branch.
-  // The hidden zero keeps them rolled: NVIDIA's compiler unrolls them wrongly for two lanes.
+  // u_zero keeps them rolled: NVIDIA's compiler unrolls them wrongly for two lanes.
   int lanes = LANES + int(u_zero);
   for (int lane = 0; lane < lanes;) {
     if (left == left_end && right == right_end) begin_merge(texel * LANES + lane);

@@ -2,7 +2,7 @@
 // group takes as many rows as fit in SLOTS, each padded to 1 << u_row_shift.
 
 shared KEY keys[SLOTS];
-shared int origins[SLOTS];  // the slot that a key began in, which settles ties
+shared int origins[SLOTS];  // the slot that a key began in, which breaks ties
 
 // The position of the element that a slot holds, or -1 for padding.
 int position_of(int slot) {

@@ -7,16 +7,17 @@
 /* Makes `elements` the first source, and adds keys.glsl for them. */
 void tp_launch_keys(TpLaunch *launch, TpStorage *elements, TpDType dtype, bool descending);
 
-/* An order of a sort's input. With no words, it is the order that the input has. */
+/* A permutation of a sort's input: the positions in `words`, from word `first` on. With NULL
+ * `words`, it is the identity. */
 typedef struct {
   TpStorage *words;
   int64_t first;
 } TpPositions;
 
-/* One word of each element's key, in that order. */
+/* Gathers one word of each element's key, in the order of `positions`. */
 int tp_sort_collect_key_word(TpStorage *output, TpStorage *input, const TpSort *sort,
                              TpPositions positions, int word);
-/* What the sort was asked for, given the sorted order. */
+/* Writes the sort's output, elements or positions, given the sorted order. */
 int tp_sort_finish(TpStorage *output, TpStorage *input, const TpSort *sort, TpPositions positions);
 
 bool tp_radix_fits(const TpGpu *gpu, const TpSort *sort);

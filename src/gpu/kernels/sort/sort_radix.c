@@ -96,7 +96,8 @@ static int run_pass(Radix *radix, TpStorage *words, int digit) {
   TpLaunch launch;
   set_up_pass(&launch, "sort move", radix->buffers[radix->passes % 2], radix, words, digit);
   launch.reads_words = true;
-  /* A source that the kernel ignores is of the usual kind, so that the shader is the same. */
+  /* With one tile the kernel ignores this source, but binding one of the usual kind avoids
+   * compiling another shader. */
   tp_launch_source(&launch, radix->ends ? radix->ends : radix->input);
   if (radix->moves_positions) tp_launch_source(&launch, radix->buffers[(radix->passes + 1) % 2]);
   tp_launch_define(&launch, "MAX_ROUNDS", MAX_ROUNDS);

@@ -1,5 +1,5 @@
-// Between the bits that a dtype stores and the value that its class computes with.
-// Narrow dtypes are zero-extended to a word; `wrap_*` brings a result back into a narrow range.
+// Between the bits that a dtype stores and the value that shaders compute with. Narrow dtypes are
+// zero-extended to a word; `wrap_*` brings a result back into a narrow range.
 
 int wrap_i8(int x) { return int(uint(x) << 24) >> 24; }
 int wrap_i16(int x) { return int(uint(x) << 16) >> 16; }

@@ -1,5 +1,6 @@
-// Conversions between classes. Float results are hidden from the optimiser, which would otherwise
-// cancel a conversion against its inverse, or turn a product with a converted bool into a select.
+// Conversions between the dtypes that shaders compute in. Float results are hidden from the
+// optimiser, which would otherwise cancel a conversion against its inverse, or turn a product with
+// a converted bool into a select.
 
 int cast_bool_i32(bool x) { return int(x); }
 uint cast_bool_u32(bool x) { return uint(x); }

@@ -23,7 +23,7 @@ bool less_equal_u64(uvec2 a, uvec2 b) { return !less_u64(b, a); }
 bool greater_u64(uvec2 a, uvec2 b) { return less_u64(b, a); }
 bool greater_equal_u64(uvec2 a, uvec2 b) { return !less_u64(a, b); }
 
-// Shifts by a count below 64. Bits that cross words move in two steps, so that none is of 32.
+// Shifts by a count below 64. Bits that cross words move in two steps, so that no shift is by 32.
 uvec2 shift_left_u64(uvec2 x, uint count) {
   uint within = count & 31u;
   uvec2 moved = uvec2(x.x << within, (x.y << within) | (x.x >> 1 >> (31u - within)));
@@ -73,7 +73,7 @@ uvec2 pow_u64(uvec2 base, uvec2 exponent) {
 
 float estimate_u64(uvec2 x) { return float(x.y) * 4294967296.0 + float(x.x); }
 
-// The quotient in xy and the remainder in zw, both 0 for a zero divisor. Each turn takes off a
+// The quotient in xy and the remainder in zw, both 0 for a zero divisor. Each iteration subtracts a
 // float estimate of the quotient, biased low by more than its error, and so gains 18 bits.
 uvec4 divmod_u64(uvec2 a, uvec2 b) {
   if (b == uvec2(0u)) {

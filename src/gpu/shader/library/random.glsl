@@ -1,6 +1,6 @@
-// Threefry-2x32-20, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3" (2011).
-// It only adds, rotates and XORs words, so every driver gives the same bits. The rounds are written
-// out, because llvmpipe counts the turns of all loops against one limit.
+// Threefry-2x32-20, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3" (2011). It
+// only adds, rotates and XORs words, so every driver gives the same bits. The rounds are written
+// out, because llvmpipe counts the iterations of all loops against one limit.
 
 uvec2 threefry_round(uvec2 x, uint rotation) {
   uint sum = x.x + x.y;

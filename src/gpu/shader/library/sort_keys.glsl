@@ -21,7 +21,7 @@ uvec2 sort_key_i64(uvec2 bits, uint flip) { return bits ^ uvec2(0u, 0x80000000u)
 
 const uint NAN_KEY = 0xffffffffu;
 
-// The distance from the middle of the range is the magnitude, so the two zeros meet.
+// The distance from the middle of the range is the magnitude, so the two zeros get one key.
 uint float_key(uint bits, uint flip, uint sign_bit, uint infinity) {
   uint magnitude = bits & (sign_bit - 1u);
   uint key = ((bits ^ flip) & sign_bit) == 0u ? sign_bit + magnitude : sign_bit - magnitude;

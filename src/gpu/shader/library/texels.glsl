@@ -1,6 +1,6 @@
 // Elements within a 16-byte texel. The suffix is the element's size in bytes, and an element's
-// number counts modulo the elements in a texel. Selects stand in for indexing a vector by a
-// variable, which some drivers send through memory.
+// number counts modulo the elements in a texel. Selects replace indexing a vector by a variable,
+// which some drivers send through memory.
 
 uvec2 pick_8(uvec4 texel, int element) { return (element & 1) == 0 ? texel.xy : texel.zw; }
 
@@ -49,7 +49,7 @@ ivec2 texel_position(int texel, int shift) {
   return ivec2(texel & ((1 << shift) - 1), texel >> shift);
 }
 
-// The same for layers of 1 << layer_shift rows.
+// Where a texel lies in a layered texture with layers of 1 << layer_shift rows.
 ivec3 layered_position(int texel, int shift, int layer_shift) {
   ivec2 place = texel_position(texel, shift);
   return ivec3(place.x, texel_position(place.y, layer_shift));
@@ -58,7 +58,7 @@ ivec3 layered_position(int texel, int shift, int layer_shift) {
 // Division of indices, which are never negative: the unsigned form is the faster one.
 int index_divide(int index, int divisor) { return int(uint(index) / uint(divisor)); }
 
-// Returns index % length and leaves index / length, to peel coordinates off a flat index.
+// Returns index % extent and leaves index / extent, to peel coordinates off a flat index.
 int index_peel(inout int index, int extent) {
   int quotient = index_divide(index, extent);
   int coordinate = index - quotient * extent;

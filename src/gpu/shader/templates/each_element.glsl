@@ -2,7 +2,7 @@
 
 uvec4 texel_at(int texel) {
   uvec4 result = uvec4(0u);
-  // The hidden zero keeps the loop rolled: these kernels are long, and compile time follows length.
+  // u_zero keeps the loop rolled: these kernels are long, and compile time follows length.
   for (int lane = 0; lane < LANES + int(u_zero); lane++)
     result |= PLACE(element_at(texel * LANES + lane), lane);
   return result;

@@ -1,6 +1,7 @@
 // Runs a portable kernel whose input is transposed. The output counts as u_rows rows of
 // u_row_length elements, and a texel belongs to the row that it begins in. A group takes a tile:
-// neighbouring invocations compute down its columns, as the input lies, and store along its rows.
+// neighbouring invocations compute down its columns, in the input's memory order, and store along
+// its rows.
 
 shared uvec4 made[GROUP_SIZE];
 
@@ -8,13 +9,13 @@ int first_texel_of(int row) {
   return int((uint(row * u_row_length) + uint(LANES - 1)) / uint(LANES));
 }
 
-// Or -1, if the output has none there.
+// The output's texel at this row and column, or -1 if there is none.
 int texel_of(int row, int column) {
   int texel = first_texel_of(row) + column;
   return row < u_rows && texel < min(first_texel_of(row + 1), u_end_texel) ? texel : -1;
 }
 
-// A column would otherwise lie in one bank.
+// Swizzled, since a column would otherwise lie in one shared-memory bank.
 int slot_of(int row, int column) {
   int slot = column << u_height_shift | row;
   return u_height_shift >= 3 ? slot ^ (column & 7) : slot;

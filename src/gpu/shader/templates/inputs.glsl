@@ -1,5 +1,5 @@
-// How `load` gets input number ${input} of an expression, for the element `index`. That is the
-// neighbour number `lane` of those that one invocation loads, which is a constant after inlining.
+// How `load` gets input number ${input} of an expression, for the element `index`. `lane` is its
+// place among the consecutive elements that one invocation loads, and is a constant after inlining.
 
 // Declarations
 

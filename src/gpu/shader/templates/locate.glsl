@@ -1,7 +1,7 @@
 // `locate` finds the coordinates c0, c1... of an expression's element.
 
 //: locate_begin
-// Only the first lane divides; the others count on from it.
+// Only the first lane divides; the others increment its coordinates.
 void locate(int index, int lane) {
   if (lane == 0) {
 //: locate_divide

@@ -1,7 +1,7 @@
 // How a kernel reads source number ${source}: `fetch${source}(texel)`.
 //
-// Lanes past the end of a tensor fetch from anywhere and are never seen. Only with buffers could
-// that fault, so those clamp to the extent.
+// Lanes past the end of a tensor fetch out of range, and their results are unused. Only with
+// buffers could that fault, so those clamp to u_extent.
 
 //: source_texture
 uniform usampler2D source${source};

@@ -12,7 +12,7 @@ vec2 from_polar_c64(vec2 z, ScaledFloat32 radius, vec2 direction) {
 
 vec2 exp_c64(vec2 z) { return from_polar_c64(z, exp_scaled_f32(z.x), cos_and_sin_f32(z.y)); }
 
-// The angle is y ln 2. A small error in rounding it is made good by a further turn.
+// The angle is y ln 2. A small error in rounding it is made good by a further rotation.
 vec2 exp2_c64(vec2 z) {
   vec2 angle = multiply_pairs_f32(vec2(z.y, 0.0), vec2(LN2, -1.9046542e-09));
   vec2 direction = cos_and_sin_f32(angle.x);

@@ -50,7 +50,8 @@ float select_f32(bool condition, float a, float b) {
   return uintBitsToFloat(condition ? floatBitsToUint(a) : floatBitsToUint(b));
 }
 
-// `result`, or x itself if it is NaN or below 2^-25: for the functions that start out as x does.
+// `result`, or x itself if it is NaN or below 2^-25: for the functions with f(x) close to x near
+// zero.
 float unless_tiny_f32(float x, float result) {
   const uint tiny = (127u - 25u) << 23;
   return select_f32(magnitude_bits_f32(x) - tiny > F32_INFINITY - tiny, x, result);

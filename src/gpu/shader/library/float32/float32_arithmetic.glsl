@@ -103,7 +103,7 @@ float divide_f32(float a, float b) {
   if ((moderate & 0x40000000u) != 0u) {
     return divide_moderate_f32(a, b);
   }
-  // Zeros are common in data, so they skip the long way.
+  // Zeros are common in data, so they skip the slow path.
   if (is_zero_f32(a) && is_regular_f32(b)) {
     return opaque_bits_f32(sign_bit_f32(a) ^ sign_bit_f32(b));
   }
@@ -164,8 +164,8 @@ float sqrt_f32(float x) {
 }
 
 // |a| mod |b| for |a| >= |b|, in units of b's last place. It is exact: long division of the
-// significands, 18 bits a turn and 16 turns at most. Each digit is a float estimate rounded to
-// nearest, which keeps |rest| below the divisor.
+// significands, 18 bits an iteration and 16 iterations at most. Each digit is a float estimate
+// rounded to nearest, which keeps |rest| below the divisor.
 uint significand_mod_f32(Float32Parts top, Float32Parts bottom) {
   float reciprocal = 1.0 / float(bottom.significand);
   uint rest = top.significand;
@@ -198,7 +198,7 @@ float magnitude_mod_f32(float a, float b, bool complement) {
 
 float remainder_f32(float a, float b) {
   float rest = magnitude_mod_f32(a, b, is_negative_f32(a) != is_negative_f32(b));
-  // The product flushes that stand-in wherever the true result was flushed.
+  // The multiplication flushes that nonzero placeholder wherever the true result was flushed.
   return copysign_f32(multiply_f32(rest, opaque_f32(1.0)), b);
 }
 

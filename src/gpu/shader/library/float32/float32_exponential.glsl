@@ -33,7 +33,7 @@ float exp_f32(float x) {
   float n = add_f32(rounded, -rounder);
   float power = exp_reduced_f32(mad_f32(n, -LN2_LOW, ordered_mad_f32(n, -LN2_HIGH, x)));
 
-  // NaN is right on either side of this test.
+  // NaN gives the right result on either branch.
   if (abs(x) > 87.0) {
     if (magnitude_bits_f32(x) < floatBitsToUint(128.0)) {
       return scale_f32(power, int(n));

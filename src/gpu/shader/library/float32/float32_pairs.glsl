@@ -28,7 +28,7 @@ vec2 exact_product_f32(float a, float b) {
 #endif
 }
 
-// Needs of a.x and b.x what exact_sum_f32 does.
+// a.x and b.x must meet the condition of exact_sum_f32.
 vec2 add_pairs_f32(vec2 a, vec2 b) {
   vec2 sum = exact_sum_f32(a.x, b.x);
   return vec2(sum.x, sum.y + (a.y + b.y));

@@ -9,7 +9,7 @@ struct ReducedAngle {
 
 // 96 bits of 2/pi, highest word first, starting `position` bits after the one worth 2^31.
 uvec3 two_over_pi_bits(uint position) {
-  // Selects stand in for an array, which a variable index would put in memory.
+  // Selects replace an array, which a variable index would put in memory.
   uvec4 words = position < 32u    ? uvec4(0x00000000u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u)
                 : position < 64u  ? uvec4(0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u)
                 : position < 96u  ? uvec4(0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u)
@@ -28,8 +28,8 @@ ReducedAngle reduce_huge_angle_f32(float x) {
   uvec2 lowest = uvec2(multiply_wide_u32(significand, factor.z).y, significand * factor.x);
   uvec2 product = add_u64(multiply_wide_u32(significand, factor.y), lowest);
 
-  // The product has two whole bits. Read as signed, those after them are the way to the nearest
-  // quarter turn; the complement is near enough to their negation.
+  // The product has two integer bits. Read as signed, those after them are the distance to the
+  // nearest quarter turn; the complement is near enough to their negation.
   uint overshoot = uint(int(product.y << 2) >> 31);
   uvec2 fraction = (product ^ overshoot) & uvec2(0xffffffffu, 0x1fffffffu);
   float high = float(int(fraction.y & ~0xfffu));
@@ -59,7 +59,7 @@ ReducedAngle reduce_angle_f32(float x) {
   rest = ordered_mad_f32(n, 8.706138032721356e-10, rest);
   rest = ordered_mad_f32(n, -6.22337197e-14, rest);
 #endif
-  // NaN is right on either side of this test.
+  // NaN gives the right result on either branch.
   if (abs(x) > limit) {
     return reduce_huge_angle_f32(x);
   }

@@ -51,7 +51,8 @@ double flip_sign_f64(double x, uint flip) {
   return packDouble2x32(unpackDouble2x32(x) ^ uvec2(0u, flip & F64_SIGN));
 }
 
-// `result`, or x itself if it is NaN or below 2^-54: for the functions that start out as x does.
+// `result`, or x itself if it is NaN or below 2^-54: for the functions with f(x) close to x near
+// zero.
 double unless_tiny_f64(double x, double result) {
   return exponent_f64(x) < -54 || isnan_f64(x) ? x : result;
 }

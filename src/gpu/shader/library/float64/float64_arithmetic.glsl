@@ -74,8 +74,9 @@ double scale_product_f64(double factor, double x, int n) {
   return is_regular_f64(factor) ? scale_f64(product, n + parts.exponent) : factor;
 }
 
-// C's fmod, which is exact: long division of the significands, 48 bits a turn and 44 turns at most.
-// Each digit is an estimate rounded to nearest, which keeps |rest| below the divisor.
+// C's fmod, which is exact: long division of the significands, 48 bits an iteration and 44
+// iterations at most. Each digit is an estimate rounded to nearest, which keeps |rest| below the
+// divisor.
 double fmod_f64(double a, double b) {
   if (!isfinite_f64(a) || isnan_f64(b) || is_zero_f64(b)) {
     return nan_f64();

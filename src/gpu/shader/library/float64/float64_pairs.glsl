@@ -33,7 +33,7 @@ dvec2 exact_product_f64(double a, double b) {
 #endif
 }
 
-// Needs of a.x and b.x what exact_sum_f64 does.
+// a.x and b.x must meet the condition of exact_sum_f64.
 dvec2 add_pairs_f64(dvec2 a, dvec2 b) {
   dvec2 sum = exact_sum_f64(a.x, b.x);
   return dvec2(sum.x, sum.y + (a.y + b.y));

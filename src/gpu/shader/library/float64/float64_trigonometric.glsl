@@ -11,8 +11,8 @@ struct ReducedAngle64 {
   dvec2 rest;
 };
 
-// 128 bits of 2/pi, highest word first. Block 0 starts with the bit worth 2^63.
-// Selects stand in for an array, which a variable index would put in memory.
+// 128 bits of 2/pi, highest word first. Block 0 starts with the bit worth 2^63. Selects replace an
+// array, which a variable index would put in memory.
 uvec4 two_over_pi_block(uint block) {
   uvec4 words = uvec4(0x00000000u, 0x00000000u, 0xa2f9836eu, 0x4e441529u);
   words = block == 1u ? uvec4(0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u) : words;
@@ -74,8 +74,8 @@ ReducedAngle64 reduce_huge_angle_f64(double x) {
   bits.y = (bits.y & F64_FRACTION) | F64_MIN_NORMAL;
   uvec4 product = multiply_middle_bits(bits, high, low.xy);
 
-  // The product has two whole bits. Read as signed, those after them are the way to the nearest
-  // quarter turn; the complement is near enough to their negation.
+  // The product has two integer bits. Read as signed, those after them are the distance to the
+  // nearest quarter turn; the complement is near enough to their negation.
   uint overshoot = uint(int(product.x << 2) >> 31);
   uvec4 words = (product ^ overshoot) & uvec4(0x1fffffffu, uvec3(0xffffffffu));
   dvec4 terms = dvec4(words) * dvec4(power_of_two_f64(-30), power_of_two_f64(-62),
