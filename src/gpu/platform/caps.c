@@ -1,43 +1,9 @@
 #include "gpu/platform/caps.h"
 
 #include <epoxy/gl.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-  const char *vendor; /* part of GL_VENDOR or GL_RENDERER */
-  bool prefer_fragment, shared_memory, fused_fma, ieee_divide, runs_on_caller, runs_every_branch;
-  bool overlaps_reads, reduces_in_one_kernel;
-  int layer_width; /* the width of the GPU's tiles: a narrower texture would be padded */
-  int log2_work_per_submission;
-} Tuning;
-
-/* The last row suits a GPU that nobody has measured, down to a Raspberry Pi. */
-static const Tuning tunings[] = {
-    {"NVIDIA", .shared_memory = true, .fused_fma = true, .runs_on_caller = true,
-     .overlaps_reads = true, .reduces_in_one_kernel = true, .layer_width = 4,
-     .log2_work_per_submission = 37},
-    {"llvmpipe", .prefer_fragment = true, .ieee_divide = true, .runs_every_branch = true,
-     .log2_work_per_submission = 31},
-    {"", .shared_memory = true, .layer_width = 16, .log2_work_per_submission = 30},
-};
-
-static const Tuning *find_tuning(const char *renderer) {
-  /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
-  static const Tuning tested = {.shared_memory = true,
-                                .runs_on_caller = true,
-                                .overlaps_reads = true,
-                                .reduces_in_one_kernel = true,
-                                .layer_width = 4,
-                                .log2_work_per_submission = 30};
-  const char *wanted = getenv("_TENSORPY_GENERIC_TUNING");
-  if (wanted)
-    return strcmp(wanted, "unmeasured") == 0 ? &tunings[TP_COUNT_OF(tunings) - 1] : &tested;
-  const char *vendor = (const char *)glGetString(GL_VENDOR);
-  const Tuning *tuning = tunings;
-  while (!strstr(vendor, tuning->vendor) && !strstr(renderer, tuning->vendor)) tuning++;
-  return tuning;
-}
+#include "gpu/platform/tuning.h"
 
 typedef struct {
   int64_t texture_side, invocations, storage_blocks, block_bytes, shared_bytes, layers;
@@ -74,7 +40,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   if (buffers && !compute)
     return tp_fail(TP_ERROR_VALUE, "the buffer backend needs compute shaders, which level 'es30' "
                                    "lacks; use the texture backend");
-  const Tuning *tuning = find_tuning(info->adapter.name);
+  TpTuning tuning = tp_tuning_choose(&info->adapter);
   Limits limits = min_limits ? guaranteed[level] : query_limits(compute);
   bool es = !epoxy_is_desktop_gl();
   if (!es && epoxy_gl_version() < 42 && !epoxy_has_gl_extension("GL_ARB_texture_storage"))
@@ -83,28 +49,30 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .es = es,
       .gl_version = epoxy_gl_version(),
       .compute = compute,
-      .prefer_fragment = !compute || (tuning->prefer_fragment && !buffers),
-      .shared_memory = compute && tuning->shared_memory,
-      .fused_fma = tuning->fused_fma && level == TP_LEVEL_GL,
-      .ieee_divide = tuning->ieee_divide,
-      .skips_branches = !tuning->runs_every_branch,
-      .runs_on_caller = tuning->runs_on_caller,
+      .prefer_fragment = !compute || (tuning.prefer_fragment && !buffers),
+      .shared_memory = compute && tuning.shared_memory,
+      .fused_fma = level == TP_LEVEL_GL &&
+                   strcmp((const char *)glGetString(GL_VENDOR), "NVIDIA Corporation") == 0,
+      .ieee_divide = tuning.runs_every_branch,
+      .skips_branches = !tuning.runs_every_branch,
+      .runs_on_caller = tuning.runs_on_caller,
       .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
                                                                      : "GL_ARB_buffer_storage"),
       .timer_queries = !es && !info->adapter.software,
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
-      .overlaps_reads = tuning->overlaps_reads,
-      .reduces_in_one_kernel = compute && tuning->reduces_in_one_kernel,
-      .layer_width = compute ? tuning->layer_width : 0,
+      .overlaps_reads = tuning.overlaps_reads,
+      .reduces_in_one_kernel = compute && tuning.reduces_in_one_kernel,
+      .layer_width = compute ? tuning.layer_width : 0,
       .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
       .shared_bytes = limits.shared_bytes,
       .multiprocessors = epoxy_has_gl_extension("GL_NV_shader_thread_group")
                              ? (int)get_integer(GL_SM_COUNT_NV)
                              : 0,
-      .group_size = limits.invocations >= 256 ? 256 : 128,
-      .work_per_submission = (int64_t)1 << tuning->log2_work_per_submission,
+      .group_size = limits.invocations >= tuning.group_size ? tuning.group_size : 128,
+      .matmul_blocks = tuning.matmul_blocks,
+      .work_per_submission = (int64_t)1 << tuning.log2_work_per_submission,
   };
   /* Storage textures have power-of-two widths. */
   int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);

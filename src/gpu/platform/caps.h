@@ -26,6 +26,7 @@ typedef struct {
   int64_t shared_bytes;    /* of a workgroup */
   int multiprocessors;     /* or 0 if the driver does not say */
   int group_size;          /* invocations in a workgroup */
+  int matmul_blocks;       /* of 4x4 results that one invocation may keep in registers: 1, 2 or 4 */
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
 } TpCaps;

@@ -95,7 +95,8 @@ static bool tile_fits(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile) 
   /* The slab, its skew, and a quad for each invocation. */
   int64_t shared_quads = (int64_t)tile->depth * (tile->rows + tile->columns) / 4 + 16 + invocations;
   /* The largest group has no registers to spare for a convolution's windows. */
-  return invocations <= (plan->windows ? 128 : gpu->caps.group_size) &&
+  return tile->blocks_down * tile->blocks_across <= gpu->caps.matmul_blocks &&
+         invocations <= (plan->windows ? 128 : gpu->caps.group_size) &&
          shared_quads * TP_TEXEL_BYTES <= gpu->caps.shared_bytes;
 }
 

@@ -1,0 +1,21 @@
+/* The choices that suit a driver. They are made by its name, so they may change speed and memory,
+ * but never whether a result is right. */
+#ifndef TP_GPU_PLATFORM_TUNING_H
+#define TP_GPU_PLATFORM_TUNING_H
+
+#include "gpu/api/device.h"
+
+typedef struct {
+  /* TpCaps describes those of the same name. */
+  bool prefer_fragment, shared_memory, runs_on_caller, overlaps_reads, reduces_in_one_kernel;
+  bool runs_every_branch;
+  int layer_width; /* the width of the GPU's tiles: a narrower texture would be padded */
+  int group_size;  /* where the driver allows so many */
+  int matmul_blocks;
+  int log2_work_per_submission;
+} TpTuning;
+
+/* For the current context. */
+TpTuning tp_tuning_choose(const TpAdapter *adapter);
+
+#endif
