@@ -23,7 +23,7 @@ static inline bool tp_is_nest(PyObject *object) {
 }
 
 /* Refuses arrays that are masked or not numbers, and nesting that is ragged or past the limits, as
- * soon as it is_one_kernel them. NumPy would follow a list that holds itself twice down 2^64 paths.
+ * soon as it meets them. NumPy would follow a list that holds itself twice down 2^64 paths.
  */
 int tp_survey(const char *op, PyObject *object, Contents *contents);
 int tp_refuse_masked(const char *op, PyObject *object);
