@@ -78,7 +78,9 @@ def check_refused_early(expression, error, device, **names):
 
 @pytest.fixture(scope="module")
 def unused_device():
-    device = tp.Device()
+    # On a large GPU the limit on elements would otherwise come before that on bytes.
+    with tp.flags(min_limits=True):
+        device = tp.Device()
     yield device
     device.close()
 
