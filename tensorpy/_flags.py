@@ -27,6 +27,7 @@ class FlagValues(TypedDict, total=False):
     default_float: DTypeLike
     host_fallback: Literal["warn", "allow", "raise"]
     implicit_reads: Literal["allow", "warn", "raise"]
+    emulated_doubles: bool
     min_limits: bool
     memory_limit: int | str | None
     print_shaders: bool
@@ -70,6 +71,7 @@ _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "default_float": ("float32", _float_dtype, "float32 or float64"),
     "host_fallback": ("warn", _POLICIES.index, "'warn', 'allow' or 'raise'"),
     "implicit_reads": ("allow", _POLICIES.index, "'allow', 'warn' or 'raise'"),
+    "emulated_doubles": (False, _switch, "true or false"),
     "min_limits": (False, _switch, "true or false"),
     "memory_limit": (0, _byte_count, "a count of bytes, or a size such as '512MiB'"),
     "print_shaders": (False, _switch, "true or false"),

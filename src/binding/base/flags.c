@@ -19,20 +19,28 @@ TpFlags tp_flags_current(void) {
 }
 
 static PyObject *flags_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"cpu_forward_threshold", "uniform_upload_size", "default_float",
-                          "host_fallback",         "min_limits",          "memory_limit",
-                          "print_shaders",         "implicit_reads",      NULL};
+  static char *names[] = {"cpu_forward_threshold",
+                          "uniform_upload_size",
+                          "default_float",
+                          "host_fallback",
+                          "min_limits",
+                          "memory_limit",
+                          "print_shaders",
+                          "implicit_reads",
+                          "emulated_doubles",
+                          NULL};
   TpFlags flags = {0};
   PyObject *default_float = NULL;
-  int fallback = 0, implicit_reads = 0, min_limits = 0, print_shaders = 0;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipLpi", names, &flags.cpu_forward_threshold,
+  int fallback = 0, implicit_reads = 0, emulated_doubles = 0, min_limits = 0, print_shaders = 0;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiOipLpip", names, &flags.cpu_forward_threshold,
                                    &flags.uniform_upload_size, &default_float, &fallback,
                                    &min_limits, &flags.memory_limit, &print_shaders,
-                                   &implicit_reads) ||
+                                   &implicit_reads, &emulated_doubles) ||
       tp_parse_dtype("flags", default_float, TP_FLOAT32, &flags.default_float) < 0)
     return NULL;
   flags.host_fallback = fallback;
   flags.implicit_reads = implicit_reads;
+  flags.emulated_doubles = emulated_doubles;
   flags.min_limits = min_limits;
   flags.print_shaders = print_shaders;
   FlagsObject *self = (FlagsObject *)type->tp_alloc(type, 0);

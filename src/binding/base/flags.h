@@ -12,7 +12,7 @@ typedef struct {
   int uniform_upload_size;
   TpDType default_float;
   TpPolicy host_fallback, implicit_reads;
-  bool min_limits, print_shaders;
+  bool emulated_doubles, min_limits, print_shaders;
   long long memory_limit; /* in bytes, or 0 */
 } TpFlags;
 

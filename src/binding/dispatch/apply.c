@@ -5,63 +5,8 @@
 
 enum { MAX_LOADED_OPERANDS = 3 };
 
-/* Why something cannot run on a GPU. */
-typedef struct {
-  enum { NO_OBSTACLE, DEVICE_LACKS, TENSORPY_LACKS } kind;
-  const char *what; /* what the device cannot do; or the dtype that tensorpy lacks, or NULL */
-} Obstacle;
-
 /* The messages that have been given as warnings. */
 static PyObject *announced;
-
-static Obstacle dtype_obstacle(const TpGpu *gpu, TpDType dtype) {
-  if (tp_gpu_computes(gpu, dtype)) return (Obstacle){NO_OBSTACLE};
-  return (Obstacle){DEVICE_LACKS,
-                    dtype == TP_FLOAT64 ? "compute in float64" : "compute in complex128"};
-}
-
-static Obstacle cast_obstacle(const TpGpu *gpu, TpDType from, TpDType to) {
-  if (from == to) return (Obstacle){NO_OBSTACLE};
-  return dtype_obstacle(gpu, tp_gpu_computes(gpu, from) ? to : from);
-}
-
-bool tp_can_cast(const Call *call, TpDType from, TpDType to) {
-  const TpGpu *gpu = call->device->graph.gpu;
-  return !gpu || cast_obstacle(gpu, from, to).kind == NO_OBSTACLE;
-}
-
-static bool has_row_kernel(const TpGpu *gpu, const TpValue *rows) {
-  return tp_value_dtype(rows) == TP_FLOAT32 && rows->view.rank > 0 &&
-         tp_gpu_normalises(gpu, rows->view.shape[rows->view.rank - 1]);
-}
-
-static Obstacle unmet_need(const TpGpu *gpu, const Application *application) {
-  TpDType dtype = application->signature.operands;
-  switch (tp_primitives[application->primitive].needs) {
-  case TP_NEEDS_ARITHMETIC:
-    if (!tp_gpu_has_function(application->op, dtype))
-      return (Obstacle){TENSORPY_LACKS, tp_dtype_name(dtype)};
-    return dtype_obstacle(gpu, dtype);
-  case TP_NEEDS_DTYPES:
-    return dtype_obstacle(gpu, tp_gpu_computes(gpu, dtype) ? application->signature.result : dtype);
-  case TP_NEEDS_SCATTERED_STORES:
-    return (Obstacle){tp_gpu_info(gpu)->has_scattered_stores ? NO_OBSTACLE : DEVICE_LACKS,
-                      "use atomics"};
-  case TP_NEEDS_ROW_KERNEL:
-    return (Obstacle){has_row_kernel(gpu, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
-                      "do such rows in one kernel"};
-  default: return (Obstacle){NO_OBSTACLE};
-  }
-}
-
-static Obstacle find_obstacle(const TpGpu *gpu, const Application *application) {
-  if (!gpu) return (Obstacle){DEVICE_LACKS, "run GLSL"};
-  Obstacle obstacle = unmet_need(gpu, application);
-  for (int i = 0; i < application->operand_count && obstacle.kind == NO_OBSTACLE; i++)
-    obstacle = cast_obstacle(gpu, tp_value_dtype(&application->operands[i]),
-                             tp_operand_dtype(application, i));
-  return obstacle;
-}
 
 static int warn_once(PyObject *cause) {
   int is_known = PySet_Contains(announced, cause);
@@ -77,7 +22,8 @@ static int announce_fallback(Call *call, Obstacle obstacle, bool host_can) {
   if (host_can && policy == TP_POLICY_ALLOW) return 0;
   PyObject *cause =
       obstacle.kind == DEVICE_LACKS
-          ? PyUnicode_FromFormat("%s: %R cannot %s", call->op, call->device, obstacle.what)
+          ? PyUnicode_FromFormat("%s: %R cannot %s%s", call->op, call->device, obstacle.what,
+                                 obstacle.advice ? obstacle.advice : "")
           : PyUnicode_FromFormat("%s: tensorpy has no GPU version of this %s%s", call->op,
                                  obstacle.what ? "for " : "call",
                                  obstacle.what ? obstacle.what : "");
@@ -121,7 +67,8 @@ static TpNode *run_on_device(Call *call, const Application *application) {
 TpNode *tp_apply(Call *call, const Application *application) {
   const Primitive *primitive = &tp_primitives[application->primitive];
   if (!runs_on_host(primitive) || !prefers_host(call, application)) {
-    Obstacle obstacle = find_obstacle(call->device->graph.gpu, application);
+    Obstacle obstacle;
+    if (tp_find_obstacle(call, application, &obstacle) < 0) return NULL;
     if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, application);
     if (announce_fallback(call, obstacle, runs_on_host(primitive)) < 0) return NULL;
   }
@@ -189,16 +136,10 @@ static PyObject *can_apply(PyObject *module, PyObject *args) {
   Call call = {name, tensor->device, tp_flags_current()};
   TpValue operand = {tensor->cell->node, tensor->view};
   Application application = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
-  return PyBool_FromLong(prefers_host(&call, &application)
-                             ? runs_on_host(&tp_primitives[id])
-                             : find_obstacle(tensor->device->graph.gpu, &application).kind ==
-                                   NO_OBSTACLE);
-}
-
-static PyObject *has_doubles(PyObject *module, PyObject *args) {
-  DeviceObject *device = NULL;
-  if (!PyArg_ParseTuple(args, "O!:has_doubles", tp_binding.device_type, &device)) return NULL;
-  return PyBool_FromLong(!device->graph.gpu || tp_gpu_computes(device->graph.gpu, TP_FLOAT64));
+  if (prefers_host(&call, &application)) return PyBool_FromLong(runs_on_host(&tp_primitives[id]));
+  Obstacle obstacle;
+  int status = tp_find_obstacle(&call, &application, &obstacle);
+  return status < 0 ? NULL : PyBool_FromLong(obstacle.kind == NO_OBSTACLE);
 }
 
 static int allow_host(Call *call, PyObject *const *tensors, Py_ssize_t count) {
@@ -230,8 +171,6 @@ static PyMethodDef functions[] = {
     {"can_apply", can_apply, METH_VARARGS,
      "can_apply(primitive, x, /)\n--\n\nWhether the primitive runs where x belongs, with no "
      "fallback. For functions that have another way."},
-    {"has_doubles", has_doubles, METH_VARARGS,
-     "has_doubles(device, /)\n--\n\nWhether the device computes in float64."},
     {"use_host", TP_METHOD(use_host), METH_FASTCALL,
      "use_host(op, /, *tensors)\n--\n\nCount a function that tensorpy lacks and is about to run in "
      "NumPy, and announce it as host_fallback says, unless its inputs are small enough to be "

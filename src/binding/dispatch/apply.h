@@ -2,7 +2,7 @@
 #ifndef TP_BINDING_DISPATCH_APPLY_H
 #define TP_BINDING_DISPATCH_APPLY_H
 
-#include "binding/dispatch/primitives.h"
+#include "binding/dispatch/abilities.h"
 
 /* Gives a new reference to the result, or for a write to the target's node.
  *
@@ -14,9 +14,6 @@ int tp_apply_write(Call *call, const Application *application);
 /* tp_apply() for a long sum. Float16 runs out of digits after 2048 additions, so it adds in
  * float32. */
 TpNode *tp_apply_sum(Call *call, Application application);
-
-/* Whether the device can convert between these dtypes. */
-bool tp_can_cast(const Call *call, TpDType from, TpDType to);
 
 /* Checks the operands, which are loaded, fills in the rest of the application, and applies it.
  * The signature and `shape`, at which the application points, start as the first operand's. */

@@ -32,7 +32,6 @@ typedef struct {
 typedef struct {
   TpAdapter adapter; /* with the level in use */
   TpBackend backend;
-  bool has_doubles;
   bool has_scattered_stores; /* a kernel can use atomics, and store to the storage that it reads */
   int max_sources;           /* storages that one kernel may read */
   int max_texture_side;
@@ -49,6 +48,21 @@ typedef struct {
 typedef struct {
   int64_t live_bytes, pooled_bytes, peak_bytes;
 } TpMemory;
+
+typedef enum {
+  TP_DOUBLES_UNKNOWN,
+  TP_DOUBLES_ABSENT,
+  TP_DOUBLES_EMULATED, /* each function then takes seconds to compile */
+  TP_DOUBLES_NATIVE,
+} TpDoubles;
+
+/* Which of the driver's own operators a probe has found right. For each that is not, the GLSL
+ * library has a slower way that relies on nothing. */
+typedef struct {
+  bool fuses_floats, fuses_doubles;     /* fma() rounds once, and `precise` is obeyed */
+  bool divides_floats, divides_doubles; /* and takes square roots */
+  bool rounds_doubles;                  /* in sums and products */
+} TpArithmetic;
 
 /* Devices */
 
@@ -67,8 +81,11 @@ const TpGpuInfo *tp_gpu_info(const TpGpu *gpu);
 int tp_gpu_check(const TpGpu *gpu);
 /* Fails if the device is lost, after asking EGL whether it still has the context. */
 int tp_gpu_probe(TpGpu *gpu);
-/* Whether shaders here can do arithmetic in this dtype at all. */
-bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype);
+/* Unknown until tp_gpu_measure_doubles(), which blocks, has succeeded. */
+TpDoubles tp_gpu_doubles(const TpGpu *gpu);
+int tp_gpu_measure_doubles(TpGpu *gpu);
+/* The doubles must not be unknown. */
+TpArithmetic tp_gpu_arithmetic(const TpGpu *gpu);
 /* Whether the GLSL library has this op for this dtype. */
 bool tp_gpu_has_function(TpOp op, TpDType dtype);
 

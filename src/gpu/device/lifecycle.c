@@ -3,6 +3,7 @@
 
 #include "gpu/interop/cuda/bridge.h"
 #include "gpu/interop/gl/state.h"
+#include "gpu/kernels/probe/probe.h"
 #include "gpu/memory/reduction_scratch.h"
 #include "gpu/memory/work.h"
 #include "gpu/platform/glx.h"
@@ -81,7 +82,11 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
   tp_loss_start(gpu);
   tp_group_marker_create(&gpu->group_marker);
   tp_sharing_start(gpu);
-  if (tp_gl_check("opening the device") == 0) return 0;
+  gpu->doubles = tp_caps_doubles(adapter);
+  if (tp_gl_check("opening the device") == 0) {
+    tp_probe_floats(gpu);
+    return 0;
+  }
   stop_gl(gpu);
   return -1;
 }

@@ -51,9 +51,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .compute = compute,
       .prefer_fragment = !compute || (tuning.prefer_fragment && !buffers),
       .shared_memory = compute && tuning.shared_memory,
-      .fused_fma = level == TP_LEVEL_GL &&
-                   strcmp((const char *)glGetString(GL_VENDOR), "NVIDIA Corporation") == 0,
-      .ieee_divide = tuning.runs_every_branch,
+      .tries_own_division = tuning.runs_every_branch,
       .skips_branches = !tuning.runs_every_branch,
       .runs_on_caller = tuning.runs_on_caller,
       .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
@@ -76,7 +74,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   };
   /* Storage textures have power-of-two widths. */
   int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
-  info->has_doubles = level == TP_LEVEL_GL;
   info->has_scattered_stores = compute;
   info->max_texture_side = (int)limits.texture_side;
   info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
@@ -85,4 +82,12 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   info->max_sources =
       buffers ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES) : TP_MAX_SOURCES;
   return 0;
+}
+
+TpDoubles tp_caps_doubles(const TpAdapter *adapter) {
+  if (adapter->level != TP_LEVEL_GL) return TP_DOUBLES_ABSENT;
+  /* These GPUs have no hardware for doubles, and even a probe would be slow to compile. */
+  bool is_known = strstr(adapter->name, "Apple") || strstr(adapter->name, "Adreno") ||
+                  strncmp(adapter->name, "FD", 2) == 0;
+  return is_known ? TP_DOUBLES_EMULATED : TP_DOUBLES_UNKNOWN;
 }

@@ -11,8 +11,6 @@ typedef struct {
   bool prefer_fragment;    /* portable kernels run as fragment shaders */
   bool shared_memory;      /* kernels that work together in shared memory pay off */
   bool skips_branches;     /* a branch that no invocation takes costs nothing */
-  bool fused_fma;          /* fma() rounds once */
-  bool ieee_divide;        /* division and sqrt are correctly rounded */
   bool persistent_mapping; /* buffers can stay mapped while the GPU uses them */
   bool timer_queries;
   bool copy_image;
@@ -29,9 +27,13 @@ typedef struct {
   int matmul_blocks;       /* of 4x4 results that one invocation may keep in registers: 1, 2 or 4 */
   /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
+  bool tries_own_division; /* it is quicker than the library's, if a probe finds it right */
+  TpArithmetic arithmetic; /* filled in by the probes */
 } TpCaps;
 
 /* `info->adapter` and `info->backend` are given; the limits in it are filled in. */
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);
+/* What is known of doubles without a probe. */
+TpDoubles tp_caps_doubles(const TpAdapter *adapter);
 
 #endif

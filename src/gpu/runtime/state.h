@@ -17,6 +17,7 @@ struct TpGpu {
   atomic_bool display_closed; /* under GLX */
   TpGpuInfo info;
   TpCaps caps;
+  _Atomic TpDoubles doubles;
   TpQueue queue;
   TpContext context;
   TpGroupMarker group_marker;

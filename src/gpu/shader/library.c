@@ -36,10 +36,6 @@ const char *tp_library_op(TpOp op, TpDType dtype) {
   return known[op][dtype];
 }
 
-bool tp_gpu_computes(const TpGpu *gpu, TpDType dtype) {
-  return tp_dtype_real(dtype) != TP_FLOAT64 || tp_gpu_info(gpu)->has_doubles;
-}
-
 bool tp_gpu_has_function(TpOp op, TpDType dtype) { return tp_library_op(op, dtype) != NULL; }
 
 static size_t word_length(const char *code) {

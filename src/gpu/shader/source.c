@@ -87,8 +87,11 @@ static void add_prelude(TpText *text, const TpLaunch *launch) {
   const TpCaps *caps = &launch->gpu->caps;
   add_version(text, caps);
   tp_text_add(text, "#define HAS_ES31 %d\n", caps->compute);
-  tp_text_add(text, "#define HAS_FUSED_FMA %d\n", caps->fused_fma);
-  tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->ieee_divide);
+  tp_text_add(text, "#define HAS_FUSED_FMA %d\n", caps->arithmetic.fuses_floats);
+  tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->arithmetic.divides_floats);
+  tp_text_add(text, "#define HAS_FUSED_FMA_F64 %d\n", caps->arithmetic.fuses_doubles);
+  tp_text_add(text, "#define HAS_DIVIDE_F64 %d\n", caps->arithmetic.divides_doubles);
+  tp_text_add(text, "#define HAS_ROUNDING_F64 %d\n", caps->arithmetic.rounds_doubles);
   tp_text_add(text, "#define IS_FRAGMENT %d\n", launch->fragment);
   if (launch->reads_words) tp_text_add(text, "#define READS_WORDS\n");
   tp_text_add(text, "#define OUTPUT_IS_BUFFER %d\n", launch->output->object->is_buffer);

@@ -13,14 +13,16 @@ bool cast_i32_bool(int x) { return x != 0; }
 uint cast_i32_u32(int x) { return uint(x); }
 uvec2 cast_i32_i64(int x) { return uvec2(uint(x), uint(x >> 31)); }
 uvec2 cast_i32_u64(int x) { return cast_i32_i64(x); }
-float cast_i32_f32(int x) { return opaque_f32(float(x)); }
+// A driver may truncate in a conversion, as Mali Midgard's does. These two are exact, and their sum
+// rounds to nearest.
+float cast_i32_f32(int x) { return add_f32(float(x & ~0xff), float(x & 0xff)); }
 double cast_i32_f64(int x) { return opaque_f64(double(x)); }
 
 bool cast_u32_bool(uint x) { return x != 0u; }
 int cast_u32_i32(uint x) { return int(x); }
 uvec2 cast_u32_i64(uint x) { return uvec2(x, 0u); }
 uvec2 cast_u32_u64(uint x) { return uvec2(x, 0u); }
-float cast_u32_f32(uint x) { return opaque_f32(float(x)); }
+float cast_u32_f32(uint x) { return add_f32(float(x & ~0xffu), float(x & 0xffu)); }
 double cast_u32_f64(uint x) { return opaque_f64(double(x)); }
 
 bool cast_u64_bool(uvec2 x) { return x != uvec2(0u); }
@@ -33,7 +35,7 @@ double cast_u64_f64(uvec2 x) { return add_f64(double(x.y) * 4294967296.0lf, doub
 float cast_u64_f32(uvec2 x) {
   uint dropped = bit_length_u32(x.y);
   uint sticky = uint(bitwise_left_shift_u32(x.x, 32u - dropped) != 0u);
-  return multiply_f32(float(shift_right_u64(x, dropped).x | sticky),
+  return multiply_f32(cast_u32_f32(shift_right_u64(x, dropped).x | sticky),
                       power_of_two_f32(int(dropped)));
 }
 

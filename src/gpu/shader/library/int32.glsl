@@ -58,7 +58,7 @@ int sign_i32(int x) { return clamp(x, -1, 1); }
 int square_i32(int x) { return multiply_i32(x, x); }
 
 // A compiler that recognises abs may take it to be non-negative, which that of INT_MIN is not.
-int abs_i32(int x) { return int(magnitude_i32(x) + u_zero); }
+int abs_i32(int x) { return int(magnitude_i32(x) + hidden_zero); }
 
 int floor_divide_i32(int a, int b) {
   uint divisor = magnitude_i32(b);

@@ -8,5 +8,15 @@ precision highp usampler2D;
 // Every size, stride and scalar. The engine defines a name for each that a kernel uses.
 uniform ivec4 params[PARAM_VECTORS];
 
-// A zero that is unknown at compile time, to stop constant folding and loop unrolling.
+// A zero that is unknown at compile time, to keep a loop rolled. Only speed may depend on it: Mesa
+// compiles a shader again with the values of the uniforms that decide its branches.
 #define u_zero uint(params[0].x)
+
+// A zero that differs between invocations for all that a compiler can know, so that none can ever
+// fold it. The arithmetic's barriers against regrouping rely on that. Every dispatch is one
+// workgroup deep, and every draw has one instance.
+#if IS_FRAGMENT
+flat in uint hidden_zero;
+#else
+#define hidden_zero gl_WorkGroupID.z
+#endif

@@ -10,7 +10,7 @@ const uint F32_NAN = 0x7fc00000u;
 
 // The float with these bits, hidden from the optimiser. The zero is added because two XORs with it
 // would cancel.
-float opaque_bits_f32(uint bits) { return uintBitsToFloat(bits + u_zero); }
+float opaque_bits_f32(uint bits) { return uintBitsToFloat(bits + hidden_zero); }
 
 // x, but no compiler can fold, regroup or contract across it.
 float opaque_f32(float x) { return opaque_bits_f32(floatBitsToUint(x)); }
@@ -38,11 +38,11 @@ bool isfinite_f32(float x) { return magnitude_bits_f32(x) < F32_INFINITY; }
 bool is_regular_f32(float x) { return magnitude_bits_f32(x) - 1u < F32_INFINITY - 1u; }
 
 // The masks are hidden so that these do not become float instructions.
-float negative_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ (F32_SIGN | u_zero)); }
-float abs_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) & ~(F32_SIGN | u_zero)); }
+float negative_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ (F32_SIGN | hidden_zero)); }
+float abs_f32(float x) { return uintBitsToFloat(floatBitsToUint(x) & ~(F32_SIGN | hidden_zero)); }
 
 float copysign_f32(float x, float source) {
-  uint mask = F32_SIGN | u_zero;
+  uint mask = F32_SIGN | hidden_zero;
   return uintBitsToFloat((floatBitsToUint(x) & ~mask) | (floatBitsToUint(source) & mask));
 }
 

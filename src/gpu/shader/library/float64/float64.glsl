@@ -8,7 +8,7 @@ const uint F64_ONE = 0x3ff00000u;
 const uint F64_INFINITY = 0x7ff00000u;
 const uint F64_NAN = 0x7ff80000u;
 
-double opaque_bits_f64(uvec2 bits) { return packDouble2x32(uvec2(bits.x, bits.y + u_zero)); }
+double opaque_bits_f64(uvec2 bits) { return packDouble2x32(uvec2(bits.x, bits.y + hidden_zero)); }
 
 // x, but no compiler can fold, regroup or contract across it.
 double opaque_f64(double x) { return opaque_bits_f64(unpackDouble2x32(x)); }

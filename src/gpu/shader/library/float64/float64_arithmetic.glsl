@@ -1,20 +1,36 @@
 // Correctly rounded float64 arithmetic. Each op rounds once and on its own, whatever surrounds it.
 // Subnormal operands and results may be flushed to zero.
 
-double add_f64(double a, double b) { return opaque_f64(a + b); }
-double multiply_f64(double a, double b) { return opaque_f64(a * b); }
+double add_f64(double a, double b) {
+#if HAS_ROUNDING_F64
+  return opaque_f64(a + b);
+#else
+  return add_in_integers_f64(a, b);
+#endif
+}
+
+double multiply_f64(double a, double b) {
+#if HAS_ROUNDING_F64
+  return opaque_f64(a * b);
+#else
+  return multiply_in_integers_f64(a, b);
+#endif
+}
+
 double square_f64(double x) { return multiply_f64(x, x); }
 
 // Hiding one operand keeps x - x from becoming 0.
-double subtract_f64(double a, double b) { return opaque_f64(a - opaque_f64(b)); }
+double subtract_f64(double a, double b) { return add_f64(a, -opaque_f64(b)); }
 
 // a * b + c, rounded once or twice and open to regrouping: for polynomials.
 double mad_f64(double a, double b, double c) {
-#if HAS_FUSED_FMA
+#if HAS_FUSED_FMA_F64
   precise double result = fma(a, b, c);
   return result;
-#else
+#elif HAS_ROUNDING_F64
   return a * b + c;
+#else
+  return add_f64(multiply_f64(a, b), c);
 #endif
 }
 
@@ -32,8 +48,12 @@ double correct_f64(double estimate, double correction) {
 // GLSL promises no more of double division and roots than of float ones, so where the exact
 // residual is at hand it corrects the last bit.
 double divide_f64(double a, double b) {
+#if HAS_DIVIDE_F64
   double quotient = opaque_f64(a / opaque_f64(b));
-#if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
+#else
+  double quotient = divide_in_integers_f64(a, b);
+#endif
+#if HAS_DIVIDE_F64 && HAS_FUSED_FMA_F64
   precise double residual = fma(-b, quotient, a);
   if (is_moderate_f64(a) && is_moderate_f64(quotient)) {
     quotient = correct_f64(quotient, residual / b);
@@ -45,7 +65,9 @@ double divide_f64(double a, double b) {
 double reciprocal_f64(double x) { return divide_f64(opaque_f64(1.0lf), x); }
 
 double sqrt_f64(double x) {
-#if HAS_FUSED_FMA && !HAS_IEEE_DIVIDE
+#if !HAS_DIVIDE_F64
+  double root = sqrt_in_integers_f64(x);
+#elif HAS_FUSED_FMA_F64
   // The residual of a tiny x would underflow, so x is scaled up first.
   int shift = is_moderate_f64(x) ? 0 : 400;
   double scaled = multiply_f64(x, power_of_two_f64(2 * shift));
@@ -86,7 +108,7 @@ double fmod_f64(double a, double b) {
   }
   Float64Parts top = split_f64(a);
   Float64Parts bottom = split_f64(b);
-  double reciprocal = 1.0lf / cast_u64_f64(bottom.significand);
+  double reciprocal = reciprocal_f64(cast_u64_f64(bottom.significand));
   uvec2 rest = top.significand;
   int remaining = top.exponent - bottom.exponent;
   do {

@@ -20,7 +20,7 @@ double high_half_f64(double x) {
 // a * b to 104 bits or more.
 dvec2 exact_product_f64(double a, double b) {
   double product = multiply_f64(a, b);
-#if HAS_FUSED_FMA
+#if HAS_FUSED_FMA_F64
   return dvec2(product, mad_f64(a, b, -product));
 #else
   // Dekker's method: only the two low halves round when they multiply.

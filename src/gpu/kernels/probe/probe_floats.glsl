@@ -1,0 +1,17 @@
+// What the driver's own float32 operators make of the operands a, b and c in each texel.
+
+uvec4 texel_at(int texel) {
+  vec3 operands = uintBitsToFloat(fetch0(texel).xyz);
+  float a = operands.x, b = operands.y, c = operands.z;
+  vec4 results = vec4(a / b, sqrt(abs(a)), 0.0, 0.0);
+#if HAS_FMA
+  precise float fused = fma(a, b, c);
+  // A compiler that ignores `precise` would contract the first, and cancel in the second. The
+  // product is not fma's own, which a driver that splits fma would share.
+  precise float unfused = -a * b - c;
+  precise float rounded = (a + c) - a;
+  precise float both = unfused + rounded;
+  results.zw = vec2(fused, both);
+#endif
+  return floatBitsToUint(results);
+}
