@@ -7,38 +7,16 @@ import sys
 import textwrap
 import time
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._core import Device, DeviceError, DeviceInfo
-from ._flags import flags
 from ._functions.arguments import MAX_ELEMENTS, MAX_RANK
 from ._functions.inspection import __array_namespace_info__
+from ._self_test import wrong_results
 from ._traps import find_traps
-
-# Each takes two float32 matrices of small whole numbers, and is one shader or two.
-_CHECKS: dict[str, Callable[[Any, Any], Any]] = {
-    "round trip": lambda a, b: a,
-    "elementwise": lambda a, b: np.exp(a / 4) * b[::-1] + 100,
-    "integers": lambda a, b: a.astype("int64") * 3_000_000_019 >> 3,
-    "sum": lambda a, b: a.sum(axis=0),
-    "matmul": lambda a, b: a @ b,
-}
-
-
-def _wrong_results(device: Device) -> list[str]:
-    a, b = np.random.default_rng(0).integers(-4, 5, (2, 132, 132)).astype(np.float32)
-    tensors = _core.tensor(a, device=device), _core.tensor(b, device=device)
-    wrong = []
-    for name, compute in _CHECKS.items():
-        ours, theirs = compute(*tensors).dataSync(), compute(a, b)
-        tolerance = 1e-5 if name == "elementwise" else 0
-        if ours.dtype != theirs.dtype or not np.allclose(ours, theirs, tolerance, 0):
-            wrong.append(name)
-    return wrong
 
 
 def _show(label: str, text: str) -> None:
@@ -57,6 +35,21 @@ def _describe(device: Device) -> None:
     _show("dtypes", " ".join(sorted(computed, key=lambda name: np.dtype(name).num)) + on_host)
 
 
+def _describe_probes(device: Device) -> None:
+    found = _core.arithmetic(device)
+
+    def operators(kind: str) -> str:
+        division = "the driver's" if found[f"divides_{kind}"] else "tensorpy's"
+        return f"{'fused' if found[f'fuses_{kind}'] else 'split'} fma, {division} division"
+
+    doubles = {
+        "absent": "absent",
+        "emulated": "emulated, so used only with the flag emulated_doubles",
+        "native": operators("doubles"),
+    }
+    _show("probes", f"float32: {operators('floats')}; float64: {doubles[found['doubles']]}")
+
+
 def _describe_cuda(device: Device) -> None:
     try:
         _show("CUDA", f"device {_core.find_cuda(device)[0]}")
@@ -71,11 +64,11 @@ def _passes(listed: DeviceInfo) -> bool:
     try:
         device = Device(listed.position, backend=backend)
         _describe(device)
+        _describe_probes(device)
         if "NVIDIA" in listed.driver:
             _describe_cuda(device)
         start = time.perf_counter()
-        with flags(cpu_forward_threshold=0, host_fallback="raise", default_float="float32"):
-            wrong = _wrong_results(device)
+        wrong = wrong_results(device)
         device.close()
     except (DeviceError, MemoryError, ValueError) as error:
         _show("self-test", f"FAILED: {error}")
