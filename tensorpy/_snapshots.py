@@ -28,7 +28,7 @@ def install(package: ModuleType) -> None:
         if isinstance(member, ModuleType):
             for inner in member.__all__:
                 wrap(member, inner)
-        elif isinstance(member, FunctionType):
+        elif type(member) is FunctionType:
             setattr(owner, name, wrapper_of(member))
             # A pickle names the module that defines the function.
             home, own_name = sys.modules[member.__module__], member.__name__

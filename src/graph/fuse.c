@@ -26,8 +26,8 @@ enum {
 
 typedef struct {
   int cost, leaves, sources;
-  TpOrphans orphans;
-  bool borrows;
+  int64_t orphan_bytes;
+  bool borrows, reads_large_source, holds_large_orphan;
   const TpNode *largest; /* the largest leaf */
 } Measurement;
 
@@ -51,9 +51,10 @@ static void measure_into(Measurement *measured, TpNode *node, uint64_t visit) {
     operand->visit = visit;
     measured->sources++;
     measured->borrows = measured->borrows || operand->borrowed_buffer;
-    int64_t orphan_bytes = operand->cells == 0 ? tp_node_bytes(operand) : 0;
-    measured->orphans.total_bytes += orphan_bytes;
-    measured->orphans.largest_bytes = tp_max(measured->orphans.largest_bytes, orphan_bytes);
+    bool is_large = tp_node_bytes(operand) > TP_MIN_LARGE_BYTES;
+    measured->reads_large_source |= is_large;
+    measured->holds_large_orphan |= is_large && operand->cells == 0;
+    measured->orphan_bytes += operand->cells == 0 ? tp_node_bytes(operand) : 0;
     /* A layer's weights outlive its result, and computing that now would lose its epilogue. */
     bool is_weights = node->kind == TP_NODE_MATMUL && i == 1 && operand->cells > 0 &&
                       tp_node_bytes(operand) <= MAX_ORPHAN_BYTES;
@@ -68,8 +69,6 @@ static Measurement measure(const TpCall *call, TpNode *node) {
   measure_into(&measured, node, ++call->graph->visit);
   return measured;
 }
-
-TpOrphans tp_fuse_orphans(const TpCall *call, TpNode *node) { return measure(call, node).orphans; }
 
 static TpNode *costliest_operand(const TpCall *call, const TpNode *node) {
   TpNode *costliest = NULL;
@@ -114,12 +113,12 @@ static int bound(const TpCall *call, TpNode *node) {
     Measurement measured = measure(call, node);
     int64_t largest_bytes = measured.largest ? tp_node_bytes(measured.largest) : 0;
     node->tree_size = (TpTreeSize){measured.cost, measured.leaves, measured.sources,
-                                   measured.borrows || largest_bytes > TP_MIN_LARGE_BYTES};
+                                   measured.borrows || measured.reads_large_source};
     bool too_large = is_too_large(call, node->tree_size) ||
-                     measured.orphans.total_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
+                     measured.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
     TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
     if (!cut) {
-      if (measured.orphans.largest_bytes > TP_MIN_LARGE_BYTES) tp_node_list_holder(node);
+      if (measured.holds_large_orphan) tp_node_list_holder(node);
       bool sparse = measured.largest && largest_bytes > TP_MIN_LARGE_BYTES &&
                     measured.largest->count / SPARSE_RATIO > node->count;
       return sparse || measured.borrows ? tp_graph_evaluate(call, node) : 0;

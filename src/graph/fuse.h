@@ -27,11 +27,4 @@ TpFused *tp_fuse(const TpCall *call, const TpFuseRequest *request);
  * the node, which may be NULL, or releases it on failure. */
 TpNode *tp_fuse_within_bounds(const TpCall *call, TpNode *node);
 
-/* The ready nodes that a lazy one reads, and that no tensor refers to. */
-typedef struct {
-  int64_t total_bytes, largest_bytes;
-} TpOrphans;
-
-TpOrphans tp_fuse_orphans(const TpCall *call, TpNode *node);
-
 #endif

@@ -92,15 +92,32 @@ static void list_readers(const TpNode *node, uint64_t visit) {
   }
 }
 
+static bool is_large_orphan(const TpNode *node) {
+  return node->cells == 0 && !tp_node_is_lazy(node) && !tp_list_is_empty(&node->readers) &&
+         tp_node_bytes(node) > TP_MIN_LARGE_BYTES;
+}
+
+static TpNode *first_reader(const TpNode *node) {
+  return TP_CONTAINER_OF(node->readers.next, TpEdge, link)->reader;
+}
+
+/* A reader has gone, so those that remain have larger shares of the orphans. One is enough to list:
+ * if it is computed, that lists the next. */
+static void list_one_holder(TpNode *node) {
+  while (!tp_list_is_empty(&node->readers)) node = first_reader(node);
+  tp_node_list_holder(node);
+  node->graph->has_new_orphan = true;
+}
+
 static void drop_operands(TpNode *node) {
   tp_list_remove(&node->lazy);
   tp_list_remove(&node->holder);
+  for (int i = 0; i < node->operand_count; i++) tp_list_remove(&node->operands[i].link);
   for (int i = 0; i < node->operand_count; i++) {
     TpNode *operand = node->operands[i].value.node;
-    tp_list_remove(&node->operands[i].link);
-    /* tp_orphans_trim() may have skipped the operand because this node read it. */
-    if (tp_node_is_lazy(operand) && operand->tree_size.reads_large_source)
-      tp_node_list_holder(operand);
+    if (tp_node_is_lazy(operand) ? operand->refs > 1 && operand->tree_size.reads_large_source
+                                 : is_large_orphan(operand))
+      list_one_holder(operand);
     tp_node_release(operand);
   }
   node->operand_count = 0;
@@ -119,10 +136,8 @@ void tp_node_release(TpNode *node) {
 
 /* If the node is a large orphan, lists the lazy nodes that hold it, and returns their graph. */
 static TpGraph *note_if_orphan(const TpNode *node) {
-  if (node->cells > 0 || tp_node_is_lazy(node) || tp_list_is_empty(&node->readers) ||
-      tp_node_bytes(node) <= TP_MIN_LARGE_BYTES)
-    return NULL;
-  TpGraph *graph = TP_CONTAINER_OF(node->readers.next, TpEdge, link)->reader->graph;
+  if (!is_large_orphan(node)) return NULL;
+  TpGraph *graph = first_reader(node)->graph;
   list_readers(node, ++graph->visit);
   return graph;
 }

@@ -1,6 +1,7 @@
 """What editors, notebooks and the curious see: docstrings, signatures and shaders."""
 
 import inspect
+import pickle
 import re
 from types import ModuleType
 
@@ -16,7 +17,7 @@ def public_members(owner, prefix):
     for name in owner.__all__ if is_module else vars(owner):
         member = getattr(owner, name)
         # Of the special methods, those that C defines by name; Python documents its slots itself.
-        if name.startswith("_") and not inspect.ismethoddescriptor(inspect.unwrap(member)):
+        if name.startswith("_") and not inspect.ismethoddescriptor(member):
             continue
         if callable(member) or inspect.isdatadescriptor(member):
             yield f"{prefix}.{name}", member
@@ -73,3 +74,12 @@ def test_print_shaders_from_the_environment():
     code = "x = tp.ones(500); (x + x).dataSync(); (x * x).dataSync()"
     printed = run_python(code, TENSORPY_PRINT_SHADERS="1").stderr
     assert re.findall(r"// tensorpy shader (\d+)", printed)[:2] == ["1", "2"]
+
+
+@pytest.mark.parametrize("function", [tp.flip, tp.linalg.norm, tp.random.Generator.normal])
+def test_functions_written_in_python_look_like_functions(function):
+    assert inspect.isfunction(function)
+    assert inspect.getfile(function).endswith(".py")
+    assert function.__code__.co_name == function.__name__
+    assert inspect.getfullargspec(function).args[0] in inspect.signature(function).parameters
+    assert pickle.loads(pickle.dumps(function)) is function

@@ -72,6 +72,34 @@ def test_a_result_that_was_spared_for_its_reader_is_computed_when_that_goes():
 
 
 @pytest.mark.usefixtures("fresh_device")
+def test_a_product_lets_go_of_its_right_side_when_its_reader_goes():
+    query, kept = tp.tensor(QUERY), []
+    for number in range(12):
+        frame = tp.tensor(frame_of(number))
+        kept.append(query @ frame)
+        wide = kept[-1] + tp.zeros((300, 1, 1))
+        del frame, wide
+    assert tp.memory().peak_bytes < 4 * FRAME_BYTES
+
+
+SHARING = {
+    "masks": lambda frame: [frame > level for level in range(64)],
+    "windows": lambda frame: [frame[row : row + 256] * 2 for row in range(64)],
+    "masks of a lazy result": lambda frame: [lazy > n for lazy in [frame * 2] for n in range(64)],
+}
+
+
+@pytest.mark.usefixtures("fresh_device")
+@pytest.mark.parametrize("name", SHARING)
+def test_an_input_stays_while_its_results_together_would_take_more(name):
+    results = SHARING[name](tp.tensor(frame_of(0)))
+    assert tp.memory().peak_bytes < 1.1 * FRAME_BYTES
+    del results[1:]
+    assert tp.memory().live_bytes < 1.2 * results[0].nbytes
+    assert np.array_equal(results[0].dataSync(), SHARING[name](frame_of(0))[0])
+
+
+@pytest.mark.usefixtures("fresh_device")
 def test_copies_of_parts_fit_under_a_limit():
     with tp.flags(memory_limit="8MiB"):
         kept = [tp.tensor(frame_of(number))[:128, :128].copy() for number in range(40)]

@@ -239,6 +239,18 @@ static PyObject *wrapper_bind(PyObject *self, PyObject *instance, PyObject *owne
 
 static PyObject *wrapper_repr(AsOfCallObject *self) { return PyObject_Repr(self->function); }
 
+/* `inspect`, `help` and `mock` take the wrapper for the function that it wraps. */
+static PyObject *wrapper_attribute(PyObject *self, PyObject *name) {
+  PyObject *attribute = PyObject_GenericGetAttr(self, name);
+  if (attribute || !PyErr_ExceptionMatches(PyExc_AttributeError)) return attribute;
+  PyErr_Clear();
+  return PyObject_GetAttr(((AsOfCallObject *)self)->function, name);
+}
+
+static PyObject *wrapper_class(PyObject *self, void *closure) {
+  return Py_NewRef(Py_TYPE(((AsOfCallObject *)self)->function));
+}
+
 static PyObject *wrapper_reduce(PyObject *self, PyObject *unused) {
   return PyObject_GetAttrString(self, "__qualname__");
 }
@@ -257,6 +269,7 @@ static PyMemberDef offsets[] = {
 
 static PyGetSetDef properties[] = {
     {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
+    {"__class__", wrapper_class},
     {0},
 };
 
@@ -268,6 +281,7 @@ static PyType_Slot slots[] = {
     {Py_tp_call, PyVectorcall_Call},
     {Py_tp_descr_get, wrapper_bind},
     {Py_tp_repr, wrapper_repr},
+    {Py_tp_getattro, wrapper_attribute},
     {Py_tp_methods, methods},
     {Py_tp_members, offsets},
     {Py_tp_getset, properties},
