@@ -32,6 +32,7 @@ atomic_long holding_fences; /* none is reached */
 atomic_long holding, held; /* kernels block in the driver; so many are blocked */
 atomic_long live_blocks, live_objects, live_programs, gpu_bytes, peak_gpu_bytes;
 atomic_long unflushed, submissions; /* flushes that followed a kernel */
+atomic_long store_barriers;         /* barriers that later stores wait at */
 char canary[64];
 atomic_long canary_sightings; /* in shader source */
 
@@ -202,7 +203,7 @@ void replace_allocators(const char *extension) {
   X(glCreateProgram) X(glDeleteProgram) X(glCreateShader) X(glDeleteShader) X(glShaderSource) \
   X(glFenceSync) X(glDeleteSync) X(glClientWaitSync) X(glDrawArrays) X(glDispatchCompute) \
   X(glReadPixels) X(glGetTextureSubImage) X(glTexStorage3D) X(glCopyBufferSubData) X(glFlush) \
-  X(glFinish)
+  X(glFinish) X(glMemoryBarrier)
 // clang-format on
 
 #define X(name) static __typeof__(epoxy_##name) real_##name;
@@ -409,6 +410,12 @@ static void fake_glGetTextureSubImage(GLuint texture, GLint level, GLint x, GLin
 static void fake_glCopyBufferSubData(GLenum from, GLenum to, GLintptr from_offset,
                                      GLintptr to_offset, GLsizeiptr bytes) {
   if (read_runs()) real_glCopyBufferSubData(from, to, from_offset, to_offset, bytes);
+}
+
+static void fake_glMemoryBarrier(GLbitfield access) {
+  GLbitfield stores = GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT;
+  if (watched()) store_barriers += (access & stores) == stores;
+  real_glMemoryBarrier(access);
 }
 
 static void fake_glFlush(void) {

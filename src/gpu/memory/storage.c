@@ -181,6 +181,11 @@ static void write_by_upload_buffer(TpStorage *storage, int64_t offset, int64_t b
   }
 }
 
+void tp_record_transfer(TpGpu *gpu, TpObject *object) {
+  object->read_epoch = gpu->epoch;
+  gpu->needed_barriers |= GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;
+}
+
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from) {
   if (tp_storage_prepare(storage) < 0) return -1;
   tp_gl_barrier(storage->gpu, TP_TRANSFER_BARRIERS);
@@ -188,6 +193,7 @@ int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes 
     write_by_upload_buffer(storage, offset, bytes, from.address);
   else
     tp_object_write(storage->object, offset, bytes, from);
+  tp_record_transfer(storage->gpu, storage->object);
   return tp_gl_check("an upload");
 }
 

@@ -64,9 +64,14 @@ void tp_storages_end_check(TpGpu *gpu, uint64_t check, int status);
  * use the old contents. */
 GLuint tp_upload_buffer_fill(TpGpu *gpu, const void *data, int64_t bytes);
 
+/* Records that a copy which may not have finished reads or writes the object, so that a later
+ * kernel's stores wait for it. See shader/barriers.c. */
+void tp_record_transfer(TpGpu *gpu, TpObject *object);
+
 /* These copy `bytes`, rounded up to whole texels, at `offset`, which must be the start of a row. */
 int tp_storage_write(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes from);
-/* Only a texture can be read into host memory, and that waits for the GPU. */
+/* Only a texture can be read into host memory, and that waits for the GPU. After a read into a
+ * buffer, either hold the storage until the GPU has finished, or call tp_record_transfer(). */
 int tp_storage_read(TpStorage *storage, int64_t offset, int64_t bytes, TpBytes to);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "gpu/runtime/pacing.h"
 
-/* An object's epochs are those in which kernels last used it, and each barrier begins a new one. */
+/* An object's epochs are those in which it was last used, and each barrier begins a new one. GL
+ * does not order a shader's stores after anything (GL 4.6, 7.13.2), so they must wait for transfers
+ * too. Loads need not, so a transfer in either direction counts as a read. */
 static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   const TpObject *output = launch->output->object;
   bool depends = output->read_epoch == epoch ||

@@ -73,6 +73,7 @@ static int request_flag(TpWork *work) {
     if (tp_slot_create_buffer(gpu, slot, slot->bytes, GL_MAP_READ_BIT) < 0) return -1;
   }
   if (tp_storage_read(work->output, 0, slot->bytes, (TpBytes){slot->buffer}) < 0) return -1;
+  tp_record_transfer(gpu, work->output->object);
   ((Check *)work)->holders++;
   slot->transfer = work;
   tp_storage_add_checks(work->output, bit_of(checks->begun++));

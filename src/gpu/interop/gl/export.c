@@ -25,13 +25,16 @@ static void write_zeros(TpGpu *gpu, GLuint buffer, int64_t offset, int64_t end) 
 static TpObject *take_linear(TpGpu *gpu, TpStorage *storage, int64_t bytes) {
   int64_t used = storage ? storage->bytes : 0;
   tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
+  if (storage) tp_record_transfer(gpu, storage->object);
   if (storage && storage->object->is_buffer && used == bytes) return storage->object;
   TpObject *linear = tp_pool_take(gpu, bytes, true);
-  if (linear && storage && tp_storage_read(storage, 0, used, (TpBytes){linear->name}) < 0) {
+  if (!linear) return NULL;
+  tp_record_transfer(gpu, linear);
+  if (storage && tp_storage_read(storage, 0, used, (TpBytes){linear->name}) < 0) {
     tp_pool_give(gpu, linear);
     return NULL;
   }
-  if (linear) write_zeros(gpu, linear->name, used, bytes);
+  write_zeros(gpu, linear->name, used, bytes);
   return linear;
 }
 
@@ -167,6 +170,8 @@ static int store_pixels(TpGpu *gpu, const PixelExport *export, GLuint texture) {
   tp_launch_param(&launch, "u_columns", region->columns);
   tp_launch_param(&launch, "u_tile_columns", tile_columns);
   tp_launch_part(&launch, tp_glsl_export);
+  /* The texture has no epochs, and an import or an earlier export may still be using it. */
+  tp_gl_barrier(gpu, TP_SHADER_BARRIERS);
   glBindImageTexture(1, texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, formats[size_class]);
   gpu->profile = export->profile;
   int status = tp_launch_groups(&launch, tile_rows * tile_columns, gpu->caps.group_size);

@@ -21,6 +21,7 @@ static int import_buffer(TpGpu *gpu, void *argument) {
   if (!linear) return -1;
   tp_gl_barrier(gpu, TP_TRANSFER_BARRIERS);
   tp_buffer_copy(import->name, import->offset, linear->name, 0, output->bytes);
+  tp_record_transfer(gpu, linear);
   if (direct) return tp_gl_check("importing a buffer");
   int status = tp_storage_write(output, 0, output->bytes, (TpBytes){linear->name});
   tp_pool_give(gpu, linear);
