@@ -85,9 +85,10 @@ if [ "$purpose" = test ]; then
     need xvfb "Xvfb and xvfb-run" has_program xvfb-run
     need xauth "xauth" has_program xauth
     if is_debian; then
-        need_debian_packages libgl1 libglx-mesa0
+        need_debian_packages libgl1 libglx-mesa0 mesa-vulkan-drivers
     else
         need libglx-mesa0 "Mesa's GLX driver" has_library libGLX_mesa.so.0
+        need mesa-vulkan-drivers "lavapipe, for zink" has_library libvulkan_lvp.so
     fi
 fi
 install_missing

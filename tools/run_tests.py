@@ -34,6 +34,13 @@ SETTINGS: dict[str, dict[str, str]] = {
     "unmeasured": {"_TENSORPY_GENERIC_TUNING": "unmeasured"},
     # Mesa then refuses what ES 3.0 lacks, instead of giving a later version.
     "strict_es30": {"MESA_GLES_VERSION_OVERRIDE": "3.0"},
+    # Mesa's GL on Vulkan, whose compiler regroups what llvmpipe's leaves alone.
+    "zink": {
+        "GALLIUM_DRIVER": "zink",
+        "MESA_LOADER_DRIVER_OVERRIDE": "zink",
+        "LIBGL_ALWAYS_SOFTWARE": "1",
+        "TENSORPY_DEVICE": "zink",
+    },
     # These run a build of their own: AddressSanitizer with UBSan, and ThreadSanitizer.
     **{name: {} for name in sanitizers.SANITIZERS},
 }
@@ -44,12 +51,14 @@ SCOPES = {
     "quick": "not thorough and (core or not broad)",
     "core": "core and not thorough",
     "quick-core": "core and not thorough and not broad",
+    "core-and-accuracy": "(core or accuracy) and not thorough",
     "checked": "(stress or not thorough) and not unsanitized",
     "threads": "threads and not thorough and not unsanitized",
 }
 # configuration: its scope in (`make test`, `make test-ci`, `make test-all`)
 PLAN = {
     "default": ("quick", "broad", "whole"),
+    "zink": (None, "core-and-accuracy", "core-and-accuracy"),
     "texture,gl,generic": ("quick-core", "core", "values"),
     "texture,es31,unmeasured,min_limits": ("quick-core", "core", "broad"),
     "texture,es30,strict_es30,min_limits": ("quick-core", "core", "broad"),

@@ -4,7 +4,7 @@ import gc
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_bits, core, numbered, random_bits, with_core
+from support import DTYPES, assert_bits, core, numbered, random_bits, texture_bits, with_core
 from support.gl_drawing import SAMPLE, clear, draw, make_program
 from support.gl_host import exported, gl, make_texture, read_buffer, texture_parameters
 
@@ -88,10 +88,11 @@ def test_the_default_layout_follows_the_backend(host):
 @pytest.mark.broad_except("float32")
 @pytest.mark.parametrize("dtype", with_core(DTYPES, "float16"))
 def test_dense_and_buffer_keep_every_bit(rng, dtype):
-    values = random_bits(rng, (7, 149), dtype)
+    values = texture_bits(rng, (7, 149), dtype)
     dense = tp.tensor(values).dataToGPU(layout="dense")
     assert exported(dense).format == "RGBA" + CHANNEL_FORMATS[dtype]
     assert_holds(dense, values)
+    values = random_bits(rng, (7, 149), dtype)
     flat = tp.tensor(values).dataToGPU(layout="buffer")
     assert flat.bufSize == read_buffer(flat.buffer).size == values.nbytes
     assert_holds(flat, values)
@@ -101,7 +102,7 @@ def test_dense_and_buffer_keep_every_bit(rng, dtype):
 @pytest.mark.parametrize("dtype", NARROW_DTYPES)
 @pytest.mark.parametrize(("layout", "channels"), [("unpacked", "R"), ("packed", "RGBA")])
 def test_unpacked_and_packed_keep_every_bit(rng, layout, channels, dtype):
-    values = random_bits(rng, (3, 11, 31), dtype)
+    values = texture_bits(rng, (3, 11, 31), dtype)
     data = tp.tensor(values).dataToGPU(layout=layout)
     assert exported(data).format == channels + CHANNEL_FORMATS[dtype]
     assert_holds(data, values)
@@ -211,7 +212,7 @@ def test_the_tail_is_zero_whatever_a_kernel_makes_of_padding():
     ],
 )
 def test_images_keep_every_bit(rng, dtype, depth, name, opaque):
-    values = random_bits(rng, (31, 37, *depth), dtype)
+    values = texture_bits(rng, (31, 37, *depth), dtype)
     data = tp.tensor(values).dataToGPU(layout="image")
     assert (exported(data).format, data.texShape) == (name, (31, 37))
     expected = values.reshape(31, 37, -1)

@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from support import DTYPE_OF_EACH_SIZE, assert_bits, core, numbered, random_bits, with_core
+from support import (
+    DTYPE_OF_EACH_SIZE,
+    assert_bits,
+    core,
+    numbered,
+    random_bits,
+    texture_bits,
+    with_core,
+)
 from support.gl_host import (
     exported,
     format_named,
@@ -35,7 +43,7 @@ MAKERS = {
 )
 def test_images_arrive_as_they_are(rng, name, kind):
     form = format_named(name)
-    values = random_bits(rng, (5, 7, form.channels), form.dtype)
+    values = texture_bits(rng, (5, 7, form.channels), form.dtype)
     if form.dtype.kind == "f":
         values = rng.standard_normal(values.shape).astype(form.dtype)
     image = MAKERS[kind](name, size=(5, 7))

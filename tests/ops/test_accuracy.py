@@ -16,7 +16,7 @@ import tensorpy as tp
 from benchmarks import accuracy
 
 # The cpu backend has NumPy's errors, not ours.
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.accuracy]
 
 IN_COMPLEX128 = ["divide", "reciprocal", "sqrt", "pow", "exp", "expm1", "log", "tanh"]
 COMPLEX_FUNCTIONS = [name for name in accuracy.FUNCTIONS if name not in accuracy.REAL_ONLY]

@@ -75,6 +75,14 @@ def random_bits(rng, shape, dtype):
     return np.frombuffer(bytearray(rng.bytes(count * dtype.itemsize)), dtype).reshape(shape)
 
 
+def texture_bits(rng, shape, dtype):
+    """Any bits that a texture is promised to keep: all but float16's signalling NaNs."""
+    values = random_bits(rng, shape, dtype)
+    if values.dtype == np.float16:
+        values.view("uint16")[np.isnan(values)] |= 0x200
+    return values
+
+
 def random_values(rng, shape, dtype="float32"):
     """Integers of the whole range, or floats of moderate size."""
     dtype = np.dtype(dtype)

@@ -33,6 +33,13 @@ static Limits query_limits(bool compute) {
   return limits;
 }
 
+/* Once several contexts have been busy together, zink 22.3 signals fences early. No probe can show
+ * a race, and a mapping that is made after the fence waits for itself. */
+static bool maps_persistently(const TpAdapter *adapter, bool es) {
+  return strncmp(adapter->name, "zink", 4) != 0 &&
+         epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage");
+}
+
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   TpLevel level = info->adapter.level;
   bool buffers = info->backend == TP_BACKEND_BUFFER;
@@ -54,8 +61,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .tries_own_division = tuning.runs_every_branch,
       .skips_branches = !tuning.runs_every_branch,
       .runs_on_caller = tuning.runs_on_caller,
-      .persistent_mapping = !min_limits && epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage"
-                                                                     : "GL_ARB_buffer_storage"),
+      .persistent_mapping = !min_limits && maps_persistently(&info->adapter, es),
       .timer_queries = !es && !info->adapter.software,
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),

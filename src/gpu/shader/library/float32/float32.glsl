@@ -27,7 +27,8 @@ uint sign_bit_f32(float x) { return floatBitsToUint(x) & F32_SIGN; }
 // The exponent field without its bias: -127 for zeros and subnormals, 128 for infinity and NaN.
 int exponent_f32(float x) { return int(magnitude_bits_f32(x) >> 23) - 127; }
 
-bool is_zero_f32(float x) { return magnitude_bits_f32(x) == 0u; }
+// With a visible zero, LLVM 22 compares floats, and subnormals then equal it.
+bool is_zero_f32(float x) { return magnitude_bits_f32(x) == hidden_zero; }
 bool is_negative_f32(float x) { return sign_bit_f32(x) != 0u; }
 bool signbit_f32(float x) { return is_negative_f32(x); }
 bool isnan_f32(float x) { return magnitude_bits_f32(x) > F32_INFINITY; }

@@ -28,7 +28,7 @@ uint sign_bit_f64(double x) { return unpackDouble2x32(x).y & F64_SIGN; }
 // The exponent field without its bias: -1023 for zeros and subnormals, 1024 for infinity and NaN.
 int exponent_f64(double x) { return int(magnitude_bits_f64(x).y >> 20) - 1023; }
 
-bool is_zero_f64(double x) { return magnitude_bits_f64(x) == uvec2(0u); }
+bool is_zero_f64(double x) { return magnitude_bits_f64(x) == uvec2(hidden_zero); }
 bool is_negative_f64(double x) { return sign_bit_f64(x) != 0u; }
 bool signbit_f64(double x) { return is_negative_f64(x); }
 bool is_subnormal_f64(double x) { return exponent_f64(x) == -1023 && !is_zero_f64(x); }
@@ -102,17 +102,21 @@ double nextafter_f64(double a, double b) {
 }
 
 // The rounding built-ins need not keep the sign of a zero.
-double trunc_f64(double x) { return copysign_f64(trunc(x), x); }
+// From 2^52 up, x is its own answer. There llvmpipe's roundEven moves odd integers, and Intel's
+// trunc makes NaN of infinities.
+double whole_or_f64(double x, double whole) {
+  return exponent_f64(x) < 52 ? copysign_f64(whole, x) : x;
+}
 
-// llvmpipe's roundEven moves odd integers above 2^52.
-double round_f64(double x) { return exponent_f64(x) < 52 ? copysign_f64(roundEven(x), x) : x; }
+double trunc_f64(double x) { return whole_or_f64(x, trunc(x)); }
+double round_f64(double x) { return whole_or_f64(x, roundEven(x)); }
 
 double floor_f64(double x) {
-  return copysign_f64(is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x), x);
+  return whole_or_f64(x, is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x));
 }
 
 double ceil_f64(double x) {
-  return copysign_f64(is_subnormal_f64(x) && !is_negative_f64(x) ? 1.0lf : ceil(x), x);
+  return whole_or_f64(x, is_subnormal_f64(x) && !is_negative_f64(x) ? 1.0lf : ceil(x));
 }
 
 // A magnitude as significand * 2^(exponent - 52), with the significand in [2^52, 2^53).

@@ -134,7 +134,7 @@ double floor_divide_f64(double a, double b) {
   bool opposite = is_negative_f64(a) != is_negative_f64(b);
   double quotient = divide_f64(subtract_f64(a, rest), b);
   quotient = add_f64(quotient, opposite && !is_zero_f64(rest) ? -1.0lf : 0.0lf);
-  double whole = floor(quotient);
+  double whole = floor_f64(quotient);
   whole += isfinite_f64(quotient) && quotient - whole > 0.5lf ? 1.0lf : 0.0lf;
   return opaque_bits_f64(magnitude_bits_f64(whole) | uvec2(0u, opposite ? F64_SIGN : 0u));
 }
