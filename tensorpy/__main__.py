@@ -17,6 +17,8 @@ from ._functions.arguments import MAX_ELEMENTS, MAX_RANK
 from ._functions.inspection import __array_namespace_info__
 from ._self_test import wrong_results
 from ._traps import find_traps
+from ._tuning.report import report
+from ._tuning.tune import tune
 
 
 def _show(label: str, text: str) -> None:
@@ -90,8 +92,7 @@ def _settings_faults() -> list[str]:
     return []
 
 
-def main() -> int:
-    argparse.ArgumentParser(prog="python -m tensorpy", description=__doc__).parse_args()
+def _check_devices() -> int:
     versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
     print(f"tensorpy in {os.path.dirname(__file__)}, {versions}")
     for name, value in sorted(os.environ.items()):
@@ -113,6 +114,26 @@ def main() -> int:
     for note in notes + traps + faults:
         print(f"\n{note}")
     return 0 if outcomes and all(outcomes) and not faults else 1
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tensorpy", description=__doc__)
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--tune",
+        action="store_true",
+        help="instead, time the kernels' forms on the default device for up to a minute, and keep "
+        "the fastest in the cache folder",
+    )
+    instead.add_argument(
+        "--report",
+        action="store_true",
+        help="add a short benchmark beside NumPy, and print it all as one block for a bug report",
+    )
+    arguments = parser.parse_args()
+    if arguments.tune:
+        return tune()
+    return report(_check_devices) if arguments.report else _check_devices()
 
 
 if __name__ == "__main__":

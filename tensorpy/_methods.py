@@ -27,6 +27,7 @@ from ._interop.gpudata import GPUData
 from ._protocols.dlpack import import_if_on_cuda
 from ._protocols.results import check_cast
 from ._snapshots import as_of_call
+from ._tuning.stored import find_tuning
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:
@@ -216,6 +217,7 @@ def install() -> None:
         item_at=as_of_call(_item_at),
         import_gpu_data=importing.to_tensor,
         import_foreign=import_if_on_cuda,
+        find_tuning=find_tuning,
         gpu_data_type=GPUData,
         numpy_equivalents=_equivalents.BY_NAME,
     )

@@ -12,6 +12,8 @@ import zlib
 # `with flags(...)` they also reach the threads and processes that tests start.
 os.environ["TENSORPY_CPU_FORWARD_THRESHOLD"] = "0"
 os.environ["TENSORPY_HOST_FALLBACK"] = "raise"
+# A stored tuning would change what is tested. Drivers keep their shaders here too, so it lasts.
+os.environ["XDG_CACHE_HOME"] = os.path.abspath(f"{__file__}/../../build/cache")
 
 import numpy as np
 import pytest

@@ -11,6 +11,7 @@ typedef struct {
   PyObject *item_at;         /* (tensor, index) */
   PyObject *import_gpu_data; /* (data, shape, dtype, device) */
   PyObject *import_foreign;  /* (values, device): a tensor if they are on a GPU, or else None */
+  PyObject *find_tuning;     /* (renderer, driver, level, backend): the choices, or else None */
   PyObject *gpu_data_type;
   PyObject *numpy_equivalents; /* a dict of the functions in primitives.c that NumPy lacks */
 } Callbacks;

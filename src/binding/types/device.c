@@ -1,11 +1,17 @@
 #include "binding/types/device.h"
 
 #include "binding/types/device_choice.h"
+#include "binding/types/device_tuning.h"
 #include "gpu/api/sharing.h"
 #include "graph/orphans.h"
 
 static TpLink all_devices = {&all_devices, &all_devices};
 static DeviceObject *default_device;
+
+static void discard_gpu(TpGpu *gpu) {
+  tp_gpu_close(gpu);
+  tp_gpu_release(gpu);
+}
 
 /* Takes over `gpu`, which is NULL for the cpu backend. */
 static DeviceObject *wrap_device(TpGpu *gpu) {
@@ -14,10 +20,20 @@ static DeviceObject *wrap_device(TpGpu *gpu) {
     tp_graph_init(&self->graph, gpu);
     tp_list_append(&all_devices, &self->link);
   } else if (gpu) {
-    tp_gpu_close(gpu);
-    tp_gpu_release(gpu);
+    discard_gpu(gpu);
   }
   return self;
+}
+
+/* Opens a GPU and gives it its stored tuning, before any other thread can reach it. */
+static TpGpu *open_tuned(TpGpu *open_gpu(const TpGpuOptions *), const TpGpuOptions *options) {
+  PyThreadState *thread = PyEval_SaveThread();
+  TpGpu *gpu = open_gpu(options);
+  PyEval_RestoreThread(thread);
+  if (!gpu) return (TpGpu *)tp_raise();
+  if (tp_apply_stored_tuning(gpu) == 0) return gpu;
+  discard_gpu(gpu);
+  return NULL;
 }
 
 static int warn_of_software(const TpGpu *gpu) {
@@ -40,10 +56,8 @@ static DeviceObject *open_device(PyObject *which, const char *backend_name,
   if (backend < 0) return NULL;
   if (backend == TP_BACKEND_CPU) return wrap_device(NULL);
   if (tp_parse_adapter(which, &options.adapter) < 0) return NULL;
-  PyThreadState *thread = PyEval_SaveThread();
-  TpGpu *gpu = tp_gpu_open(&options);
-  PyEval_RestoreThread(thread);
-  if (!gpu) return (DeviceObject *)tp_raise();
+  TpGpu *gpu = open_tuned(tp_gpu_open, &options);
+  if (!gpu) return NULL;
   DeviceObject *self = wrap_device(gpu);
   if (self && options.adapter < 0 && warn_of_software(gpu) < 0) Py_CLEAR(self);
   return self;
@@ -81,10 +95,8 @@ static PyObject *device_from_current_context(PyTypeObject *type, PyObject *args,
     return PyErr_Format(PyExc_ValueError, "the cpu backend cannot share with a GL context");
   DeviceObject *self = find_sharing_device(options.backend);
   if (self) return Py_NewRef(self);
-  PyThreadState *thread = PyEval_SaveThread();
-  TpGpu *gpu = tp_gpu_open_shared(&options);
-  PyEval_RestoreThread(thread);
-  if (!gpu) return tp_raise();
+  TpGpu *gpu = open_tuned(tp_gpu_open_shared, &options);
+  if (!gpu) return NULL;
   /* Opening lets other threads run, and one may have got there first. */
   DeviceObject *earlier = (DeviceObject *)Py_XNewRef(find_sharing_device(options.backend));
   self = wrap_device(gpu);
@@ -314,7 +326,15 @@ static PyObject *get_default_device(PyObject *module, PyObject *unused) {
   return (PyObject *)tp_device_resolve("default_device", NULL);
 }
 
+static PyObject *tuning_of(PyObject *module, PyObject *args) {
+  DeviceObject *device = NULL;
+  if (!PyArg_ParseTuple(args, "O!:tuning_of", tp_binding.device_type, &device)) return NULL;
+  if (device->graph.gpu) return tp_describe_tuning(device->graph.gpu);
+  return PyErr_Format(PyExc_ValueError, "the cpu backend runs no kernels");
+}
+
 static PyMethodDef functions[] = {
+    {"tuning_of", tuning_of, METH_VARARGS},
     {"default_device", get_default_device, METH_NOARGS,
      "default_device()\n--\n\nThe device on which new tensors are made. Opens it if need be."},
     {"set_default_device", set_default_device, METH_O,

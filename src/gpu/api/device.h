@@ -45,6 +45,13 @@ typedef struct {
   bool min_limits;
 } TpGpuOptions;
 
+/* The choices that `python -m tensorpy --tune` makes. gpu/platform/caps.h describes them, and
+ * tensorpy/_tuning/stored.py lists the values that the kernels are right for. */
+typedef struct {
+  bool prefer_fragment, shared_memory, reduces_in_one_kernel;
+  int layer_width, group_size, matmul_blocks;
+} TpChoices;
+
 typedef struct {
   int64_t live_bytes, pooled_bytes, peak_bytes;
 } TpMemory;
@@ -70,6 +77,10 @@ typedef struct {
 int tp_gpu_list_adapters(TpAdapter adapters[TP_MAX_ADAPTERS]);
 /* Blocks. */
 TpGpu *tp_gpu_open(const TpGpuOptions *options);
+/* Replaces the driver's default choices, as far as the device allows. For a device that has just
+ * been opened, and has no storages. Blocks. */
+int tp_gpu_set_choices(TpGpu *gpu, TpChoices choices);
+TpChoices tp_gpu_choices(const TpGpu *gpu);
 /* Finishes the queued work and frees the device's memory. Blocks; may be called again. */
 void tp_gpu_close(TpGpu *gpu);
 /* Makes queued kernels fail instead of running, for when nobody is left to read their results. */

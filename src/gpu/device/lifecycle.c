@@ -191,6 +191,17 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
   return NULL;
 }
 
+static int set_choices(TpGpu *gpu, void *choices) {
+  tp_caps_set_choices(&gpu->caps, gpu->info.backend, *(TpChoices *)choices);
+  return 0;
+}
+
+int tp_gpu_set_choices(TpGpu *gpu, TpChoices choices) {
+  return tp_gpu_call(gpu, set_choices, &choices);
+}
+
+TpChoices tp_gpu_choices(const TpGpu *gpu) { return tp_caps_choices(&gpu->caps); }
+
 void tp_gpu_close(TpGpu *gpu) {
   if (tp_fork_happened()) return;
   Device *device = device_of(gpu);

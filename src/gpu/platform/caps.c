@@ -40,6 +40,26 @@ static bool maps_persistently(const TpAdapter *adapter, bool es) {
          epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage");
 }
 
+void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices) {
+  caps->prefer_fragment =
+      !caps->compute || (choices.prefer_fragment && backend != TP_BACKEND_BUFFER);
+  caps->shared_memory = caps->compute && choices.shared_memory;
+  caps->reduces_in_one_kernel = caps->shared_memory && choices.reduces_in_one_kernel;
+  /* A draw fills one layer only. */
+  caps->layer_width = caps->prefer_fragment ? 0 : choices.layer_width;
+  caps->group_size = caps->max_invocations >= choices.group_size ? choices.group_size : 128;
+  caps->matmul_blocks = choices.matmul_blocks;
+}
+
+TpChoices tp_caps_choices(const TpCaps *caps) {
+  return (TpChoices){.prefer_fragment = caps->prefer_fragment,
+                     .shared_memory = caps->shared_memory,
+                     .reduces_in_one_kernel = caps->reduces_in_one_kernel,
+                     .layer_width = caps->layer_width,
+                     .group_size = caps->group_size,
+                     .matmul_blocks = caps->matmul_blocks};
+}
+
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   TpLevel level = info->adapter.level;
   bool buffers = info->backend == TP_BACKEND_BUFFER;
@@ -56,8 +76,6 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .es = es,
       .gl_version = epoxy_gl_version(),
       .compute = compute,
-      .prefer_fragment = !compute || (tuning.prefer_fragment && !buffers),
-      .shared_memory = compute && tuning.shared_memory,
       .tries_own_division = tuning.runs_every_branch,
       .skips_branches = !tuning.runs_every_branch,
       .runs_on_caller = tuning.runs_on_caller,
@@ -66,18 +84,22 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
       .overlaps_reads = tuning.overlaps_reads,
-      .reduces_in_one_kernel = compute && tuning.reduces_in_one_kernel,
-      .layer_width = compute ? tuning.layer_width : 0,
       .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
       .shared_bytes = limits.shared_bytes,
       .multiprocessors = epoxy_has_gl_extension("GL_NV_shader_thread_group")
                              ? (int)get_integer(GL_SM_COUNT_NV)
                              : 0,
-      .group_size = limits.invocations >= tuning.group_size ? tuning.group_size : 128,
-      .matmul_blocks = tuning.matmul_blocks,
+      .max_invocations = (int)limits.invocations,
       .work_per_submission = (int64_t)1 << tuning.log2_work_per_submission,
   };
+  tp_caps_set_choices(caps, info->backend,
+                      (TpChoices){.prefer_fragment = tuning.prefer_fragment,
+                                  .shared_memory = tuning.shared_memory,
+                                  .reduces_in_one_kernel = tuning.reduces_in_one_kernel,
+                                  .layer_width = tuning.layer_width,
+                                  .group_size = tuning.group_size,
+                                  .matmul_blocks = tuning.matmul_blocks});
   /* Storage textures have power-of-two widths. */
   int64_t width = (int64_t)1 << tp_log2_down(limits.texture_side);
   info->has_scattered_stores = compute;

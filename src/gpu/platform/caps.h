@@ -22,6 +22,7 @@ typedef struct {
   bool runs_on_caller;     /* sharing is faster when run on the caller's thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
   int64_t shared_bytes;    /* of a workgroup */
+  int max_invocations;     /* of a workgroup */
   int multiprocessors;     /* or 0 if the driver does not say */
   int group_size;          /* invocations in a workgroup */
   int matmul_blocks;       /* of 4x4 results that one invocation may keep in registers: 1, 2 or 4 */
@@ -35,5 +36,8 @@ typedef struct {
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);
 /* What is known of doubles without a probe. */
 TpDoubles tp_caps_doubles(const TpAdapter *adapter);
+/* Takes these choices, but for those that the level, the backend or another choice rules out. */
+void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices);
+TpChoices tp_caps_choices(const TpCaps *caps);
 
 #endif

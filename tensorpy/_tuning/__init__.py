@@ -1,0 +1,1 @@
+"""The choices that a device times for itself, and the file that keeps them."""
