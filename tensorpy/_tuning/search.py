@@ -154,8 +154,8 @@ class Search:
         return " ".join(f"{name}={new}" for name, new, old in pairs if new != old)
 
     def _drop(self, choices: Choices, error: Exception) -> None:
-        # A compiler's message goes on to list the shader.
-        reason, _, _ = str(error).partition("\n")
+        # The second line has a compiler's first complaint.
+        reason = " ".join(str(error).splitlines()[:2])
         self._tell(f"{self._label(choices)}: DROPPED ({reason})")
 
     def _take(self, step: _Step) -> None:
