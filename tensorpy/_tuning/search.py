@@ -36,11 +36,17 @@ def _each(name: str, *values: int) -> list[dict[str, Any]]:
 # The group size comes after the tile, since only the largest tile needs the larger group. Wide
 # layers come first, so that they win a tie: narrow ones may be padded.
 _STEPS = [
-    _Step(_each("shared_memory", True, False), ["transpose", "row sums", "sort", "matmul"]),
+    _Step(
+        [
+            {"prefer_fragment": False, "shared_memory": True},
+            {"prefer_fragment": False, "shared_memory": False},
+            {"prefer_fragment": True},
+        ],
+        ["row sums", "transpose", "sort", "matmul", "elementwise"],
+    ),
     _Step(_each("matmul_blocks", 4, 2, 1), ["matmul", "convolution"]),
     _Step(
-        [{"prefer_fragment": False, "layer_width": width} for width in (0, 64, 16, 4)]
-        + _each("prefer_fragment", True),
+        [{"prefer_fragment": False, "layer_width": width} for width in (0, 64, 16, 4)],
         ["elementwise", "transpose", "row sums", "column sums", "matmul"],
     ),
     _Step(_each("reduces_in_one_kernel", True, False), ["sum"]),

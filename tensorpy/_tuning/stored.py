@@ -39,7 +39,7 @@ class Choices(NamedTuple):
         return " ".join(f"{name}={value}" for name, value in self._asdict().items())
 
 
-# The kernels are right for every combination of these. No other value may reach the engine.
+# No other value may reach the engine, which rules out the combinations that it cannot run.
 ALLOWED: dict[str, tuple[int, ...]] = {
     "prefer_fragment": (False, True),
     "shared_memory": (False, True),

@@ -8,6 +8,7 @@ import re
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tensorpy as tp
@@ -159,15 +160,15 @@ def test_an_interrupted_store_leaves_the_old_file_alone(cache, monkeypatch):
     assert opened_tuning()[1] == cache.other
 
 
+AS_FRAGMENTS = {"shared_memory": False, "reduces_in_one_kernel": False, "layer_width": 0}
+
+
 @pytest.mark.parametrize(
     ("settings", "narrowed"),
     [
-        ({}, {"layer_width": 0}),
+        ({}, AS_FRAGMENTS),
         ({"BACKEND": "buffer"}, {"prefer_fragment": False}),
-        (
-            {"LEVEL": "es30"},
-            {"shared_memory": 0, "reduces_in_one_kernel": 0, "layer_width": 0, "group_size": 128},
-        ),
+        ({"LEVEL": "es30"}, AS_FRAGMENTS | {"group_size": 128}),
     ],
 )
 def test_a_device_takes_only_what_it_can_do(monkeypatch, settings, narrowed):
@@ -177,12 +178,20 @@ def test_a_device_takes_only_what_it_can_do(monkeypatch, settings, narrowed):
     assert opened_tuning(lambda: open_with(wanted))[1] == wanted._replace(**narrowed)
 
 
+@pytest.mark.broad
+def test_a_file_that_asks_for_fragments_and_shared_memory_sorts_rightly(cache, rng):
+    store(cache.key, Choices(True, True, True, 4, 256, 4))
+    values = rng.standard_normal((3, 4501)).astype("float16")
+    with contextlib.closing(tp.Device()) as device:
+        assert (tp.sort(tp.tensor(values, device=device)).dataSync() == np.sort(values)).all()
+
+
 def covering_choices():
     """Every pair of allowed values that can be in effect together is in one of these."""
     possible = [
         choices
         for choices in itertools.starmap(Choices, itertools.product(*stored.ALLOWED.values()))
-        if not (choices.prefer_fragment and choices.layer_width)
+        if not (choices.prefer_fragment and (choices.layer_width or choices.shared_memory))
         and choices.shared_memory >= choices.reduces_in_one_kernel
     ]
     pairs = {choices: set(itertools.combinations(enumerate(choices), 2)) for choices in possible}

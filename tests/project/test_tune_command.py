@@ -138,7 +138,7 @@ def test_defaults_that_are_wrong_store_nothing(imitation, run, tmp_path):
 
 
 def test_a_slow_device_keeps_the_winners_so_far(imitation, run):
-    imitation.seconds_each = 0.2
+    imitation.seconds_each = 0.1
     status, out, _ = run("--tune")
     assert status == 0
     assert imitation.now < 60
@@ -168,7 +168,7 @@ def test_an_interruption_stores_nothing(imitation, run, tmp_path):
 
 
 def test_a_terminal_gets_a_progress_bar(imitation, run, monkeypatch):
-    imitation.seconds_each = 0.1
+    imitation.seconds_each = 0.07
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     _, out, err = run("--tune")
     assert re.search(r"\[ {20}\] sizing elementwise.*\[#{10,} *\] layer_width", err)

@@ -43,7 +43,8 @@ static bool maps_persistently(const TpAdapter *adapter, bool es) {
 void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices) {
   caps->prefer_fragment =
       !caps->compute || (choices.prefer_fragment && backend != TP_BACKEND_BUFFER);
-  caps->shared_memory = caps->compute && choices.shared_memory;
+  /* The kernels that share memory keep their scratch in buffers, which a draw cannot fill. */
+  caps->shared_memory = !caps->prefer_fragment && choices.shared_memory;
   caps->reduces_in_one_kernel = caps->shared_memory && choices.reduces_in_one_kernel;
   /* A draw fills one layer only. */
   caps->layer_width = caps->prefer_fragment ? 0 : choices.layer_width;
