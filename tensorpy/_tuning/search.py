@@ -20,6 +20,9 @@ _ROUNDS = 6
 _MARGIN = 1.03
 # To be so many times slower is no noise, and the rest of the race would only cost time.
 _CLEAR_LOSS = 4.0
+# No GPU that needs small submissions streams so fast. A race would not find those that do: they
+# run large ones faster too, until one is too large.
+_LARGE_BYTES_PER_SECOND = 100e9
 # A shader that does not compile is a DeviceError.
 FAILURES = (WrongValuesError, DeviceError, MemoryError, NotImplementedError)
 
@@ -44,15 +47,15 @@ _STEPS = [
         ],
         ["row sums", "transpose", "sort", "matmul", "elementwise"],
     ),
-    _Step(_each("matmul_blocks", 4, 2, 1), ["matmul", "convolution"]),
+    _Step(_each("matmul_blocks", 4, 2, 1), ["matmul", "convolution", "fft"]),
     _Step(
-        [{"prefer_fragment": False, "layer_width": width} for width in (0, 64, 16, 4)],
-        ["elementwise", "transpose", "row sums", "column sums", "matmul"],
+        _each("group_size", 256, 128),
+        ["elementwise", "row sums", "cumsum", "sort", "softmax", "fft", "matmul"],
     ),
     _Step(_each("reduces_in_one_kernel", True, False), ["sum"]),
     _Step(
-        _each("group_size", 256, 128),
-        ["elementwise", "row sums", "cumsum", "sort", "softmax", "matmul"],
+        [{"prefer_fragment": False, "layer_width": width} for width in (0, 64, 16, 4)],
+        ["elementwise", "transpose", "row sums", "column sums", "matmul"],
     ),
 ]
 
@@ -90,24 +93,50 @@ class Search:
         self.key, self.defaults = self._best.key, self._best.choices
         # Only choices that have given the right values for every workload get here.
         self.winners: Choices | None = None
-        self._tried = {self.defaults}
+        self._tried: set[Choices] = set()
 
     def run(self) -> bool:
         """Whether every choice had its turn. Raises one of FAILURES if the defaults fail."""
         had_turns = False
         with self._devices, contextlib.suppress(_OutOfTimeError):
-            for name in WORKLOADS:
-                self._begin(f"sizing {name}")
-                self._sized[name] = size_for(name, self._best.device)
-                self._load(self._best, name)
-                empty_cache()
-            self.winners = self.defaults
+            if not self._starts_with_large_submissions():
+                self._start_from(self._best)
             # One choice can change which value of another is best.
             for _ in range(2):
                 for step in _STEPS:
                     self._take(step)
                 had_turns = True
         return had_turns
+
+    def _start_from(self, candidate: _Candidate) -> None:
+        for name in WORKLOADS:
+            self._begin(f"sizing {name}")
+            self._sized[name] = size_for(name, candidate.device)
+            self._load(candidate, name)
+            empty_cache()
+        self._tried.add(candidate.choices)
+        self._best, self.winners = candidate, candidate.choices
+
+    def _starts_with_large_submissions(self) -> bool:
+        """This comes first, because small ones would distort a large GPU's sizes and races."""
+        if self.defaults.large_submissions:
+            return False
+        self._begin("timing memory")
+        sized = size_for("elementwise", self._best.device)
+        tensors = sized.upload(self._best.device)
+        rate = 2 * tensors[0].nbytes / min(sized.seconds(tensors) for _ in range(_ROUNDS))
+        is_large = rate >= _LARGE_BYTES_PER_SECOND
+        self._tell(f"large_submissions={is_large}: memory streams at {rate / 1e9:.1f} GB/s")
+        if not is_large:
+            return False
+        candidate = self._open(self.defaults._replace(large_submissions=True))
+        try:
+            self._start_from(candidate)
+        except FAILURES as error:
+            self._drop(candidate.choices, error)
+            candidate.device.close()
+            return False
+        return True
 
     def _open(self, choices: Choices | None) -> _Candidate:
         candidate = _Candidate(choices)

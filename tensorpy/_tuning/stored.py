@@ -34,6 +34,7 @@ class Choices(NamedTuple):
     layer_width: int
     group_size: int
     matmul_blocks: int
+    large_submissions: bool = False
 
     def __str__(self) -> str:
         return " ".join(f"{name}={value}" for name, value in self._asdict().items())
@@ -47,6 +48,7 @@ ALLOWED: dict[str, tuple[int, ...]] = {
     "layer_width": (0, 4, 8, 16, 32, 64),
     "group_size": (128, 256),
     "matmul_blocks": (1, 2, 4),
+    "large_submissions": (False, True),
 }
 
 # While this is set, it stands in for the file.

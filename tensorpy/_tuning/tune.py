@@ -38,7 +38,7 @@ def _search_and_store() -> int:
         search = Search(_show_progress, lambda line: _tell(f"  {line}"))
         _tell(f"Tuning {', '.join(search.key)}")
         _tell(f"Defaults: {search.defaults}")
-        _tell("Each candidate's time, over that of the best before it:")
+        _tell("In brackets, a candidate's times over those of the best before it:")
         is_complete = search.run()
     except (*FAILURES, ValueError) as error:
         return _fail(f"Cannot tune this device: {error}")

@@ -82,7 +82,7 @@ WORKLOADS = {
     "cumsum": Workload(np.cumsum, _vector, 2**17),
     "sort": Workload(np.sort, _vector, 2**14, 2**23),
     "softmax": Workload(_softmax, _rows_of(1000), 2**16, 2**24, tolerance=1e-5),
-    "fft": Workload(np.fft.fft, _rows_of(512), 2**14, 2**23, tolerance=1e-5),
+    "fft": Workload(np.fft.fft, _rows_of(4096), 2**14, 2**23, tolerance=1e-5),
     "matmul": Workload(lambda a, b: a @ b, _factors, 2**22, 2**36),
     "convolution": Workload(_convolve, _images, 2**14, 2**23),
 }

@@ -174,7 +174,7 @@ AS_FRAGMENTS = {"shared_memory": False, "reduces_in_one_kernel": False, "layer_w
 def test_a_device_takes_only_what_it_can_do(monkeypatch, settings, narrowed):
     for name, value in ({"BACKEND": "texture", "LEVEL": "gl"} | settings).items():
         monkeypatch.setenv(f"TENSORPY_{name}", value)
-    wanted = Choices(True, True, True, 16, 256, 2)
+    wanted = Choices(True, True, True, 16, 256, 2, True)
     assert opened_tuning(lambda: open_with(wanted))[1] == wanted._replace(**narrowed)
 
 

@@ -24,6 +24,7 @@ class Imitation:
 
     def __init__(self):
         self.now = self.seconds_each = 0
+        self.longest = 1
         self.fault = lambda name, choices, result: result
 
     def workload(self, name):
@@ -37,14 +38,14 @@ class Imitation:
     def seconds(self, tensors):
         self.now += self.seconds_each
         choices = stored.tuning_of(tensors[0].device)[1]._asdict()
-        return 0.5 ** sum(choices[name] == value for name, value in LIKED.items())
+        return self.longest * 0.5 ** sum(choices[name] == value for name, value in LIKED.items())
 
 
 @pytest.fixture
 def imitation(monkeypatch, tmp_path, device):
     imitated = Imitation()
     settings = {"TENSORPY_LEVEL": "gl", "TENSORPY_BACKEND": "texture", "XDG_CACHE_HOME": tmp_path}
-    for name, value in settings.items():
+    for name, value in (settings | {"_TENSORPY_GENERIC_TUNING": "unmeasured"}).items():
         monkeypatch.setenv(name, str(value))
     for name in workloads.WORKLOADS:
         monkeypatch.setitem(workloads.WORKLOADS, name, imitated.workload(name))
@@ -105,6 +106,19 @@ def test_the_fastest_choices_are_stored(imitation, run, tmp_path):
     assert choices_of_a_new_device() == DEFAULTS._replace(**LIKED)
     (path,) = (tmp_path / "tensorpy").iterdir()
     assert f"Winners: {DEFAULTS._replace(**LIKED)}\nStored in {path}." in out
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_fast_gpu_gets_large_submissions(imitation, run, is_right):
+    imitation.longest = 1e-9
+    imitation.fault = lambda name, choices, result: (
+        result if is_right or not choices.large_submissions else result + 1
+    )
+    status, out, _ = run("--tune")
+    assert status == 0
+    assert ("large_submissions=True: DROPPED" not in out) == is_right
+    assert choices_of_a_new_device() == DEFAULTS._replace(**LIKED, large_submissions=is_right)
 
 
 def reject(result):
@@ -171,7 +185,7 @@ def test_a_terminal_gets_a_progress_bar(imitation, run, monkeypatch):
     imitation.seconds_each = 0.07
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     _, out, err = run("--tune")
-    assert re.search(r"\[ {20}\] sizing elementwise.*\[#{10,} *\] layer_width", err)
+    assert re.search(r"\[ {20}\] timing memory.*\[#{10,} *\] group_size", err)
     assert err.endswith("\r\x1b[K")
     assert "\r" not in out
 

@@ -18,13 +18,14 @@ static PyObject *key_of(const TpGpu *gpu) {
 
 static int apply_choices(TpGpu *gpu, PyObject *values) {
   TpChoices choices;
-  int fragment = 0, shared = 0, one_kernel = 0;
-  if (!PyArg_ParseTuple(values, "pppiii:find_tuning", &fragment, &shared, &one_kernel,
-                        &choices.layer_width, &choices.group_size, &choices.matmul_blocks))
+  int fragment = 0, shared = 0, one_kernel = 0, large = 0;
+  if (!PyArg_ParseTuple(values, "pppiiip:find_tuning", &fragment, &shared, &one_kernel,
+                        &choices.layer_width, &choices.group_size, &choices.matmul_blocks, &large))
     return -1;
   choices.prefer_fragment = fragment;
   choices.shared_memory = shared;
   choices.reduces_in_one_kernel = one_kernel;
+  choices.large_submissions = large;
   return TP_BLOCKING(tp_gpu_set_choices(gpu, choices));
 }
 
@@ -41,7 +42,8 @@ static PyObject *boolean(bool value) { return value ? Py_True : Py_False; }
 
 PyObject *tp_describe_tuning(const TpGpu *gpu) {
   TpChoices choices = tp_gpu_choices(gpu);
-  return Py_BuildValue("N(OOOiii)", key_of(gpu), boolean(choices.prefer_fragment),
+  return Py_BuildValue("N(OOOiiiO)", key_of(gpu), boolean(choices.prefer_fragment),
                        boolean(choices.shared_memory), boolean(choices.reduces_in_one_kernel),
-                       choices.layer_width, choices.group_size, choices.matmul_blocks);
+                       choices.layer_width, choices.group_size, choices.matmul_blocks,
+                       boolean(choices.large_submissions));
 }

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
   bool prefer_fragment, shared_memory, reduces_in_one_kernel;
   int layer_width, group_size, matmul_blocks;
+  bool large_submissions; /* lifts the bounds that small GPUs need; false leaves the default */
 } TpChoices;
 
 typedef struct {

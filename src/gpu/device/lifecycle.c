@@ -192,7 +192,7 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
 }
 
 static int set_choices(TpGpu *gpu, void *choices) {
-  tp_caps_set_choices(&gpu->caps, gpu->info.backend, *(TpChoices *)choices);
+  tp_caps_set_choices(&gpu->caps, &gpu->info, *(TpChoices *)choices);
   return 0;
 }
 

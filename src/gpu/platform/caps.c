@@ -40,9 +40,17 @@ static bool maps_persistently(const TpAdapter *adapter, bool es) {
          epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage");
 }
 
-void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices) {
+/* The work of a submission that a large GPU finishes in milliseconds. */
+static const int64_t large_submission = (int64_t)1 << 37;
+
+/* A long submission resets these GPUs, and one with many groups exhausts their memory. */
+static bool needs_small_submissions(const TpAdapter *adapter) {
+  return strstr(adapter->name, "Mali") || strstr(adapter->name, "V3D");
+}
+
+void tp_caps_set_choices(TpCaps *caps, const TpGpuInfo *info, TpChoices choices) {
   caps->prefer_fragment =
-      !caps->compute || (choices.prefer_fragment && backend != TP_BACKEND_BUFFER);
+      !caps->compute || (choices.prefer_fragment && info->backend != TP_BACKEND_BUFFER);
   /* The kernels that share memory keep their scratch in buffers, which a draw cannot fill. */
   caps->shared_memory = !caps->prefer_fragment && choices.shared_memory;
   caps->reduces_in_one_kernel = caps->shared_memory && choices.reduces_in_one_kernel;
@@ -50,6 +58,9 @@ void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices) {
   caps->layer_width = caps->prefer_fragment ? 0 : choices.layer_width;
   caps->group_size = caps->max_invocations >= choices.group_size ? choices.group_size : 128;
   caps->matmul_blocks = choices.matmul_blocks;
+  if (choices.large_submissions && !needs_small_submissions(&info->adapter)) {
+    caps->work_per_submission = large_submission;
+  }
 }
 
 TpChoices tp_caps_choices(const TpCaps *caps) {
@@ -58,7 +69,8 @@ TpChoices tp_caps_choices(const TpCaps *caps) {
                      .reduces_in_one_kernel = caps->reduces_in_one_kernel,
                      .layer_width = caps->layer_width,
                      .group_size = caps->group_size,
-                     .matmul_blocks = caps->matmul_blocks};
+                     .matmul_blocks = caps->matmul_blocks,
+                     .large_submissions = caps->work_per_submission >= large_submission};
 }
 
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
@@ -94,7 +106,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .max_invocations = (int)limits.invocations,
       .work_per_submission = (int64_t)1 << tuning.log2_work_per_submission,
   };
-  tp_caps_set_choices(caps, info->backend,
+  tp_caps_set_choices(caps, info,
                       (TpChoices){.prefer_fragment = tuning.prefer_fragment,
                                   .shared_memory = tuning.shared_memory,
                                   .reduces_in_one_kernel = tuning.reduces_in_one_kernel,

@@ -36,8 +36,8 @@ typedef struct {
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);
 /* What is known of doubles without a probe. */
 TpDoubles tp_caps_doubles(const TpAdapter *adapter);
-/* Takes these choices, but for those that the level, the backend or another choice rules out. */
-void tp_caps_set_choices(TpCaps *caps, TpBackend backend, TpChoices choices);
+/* Takes these choices, but for those that the device or another choice rules out. */
+void tp_caps_set_choices(TpCaps *caps, const TpGpuInfo *info, TpChoices choices);
 TpChoices tp_caps_choices(const TpCaps *caps);
 
 #endif
