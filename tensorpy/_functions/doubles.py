@@ -28,7 +28,7 @@ def _compute(*steps: Tensor) -> None:
 
     Fused, the steps make shaders that llvmpipe takes minutes to compile.
     """
-    _core.synchronize(*steps)
+    _core.start(*steps)
 
 
 def _emulated(x: Tensor) -> "_Emulated":

@@ -59,13 +59,18 @@ static int on_tensor(PyObject *object, int (*action)(Call *, TpNode *)) {
   return tp_call_end_status(&call, status);
 }
 
-static PyObject *synchronize(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  if (count == 0) return on_each_device(finish_device);
+static PyObject *start(PyObject *module, PyObject *const *args, Py_ssize_t count) {
   for (Py_ssize_t i = 0; i < count; i++)
     if (on_tensor(args[i], start_node) < 0) return NULL;
-  for (Py_ssize_t i = 0; i < count; i++)
-    if (on_tensor(args[i], finish_node) < 0) return NULL;
   Py_RETURN_NONE;
+}
+
+static PyObject *synchronize(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  if (count == 0) return on_each_device(finish_device);
+  PyObject *result = start(module, args, count);
+  for (Py_ssize_t i = 0; result && i < count; i++)
+    if (on_tensor(args[i], finish_node) < 0) Py_CLEAR(result);
+  return result;
 }
 
 static PyObject *memory(PyObject *module, PyObject *args, PyObject *keywords) {
@@ -100,6 +105,8 @@ static PyMethodDef functions[] = {
     {"synchronize", TP_METHOD(synchronize), METH_FASTCALL,
      "synchronize(*tensors)\n--\n\nCompute these tensors, or with none all that are pending, and "
      "wait for the device."},
+    {"start", TP_METHOD(start), METH_FASTCALL,
+     "start(*tensors)\n--\n\nQueue the kernels of these tensors, without waiting for them."},
     {"memory", TP_METHOD(memory), METH_VARARGS | METH_KEYWORDS,
      "memory(device=None)\n--\n\nReport the tensors and GPU memory of a device."},
     {"empty_cache", empty_cache, METH_NOARGS,
