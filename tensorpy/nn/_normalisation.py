@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor
-from .._functions.dtypes import astype
-from ._operands import as_tensors, check_fits, real_dtypes
+from ._operands import as_tensors, check_fits, in_dtype, real_dtypes
 
 __all__ = ["batch_norm", "layer_norm", "log_softmax", "softmax"]
 
@@ -38,10 +37,10 @@ def _over_exponentials(op: str, values: ArrayLike, axis: Axes) -> Tensor:
     result, working = real_dtypes(op, x)
     axes = _parse_axes(op, x, axis)
     if x.size == 0:
-        return astype(x, result)
-    x = astype(x, working, copy=False)
+        return x.astype(result)
+    x = in_dtype(x, working)
     rows = _core.normalise(op, x) if _has_row_kernel(x, axes) else _compose_softmax(op, x, axes)
-    return astype(rows, result, copy=False)
+    return in_dtype(rows, result)
 
 
 def _has_row_kernel(x: Tensor, axes: tuple[int, ...]) -> bool:
@@ -73,15 +72,15 @@ def layer_norm(
     axes = _parse_axes("layer_norm", x, axis)
     _check_parameters("layer_norm", x, epsilon, scale=scale, bias=bias)
     if x.size == 0:
-        return astype(x, result)
-    x = astype(x, working, copy=False)
+        return x.astype(result)
+    x = in_dtype(x, working)
     if not _has_row_kernel(x, axes):
         rows = _scaled(_standardised(x, axes, epsilon), scale, bias)
     elif scale is not None and bias is not None and scale.shape == bias.shape == x.shape[-1:]:
         rows = _core.normalise("layer_norm", x, epsilon, scale, bias)
     else:
         rows = _scaled(_core.normalise("layer_norm", x, epsilon), scale, bias)
-    return astype(rows, result, copy=False)
+    return in_dtype(rows, result)
 
 
 def _standardised(x: Tensor, axes: tuple[int, ...], epsilon: float) -> Tensor:
@@ -106,10 +105,10 @@ def batch_norm(
     _check_parameters(
         "batch_norm", x, epsilon, mean=mean, variance=variance, scale=scale, bias=bias
     )
-    deviation = _core.sqrt(astype(variance, working, copy=False) + epsilon)
+    deviation = _core.sqrt(in_dtype(variance, working) + epsilon)
     factor = (1 if scale is None else scale) / deviation
-    centred = astype(x, working, copy=False) - mean
-    return astype(_scaled(centred, factor, bias), result, copy=False)
+    centred = in_dtype(x, working) - mean
+    return in_dtype(_scaled(centred, factor, bias), result)
 
 
 def _scaled(x: Tensor, scale: Tensor | None, bias: Tensor | None) -> Tensor:
@@ -118,6 +117,9 @@ def _scaled(x: Tensor, scale: Tensor | None, bias: Tensor | None) -> Tensor:
 
 
 def _parse_axes(op: str, x: Tensor, axis: Axes) -> tuple[int, ...]:
+    # The default, for which NumPy's parser would take a tenth of a small layer's time.
+    if type(axis) is int and axis == -1 and x.ndim:
+        return (x.ndim - 1,)
     try:
         return normalize_axis_tuple(axis, x.ndim)
     except np.exceptions.AxisError:

@@ -30,6 +30,10 @@ def real_dtypes(op: str, *operands: Tensor | None) -> tuple[np.dtype[Any], np.dt
     return result, float32 if result == float16 else result
 
 
+def in_dtype(x: Tensor, dtype: np.dtype[Any]) -> Tensor:
+    return x if x.dtype is dtype else asarray(x, dtype)
+
+
 def check_fits(op: str, name: str, parameter: Tensor | None, shape: tuple[int, ...]) -> None:
     """Fails unless the parameter broadcasts to the shape without growing it."""
     own = () if parameter is None else parameter.shape

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor
-from .._functions.dtypes import astype
 from ._normalisation import attention_weights
-from ._operands import as_tensors, check_fits, real_dtypes
+from ._operands import as_tensors, check_fits, in_dtype, real_dtypes
 
 __all__ = ["attention"]
 
@@ -39,7 +38,7 @@ def attention(
             mask = _core.asarray(given_mask.astype(working), device=query.device)
     leading = _leading_axes(query, key, value)
     check_fits("attention", "mask", mask, (*leading, query.shape[-2], key.shape[-2]))
-    query, key, value = (astype(x, working, copy=False) for x in (query, key, value))
+    query, key, value = (in_dtype(x, working) for x in (query, key, value))
     scores = query @ key.mT
     scores = scores * (1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale)
     if mask is not None:
@@ -47,7 +46,7 @@ def attention(
     if causal:
         queries, keys = (_core.counter(length, scores.device) for length in scores.shape[-2:])
         scores = _masked(scores, queries[:, None] >= keys)
-    return astype(attention_weights(scores) @ value, result, copy=False)
+    return in_dtype(attention_weights(scores) @ value, result)
 
 
 def _masked(scores: Tensor, mask: Tensor) -> Tensor:
@@ -57,7 +56,7 @@ def _masked(scores: Tensor, mask: Tensor) -> Tensor:
         raise TypeError(
             f"attention: mask must be bool (true to attend) or float (added), not {mask.dtype}"
         )
-    return scores + astype(mask, scores.dtype, copy=False)
+    return scores + in_dtype(mask, scores.dtype)
 
 
 def _leading_axes(query: Tensor, key: Tensor, value: Tensor) -> tuple[int, ...]:
