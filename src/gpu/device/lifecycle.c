@@ -181,6 +181,7 @@ TpGpu *tp_gpu_open_shared(const TpGpuOptions *options) {
             "no EGL or GLX context is current on this thread; make one current first");
     return NULL;
   }
+  if (tp_context_check_host(&host) < 0) return NULL;
   TpGpu *gpu = open_gpu(options, &host);
   if (!gpu || !host.glx) return gpu;
   tp_refs_add(&gpu->refs);

@@ -15,9 +15,15 @@
 
 const char *const tp_level_names[TP_LEVEL_BEST] = {"es30", "es31", "gl"};
 
+/* One of the two is set. A listed device's driver is not started until it is opened. */
+typedef struct {
+  EGLDeviceEXT listed;
+  EGLDisplay display;
+} Candidate;
+
 typedef struct {
   int count;
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
+  Candidate devices[TP_MAX_ADAPTERS];
   TpAdapter adapters[TP_MAX_ADAPTERS];
   TpFailure *failure; /* of a probe on another thread */
 } AdapterList;
@@ -30,8 +36,39 @@ static bool lists_extension(const char *extensions, const char *name) {
   return false;
 }
 
+/* From ANGLE's extensions, which libepoxy's headers lack. */
+enum {
+  PLATFORM_ANGLE = 0x3202,
+  ANGLE_TYPE = 0x3203,
+  ANGLE_TYPE_VULKAN = 0x3450,
+  ANGLE_NATIVE_PLATFORM = 0x348F,
+};
+
+static bool starts(EGLDisplay display) {
+  /* All users of a device share its display, so it is never terminated. */
+  return display != EGL_NO_DISPLAY && eglInitialize(display, NULL, NULL);
+}
+
+/* For a driver that lists no devices, such as Arm's libmali or ANGLE. These displays are ways to
+ * one GPU, so only the first that starts is taken. */
+static EGLDisplay find_unlisted_display(const char *client) {
+  static const EGLint vulkan[] = {ANGLE_TYPE, ANGLE_TYPE_VULKAN, ANGLE_NATIVE_PLATFORM,
+                                  EGL_PLATFORM_SURFACELESS_MESA, EGL_NONE};
+  EGLDisplay display = EGL_NO_DISPLAY;
+  /* ANGLE's other displays run on libEGL.so.1, which is ANGLE itself here, and deadlock. */
+  if (lists_extension(client, "EGL_ANGLE_platform_angle")) {
+    display = eglGetPlatformDisplayEXT(PLATFORM_ANGLE, NULL, vulkan);
+    return starts(display) ? display : EGL_NO_DISPLAY;
+  }
+  if (lists_extension(client, "EGL_MESA_platform_surfaceless"))
+    display = eglGetPlatformDisplayEXT(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
+  if (starts(display)) return display;
+  display = eglGetDisplay(EGL_DEFAULT_DISPLAY);
+  return starts(display) ? display : EGL_NO_DISPLAY;
+}
+
 /* Every device that EGL lists, whether or not it works, with Mesa's software device last. */
-static int find_devices(EGLDeviceEXT devices[TP_MAX_ADAPTERS]) {
+static int find_devices(Candidate devices[TP_MAX_ADAPTERS]) {
   if (!epoxy_has_egl())
     return tp_fail(TP_ERROR_DEVICE, "libEGL.so.1 could not be loaded: " INSTALL_HINT);
   const char *client = eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
@@ -40,23 +77,26 @@ static int find_devices(EGLDeviceEXT devices[TP_MAX_ADAPTERS]) {
   if (lists_extension(client, "EGL_EXT_platform_device") &&
       lists_extension(client, "EGL_EXT_device_base"))
     eglQueryDevicesEXT(TP_MAX_ADAPTERS, listed, &count);
-  if (count == 0)
+  if (count == 0) {
+    devices[0] = (Candidate){.display = find_unlisted_display(client)};
+    if (devices[0].display != EGL_NO_DISPLAY) return 1;
     return tp_fail(TP_ERROR_DEVICE, "no EGL driver was found: " INSTALL_HINT LOADING_HINT);
+  }
   int placed = 0;
   for (int software = 0; software < 2; software++)
     for (int i = 0; i < count; i++)
       if (lists_extension(eglQueryDeviceStringEXT(listed[i], EGL_EXTENSIONS),
                           "EGL_MESA_device_software") == software)
-        devices[placed++] = listed[i];
+        devices[placed++] = (Candidate){.listed = listed[i]};
   return placed;
 }
 
-static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
-                        TpAdapter *adapter) {
+static bool open_device(Candidate device, TpLevel wanted, TpContext *context, TpAdapter *adapter) {
   static const int versions[TP_LEVEL_BEST] = {30, 31, 43};
-  /* All users of a device share its display, so it is never terminated. */
-  EGLDisplay display = eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device, NULL);
-  if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL)) return false;
+  EGLDisplay display = device.listed
+                           ? eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device.listed, NULL)
+                           : device.display;
+  if (!starts(display)) return false;
   for (int level = TP_LEVEL_GL; level >= TP_LEVEL_ES30; level--) {
     if (wanted != TP_LEVEL_BEST && (TpLevel)level != wanted) continue;
     *context =
@@ -72,7 +112,7 @@ static bool open_device(EGLDeviceEXT device, TpLevel wanted, TpContext *context,
 
 /* Replaces this thread's current context. */
 static int probe_adapters(AdapterList *list) {
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
+  Candidate devices[TP_MAX_ADAPTERS];
   int count = find_devices(devices);
   int hardware = 0;
   list->count = 0;
@@ -127,7 +167,7 @@ static int open_listed(int index, TpLevel level, TpContext *context, TpAdapter *
 }
 
 static int open_first(TpLevel level, TpContext *context, TpAdapter *adapter) {
-  EGLDeviceEXT devices[TP_MAX_ADAPTERS];
+  Candidate devices[TP_MAX_ADAPTERS];
   int count = find_devices(devices);
   if (count < 0) return -1;
   int software = -1;

@@ -35,15 +35,8 @@ bool tp_context_current_egl(TpBinding *binding) {
 
 TpBinding tp_context_current(void) {
   TpBinding binding = {0};
-  if (!tp_context_current_egl(&binding))
-    return tp_glx_is_current() ? tp_glx_current() : (TpBinding){0};
-  TpContext *context = &binding.context;
-  EGLint config_id = 0, found = 0;
-  eglQueryContext(context->display, context->handle, EGL_CONFIG_ID, &config_id);
-  if (!epoxy_has_egl_extension(context->display, "EGL_KHR_no_config_context"))
-    eglChooseConfig(context->display, (EGLint[]){EGL_CONFIG_ID, config_id, EGL_NONE},
-                    &context->config, 1, &found);
-  return binding;
+  if (tp_context_current_egl(&binding)) return binding;
+  return tp_glx_is_current() ? tp_glx_current() : (TpBinding){0};
 }
 
 static void release_current(void) {
@@ -61,6 +54,7 @@ bool tp_context_bind(const TpBinding *binding) {
   if (context->glx) return tp_glx_bind(binding);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the surfaces came from EGL as pointers.
   EGLSurface draw = (EGLSurface)binding->draw, read = (EGLSurface)binding->read;
+  if (!draw) draw = read = context->surface;
   return eglBindAPI(context->es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) &&
          eglMakeCurrent(context->display, draw, read, context->handle) &&
          (!binding->egl_api || eglBindAPI(binding->egl_api));
@@ -77,9 +71,24 @@ static void look_up_functions(void) {
 #undef LOOK_UP
 }
 
-static void *create_egl(const TpContext *context, void *share) {
+/* Nothing is drawn to a surface, so a config and a surface are made only if the driver insists. */
+static bool prepare_surface(TpContext *context) {
+  EGLDisplay display = context->display;
+  bool needs_surface = !epoxy_has_egl_extension(display, "EGL_KHR_surfaceless_context");
+  context->config = context->surface = NULL;
+  if (!needs_surface && epoxy_has_egl_extension(display, "EGL_KHR_no_config_context")) return true;
+  EGLint wanted[] = {EGL_RENDERABLE_TYPE, context->es ? EGL_OPENGL_ES3_BIT : EGL_OPENGL_BIT,
+                     EGL_SURFACE_TYPE, needs_surface ? EGL_PBUFFER_BIT : 0, EGL_NONE};
+  EGLint found = 0, size[] = {EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
+  if (!eglChooseConfig(display, wanted, &context->config, 1, &found) || found == 0) return false;
+  if (needs_surface) context->surface = eglCreatePbufferSurface(display, context->config, size);
+  return !needs_surface || context->surface;
+}
+
+static void *create_egl(TpContext *context, void *share) {
   static TpOnce once = TP_ONCE_INIT;
   tp_once(&once, look_up_functions);
+  if (!prepare_surface(context)) return NULL;
   EGLint attributes[9] = {EGL_CONTEXT_MAJOR_VERSION, context->version / 10,
                           EGL_CONTEXT_MINOR_VERSION, context->version % 10};
   EGLint *next = attributes + 4;
@@ -98,6 +107,7 @@ static void *create_egl(const TpContext *context, void *share) {
                      ? eglCreateContext(context->display, context->config, share, attributes)
                      : NULL;
   eglBindAPI(api);
+  if (!handle && context->surface) eglDestroySurface(context->display, context->surface);
   return handle;
 }
 
@@ -119,12 +129,23 @@ void tp_context_destroy(const TpContext *context) {
     tp_glx_destroy(context);
   else
     eglDestroyContext(context->display, context->handle);
+  if (context->surface) eglDestroySurface(context->display, context->surface);
 }
 
 void tp_context_close(const TpContext *context) {
   release_current();
   if (context->handle) tp_context_destroy(context);
   if (!context->glx) eglReleaseThread();
+}
+
+/* A layer such as zink, ANGLE or D3D12 has the name of the driver under it in its own, and lavapipe
+ * calls itself llvmpipe. */
+static bool is_software(const char *renderer) {
+  static const char *const names[] = {"llvmpipe", "softpipe", "SwiftShader",
+                                      "Microsoft Basic Render"};
+  for (int i = 0; i < TP_COUNT_OF(names); i++)
+    if (strstr(renderer, names[i])) return true;
+  return false;
 }
 
 bool tp_context_try(TpContext *context, void *share, TpLevel level, TpAdapter *described) {
@@ -137,13 +158,23 @@ bool tp_context_try(TpContext *context, void *share, TpLevel level, TpAdapter *d
   snprintf(described->name, sizeof described->name, "%s", (const char *)glGetString(GL_RENDERER));
   snprintf(described->driver, sizeof described->driver, "%s",
            (const char *)glGetString(GL_VERSION));
-  described->software = strstr(described->name, "llvmpipe") || strstr(described->name, "softpipe");
+  described->software = is_software(described->name);
   return true;
+}
+
+int tp_context_check_host(const TpContext *host) {
+  if (host->es) return 0;
+  if (!api_loads(host))
+    return tp_fail(TP_ERROR_DEVICE, "neither libOpenGL.so.0 nor libGL.so.1 could be loaded");
+  if (epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_ARB_sync")) return 0;
+  return tp_fail(TP_ERROR_DEVICE, "the current context has no fences, which sharing needs: it must "
+                                  "offer OpenGL 3.2 or GL_ARB_sync");
 }
 
 int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *context,
                            TpAdapter *described) {
-  /* NVIDIA shares only within an API. Desktop 3.3 has all that level es30 uses. */
+  /* NVIDIA shares only within an API, so the host's comes first. Desktop 3.3 has all that level
+   * es30 uses. Mesa's desktop GL stops at 3.1 on a Raspberry Pi or a Mali, but shares with ES. */
   static const struct {
     bool es;
     int version;
@@ -155,8 +186,9 @@ int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *cont
   for (int i = 0; i < TP_COUNT_OF(choices); i++) {
     /* Querying the application's context for its robustness could leave a GL error there, so every
      * combination is tried. */
-    for (int robustness = 0; robustness < 4 && choices[i].es == host->es; robustness++) {
+    for (int robustness = 0; robustness < 4 && (choices[i].es || !host->es); robustness++) {
       *context = *host;
+      context->es = choices[i].es;
       context->version = choices[i].version;
       context->lose_on_reset = robustness & 1;
       context->robust_access = robustness & 2;
@@ -167,6 +199,6 @@ int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *cont
   return tp_fail(
       TP_ERROR_DEVICE,
       "the driver would not make an %s context that shares with the current one; it must "
-      "offer that version, and the current context must not be a no-error one",
-      host->es ? "OpenGL ES 3.0" : "OpenGL 3.3");
+      "offer one, and the current context must not be a no-error one",
+      host->es ? "OpenGL ES 3.0" : "OpenGL 3.3 or OpenGL ES 3.0");
 }

@@ -10,6 +10,7 @@ typedef struct {
   void *display, *config, *handle;
   int version;                       /* 43 for 4.3 */
   bool lose_on_reset, robust_access; /* contexts share only if they agree on these */
+  void *surface;                     /* its own, if EGL cannot make it current without one */
 } TpContext;
 
 /* What is current on a thread. With no context, `context.handle` is NULL. */
@@ -22,11 +23,11 @@ typedef struct {
 /* Whether this thread has any context. Quicker than tp_context_current(). */
 bool tp_context_is_current(void);
 TpBinding tp_context_current(void);
-/* Like tp_context_current(), but fills in only what tp_context_bind() needs. False unless the
- * current context is an EGL one that has not been destroyed. */
+/* False unless the current context is an EGL one that has not been destroyed. */
 bool tp_context_current_egl(TpBinding *binding);
 bool tp_context_bind(const TpBinding *binding);
-/* Fills in `context->handle`; the other fields say what to make. `share` may be NULL. */
+/* Fills in the handle, and under EGL the config and the surface; the other fields say what to make.
+ * `share` may be NULL. */
 bool tp_context_create(TpContext *context, void *share);
 /* False once anyone has terminated its display, which all users of a device share. */
 bool tp_context_is_alive(const TpContext *context);
@@ -34,9 +35,12 @@ void tp_context_destroy(const TpContext *context);
 /* Releases `context`, which is current on this thread, and destroys it if it has a handle. */
 void tp_context_close(const TpContext *context);
 
+/* Fails unless `host`, which is current, has the functions that sharing calls in it. */
+int tp_context_check_host(const TpContext *host);
+
 /* The next three functions create a context, make it current on this thread, and describe it. */
 int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described);
-/* `level` is only a ceiling, since the API must be that of `host`, the application's context. */
+/* `level` is only a ceiling, since what can share with the application's `host` decides. */
 int tp_context_open_shared(const TpContext *host, TpLevel level, TpContext *context,
                            TpAdapter *described);
 /* Makes the context that the fields describe, if the driver can. */
