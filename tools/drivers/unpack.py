@@ -150,8 +150,9 @@ def python(architecture: str) -> Path:
     """A program that runs Python on `system(architecture)`, under qemu for arm64.
 
     It is its own `sys.executable`, so the interpreters that tests start run the same way. Start it
-    in ROOT to import tensorpy. It reads two variables, each a list with colons:
-    DRIVER_LIBRARY_PATH, folders to search first, and DRIVER_PRELOAD, libraries to preload.
+    in ROOT to import tensorpy. It reads three variables, each a list with colons:
+    DRIVER_LIBRARY_PATH, folders to search first; DRIVER_PRELOAD, libraries to preload; and
+    DRIVER_VULKAN, the manifests of Vulkan drivers to use in place of lavapipe.
     """
     usr, lib = system(architecture) / "usr", libraries(architecture)
     if architecture == "arm64":
@@ -176,8 +177,8 @@ def python(architecture: str) -> Path:
         "LIBGL_DRIVERS_PATH": lib / "dri",
         "GBM_BACKENDS_PATH": lib / "gbm",
         "DRIRC_CONFIGDIR": usr / "share/drirc.d",
-        "VK_DRIVER_FILES": next(usr.glob("share/vulkan/icd.d/lvp_icd*.json")),
     }
+    lavapipe = shlex.quote(str(next(usr.glob("share/vulkan/icd.d/lvp_icd*.json"))))
     # Debian links BLAS and LAPACK into place only when they are installed.
     search = shlex.quote(f"{lib}:{lib / 'blas'}:{lib / 'lapack'}")
     command = [
@@ -187,6 +188,7 @@ def python(architecture: str) -> Path:
         shlex.join(["--argv0", str(program), str(interpreter)]),
     ]
     exports = [f"export {name}={shlex.quote(str(value))}" for name, value in variables.items()]
+    exports.append(f"export VK_DRIVER_FILES=${{DRIVER_VULKAN:-{lavapipe}}}")
     script = ["#!/bin/sh", *exports, f'exec {" ".join(command)} "$@"']
     replace_text(program, "\n".join(script) + "\n", 0o755)
     return program
