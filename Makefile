@@ -6,6 +6,7 @@
 #   make test       the quick tests, and their core on other configurations   ARGS="-k matmul"
 #   make test-ci    the broad tests too
 #   make test-all   the slow tests too, more configurations and the sanitizers; downloads models
+#   make test-drivers   other drivers and aarch64, with no GPU; downloads them   ARGS="zink angle"
 #   make dist       an sdist and a wheel, in dist/;  make test-dist installs and tries them
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
 #   make lint       check the Python and the C;  make format rewrites them
@@ -27,7 +28,7 @@ BUILT := build/built
 endif
 
 .PHONY: demo classify embed test test-ci test-all bench build clean system system-test
-.PHONY: dist test-dist lint lint-python lint-c format
+.PHONY: test-drivers system-drivers dist test-dist lint lint-python lint-c format
 .NOTPARALLEL:
 # Or make would try to build the folder `library` from `library.c`.
 .SUFFIXES:
@@ -46,6 +47,9 @@ test-ci: system-test .venv/has-test build
 
 test-all: system-test .venv/has-test .venv/has-models .venv/has-references build test-dist
 	$(BIN)/python tools/run_tests.py --all $(ARGS)
+
+test-drivers: system-drivers .venv/has-test build
+	$(BIN)/python tools/drivers/run.py $(ARGS)
 
 dist: system .venv/has-dist
 	$(BIN)/python tools/make_dist.py
@@ -88,6 +92,9 @@ system:
 
 system-test:
 	@tools/install_system_packages.sh test "$(or $(wildcard $(BIN)/python),$(PYTHON))"
+
+system-drivers:
+	@tools/install_system_packages.sh drivers "$(or $(wildcard $(BIN)/python),$(PYTHON))"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -8,8 +8,8 @@ fail() {
 }
 
 case "${1:-}" in
-build | test) purpose=$1 ;;
-*) fail "usage: $0 build|test [PYTHON]" ;;
+build | test | drivers) purpose=$1 ;;
+*) fail "usage: $0 build|test|drivers [PYTHON]" ;;
 esac
 python=${2:-python3}
 missing=""
@@ -81,7 +81,12 @@ else
     need libgles2 "the OpenGL ES library" has_library libGLESv2.so.2
 fi
 
-if [ "$purpose" = test ]; then
+if [ "$purpose" = drivers ]; then
+    need gcc-aarch64-linux-gnu "a C compiler for aarch64" has_program aarch64-linux-gnu-gcc
+    need_debian_packages libc6-dev-arm64-cross
+fi
+
+if [ "$purpose" != build ]; then
     need xvfb "Xvfb and xvfb-run" has_program xvfb-run
     need xauth "xauth" has_program xauth
     if is_debian; then

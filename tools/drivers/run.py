@@ -1,0 +1,148 @@
+"""Tests tensorpy on the drivers that execute without a GPU, and compiles for those that cannot."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+import compilers
+import unpack
+
+# A driver may hang, and this is several times what the longest step takes on two cores.
+STEP_SECONDS = 3600
+QUICK_CORE = ["-m", "core and not broad and not thorough"]
+ACCURACY_FILE = "tests/ops/test_accuracy.py"
+CORE = [*QUICK_CORE, f"--ignore={ACCURACY_FILE}"]
+ACCURACY = ["-m", "not thorough", ACCURACY_FILE]
+COLUMNS = ["driver", "version", "self-test", "core", "accuracy", "compilation"]
+
+
+def zink() -> dict[str, str]:
+    names = {"GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
+    return names | {"LIBGL_ALWAYS_SOFTWARE": "1"}
+
+
+def angle() -> dict[str, str]:
+    """Chromium's ANGLE, as the only EGL. Later versions than this suite's have it linked in."""
+    packages = ["chromium-common", "libxnvctrl0"]
+    lib = unpack.unpack("angle", "bookworm", "amd64", packages, dependencies=False) / "usr" / "lib"
+    for name, version in {"libEGL.so": 1, "libGLESv2.so": 2}.items():
+        link = lib / "chromium" / f"{name}.{version}"
+        if not link.is_symlink():
+            link.symlink_to(name)
+    return {"DRIVER_LIBRARY_PATH": f"{lib / 'chromium'}:{lib / unpack.TRIPLETS['amd64']}"}
+
+
+def swiftshader() -> dict[str, str]:
+    manifest = unpack.FOLDER / "angle/usr/lib/chromium/vk_swiftshader_icd.json"
+    return angle() | {"DRIVER_VULKAN": str(manifest)}
+
+
+class Driver(NamedTuple):
+    renderer: str  # a pattern for its name, since EGL quietly falls back to another driver
+    architecture: str
+    variables: Callable[[], dict[str, str]]
+    suites: dict[str, list[str]]  # pytest's arguments, by column
+
+
+DRIVERS = {
+    "llvmpipe": Driver("llvmpipe", "amd64", dict, {"core": CORE, "accuracy": ACCURACY}),
+    "zink": Driver("zink.*llvmpipe", "amd64", zink, {"core": CORE, "accuracy": ACCURACY}),
+    # The tests of interop make their host's context on a listed device, and ANGLE lists none.
+    "angle": Driver(
+        "ANGLE.*llvmpipe",
+        "amd64",
+        angle,
+        {"core": [*CORE, "--ignore=tests/interop"], "accuracy": ACCURACY},
+    ),
+    # Some shaders take it over 20 s to compile.
+    "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, {}),
+    # Under qemu each shader takes seconds.
+    "aarch64": Driver(
+        "llvmpipe",
+        "arm64",
+        dict,
+        {
+            "core": [*QUICK_CORE, "tests/ops/test_matmul.py", "tests/ops/test_sorting.py"],
+            "accuracy": [*QUICK_CORE, ACCURACY_FILE],
+        },
+    ),
+}
+
+
+def run_step(driver: Driver, *arguments: str) -> tuple[bool, str]:
+    """Whether Python succeeded on the driver, and what it printed, which is shown if it did not."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("TENSORPY_", "_TENSORPY_", "DRIVER_"))
+    }
+    # Mesa would list the machine's GPUs too. The threads of NumPy's BLAS spin after each call.
+    settings = {"LIBGL_ALWAYS_SOFTWARE": "1", "OPENBLAS_NUM_THREADS": "1"}
+    process = subprocess.run(
+        ["timeout", str(STEP_SECONDS), unpack.python(driver.architecture), *arguments],
+        cwd=unpack.ROOT,
+        env=inherited | settings | driver.variables(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if process.returncode:
+        print(f"{process.stdout}It ended with status {process.returncode}.", flush=True)
+    return process.returncode == 0, process.stdout
+
+
+def execute(driver: Driver, self_test_only: bool) -> dict[str, str]:
+    """The driver's row of the table."""
+    passed, report = run_step(driver, "-m", "tensorpy")
+    found = re.search(rf"^0: {driver.renderer}.*\n +driver +(.*)", report, re.MULTILINE)
+    if not found:
+        print(report if passed else "", flush=True)
+        return {"self-test": "FAILED: the driver did not open"}
+    print(found[0], flush=True)
+    row = {"version": found[1], "self-test": "passed" if passed else "FAILED"}
+    for column, arguments in {} if self_test_only else driver.suites.items():
+        passed, report = run_step(driver, "-m", "pytest", "-q", *arguments)
+        totals = report.strip().rpartition("\n")[2]
+        print(f"  {column:<11}{totals}", flush=True)
+        counts = ", ".join(re.findall(r"\d+ (?:passed|failed|skipped|errors?)", totals))
+        row[column] = counts if passed else f"FAILED: {counts or 'no report'}"
+    return row
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    lines = [COLUMNS, *([row.get(column, "-") for column in COLUMNS] for row in rows)]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    print()
+    for cells in lines:
+        print("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def main() -> None:
+    known = [*DRIVERS, *compilers.DRIVERS]
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("drivers", nargs="*", help=f"all by default: {' '.join(known)}")
+    parser.add_argument("--self-test", action="store_true", help="leave out the pytest suites")
+    options = parser.parse_args()
+    if unknown := [name for name in options.drivers if name not in known]:
+        parser.error(f"there is no driver {unknown[0]!r}; choose from {' '.join(known)}")
+    rows = []
+    for name in options.drivers or known:
+        if name in DRIVERS:
+            print(name, flush=True)
+            row = execute(DRIVERS[name], options.self_test)
+        else:
+            row = {"compilation": "passed" if compilers.check(name) else "FAILED"}
+        rows.append({"driver": name} | row)
+    print_table(rows)
+    if failed := [row["driver"] for row in rows if "FAILED" in "".join(row.values())]:
+        sys.exit(f"Failed on: {'  '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
