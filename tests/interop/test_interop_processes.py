@@ -51,6 +51,40 @@ def test_a_driver_without_compute_shaders(kind, variables, version):
     assert run(code, **variables).startswith(f"es30 {version}")
 
 
+# As Mesa is on a Raspberry Pi or a Mali.
+DESKTOP_31 = {"MESA_GL_VERSION_OVERRIDE": "3.1", "MESA_GLSL_VERSION_OVERRIDE": "140"}
+SHARING_THROUGH_ES = """
+    assert ctypes.string_at(gl.GetString(gl.VERSION)).startswith(b"3.1")
+    with tp.Device.from_current_context() as device:
+        assert device.level == "es31" and device is tp.Device.from_current_context()
+        exchange_everything()
+        with device.gl_context():
+            assert is_es()
+            exchange_everything()
+    assert not is_es() and gl.GetError() == gl.NO_ERROR
+"""
+OLD_HOST = """
+    CONTEXT_ATTRIBUTES["any version"] = []
+    Host("any version").make_current()
+"""
+
+
+@pytest.mark.mesa
+def test_a_desktop_31_host_shares_with_an_es_context():
+    assert run(OLD_HOST, SHARING_THROUGH_ES, "print('done')", **DESKTOP_31) == "done"
+
+
+@pytest.mark.broad
+@pytest.mark.mesa
+def test_a_host_without_fences_is_refused():
+    code = """
+        with pytest.raises(tp.DeviceError, match="no fences.*OpenGL 3.2 or GL_ARB_sync"):
+            tp.Device.from_current_context()
+        print("done")
+    """
+    assert run(OLD_HOST, code, MESA_EXTENSION_OVERRIDE="-GL_ARB_sync", **DESKTOP_31) == "done"
+
+
 def test_a_process_may_end_with_everything_alive():
     code = """
         Host().make_current()
@@ -86,7 +120,7 @@ def x_display():
 
 @pytest.fixture
 def run_in_window(x_display):
-    def run_code(code, hints="CONTEXT_VERSION_MAJOR=3, CONTEXT_VERSION_MINOR=3"):
+    def run_code(code, hints="CONTEXT_VERSION_MAJOR=3, CONTEXT_VERSION_MINOR=3", **settings):
         opening = f"""
             import glfw
             from OpenGL import GLX
@@ -106,7 +140,7 @@ def run_in_window(x_display):
             window = open_window()
         """
         variables = {"DISPLAY": x_display, "WAYLAND_DISPLAY": None, "PYOPENGL_PLATFORM": "glx"}
-        assert run(opening, code, "print('done')", **variables) == "done"
+        assert run(opening, code, "print('done')", **variables, **settings) == "done"
 
     return run_code
 
@@ -139,6 +173,12 @@ def test_a_glx_window_as_the_host(run_in_window, kind):
         glfw.swap_buffers(window)
     """
     run_in_window(code, WINDOW_HINTS[kind])
+
+
+@pytest.mark.broad
+@pytest.mark.mesa
+def test_a_desktop_31_window_shares_with_an_es_context(run_in_window):
+    run_in_window(SHARING_THROUGH_ES, "", **DESKTOP_31)
 
 
 @pytest.mark.broad

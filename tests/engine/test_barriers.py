@@ -1,0 +1,103 @@
+"""GL orders a shader's stores after nothing, so they need a barrier after any use of the object.
+
+Software drivers hide the race, so these tests count the barriers.
+"""
+
+import numpy as np
+import pytest
+from support import assert_bits, numbered
+from support.gl_host import make_texture
+
+import tensorpy as tp
+
+pytestmark = pytest.mark.gpu
+
+VALUES = numbered(1024)
+
+
+@pytest.fixture(params=["texture", "buffer"])
+def storing(request, faults, monkeypatch):
+    """The default device runs compute shaders, as hardware does."""
+    monkeypatch.setenv("_TENSORPY_GENERIC_TUNING", "1")
+    device = tp.Device(backend=request.param, level="gl")
+    with device:
+        yield device
+    device.close()
+
+
+def computed(tensor):
+    tp.synchronize(tensor)
+    return tensor
+
+
+def barriers_in(faults, work):
+    tp.synchronize()
+    before = faults.store_barriers
+    kept = work()
+    tp.synchronize()
+    return faults.store_barriers - before, kept
+
+
+def settled(count):
+    """Uploaded tensors, with a barrier between their uploads and whatever comes next."""
+    tensors = [tp.tensor(VALUES) for _ in range(count)]
+    computed(computed(tp.tensor(VALUES) + 1) + 1)
+    tp.synchronize()
+    tp.empty_cache()
+    return tensors
+
+
+def test_independent_kernels_and_transfers_have_no_barrier_between_them(faults, storing):
+    a, b, c = settled(3)
+
+    def work():
+        first = computed(a + 1)
+        uploaded = tp.tensor(VALUES)
+        second = computed(uploaded + 1)
+        b.dataSync()
+        return first, uploaded, second, computed(c + 1)
+
+    count, (first, *_) = barriers_in(faults, work)
+    assert count == 0
+    assert barriers_in(faults, lambda: computed(first + 1))[0] == 1
+
+
+@pytest.mark.parametrize("layout", ["buffer", "image"])
+def test_a_store_waits_for_an_export_of_the_recycled_object(faults, storing, layout):
+    # With three channels, an image is exported by copies.
+    pixels = tp.tensor(numbered(11, 31, 3))
+    (a,) = settled(1)
+    pixels.dataToGPU(layout=layout).dispose()
+    del pixels
+    count, result = barriers_in(faults, lambda: computed(a + 1))
+    assert count == 1
+    assert_bits(result, VALUES + 1)
+
+
+def test_a_store_waits_for_an_upload_to_the_recycled_object(faults, storing):
+    (a,) = settled(1)
+    computed(tp.tensor(VALUES))
+    assert barriers_in(faults, lambda: computed(a + 1))[0] == 1
+
+
+def test_a_store_does_not_wait_for_a_download_that_has_arrived(faults, storing):
+    a, b = settled(2)
+    b.dataSync()
+    del b
+    assert barriers_in(faults, lambda: computed(a + 1))[0] == 0
+
+
+def test_an_export_waits_for_an_import_of_the_same_texture(faults, storing):
+    old, new = numbered(4, 8, 4, dtype="uint8"), np.full((4, 8, 4), 7, "uint8")
+    with storing.gl_context():
+        image = make_texture("RGBA8", old)
+        replacement = tp.tensor(new)
+        settled(0)
+        imported = tp.tensor(image.data())
+        count, _ = barriers_in(
+            faults, lambda: replacement.dataToGPU(layout="image", out=image.data())
+        )
+        # The other one follows the store, for the host's sake.
+        assert count == 2
+        assert_bits(image.read(), new)
+    assert_bits(imported, old)
