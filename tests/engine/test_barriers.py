@@ -67,7 +67,7 @@ def test_a_store_waits_for_an_export_of_the_recycled_object(faults, storing, lay
     # With three channels, an image is exported by copies.
     pixels = tp.tensor(numbered(11, 31, 3))
     (a,) = settled(1)
-    pixels.dataToGPU(layout=layout).dispose()
+    pixels.dataToGPU(layout=layout).tensorRef.dispose()
     del pixels
     count, result = barriers_in(faults, lambda: computed(a + 1))
     assert count == 1

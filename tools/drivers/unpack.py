@@ -177,6 +177,8 @@ def python(architecture: str) -> Path:
         "LIBGL_DRIVERS_PATH": lib / "dri",
         "GBM_BACKENDS_PATH": lib / "gbm",
         "DRIRC_CONFIGDIR": usr / "share/drirc.d",
+        # Two versions of Mesa that share a cache resize its mapped index under each other.
+        "MESA_SHADER_CACHE_DIR": environment / "shader-cache",
     }
     lavapipe = shlex.quote(str(next(usr.glob("share/vulkan/icd.d/lvp_icd*.json"))))
     # Debian links BLAS and LAPACK into place only when they are installed.
