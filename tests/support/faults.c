@@ -29,7 +29,7 @@ atomic_long reset_sets_errors;  /* a lost context gives GL_CONTEXT_LOST */
 atomic_long reset_stops_fences; /* its fences are never reached */
 atomic_long refuses_robustness;
 atomic_long holding_fences; /* none is reached */
-atomic_long holding, held; /* kernels block in the driver; so many are blocked */
+atomic_long holding, held;  /* kernels block in the driver; so many are blocked */
 atomic_long live_blocks, live_objects, live_programs, gpu_bytes, peak_gpu_bytes;
 atomic_long unflushed, submissions; /* flushes that followed a kernel */
 atomic_long store_barriers;         /* barriers that later stores wait at */

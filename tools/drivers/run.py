@@ -12,11 +12,18 @@ import compilers
 import unpack
 
 # A driver may hang, and this is several times what the longest step takes on two cores.
-STEP_SECONDS = 3600
-QUICK_CORE = ["-m", "core and not broad and not thorough"]
-ACCURACY_FILE = "tests/ops/test_accuracy.py"
-CORE = [*QUICK_CORE, f"--ignore={ACCURACY_FILE}"]
-ACCURACY = ["-m", "not thorough", ACCURACY_FILE]
+TIME_LIMIT = ["timeout", "--foreground", "1h"]
+CORE = ["-m", "core and not broad and not thorough"]
+ACCURACY = ["-m", "accuracy and not thorough"]
+# Chromium builds ANGLE without the lock that lets contexts which share be used on several threads.
+# The tests of interop also make their host's context on a listed device, and ANGLE lists none.
+WITHOUT_SHARING = [
+    "--ignore=tests/interop",
+    "--deselect=tests/failures/test_threads.py::"
+    "test_threads_compute_read_write_and_free_shared_tensors",
+]
+# Under qemu each shader takes a second or two, and only NumPy and pytest are unpacked.
+EMULATED_FILES = [f"tests/ops/test_{name}.py" for name in ("matmul", "reductions", "sorting")]
 COLUMNS = ["driver", "version", "self-test", "core", "accuracy", "compilation"]
 
 
@@ -51,24 +58,19 @@ class Driver(NamedTuple):
 DRIVERS = {
     "llvmpipe": Driver("llvmpipe", "amd64", dict, {"core": CORE, "accuracy": ACCURACY}),
     "zink": Driver("zink.*llvmpipe", "amd64", zink, {"core": CORE, "accuracy": ACCURACY}),
-    # The tests of interop make their host's context on a listed device, and ANGLE lists none.
     "angle": Driver(
         "ANGLE.*llvmpipe",
         "amd64",
         angle,
-        {"core": [*CORE, "--ignore=tests/interop"], "accuracy": ACCURACY},
+        {"core": [*CORE, *WITHOUT_SHARING], "accuracy": ACCURACY},
     ),
     # Some shaders take it over 20 s to compile.
     "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, {}),
-    # Under qemu each shader takes seconds.
     "aarch64": Driver(
         "llvmpipe",
         "arm64",
         dict,
-        {
-            "core": [*QUICK_CORE, "tests/ops/test_matmul.py", "tests/ops/test_sorting.py"],
-            "accuracy": [*QUICK_CORE, ACCURACY_FILE],
-        },
+        {"core": [*CORE, *EMULATED_FILES], "accuracy": [*ACCURACY, "tests/ops/test_accuracy.py"]},
     ),
 }
 
@@ -80,10 +82,10 @@ def run_step(driver: Driver, *arguments: str) -> tuple[bool, str]:
         for name, value in os.environ.items()
         if not name.startswith(("TENSORPY_", "_TENSORPY_", "DRIVER_"))
     }
-    # Mesa would list the machine's GPUs too. The threads of NumPy's BLAS spin after each call.
-    settings = {"LIBGL_ALWAYS_SOFTWARE": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # The threads of NumPy's BLAS spin after each call.
+    settings = {"OPENBLAS_NUM_THREADS": "1"}
     process = subprocess.run(
-        ["timeout", str(STEP_SECONDS), unpack.python(driver.architecture), *arguments],
+        [*TIME_LIMIT, unpack.python(driver.architecture), *arguments],
         cwd=unpack.ROOT,
         env=inherited | settings | driver.variables(),
         stdin=subprocess.DEVNULL,
@@ -104,12 +106,12 @@ def execute(driver: Driver, self_test_only: bool) -> dict[str, str]:
     if not found:
         print(report if passed else "", flush=True)
         return {"self-test": "FAILED: the driver did not open"}
-    print(found[0], flush=True)
+    print(found[0].removeprefix("0: "), flush=True)
     row = {"version": found[1], "self-test": "passed" if passed else "FAILED"}
     for column, arguments in {} if self_test_only else driver.suites.items():
         passed, report = run_step(driver, "-m", "pytest", "-q", *arguments)
         totals = report.strip().rpartition("\n")[2]
-        print(f"  {column:<11}{totals}", flush=True)
+        print(f"  {column:<11}{totals[:100]}", flush=True)
         counts = ", ".join(re.findall(r"\d+ (?:passed|failed|skipped|errors?)", totals))
         row[column] = counts if passed else f"FAILED: {counts or 'no report'}"
     return row
