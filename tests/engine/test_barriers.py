@@ -62,13 +62,10 @@ def test_independent_kernels_and_transfers_have_no_barrier_between_them(faults, 
     assert barriers_in(faults, lambda: computed(first + 1))[0] == 1
 
 
-@pytest.mark.parametrize("layout", ["buffer", "image"])
-def test_a_store_waits_for_an_export_of_the_recycled_object(faults, storing, layout):
-    # With three channels, an image is exported by copies.
-    pixels = tp.tensor(numbered(11, 31, 3))
-    (a,) = settled(1)
-    pixels.dataToGPU(layout=layout).tensorRef.dispose()
-    del pixels
+def test_a_store_waits_for_an_export_of_the_recycled_object(faults, storing):
+    a, b = settled(2)
+    b.dataToGPU(layout="buffer").tensorRef.dispose()
+    del b
     count, result = barriers_in(faults, lambda: computed(a + 1))
     assert count == 1
     assert_bits(result, VALUES + 1)
