@@ -23,6 +23,12 @@ def test_a_layer_over_an_nvidia_card_is_not_taken_to_fuse_fma():
     assert float(output_of(code, force_gl_renderer=renderer, **ON_DESKTOP_GL)) < 4
 
 
+def test_real_doubles_pass_the_probe():
+    # Otherwise every other test would accept their fallback.
+    code = 'print("float64" in tp.__array_namespace_info__().dtypes())'
+    assert output_of(code, **ON_DESKTOP_GL).split() == ["True"]
+
+
 def test_emulated_doubles_are_absent_unless_the_flag_asks():
     code = """
         x = tp.tensor(np.arange(9.0))

@@ -251,9 +251,9 @@ def on_gpu():
 
 
 def lacks_arithmetic(*dtypes):
-    """Only desktop GL has doubles."""
+    """ES has no doubles, and emulated ones count as absent."""
     has_double = any(np.dtype(dtype) in ("float64", "complex128") for dtype in dtypes)
-    return has_double and tp.default_device().level in ("es31", "es30")
+    return has_double and "float64" not in tp.__array_namespace_info__().dtypes()
 
 
 def compute(function, *, falls_back):

@@ -6,9 +6,11 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import compilers
+import imitations
 import unpack
 
 # A driver may hang, and this is several times what the longest step takes on two cores.
@@ -50,7 +52,7 @@ def swiftshader() -> dict[str, str]:
 
 class Driver(NamedTuple):
     renderer: str  # a pattern for its name, since EGL quietly falls back to another driver
-    architecture: str
+    architecture: str | None  # of the unpacked Mesa; None for the system's
     variables: Callable[[], dict[str, str]]
     suites: dict[str, list[str]]  # pytest's arguments, by column
 
@@ -64,6 +66,10 @@ DRIVERS = {
         angle,
         {"core": [*CORE, *WITHOUT_SHARING], "accuracy": ACCURACY},
     ),
+    **{
+        name: Driver("llvmpipe", None, partial(imitations.variables, name), {"accuracy": ACCURACY})
+        for name in imitations.CHANGES
+    },
     # Some shaders take it over 20 s to compile.
     "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, {}),
     "aarch64": Driver(
@@ -84,8 +90,9 @@ def run_step(driver: Driver, *arguments: str) -> tuple[bool, str]:
     }
     # The threads of NumPy's BLAS spin after each call.
     settings = {"OPENBLAS_NUM_THREADS": "1"}
+    python = unpack.python(driver.architecture) if driver.architecture else sys.executable
     process = subprocess.run(
-        [*TIME_LIMIT, unpack.python(driver.architecture), *arguments],
+        [*TIME_LIMIT, python, *arguments],
         cwd=unpack.ROOT,
         env=inherited | settings | driver.variables(),
         stdin=subprocess.DEVNULL,

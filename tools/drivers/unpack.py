@@ -48,14 +48,17 @@ def debian_archive() -> str:
     return addresses.split()[0]
 
 
-def download(
-    state: Path, suite: str, architecture: str, packages: Sequence[str], dependencies: bool
-) -> list[Path]:
-    """Runs apt with all of its state in an empty folder, as on a machine with nothing installed."""
+def run_apt(state: Path, kind: str, suite: str, architecture: str, *action: str) -> Path:
+    """Runs apt with all of its state in an empty folder, as on a machine with nothing installed.
+
+    Returns the folder that holds what it downloaded.
+    """
+    # apt downloads as a user of its own.
+    os.chmod(state, 0o755)
     for name in ("lists/partial", "archives/partial", "no-sources"):
         (state / name).mkdir(parents=True)
     (state / "status").touch()
-    source = f"deb [signed-by={KEYRING}] {debian_archive()} {suite} main\n"
+    source = f"{kind} [signed-by={KEYRING}] {debian_archive()} {suite} main\n"
     (state / "sources.list").write_text(source)
     options = {
         "APT::Architecture": architecture,
@@ -69,10 +72,22 @@ def download(
         "Dir::State::status": state / "status",
     }
     apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in options.items())]
-    action = ["install", "--download-only"] if dependencies else ["download"]
-    for arguments in (["update", "--error-on=any"], [*action, *packages]):
+    for arguments in (["update", "--error-on=any"], action):
         subprocess.run([*apt, *arguments], cwd=state / "archives", check=True)
-    return sorted((state / "archives").glob("*.deb"))
+    return state / "archives"
+
+
+def download(
+    state: Path, suite: str, architecture: str, packages: Sequence[str], dependencies: bool
+) -> list[Path]:
+    action = ["install", "--download-only"] if dependencies else ["download"]
+    return sorted(run_apt(state, "deb", suite, architecture, *action, *packages).glob("*.deb"))
+
+
+def download_source(state: Path, suite: str, package: str) -> Path:
+    """The package's upstream archive."""
+    folder = run_apt(state, "deb-src", suite, "amd64", "source", "--download-only", package)
+    return next(folder.glob("*.orig.tar.[gx]z"))
 
 
 def unpack(
@@ -89,8 +104,6 @@ def unpack(
             return root
         print(f"Unpacking {name} into {root}", file=sys.stderr, flush=True)
         with tempfile.TemporaryDirectory(dir=FOLDER) as state:
-            # apt downloads as a user of its own.
-            os.chmod(state, 0o755)
             for archive in download(Path(state), suite, architecture, packages, dependencies):
                 subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
         record.write_text("\n".join(sorted(wanted)) + "\n")
