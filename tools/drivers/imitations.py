@@ -1,7 +1,7 @@
 """Makes copies of the system's llvmpipe that do their arithmetic as other GPUs' drivers do.
 
-Mesa's drivers share one compiler, and differ in a table of what it must rewrite for them. A copy has
-AMD's or Intel's entries in that table, so it runs the very code that those drivers would generate.
+Mesa's drivers share one compiler, and differ in a table of what it must rewrite for them. A copy
+has AMD's or Intel's entries in that table, so its division and doubles are rewritten as theirs are.
 """
 
 import re
@@ -18,9 +18,9 @@ SCREEN = "src/gallium/drivers/llvmpipe/lp_screen.c"
 TABLE_TYPE = "nir_shader_compiler_options"
 
 _RECIPROCAL = "options.lower_fdiv = true;"
-_INTEL_DOUBLES = ["drcp", "dsqrt", "drsq", "dtrunc", "dfloor", "dceil", "dfract", "dround_even", "dmod", "dsub", "ddiv"]
+_INTEL_DOUBLES = "drcp dsqrt drsq dtrunc dfloor dceil dfract dround_even dmod dsub ddiv"
 _INTEL = _RECIPROCAL + "".join(
-    f"options.lower_doubles_options |= nir_lower_{name};" for name in _INTEL_DOUBLES
+    f"options.lower_doubles_options |= nir_lower_{name};" for name in _INTEL_DOUBLES.split()
 )
 # C statements that change the table.
 CHANGES = {
