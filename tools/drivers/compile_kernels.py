@@ -1,0 +1,123 @@
+"""Runs each family of kernels on a driver that executes nothing. compilers.py starts it.
+
+Its own lines are JSON objects. They go to stderr, each after the compiler's statistics for the
+shaders that it is about.
+"""
+
+import ctypes
+import json
+import math
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+import tensorpy as tp
+
+MIB = 2**20
+# Round sizes, and sizes just past a size class, which waste the most.
+TENSOR_BYTES = [MIB, MIB + 16, 31 * MIB // 16 + 16, 2 * MIB + 16, 5 * MIB, 24 * MIB, 64 * MIB + 16]
+# The median of so many tensors leaves out the driver's own pools, which grow now and then.
+REPEATS = 5
+
+Shape = tuple[int, ...]
+SQUARE, IMAGES = (1024, 1024), (1, 56, 56, 64)
+# The first word of a name is its family.
+CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
+    "map arithmetic": (lambda x, y: x * y + 1, [SQUARE, (1024,)]),
+    "map functions": (lambda x: tp.tanh(x) + tp.exp(x), [SQUARE]),
+    "map transposed": (lambda x: x.T + 1, [SQUARE]),
+    "map to bytes": (lambda x: (x[1:, 1:] * 255).astype("uint8"), [SQUARE]),
+    "reduce all": (lambda x: x.sum(), [SQUARE]),
+    "reduce short rows": (lambda x: x.max(axis=1), [(2**16, 16)]),
+    "reduce columns": (lambda x: x.sum(axis=0), [SQUARE]),
+    "reduce functions": (lambda x, y: tp.exp(x - y).sum(axis=1), [SQUARE, (1024, 1)]),
+    "reduce columns of functions": (lambda x, y: tp.exp(x - y).sum(axis=0), [SQUARE, (1024,)]),
+    "reduce to indices": (lambda x: x.argmax(axis=1), [SQUARE]),
+    "reduce columns to indices": (lambda x: x.argmax(axis=0), [SQUARE]),
+    "matmul large": (lambda x: x @ x, [(2048, 2048)]),
+    "matmul small": (lambda x: x @ x, [(256, 256)]),
+    "matmul transposed": (lambda x: x.T @ x.T, [SQUARE]),
+    "matmul by transposed": (lambda x: x @ x.T, [SQUARE]),
+    "matmul unaligned": (lambda x, y: x @ y, [(301, 1501), (1501, 301)]),
+    "matmul layer": (lambda x, b: tp.maximum(x @ x + b, 0), [SQUARE, (1024,)]),
+    "matmul long epilogue": (lambda x, b: tp.nn.gelu(x @ x + b) + x, [SQUARE, (1024,)]),
+    "matmul vector": (lambda x, v: x @ v, [SQUARE, (1024,)]),
+    "matmul integers": (lambda x: x.astype("int32") @ x.astype("int32"), [(256, 256)]),
+    "convolution 3x3": (tp.nn.conv2d, [IMAGES, (3, 3, 64, 64)]),
+    "convolution layer": (
+        lambda x, w, b: tp.maximum(tp.nn.conv2d(x, w) + b, 0),
+        [(1, 224, 224, 3), (7, 7, 3, 64), (64,)],
+    ),
+    "convolution depthwise": (lambda x, w: tp.nn.conv2d(x, w, groups=64), [IMAGES, (3, 3, 1, 64)]),
+    "scan rows": (lambda x: tp.cumsum(x), [(2**20,)]),
+    "scan columns": (lambda x: tp.cumsum(x, axis=0), [SQUARE]),
+    "sort values": (tp.sort, [(2**20,)]),
+    "sort indices": (tp.argsort, [(2**20,)]),
+    "sort short rows": (tp.sort, [(4096, 256)]),
+    "fourier square": (tp.fft.fft2, [SQUARE]),
+    "fourier mixed radix": (tp.fft.rfft, [(256, 1000)]),
+    "fourier small": (tp.fft.fft, [(1024,)]),
+    "normalise softmax": (tp.nn.softmax, [SQUARE]),
+    "normalise long rows": (tp.nn.softmax, [(256, 2048)]),
+    "normalise very long rows": (tp.nn.softmax, [(256, 16384)]),
+    "search sorted": (tp.searchsorted, [(2**16,), (2**16,)]),
+    "concat rows": (lambda x, y: tp.concat([x, y], axis=1), [SQUARE, (1024, 3)]),
+}
+
+
+def scatter(target: tp.Tensor, values: tp.Tensor) -> tp.Tensor:
+    target[tp.arange(values.size, dtype="int32") // 2] = values
+    return target
+
+
+CASES["scatter many"] = (scatter, [(2**20,), (2**20,)])
+
+
+def report(**facts: object) -> None:
+    print(json.dumps(facts), file=sys.stderr, flush=True)
+
+
+def computed(shape: Shape) -> tp.Tensor:
+    tensor = tp.arange(math.prod(shape), dtype="int32").astype("float32")
+    tp.synchronize(tensor)
+    return tensor.reshape(shape)
+
+
+def main(pattern: str) -> None:
+    process = ctypes.CDLL(None)
+    process.install()
+    allocated = ctypes.c_long.in_dll(process, "allocated_bytes")
+    device = tp.default_device()
+    report(renderer=device.name, level=device.level, software=device.software)
+
+    # Everything is kept, since a driver would use a freed buffer again without asking for it.
+    kept = []
+    for size in TENSOR_BYTES:
+        ratios = []
+        for _ in range(REPEATS):
+            before = allocated.value
+            kept.append(computed((size // 4,)))
+            ratios.append((allocated.value - before) / size)
+        report(tensor_bytes=size, ratio=statistics.median(ratios))
+
+    for name, (function, shapes) in CASES.items():
+        if not re.search(pattern, name):
+            continue
+        operands = [computed(shape) for shape in shapes]
+        report(preparing=name)
+        started = time.process_time()
+        tp.synchronize(function(*operands))
+        report(case=name, seconds=time.process_time() - started)
+
+    # Short rows are sorted in shared memory, which some drivers allocate for every group.
+    if re.search(pattern, "sort memory"):
+        values = computed((2**16, 256))
+        before = allocated.value
+        tp.synchronize(tp.sort(values))
+        report(sort_ratio=(allocated.value - before) / values.nbytes)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
