@@ -31,8 +31,12 @@ atomic_long refuses_robustness;
 atomic_long holding_fences; /* none is reached */
 atomic_long holding, held;  /* kernels block in the driver; so many are blocked */
 atomic_long live_blocks, live_objects, live_programs, gpu_bytes, peak_gpu_bytes;
-atomic_long unflushed, submissions; /* flushes that followed a kernel */
-atomic_long store_barriers;         /* barriers that later stores wait at */
+atomic_long store_barriers;          /* barriers that later stores wait at */
+atomic_long unflushed, submissions;  /* kernels since a flush; flushes that followed one */
+atomic_long skipping;                /* kernels do nothing, and so take no time */
+atomic_long kernels, most_unflushed; /* draws and dispatches; the most between two flushes */
+atomic_long groups, most_groups;     /* of all dispatches; of the largest */
+atomic_long held_waits;              /* for fences that are held */
 char canary[64];
 atomic_long canary_sightings; /* in shader source */
 
@@ -358,14 +362,18 @@ static void fake_glShaderSource(GLuint shader, GLsizei count, const GLchar *cons
 }
 
 static GLenum fake_glClientWaitSync(GLsync fence, GLbitfield flags, GLuint64 timeout_ns) {
-  if (holding_fences && watched()) return GL_TIMEOUT_EXPIRED;
+  if (holding_fences && watched()) {
+    held_waits++;
+    return GL_TIMEOUT_EXPIRED;
+  }
   if (!is_lost()) return real_glClientWaitSync(fence, flags, timeout_ns);
   return reset_stops_fences ? GL_TIMEOUT_EXPIRED : GL_ALREADY_SIGNALED;
 }
 
 static bool kernel_runs(void) {
   if (!watched()) return true;
-  unflushed = 1;
+  kernels++;
+  if (++unflushed > most_unflushed) most_unflushed = unflushed;
   if (holding) {
     held++;
     while (holding) usleep(1000);
@@ -376,7 +384,7 @@ static bool kernel_runs(void) {
                  : take_one(&rejected_draws) ? GL_INVALID_OPERATION
                                              : GL_NO_ERROR;
   if (error) watched()->error = error;
-  return !error && !is_lost();
+  return !error && !is_lost() && !skipping;
 }
 
 static void fake_glDrawArrays(GLenum mode, GLint first, GLsizei count) {
@@ -384,6 +392,9 @@ static void fake_glDrawArrays(GLenum mode, GLint first, GLsizei count) {
 }
 
 static void fake_glDispatchCompute(GLuint x, GLuint y, GLuint z) {
+  long count = watched() ? (long)x * y * z : 0;
+  groups += count;
+  if (count > most_groups) most_groups = count;
   if (kernel_runs()) real_glDispatchCompute(x, y, z);
 }
 
@@ -419,12 +430,12 @@ static void fake_glMemoryBarrier(GLbitfield access) {
 }
 
 static void fake_glFlush(void) {
-  if (watched()) submissions += take_one(&unflushed);
+  if (watched()) submissions += atomic_exchange(&unflushed, 0) > 0;
   real_glFlush();
 }
 
 static void fake_glFinish(void) {
-  if (watched()) submissions += take_one(&unflushed);
+  if (watched()) submissions += atomic_exchange(&unflushed, 0) > 0;
   real_glFinish();
 }
 

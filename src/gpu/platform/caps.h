@@ -26,11 +26,20 @@ typedef struct {
   int multiprocessors;     /* or 0 if the driver does not say */
   int group_size;          /* invocations in a workgroup */
   int matmul_blocks;       /* of 4x4 results that one invocation may keep in registers: 1, 2 or 4 */
-  /* Element operations in one submission: small GPUs reset a job that takes 500 ms. */
+  /* The most element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
-  bool tries_own_division; /* it is quicker than the library's, if a probe finds it right */
-  TpArithmetic arithmetic; /* filled in by the probes */
+  bool tries_own_division;  /* it is quicker than the library's, if a probe finds it right */
+  TpArithmetic arithmetic;  /* filled in by the probes */
+  bool halves_matmul_block; /* where there is room for just one block, only two rows of it */
+  bool times_submissions;   /* they are sized by measured time, within that bound */
+  /* For a driver that allocates the shared memory of all of a dispatch's groups at once; or 0. */
+  int64_t shared_bytes_per_submission;
 } TpCaps;
+
+/* Whether an invocation has about 64 registers. Kernels that would spill them take other forms. */
+static inline bool tp_caps_has_few_registers(const TpCaps *caps) {
+  return caps->matmul_blocks == 1;
+}
 
 /* `info->adapter` and `info->backend` are given; the limits in it are filled in. */
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps);

@@ -21,12 +21,42 @@ static const TpTuning llvmpipe = {.prefer_fragment = true,
                                   .matmul_blocks = 4,
                                   .log2_work_per_submission = 31};
 
-/* For a GPU that nobody has measured, down to a Raspberry Pi. */
+/* For a GPU that nobody has measured, down to a Raspberry Pi. Mali and V3D have 64 registers, and
+ * their drivers allocate shared memory for every group of a dispatch; Mali's does so once for each
+ * core, of which an RK3588 counts 19. */
 static const TpTuning unmeasured = {.shared_memory = true,
                                     .layer_width = 16,
-                                    .group_size = 256,
-                                    .matmul_blocks = 4,
-                                    .log2_work_per_submission = 30};
+                                    .group_size = 128,
+                                    .matmul_blocks = 1,
+                                    .halves_matmul_block = true,
+                                    .log2_work_per_submission = 30,
+                                    .times_submissions = true,
+                                    .shared_bytes_per_submission = 2 * TP_MIB};
+
+/* GPUs with more registers, and with shared memory on the chip. The blocks are the most that
+ * tools/drivers/compilers.py finds not to spill; it has no compiler for Intel or for layers over
+ * NVIDIA's driver. Apple pads layers under 32 texels wide, and Adreno those under 64. */
+static const struct {
+  const char *name; /* part of the vendor's or the renderer's */
+  int layer_width, matmul_blocks;
+} larger_gpus[] = {{"AMD", 16, 4},   {"NVIDIA", 16, 4},    {"Intel", 16, 2},
+                   {"Apple", 32, 2}, {"freedreno", 64, 4}, {"Adreno", 64, 4}};
+
+static TpTuning guess(const char *vendor, const char *renderer) {
+  TpTuning tuning = unmeasured;
+  /* V3D's compiler keeps all of a block's products beside its totals, and Mali's does not. */
+  if (strstr(renderer, "Mali")) tuning.halves_matmul_block = false;
+  for (int i = 0; i < TP_COUNT_OF(larger_gpus); i++) {
+    if (!strstr(vendor, larger_gpus[i].name) && !strstr(renderer, larger_gpus[i].name)) continue;
+    tuning.layer_width = larger_gpus[i].layer_width;
+    tuning.halves_matmul_block = false;
+    tuning.group_size = 256;
+    tuning.matmul_blocks = larger_gpus[i].matmul_blocks;
+    tuning.log2_work_per_submission = nvidia.log2_work_per_submission;
+    tuning.shared_bytes_per_submission = 0;
+  }
+  return tuning;
+}
 
 TpTuning tp_tuning_choose(const TpAdapter *adapter) {
   /* The tests set this to take, on llvmpipe, the paths that hardware takes. */
@@ -37,7 +67,8 @@ TpTuning tp_tuning_choose(const TpAdapter *adapter) {
     tuning.log2_work_per_submission = unmeasured.log2_work_per_submission;
     return tuning;
   }
+  const char *vendor = (const char *)glGetString(GL_VENDOR);
   /* A layer over Direct3D or Vulkan has the card's name in its own, but is another driver. */
-  if (strcmp((const char *)glGetString(GL_VENDOR), "NVIDIA Corporation") == 0) return nvidia;
-  return strstr(adapter->name, "llvmpipe") ? llvmpipe : unmeasured;
+  if (strcmp(vendor, "NVIDIA Corporation") == 0) return nvidia;
+  return strstr(adapter->name, "llvmpipe") ? llvmpipe : guess(vendor, adapter->name);
 }

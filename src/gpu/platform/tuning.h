@@ -13,6 +13,8 @@ typedef struct {
   int group_size;  /* where the driver allows so many */
   int matmul_blocks;
   int log2_work_per_submission;
+  bool halves_matmul_block, times_submissions;
+  int64_t shared_bytes_per_submission;
 } TpTuning;
 
 /* For the current context. */

@@ -1,6 +1,6 @@
 #include "gpu/runtime/fence.h"
 
-#include "gpu/runtime/state.h"
+#include "gpu/runtime/pacing.h"
 
 /* Asking about a reset may be a system call. */
 enum { WAITS_FOR_EACH_PROBE = 64 };
@@ -8,6 +8,7 @@ enum { WAITS_FOR_EACH_PROBE = 64 };
 void tp_fence_insert(TpGpu *gpu, TpFence *fence) {
   fence->sync = NULL;
   fence->work = gpu->flushed_work = gpu->issued_work;
+  tp_pacing_note_inserted(gpu, fence);
   if (!gpu->lost) {
     fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     if (!fence->sync) tp_gl_check("making a fence");
@@ -34,12 +35,24 @@ static bool has_passed(TpGpu *gpu, GLsync sync, int64_t timeout_ns) {
   return true;
 }
 
-void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
-  for (; !tp_list_is_empty(&gpu->fences); timeout_ns = 0) {
-    TpFence *fence = TP_CONTAINER_OF(gpu->fences.next, TpFence, link);
-    if (!has_passed(gpu, fence->sync, timeout_ns)) return;
-    tp_list_remove(&fence->link);
-    gpu->finished_work = fence->work;
-    fence->reached(gpu, fence, tp_gpu_probe_reset(gpu));
+/* Calls the fence back if it is reached in time. */
+static bool poll(TpGpu *gpu, TpFence *fence, int64_t timeout_ns) {
+  int64_t asked_ns = tp_now_ns();
+  if (!has_passed(gpu, fence->sync, timeout_ns)) {
+    fence->pending_ns = asked_ns;
+    return false;
   }
+  tp_list_remove(&fence->link);
+  tp_pacing_note_reached(gpu, fence);
+  fence->reached(gpu, fence, tp_gpu_probe_reset(gpu));
+  return true;
+}
+
+void tp_fences_poll(TpGpu *gpu, int64_t timeout_ns) {
+  for (; !tp_list_is_empty(&gpu->fences); timeout_ns = 0)
+    if (!poll(gpu, TP_CONTAINER_OF(gpu->fences.next, TpFence, link), timeout_ns)) return;
+}
+
+void tp_fence_wait(TpGpu *gpu, TpFence *fence) {
+  while (!gpu->abandoned && !poll(gpu, fence, TP_FENCE_SLICE_NS)) continue;
 }

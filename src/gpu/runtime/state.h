@@ -7,8 +7,19 @@
 #include "gpu/platform/caps.h"
 #include "gpu/platform/context.h"
 #include "gpu/platform/group_marker.h"
+#include "gpu/runtime/fence.h"
 #include "gpu/runtime/loss.h"
 #include "gpu/runtime/queue.h"
+
+/* What pacing.c keeps. */
+typedef struct {
+  int64_t learnt_work;  /* for one submission, or 0 until some has been timed */
+  int64_t shared_bytes; /* of the groups issued since the last wait for earlier ones */
+  TpFence fences[2];
+  TpFence *pending; /* the newer of those, until it is reached */
+  int64_t begun_ns; /* when the first kernel since the last fence was issued, or 0 */
+  int64_t reached_after_ns, reached_before_ns; /* of the last fence that was reached */
+} TpPacing;
 
 struct TpGpu {
   TpRefs refs; /* one for its owner, and one for each storage */
@@ -37,6 +48,7 @@ struct TpGpu {
   void (*destroy)(TpGpu *gpu); /* when the last reference goes */
 
   /* Only the GL thread touches the rest. */
+  TpPacing pacing;
   TpLink fences;                                      /* oldest first */
   const PFNGLGETGRAPHICSRESETSTATUSPROC *reset_query; /* libepoxy's entry for it, or NULL */
   int64_t probed_ns;

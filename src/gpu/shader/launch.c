@@ -228,18 +228,19 @@ static int run(TpLaunch *launch, Issue *issue, int64_t first, int64_t end, int64
   glUseProgram(program->name);
   bind_storages(launch);
   tp_barriers_before(launch);
-  work *= end - first;
   int64_t started_ns = start_timing(gpu);
   int status = 0;
   while (first < end && status == 0) {
     int64_t stop = tp_min(end, (first / step + 1) * step);
-    issue(launch, program, first, stop);
+    int64_t units = stop - first;
+    status = tp_pacing_admit(gpu, (TpCost){units * work, units * launch->shared_bytes});
+    if (status == 0) issue(launch, program, first, stop);
     first = stop;
-    if (first < end) status = tp_gpu_end_submission(gpu);
+    if (status == 0 && first < end) status = tp_gpu_end_submission(gpu);
   }
   unbind_borrowed(launch);
   tp_barriers_after(launch);
-  tp_pacing_count(gpu, work);
+  tp_pacing_flush_if_idle(gpu);
   if (stop_timing(gpu, launch->name, started_ns) < 0 || status < 0) return -1;
   return tp_gl_check(launch->name);
 }
@@ -273,7 +274,7 @@ static void issue_groups(TpLaunch *launch, const TpProgram *program, int64_t fir
 }
 
 static int64_t units_per_submission(const TpLaunch *launch, int64_t work) {
-  return tp_max(1, launch->gpu->caps.work_per_submission / tp_max(work, 1));
+  return tp_pacing_units_per_submission(launch->gpu, (TpCost){work, launch->shared_bytes});
 }
 
 int tp_launch_texels(TpLaunch *launch, int64_t first, int64_t end, int64_t work) {
@@ -322,6 +323,7 @@ int tp_launch_tiles(TpLaunch *launch, int64_t row_length, int lanes, int64_t wor
   tp_launch_param(launch, "u_height_shift", height_shift);
   tp_launch_param(launch, "u_tile_columns", columns);
   tp_launch_part(launch, tp_glsl_each_tile);
+  launch->shared_bytes = (int64_t)launch->group_size * TP_TEXEL_BYTES;
   return tp_launch_groups(launch, tp_divide_up(rows, 1 << height_shift) * columns,
                           work * launch->group_size);
 }

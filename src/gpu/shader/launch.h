@@ -32,7 +32,8 @@ typedef struct {
   TpObject *reduction_scratch;     /* or NULL */
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
-  int group_size; /* a kernel with a `main` of its own may lower this */
+  int group_size;       /* a kernel with a `main` of its own may lower this */
+  int64_t shared_bytes; /* that such a kernel declares, or a little more */
   bool fragment;
   bool in_place;      /* the output is also a source */
   bool picks_sources; /* the kernel calls `fetch_from(source, texel)` */

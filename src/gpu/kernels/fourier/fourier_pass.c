@@ -8,6 +8,9 @@ enum {
   /* Six stages suffice for every length that a tile holds. */
   MAX_STAGES = 6,
   MAX_ODD_RADIX = 15,
+  /* Elements of a tile for each invocation, which holds them in registers through a stage. */
+  MAX_ELEMENTS_EACH = 16,
+  FEW_ELEMENTS_EACH = 8,
   /* Half the roots of 16, then of each odd radix. */
   ROOT_ROWS = 8 + 28,
   /* The operations of a fetch and a twiddle. */
@@ -150,11 +153,16 @@ int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   return replace(samples, result, tp_launch_all(&launch, work));
 }
 
+static int elements_each(const TpGpu *gpu) {
+  return tp_caps_has_few_registers(&gpu->caps) ? FEW_ELEMENTS_EACH : MAX_ELEMENTS_EACH;
+}
+
 int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
   /* The shared memory that each level guarantees. A larger tile would leave fewer groups to hide
    * each other's latency. */
   int64_t bytes = (gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
-  return (int)(bytes / tp_dtype_size(dtype));
+  return (int)tp_min(bytes / tp_dtype_size(dtype),
+                     (int64_t)elements_each(gpu) * gpu->caps.group_size);
 }
 
 /* The output is blocks of `rows` by `columns`. It is stored in 16-byte aligned lines: the rows or,
@@ -187,11 +195,14 @@ static Tiling choose_tiling(const TpGpu *gpu, const TpFourierPass *pass) {
 
 /* Odd radices come first, where their strides keep the stores to shared memory in separate banks.
  * Powers of two go in even steps: 32 is 8 by 4. */
-static int next_stage_radix(int length) {
-  for (int radix = MAX_ODD_RADIX; radix > 1; radix -= 2)
+static int next_stage_radix(int length, int largest) {
+  for (int radix = largest - 1; radix > 1; radix -= 2)
+    if (length % radix == 0) return radix;
+  /* A prime cannot be split. */
+  for (int radix = largest + 1; radix <= MAX_ODD_RADIX; radix += 2)
     if (length % radix == 0) return radix;
   int twos = tp_log2_up(length);
-  return 1 << tp_divide_up(twos, tp_divide_up(twos, 4));
+  return 1 << tp_divide_up(twos, tp_divide_up(twos, tp_log2_up(largest)));
 }
 
 static void add_stages(TpLaunch *launch, const TpFourierPass *pass) {
@@ -199,7 +210,7 @@ static void add_stages(TpLaunch *launch, const TpFourierPass *pass) {
   int stages = 0;
   for (int stage = 0, joined = 1; joined < pass->radix; stage++) {
     assert(stage < MAX_STAGES);
-    int radix = next_stage_radix(pass->radix / joined);
+    int radix = next_stage_radix(pass->radix / joined, elements_each(launch->gpu));
     joined *= radix;
     stages |= (radix - 1) << 5 * stage;
     circles[stage] = circle(pass->dtype, (int64_t)pass->span * joined);
@@ -261,6 +272,7 @@ int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   add_roots(&launch, pass->dtype);
   tp_launch_part(&launch, tp_glsl_fourier_butterflies);
   tp_launch_part(&launch, tp_glsl_fourier_shared);
+  launch.shared_bytes = tiling.tile_columns * pass->radix * tp_dtype_size(pass->dtype);
   int64_t work = 2L * TERM_WORK * tiling.tile_columns * pass->radix;
   return replace(samples, result, tp_launch_groups(&launch, tiles, work));
 }

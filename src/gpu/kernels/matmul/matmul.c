@@ -87,9 +87,13 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_define(launch, "A_BLOCKS", tile->blocks_down);
   tp_launch_define(launch, "B_BLOCKS", tile->blocks_across);
   tp_launch_define(launch, "HAS_EPILOGUE", launch->expr->step_count > 1);
-  tp_launch_part(launch, tp_glsl_matmul_tiles);
+  if (plan->form == TP_FORM_BLOCK)
+    tp_launch_define(launch, "ROWS", tile->rows);
+  else
+    tp_launch_part(launch, tp_glsl_matmul_tiles);
   if (plan->form == TP_FORM_SHARED) {
     launch->group_size = tp_tile_invocations(tile);
+    launch->shared_bytes = tp_tile_shared_bytes(tile);
     tp_launch_define(launch, "DEPTH", tile->depth);
     tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_layout.is_transposed);
     tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
@@ -98,7 +102,8 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
     tp_launch_part(launch, tp_glsl_matmul_shared);
   } else {
     tiles_per_group = launch->group_size;
-    tp_launch_part(launch, tp_glsl_matmul_registers);
+    tp_launch_part(launch,
+                   plan->form == TP_FORM_BLOCK ? tp_glsl_matmul_block : tp_glsl_matmul_registers);
   }
   int64_t work = tiles_per_group * tile->rows * tile->columns * tp_min(plan->chunk, plan->k);
   return tp_launch_groups(launch, tp_divide_up(layers * rows * columns, tiles_per_group), work);
@@ -115,7 +120,7 @@ static int multiply(TpStorage *output, const TpPlan *plan, const TpExpr *epilogu
   tp_launch_expression(&launch, epilogue, 4);
   tp_launch_part(&launch, tp_glsl_matmul_epilogue);
   tp_launch_part(&launch, tp_glsl_matmul);
-  if (plan->form >= TP_FORM_REGISTERS) return run_tiles(&launch, plan);
+  if (plan->form >= TP_FORM_BLOCK) return run_tiles(&launch, plan);
   tp_launch_part(&launch,
                  plan->form == TP_FORM_QUADS ? tp_glsl_matmul_quads : tp_glsl_matmul_depthwise);
   return tp_launch_all(&launch, 4 * tp_min(plan->chunk, plan->k));

@@ -38,6 +38,7 @@ static const TpTile shared_tiles[] = {
     {32, 32, 1, 1, 32, .cycles = 15},
 };
 
+/* It fits every GPU that takes the shared form. */
 static const TpTile *const small_tile = &shared_tiles[3];
 
 /* Whether the convolution has one channel in each group, and four neighbouring groups lie in one
@@ -79,6 +80,7 @@ static TpForm choose_form(const TpGpu *gpu, const TpPlan *plan) {
   if (is_depthwise(plan)) return TP_FORM_DEPTHWISE;
   if (!packing_pays(gpu, plan)) return TP_FORM_SCALAR;
   if (!gpu->caps.compute) return TP_FORM_QUADS;
+  if (tp_caps_has_few_registers(&gpu->caps)) return TP_FORM_BLOCK;
   return gpu->caps.shared_memory ? TP_FORM_SHARED : TP_FORM_REGISTERS;
 }
 
@@ -92,12 +94,10 @@ static int64_t multiprocessors(const TpGpu *gpu) {
 
 static bool tile_fits(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile) {
   int64_t invocations = tp_tile_invocations(tile);
-  /* The slab, its skew, and a quad for each invocation. */
-  int64_t shared_quads = (int64_t)tile->depth * (tile->rows + tile->columns) / 4 + 16 + invocations;
   /* The largest group has no registers to spare for a convolution's windows. */
   return tile->blocks_down * tile->blocks_across <= gpu->caps.matmul_blocks &&
-         invocations <= (plan->windows ? 128 : gpu->caps.group_size) &&
-         shared_quads * TP_TEXEL_BYTES <= gpu->caps.shared_bytes;
+         invocations <= tp_min(gpu->caps.group_size, plan->windows ? 128 : INT32_MAX) &&
+         tp_tile_shared_bytes(tile) <= gpu->caps.shared_bytes;
 }
 
 static double estimate_cycles(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile,
@@ -134,8 +134,10 @@ static bool is_small(const TpPlan *plan) {
          tp_max(plan->k, tp_max(plan->m, plan->n)) <= MAX_SMALL_SIDE;
 }
 
-static void choose_register_tile(TpPlan *plan) {
-  plan->tile = (TpTile){8, 8, 2, 2};
+static void choose_register_tile(const TpGpu *gpu, TpPlan *plan) {
+  int down = gpu->caps.matmul_blocks >= 4 ? 2 : 1, across = gpu->caps.matmul_blocks >= 2 ? 2 : 1;
+  plan->tile = (TpTile){4 * down, 4 * across, down, across};
+  if (plan->form == TP_FORM_BLOCK && gpu->caps.halves_matmul_block) plan->tile.rows = 2;
   int64_t splits = tp_max(1, WANTED_TILES / count_tiles(plan, &plan->tile));
   plan->chunk = tp_min(MAX_PACKED_CHUNK, tp_round_up(tp_divide_up(plan->k, splits), MIN_CHUNK));
 }
@@ -163,7 +165,7 @@ TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul) {
     plan.pitch = tp_round_up(plan.n, 4);
     plan.reads_any_layout = plan.form == TP_FORM_SHARED && !is_small(&plan);
     if (plan.form != TP_FORM_SHARED) {
-      choose_register_tile(&plan);
+      choose_register_tile(gpu, &plan);
     } else if (is_small(&plan)) {
       plan.tile = *small_tile;
       plan.chunk = tp_round_up(plan.k, plan.tile.depth);

@@ -15,11 +15,12 @@ typedef enum {
   TP_FORM_SCALAR,
   TP_FORM_DEPTHWISE,
   TP_FORM_QUADS,
+  TP_FORM_BLOCK,
   TP_FORM_REGISTERS,
   TP_FORM_SHARED,
 } TpForm;
 
-/* The part of the product that one group makes, or in the register form one invocation. */
+/* The part of the product that one group makes, or without shared memory one invocation. */
 typedef struct {
   int rows, columns;
   int blocks_down, blocks_across; /* 4x4 blocks for each invocation */
@@ -51,6 +52,12 @@ typedef struct {
 
 static inline int tp_tile_invocations(const TpTile *tile) {
   return tile->rows * tile->columns / (16 * tile->blocks_down * tile->blocks_across);
+}
+
+/* The slab, its skew, and a quad for each invocation. */
+static inline int64_t tp_tile_shared_bytes(const TpTile *tile) {
+  int64_t quads = tile->depth * (tile->rows + tile->columns) / 4 + 16 + tp_tile_invocations(tile);
+  return quads * TP_TEXEL_BYTES;
 }
 
 /* The plan borrows the operands. Those of a packed form still need tp_plan_pack(). */

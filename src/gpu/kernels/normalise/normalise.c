@@ -26,8 +26,9 @@ static int64_t largest_team(const TpGpu *gpu, int64_t length) {
 }
 
 bool tp_gpu_normalises(const TpGpu *gpu, int32_t length) {
+  int quads = tp_caps_has_few_registers(&gpu->caps) ? MIN_QUADS : MAX_QUADS;
   return gpu->caps.shared_memory && length >= 4 &&
-         row_quads(length) <= MAX_QUADS * largest_team(gpu, length);
+         row_quads(length) <= quads * largest_team(gpu, length);
 }
 
 static int run_normalise(const TpJob *job) {
@@ -60,6 +61,7 @@ static int run_normalise(const TpJob *job) {
   }
   tp_launch_expression(&launch, job->expr, 4);
   tp_launch_part(&launch, tp_glsl_normalise);
+  launch.shared_bytes = 2L * launch.group_size * (int64_t)sizeof(float);
   return tp_launch_groups(&launch, tp_divide_up(normalise->rows, launch.group_size >> team_shift),
                           4 * quads * launch.group_size * (tp_expr_work(job->expr) + 8));
 }

@@ -30,6 +30,9 @@ static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   tp_launch_param(launch, "u_pieces", pieces);
   tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
   tp_launch_part(launch, tp_glsl_reduce_shared);
+  /* A partial result for each invocation: a value, and perhaps an index padded to as much. */
+  launch->shared_bytes = launch->group_size * tp_max(4, tp_dtype_size(tp_expr_dtype(pass->expr))) *
+                         (1 + tp_reductions[pass->reduce->reduction].gives_index);
   if (pass->is_one_kernel && tp_launch_reduction_scratch(launch) < 0) return -1;
   int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
                                 4 * work << pass->teams_shift);

@@ -35,12 +35,21 @@ static int64_t busy_segment(int64_t all_steps) {
   return tp_divide_up(all_steps, WANTED_INVOCATIONS);
 }
 
-static void plan_columns(TpPass *pass) {
+static bool is_plain_read(const TpPass *pass) {
+  return pass->expr->step_count == 1 && !tp_reductions[pass->reduce->reduction].gives_index;
+}
+
+/* Whether there are registers for several steps at once. */
+static bool overlaps_steps(const TpGpu *gpu, const TpPass *pass) {
+  return !tp_caps_has_few_registers(&gpu->caps) || is_plain_read(pass);
+}
+
+static void plan_columns(const TpGpu *gpu, TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
   int64_t steps = pass->steps;
   /* A plain read keeps memory busy with few invocations. */
-  bool is_plain = pass->expr->step_count == 1 && !tp_reductions[reduce->reduction].gives_index;
-  int64_t longest = is_plain ? tp_min(busy_segment(element_count(pass) / 2), 2L * MAX_SERIES) : 0;
+  int64_t longest =
+      is_plain_read(pass) ? tp_min(busy_segment(element_count(pass) / 2), 2L * MAX_SERIES) : 0;
   int64_t segment = !pass->is_tuned || pass->candidates ? SEGMENT : tp_max(2L * SEGMENT, longest);
   int64_t last_segment = pass->is_tuned && !pass->candidates ? MAX_SERIES : 2L * SEGMENT;
   pass->form = TP_PASS_COLUMNS;
@@ -51,7 +60,7 @@ static void plan_columns(TpPass *pass) {
                (pass->chunks > 1 && (reduce->outer == 1 || steps * reduce->inner % width == 0)));
   if (wide && reduce->inner % width) pass->chunks = tp_round_up(pass->chunks, width);
   pass->width = wide ? width : 1;
-  pass->unroll = pass->is_tuned ? UNROLL : 1;
+  pass->unroll = pass->is_tuned && overlaps_steps(gpu, pass) ? UNROLL : 1;
   pass->segment = tp_divide_up(steps, pass->chunks);
   pass->results = pass->chunks;
 }
@@ -103,7 +112,7 @@ void tp_pass_plan(const TpGpu *gpu, TpPass *pass) {
   /* Rows are read in aligned quads, and may begin anywhere in one. */
   int64_t quads = tp_divide_up(reduce->outer == 1 || steps % 4 == 0 ? steps : steps + 3, 4);
   int64_t min_length = pass->is_tuned ? MIN_SHARED_LENGTH / 8 : MIN_SHARED_LENGTH;
-  bool shares = gpu->caps.shared_memory && steps >= min_length;
+  bool shares = gpu->caps.shared_memory && steps >= min_length && overlaps_steps(gpu, pass);
   if (reduce->inner == 1 && shares) {
     plan_shared(gpu, pass, pass->candidates ? steps : quads);
   } else if (reduce->inner == 1 && !pass->candidates) {
@@ -112,6 +121,6 @@ void tp_pass_plan(const TpGpu *gpu, TpPass *pass) {
     pass->segment = quads <= 2L * SEGMENT ? quads : SEGMENT;
     pass->results = pass->chunks = tp_divide_up(quads, pass->segment);
   } else {
-    plan_columns(pass);
+    plan_columns(gpu, pass);
   }
 }

@@ -40,6 +40,7 @@ static bool runs_in_groups(const TpGpu *gpu, const Level *level) {
 
 /* Texels of a tile for each invocation. A tile takes at most half of the shared memory. */
 static int run_of(const TpGpu *gpu) {
+  if (tp_caps_has_few_registers(&gpu->caps)) return 2;
   return gpu->caps.shared_bytes >= 8L * gpu->caps.group_size * TP_TEXEL_BYTES ? 4 : 2;
 }
 
@@ -71,6 +72,10 @@ static int launch_rows(TpLaunch *launch, const Level *level, bool gives_totals) 
   if (in_groups) {
     tp_launch_define(launch, "RUN", run_of(launch->gpu));
     tp_launch_part(launch, tp_glsl_scan_group);
+    /* For each invocation: its run, and twice a total and a flag. */
+    int64_t total_bytes = tp_max(4, tp_dtype_size(tp_expr_dtype(level->expr)));
+    launch->shared_bytes = launch->group_size *
+                           ((int64_t)run_of(launch->gpu) * TP_TEXEL_BYTES + 2 * (total_bytes + 4));
     return tp_launch_groups(launch, tp_divide_up(texels_of(level), segment), work * segment);
   }
   if (!gives_totals) return tp_launch_runs(launch, segment, work);

@@ -41,10 +41,12 @@ static int sort_by_merging(TpStorage *output, TpStorage *input, const TpSort *so
   return status;
 }
 
+/* A key, and the slot that it began in. */
+static int64_t slot_bytes(TpDType dtype) { return tp_max(tp_dtype_size(dtype), 4) + 4; }
+
 static int network_slots(const TpGpu *gpu, TpDType dtype) {
   int slots = NETWORK_SLOTS_EACH * gpu->caps.group_size;
-  int64_t slot_bytes = tp_max(tp_dtype_size(dtype), 4) + 4;
-  return slots * slot_bytes <= gpu->caps.shared_bytes ? slots : slots / 2;
+  return slots * slot_bytes(dtype) <= gpu->caps.shared_bytes ? slots : slots / 2;
 }
 
 static int sort_by_network(TpStorage *output, TpStorage *input, const TpSort *sort) {
@@ -60,6 +62,7 @@ static int sort_by_network(TpStorage *output, TpStorage *input, const TpSort *so
   tp_launch_param(&launch, "u_length", sort->length);
   tp_launch_param(&launch, "u_row_shift", row_shift);
   tp_launch_part(&launch, tp_glsl_sort_network);
+  launch.shared_bytes = slots * slot_bytes(sort->dtype);
   int status = tp_launch_groups(&launch, tp_divide_up(sort->rows, slots >> row_shift),
                                 8L * slots * row_shift * row_shift);
   if (status == 0) status = tp_sort_finish(output, input, sort, (TpPositions){positions});

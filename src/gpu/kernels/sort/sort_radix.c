@@ -50,7 +50,8 @@ static int64_t buffer_bytes(const Radix *radix) {
 
 bool tp_radix_fits(const TpGpu *gpu, const TpSort *sort) {
   Radix radix = plan(gpu, sort);
-  return tp_words_fit(gpu, buffer_bytes(&radix) / 4);
+  /* An invocation keeps up to three words for each round in registers. */
+  return !tp_caps_has_few_registers(&gpu->caps) && tp_words_fit(gpu, buffer_bytes(&radix) / 4);
 }
 
 /* What the last pass wrote, or NULL before the first. */
@@ -84,6 +85,7 @@ static int find_ends(const Radix *radix, TpStorage *words, int digit) {
   TpLaunch launch;
   set_up_pass(&launch, "sort count", radix->counts, radix, words, digit);
   tp_launch_part(&launch, tp_glsl_radix_count);
+  launch.shared_bytes = 4L * DIGITS;
   if (launch_tiles(&launch, radix) < 0) return -1;
   TpView all = tp_view_flat((int32_t)(radix->counts->bytes / 4));
   TpExpr counts;
@@ -105,6 +107,7 @@ static int run_pass(Radix *radix, TpStorage *words, int digit) {
   tp_launch_param(&launch, "u_positions_at", radix->positions_at);
   tp_launch_param(&launch, "u_is_first", radix->passes++ == 0);
   tp_launch_part(&launch, tp_glsl_radix_move);
+  launch.shared_bytes = 4L * MAX_ROUNDS * radix->group_size + TABLE_BYTES;
   return launch_tiles(&launch, radix);
 }
 
