@@ -113,7 +113,7 @@ def main(pattern: str) -> None:
 
     # Short rows are sorted in shared memory, which some drivers allocate for every group.
     if re.search(pattern, "sort memory"):
-        values = computed((2**16, 256))
+        values = computed((2**23, 2))
         before = allocated.value
         tp.synchronize(tp.sort(values))
         report(sort_ratio=(allocated.value - before) / values.nbytes)

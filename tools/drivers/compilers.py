@@ -23,7 +23,7 @@ HERE = Path(__file__).resolve().parent
 MUST_NOT_SPILL = ("map", "reduce", "matmul", "convolution")
 MAX_MEMORY_RATIO = 1.25
 # A sort of 64 MiB has its result and scratch of that size. The rest is shared memory.
-MAX_SORT_RATIO = 8
+MAX_SORT_RATIO = 3
 
 
 @dataclass
