@@ -60,6 +60,7 @@ void tp_caps_set_choices(TpCaps *caps, const TpGpuInfo *info, TpChoices choices)
   caps->matmul_blocks = choices.matmul_blocks;
   if (choices.large_submissions && !needs_small_submissions(&info->adapter)) {
     caps->work_per_submission = large_submission;
+    caps->shared_bytes_per_submission = 0;
   }
 }
 
@@ -70,7 +71,8 @@ TpChoices tp_caps_choices(const TpCaps *caps) {
                      .layer_width = caps->layer_width,
                      .group_size = caps->group_size,
                      .matmul_blocks = caps->matmul_blocks,
-                     .large_submissions = caps->work_per_submission >= large_submission};
+                     .large_submissions = caps->work_per_submission >= large_submission &&
+                                          !caps->shared_bytes_per_submission};
 }
 
 int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
