@@ -2,6 +2,7 @@
 the shared memory of dispatches. Both are seen by counting the calls that reach the driver."""
 
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from support import MIB, assert_same, output_of, whole_numbers
 from support.faults import IMPORT_PATH, wait_until
 
 import tensorpy as tp
+from tensorpy._tuning.stored import open_with, tuning_of
 
 pytestmark = pytest.mark.gpu
 
@@ -130,6 +132,27 @@ def test_nvidia_is_neither_timed_nor_bounded_by_shared_memory(driver):
         wait_until(lambda: driver.kernels >= 2)
     tp.synchronize()
     assert driver.kernels == 2
+
+
+def test_large_submissions_lift_the_bound_on_shared_memory(driver):
+    choices = tuning_of(tp.default_device())[1]._replace(large_submissions=True)
+    with closing(open_with(choices)) as device, device:
+        x = rows_in_groups(8 * GROUPS_IN_BOUND)
+        driver.skipping = 1
+        with driver.lagging():
+            tp.sort(x)
+            wait_until(lambda: driver.groups >= 8 * GROUPS_IN_BOUND)
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("length", [2 * 3**6, 7 * 11 * 13])
+def test_transforms_in_small_radices(device, length, rng):
+    """The first length has the most prime factors, and the second the largest."""
+    lean = {"prefer_fragment": False, "shared_memory": True, "group_size": 256, "matmul_blocks": 1}
+    values = whole_numbers(rng, (40, length))
+    with closing(open_with(tuning_of(device)[1]._replace(**lean))) as opened:
+        result = tp.fft.fft(tp.tensor(values, device=opened)).dataSync()
+    np.testing.assert_allclose(result, np.fft.fft(values.astype("float64")), atol=1e-3)
 
 
 def convolved(x, filter, stride, padding):

@@ -52,7 +52,7 @@ static TpTuning guess(const char *vendor, const char *renderer) {
     tuning.halves_matmul_block = false;
     tuning.group_size = 256;
     tuning.matmul_blocks = larger_gpus[i].matmul_blocks;
-    tuning.log2_work_per_submission = nvidia.log2_work_per_submission;
+    tuning.log2_work_per_submission = 34;
     tuning.shared_bytes_per_submission = 0;
   }
   return tuning;

@@ -161,6 +161,8 @@ int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
   /* The shared memory that each level guarantees. A larger tile would leave fewer groups to hide
    * each other's latency. */
   int64_t bytes = (gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
+  /* In small radices, a longer transform could need more than MAX_STAGES. */
+  if (tp_caps_has_few_registers(&gpu->caps)) bytes = tp_min(bytes, 1024L * tp_dtype_size(dtype));
   return (int)tp_min(bytes / tp_dtype_size(dtype),
                      (int64_t)elements_each(gpu) * gpu->caps.group_size);
 }
