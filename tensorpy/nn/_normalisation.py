@@ -72,7 +72,7 @@ def layer_norm(
     axes = _parse_axes("layer_norm", x, axis)
     _check_parameters("layer_norm", x, epsilon, scale=scale, bias=bias)
     if x.size == 0:
-        return x.astype(result)
+        return _core.asarray(x, result, copy=True)
     x = in_dtype(x, working)
     if not _has_row_kernel(x, axes):
         rows = _scaled(_standardised(x, axes, epsilon), scale, bias)

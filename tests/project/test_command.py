@@ -56,10 +56,10 @@ def test_a_setting_that_would_stop_every_program_fails(variable):
 
 @pytest.mark.gpu
 def test_a_wrong_result_fails_the_self_test():
-    sabotage = "tp.Tensor.sum = lambda x, axis: tp.sum(x, axis) + 1\n"
+    sabotage = "tp.Tensor.sum = lambda x, axis=None: tp.sum(x, axis) + 1\n"
     finished = run_python(sabotage + COMMAND, TENSORPY_LEVEL="es30", TENSORPY_BACKEND=None)
     assert finished.returncode == 1
-    assert "FAILED: sum differed from NumPy" in finished.stdout
+    assert "FAILED: sum, exp in a sum, sin in a sum differed from NumPy" in finished.stdout
     assert "float64 and complex128 compute in NumPy" in " ".join(finished.stdout.split())
 
 
