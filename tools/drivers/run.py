@@ -26,7 +26,9 @@ WITHOUT_SHARING = [
 ]
 # Under qemu each shader takes a second or two, and only NumPy and pytest are unpacked.
 EMULATED_FILES = [f"tests/ops/test_{name}.py" for name in ("matmul", "reductions", "sorting")]
-COLUMNS = ["driver", "version", "self-test", "core", "accuracy", "compilation"]
+COLUMNS = ["driver", "version", "self-test", "core", "accuracy", "core as a GPU", "compilation"]
+# These drivers are tuned as llvmpipe is, which leaves out the kernels that hardware runs.
+AS_A_GPU = {"_TENSORPY_GENERIC_TUNING": "unmeasured"}
 
 
 def zink() -> dict[str, str]:
@@ -54,34 +56,31 @@ class Driver(NamedTuple):
     renderer: str  # a pattern for its name, since EGL quietly falls back to another driver
     architecture: str | None  # of the unpacked Mesa; None for the system's
     variables: Callable[[], dict[str, str]]
-    suites: dict[str, list[str]]  # pytest's arguments, by column
+    core: list[str] | None = CORE  # pytest's arguments
+    accuracy: list[str] | None = ACCURACY
 
 
 DRIVERS = {
-    "llvmpipe": Driver("llvmpipe", "amd64", dict, {"core": CORE, "accuracy": ACCURACY}),
-    "zink": Driver("zink.*llvmpipe", "amd64", zink, {"core": CORE, "accuracy": ACCURACY}),
-    "angle": Driver(
-        "ANGLE.*llvmpipe",
-        "amd64",
-        angle,
-        {"core": [*CORE, *WITHOUT_SHARING], "accuracy": ACCURACY},
-    ),
+    "llvmpipe": Driver("llvmpipe", "amd64", dict),
+    "zink": Driver("zink.*llvmpipe", "amd64", zink),
+    "angle": Driver("ANGLE.*llvmpipe", "amd64", angle, [*CORE, *WITHOUT_SHARING]),
     **{
-        name: Driver("llvmpipe", None, partial(imitations.variables, name), {"accuracy": ACCURACY})
+        name: Driver("llvmpipe", None, partial(imitations.variables, name), core=None)
         for name in imitations.CHANGES
     },
     # Some shaders take it over 20 s to compile.
-    "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, {}),
+    "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, None, None),
     "aarch64": Driver(
         "llvmpipe",
         "arm64",
         dict,
-        {"core": [*CORE, *EMULATED_FILES], "accuracy": [*ACCURACY, "tests/ops/test_accuracy.py"]},
+        [*CORE, *EMULATED_FILES],
+        [*ACCURACY, "tests/ops/test_accuracy.py"],
     ),
 }
 
 
-def run_step(driver: Driver, *arguments: str) -> tuple[bool, str]:
+def run_step(driver: Driver, *arguments: str, **settings: str) -> tuple[bool, str]:
     """Whether Python succeeded on the driver, and what it printed, which is shown if it did not."""
     inherited = {
         name: value
@@ -89,7 +88,7 @@ def run_step(driver: Driver, *arguments: str) -> tuple[bool, str]:
         if not name.startswith(("TENSORPY_", "_TENSORPY_", "DRIVER_"))
     }
     # The threads of NumPy's BLAS spin after each call.
-    settings = {"OPENBLAS_NUM_THREADS": "1"}
+    settings["OPENBLAS_NUM_THREADS"] = "1"
     python = unpack.python(driver.architecture) if driver.architecture else sys.executable
     process = subprocess.run(
         [*TIME_LIMIT, python, *arguments],
@@ -115,10 +114,17 @@ def execute(driver: Driver, self_test_only: bool) -> dict[str, str]:
         return {"self-test": "FAILED: the driver did not open"}
     print(found[0].removeprefix("0: "), flush=True)
     row = {"version": found[1], "self-test": "passed" if passed else "FAILED"}
-    for column, arguments in {} if self_test_only else driver.suites.items():
-        passed, report = run_step(driver, "-m", "pytest", "-q", *arguments)
+    suites = [
+        ("core", driver.core, {}),
+        ("accuracy", driver.accuracy, {}),
+        ("core as a GPU", driver.core, AS_A_GPU),
+    ]
+    for column, arguments, settings in suites:
+        if self_test_only or not arguments:
+            continue
+        passed, report = run_step(driver, "-m", "pytest", "-q", *arguments, **settings)
         totals = report.strip().rpartition("\n")[2]
-        print(f"  {column:<11}{totals[:100]}", flush=True)
+        print(f"  {column:<15}{totals[:100]}", flush=True)
         counts = ", ".join(re.findall(r"\d+ (?:passed|failed|skipped|errors?)", totals))
         row[column] = counts if passed else f"FAILED: {counts or 'no report'}"
     return row
