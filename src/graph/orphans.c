@@ -74,8 +74,7 @@ static bool keeps_too_much(const TpNode *node, Share orphans) {
 
 void tp_orphans_trim(const TpCall *call, bool spares_newest) {
   TpGraph *graph = call->graph;
-  TpLink spared;
-  tp_list_init(&spared);
+  TpNode *spared = NULL;
   const TpLink *newest = spares_newest ? graph->lazy.previous : NULL;
   while (!tp_list_is_empty(&graph->holders)) {
     TpNode *node = TP_CONTAINER_OF(tp_list_take_first(&graph->holders), TpNode, holder);
@@ -83,15 +82,16 @@ void tp_orphans_trim(const TpCall *call, bool spares_newest) {
      * go. */
     if (!tp_list_is_empty(&node->readers)) continue;
     Share orphans = share_of(node);
-    if (!keeps_too_much(node, orphans)) continue;
+    if (node == spared || !keeps_too_much(node, orphans)) continue;
     if (&node->lazy == newest && !is_copy(node) &&
         orphans.total_bytes <= MAX_NEWEST_RATIO * tp_node_bytes(node))
-      tp_list_append(&spared, &node->holder);
+      spared = tp_node_retain(node);
     else
       tp_graph_evaluate(call, node);
   }
   graph->has_new_orphan = false;
-  if (!tp_list_is_empty(&spared)) tp_list_append(&graph->holders, tp_list_take_first(&spared));
+  if (spared && tp_node_is_lazy(spared)) tp_node_list_holder(spared);
+  tp_node_release(spared);
 }
 
 static int free_orphans_of(const TpCall *call, TpNode *node) {

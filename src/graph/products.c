@@ -1,4 +1,6 @@
 /* Matrix products and convolutions. */
+#include <assert.h>
+
 #include "graph/fuse.h"
 #include "graph/output.h"
 
@@ -13,6 +15,7 @@ static void remove_axis(TpValue operands[2], int axis) {
 /* Joins batch axes, and makes a batch that shares one B into more rows of A. */
 static void merge_batch(TpValue operands[2]) {
   TpView *a = &operands[0].view, *b = &operands[1].view;
+  assert(a->rank >= 2);
   for (int axis = a->rank - 3; axis >= 0; axis--) {
     int next = axis + 1;
     bool next_is_rows = next == a->rank - 2;

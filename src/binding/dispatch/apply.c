@@ -74,6 +74,7 @@ TpNode *tp_apply(Call *call, const Application *application) {
   }
   tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
   if (primitive->numpy) return tp_numpy_apply(call, application);
+  assert(primitive->write_on_host);
   return primitive->write_on_host(call, application) < 0
              ? NULL
              : tp_node_retain(application->target->node);

@@ -45,7 +45,7 @@ static int warn_of_software(const TpGpu *gpu) {
       "tensorpy found no GPU and is running in software, on %s. If this machine has one, check its "
       "EGL driver and the permissions of /dev/dri (an NVIDIA container needs "
       "NVIDIA_DRIVER_CAPABILITIES=all, and the driver's file in /usr/share/glvnd/egl_vendor.d); "
-      "TENSORPY_DEVICE=llvmpipe silences this",
+      "naming it in TENSORPY_DEVICE silences this",
       tp_gpu_info(gpu)->adapter.name);
 }
 

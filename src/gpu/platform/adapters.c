@@ -1,4 +1,5 @@
 /* Finding the devices that EGL offers, and opening a context on one. */
+#include <assert.h>
 #include <epoxy/egl.h>
 #include <string.h>
 
@@ -186,6 +187,7 @@ static int open_first(TpLevel level, TpContext *context, TpAdapter *adapter) {
 }
 
 int tp_context_open(int adapter, TpLevel level, TpContext *context, TpAdapter *described) {
+  assert(level <= TP_LEVEL_BEST);
   return adapter < 0 ? open_first(level, context, described)
                      : open_listed(adapter, level, context, described);
 }
