@@ -129,7 +129,7 @@ def run(configuration: str, scope: str, pytest_arguments: list[str], folder: Pat
     reports = sanitizers.read_reports(log)
     passed = process.returncode == 0 and not reports
     totals = process.stdout.strip().rpartition("\n")[2]
-    line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<12}{totals}\n"
+    line = f"{'ok' if passed else 'FAILED':<8}{configuration:<37}{scope:<19}{totals}\n"
     print(line if passed else process.stdout + reports + line, end="", flush=True)
     return Outcome(passed, seconds_by_file(junit_report))
 
