@@ -1,11 +1,14 @@
 """NumPy on any GPU, living in OpenGL textures."""
 
 import sys as _sys
+import typing as _typing
+
+import numpy as _numpy
 
 from . import (
     _exiting,
     _methods,
-    _snapshots,
+    _wrapping,
     fft as fft,
     image as image,
     lib as lib,
@@ -62,7 +65,7 @@ from ._core import (
     zeros as zeros,
 )
 from ._custom import elementwise as elementwise
-from ._flags import flags as flags
+from ._flags import flags as flags, set_flags as set_flags
 from ._functions.aliases import *
 from ._functions.arithmetic import *
 from ._functions.creation import *
@@ -83,9 +86,33 @@ from ._interop.gpudata import GPUData as GPUData
 from ._profile import Profile as Profile, profile as profile
 from ._protocols import *
 
-# Hidden from type checkers, which cannot follow it. They take `*` and `name as name` for exports.
-globals()["__all__"] = [name for name in dir() if not name.startswith("_")]
+_PACKAGE = _sys.modules[__name__]
+_NAMES = [name for name in dir() if not name.startswith("_")]
+
+if _typing.TYPE_CHECKING:
+    from ._routines import *
+else:
+    # Most programs need none of `_routines`, so it loads when one of its names is first asked for.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or (name in _numpy.__all__ and not name.startswith("_")):
+            from . import _routines
+
+            if "__all__" not in globals():
+                _wrapping.wrap_members(_routines, _routines.NAMES)
+                globals().update({each: vars(_routines)[each] for each in _routines.NAMES})
+                globals()["__all__"] = sorted({*_NAMES, *_routines.NAMES})
+        if name not in globals():
+            raise AttributeError(f"module 'tensorpy' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*_PACKAGE.__all__, *globals()})
+
 
 _methods.install()
-_snapshots.install(_sys.modules[__name__])
+_wrapping.wrap_members(_PACKAGE, _NAMES)
+_wrapping.wrap_methods(Tensor, list(vars(Tensor)), _numpy.ndarray)
+_wrapping.wrap_methods(
+    random.Generator, [name for name in vars(random.Generator) if name[0] != "_"]
+)
 _exiting.install()

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _core
 from ._core import Device, DeviceError, Tensor
 from ._functions.arguments import device_of, is_scalar, tensors_or_scalars
-from ._snapshots import as_of_call
+from ._wrapping import as_of_call
 
 _GLSL_TYPES = {
     "bool": "bool",

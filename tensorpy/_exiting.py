@@ -1,4 +1,4 @@
-"""Keeping NumPy usable for a `__del__` that runs at exit, when Python can no longer import."""
+"""Keeping NumPy and tensorpy usable for a `__del__` that runs at exit, when Python can no longer import."""
 
 import atexit
 import importlib
@@ -7,14 +7,16 @@ import sys
 from . import _core
 
 
-def _keep_numpy_modules() -> None:
+def _load_and_keep_modules() -> None:
     # NumPy would load these on first use, and loading them at import would slow every start.
     for name in ("fft", "ma", "random"):
         importlib.import_module(f"numpy.{name}")
+    # So would tensorpy its less common functions.
+    dir(sys.modules["tensorpy"])
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] == "numpy":
             _core.modules_kept_at_exit[name] = module
 
 
 def install() -> None:
-    atexit.register(_keep_numpy_modules)
+    atexit.register(_load_and_keep_modules)

@@ -3,7 +3,8 @@
 import operator
 import os
 import re
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -18,6 +19,7 @@ _MAX_ELEMENTS = 2**31 - 1
 # In the order of the engine's enum.
 _POLICIES = ("warn", "allow", "raise")
 _SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
+_SETTING = threading.Lock()
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])(I?))?B?\s*")
 
 
@@ -64,11 +66,11 @@ def _byte_count(value: Any) -> int:
     return _count_up_to(2**62)(0 if value is None else value)
 
 
-# name: (default, parser, what the parser accepts)
+# name: (default, parser, what the parser accepts). None leaves it to each namespace.
 _TABLE: dict[str, tuple[object, Callable[[Any], object], str]] = {
     "cpu_forward_threshold": (128, _count_up_to(_MAX_ELEMENTS), "a count of elements"),
     "uniform_upload_size": (4, _count_up_to(_MAX_UNIFORM_SIZE), f"0 to {_MAX_UNIFORM_SIZE}"),
-    "default_float": ("float32", _float_dtype, "float32 or float64"),
+    "default_float": (None, _float_dtype, "float32 or float64"),
     "host_fallback": ("warn", _POLICIES.index, "'warn', 'allow' or 'raise'"),
     "implicit_reads": ("allow", _POLICIES.index, "'allow', 'warn' or 'raise'"),
     "emulated_doubles": (False, _switch, "true or false"),
@@ -104,17 +106,31 @@ def _from_environment() -> _Flags:
     values = {}
     for name, (default, _, _) in _TABLE.items():
         variable = f"TENSORPY_{name.upper()}"
-        values[name] = _parse(name, os.environ.get(variable) or default, variable)
+        value = os.environ.get(variable) or default
+        values[name] = None if value is None else _parse(name, value, variable)
     return _Flags.of(values)
 
 
-_PROCESS_FLAGS = _from_environment()
-_PROCESS_FLAGS.make_default()
+_process_flags = _from_environment()
+_process_flags.make_default()
+
+
+def _parse_all(changes: Mapping[str, object]) -> dict[str, object]:
+    return {name: _parse(name, value, name) for name, value in changes.items()}
+
+
+def set_flags(**changes: Unpack[FlagValues]) -> None:
+    """Change flags for the whole process. An open `with flags(...)` block is unaffected."""
+    global _process_flags
+    parsed = _parse_all(changes)
+    with _SETTING:
+        _process_flags = _Flags.of(_process_flags.values | parsed)
+        _process_flags.make_default()
 
 
 @contextmanager
 def _changed(changes: dict[str, object]) -> Iterator[None]:
-    outer = _core.current_flags.get(_PROCESS_FLAGS)
+    outer = _core.current_flags.get(_process_flags)
     token = _core.current_flags.set(_Flags.of(outer.values | changes))
     try:
         yield
@@ -124,4 +140,4 @@ def _changed(changes: dict[str, object]) -> Iterator[None]:
 
 def flags(**changes: Unpack[FlagValues]) -> AbstractContextManager[None]:
     """Change flags within a `with` block, for this thread or asyncio task alone."""
-    return _changed({name: _parse(name, value, name) for name, value in changes.items()})
+    return _changed(_parse_all(changes))

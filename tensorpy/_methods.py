@@ -22,12 +22,12 @@ from ._functions import (
     statistics,
 )
 from ._functions.arguments import integer_of, integers_of, is_sequence
+from ._functions.results import check_cast
 from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 from ._protocols.dlpack import import_if_on_cuda
-from ._protocols.results import check_cast
-from ._snapshots import as_of_call
 from ._tuning.stored import find_tuning
+from ._wrapping import as_of_call
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:

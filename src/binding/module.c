@@ -14,14 +14,14 @@ static int (*const steps[])(PyObject *) = {
     tp_dtypes_setup, tp_callbacks_setup, tp_exiting_setup, tp_flags_setup, tp_counters_setup,
     /* types/ */
     tp_device_choice_setup, tp_device_setup, tp_export_setup, set_up_tensor, tp_readback_setup,
-    tp_snapshot_setup,
+    tp_function_setup,
     /* dispatch/ */
     tp_numpy_path_setup, tp_abilities_setup, tp_apply_setup,
     /* ops/ */
     tp_conversions_setup, tp_creation_setup, tp_custom_op_setup, tp_elementwise_setup,
     tp_fourier_setup, tp_gathering_setup, tp_manipulation_setup, tp_matmul_setup, tp_nn_setup,
-    tp_reductions_setup, tp_scan_and_sort_setup, tp_sizes_setup, tp_strides_setup,
-    tp_synchronize_setup,
+    tp_numpy_types_setup, tp_reductions_setup, tp_scan_and_sort_setup, tp_sizes_setup,
+    tp_strides_setup, tp_synchronize_setup,
     /* interop/ */
     tp_gl_setup, tp_cuda_setup};
 

@@ -68,6 +68,12 @@ int tp_dtype_promote(const char *op, TpDType a, TpDType b, TpDType *result) {
   return 0;
 }
 
+TpDType tp_dtype_inexact(TpDType dtype, TpDType default_float) {
+  if (tp_dtype_is(dtype, TP_KINDS_INEXACT)) return dtype;
+  int size = tp_dtype_size(dtype);
+  return size == 1 ? TP_FLOAT16 : size == 2 ? TP_FLOAT32 : default_float;
+}
+
 TpDType tp_dtype_promote_scalar(TpDType array, TpKinds scalar, TpDType default_float) {
   if (kind_level(scalar) <= kind_level(tp_dtypes[array].kind)) return array;
   if (tp_dtype_is(array, TP_KIND_FLOAT)) return complex_of(array);

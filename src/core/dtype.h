@@ -64,6 +64,9 @@ TpDType tp_dtype_default(TpKinds kind, TpDType default_float);
 
 /* The dtype that two arrays promote to. `op` names the caller in the error. */
 int tp_dtype_promote(const char *op, TpDType a, TpDType b, TpDType *result);
+/* The narrowest float or complex dtype that holds the values, as NumPy picks it, but with
+ * `default_float` where it would pick float64 for an integer. */
+TpDType tp_dtype_inexact(TpDType dtype, TpDType default_float);
 /* The dtype that an array and a scalar promote to: the array's, unless the scalar's kind is
  * higher. */
 TpDType tp_dtype_promote_scalar(TpDType array, TpKinds scalar, TpDType default_float);

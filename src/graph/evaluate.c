@@ -40,6 +40,12 @@ int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   return status;
 }
 
+int tp_graph_reinterpret(const TpCall *call, TpCell *cell, TpDType dtype) {
+  if (cell->node->dtype == dtype) return 0;
+  if (tp_node_is_lazy(cell->node) && tp_graph_evaluate(call, cell->node) < 0) return -1;
+  return tp_cell_reinterpret(cell, dtype);
+}
+
 int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *)) {
   /* Evaluating a node takes others out of the list, so each is moved to `seen` before `action`
    * runs. */

@@ -73,6 +73,9 @@ TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFouri
 
 /* Evaluation */
 
+/* Views of one cell may differ in dtype. This gives its node the dtype of the view that is about
+ * to be read or written. */
+int tp_graph_reinterpret(const TpCall *call, TpCell *cell, TpDType dtype);
 /* Queues the work that puts the node on the device. */
 int tp_graph_evaluate(const TpCall *call, TpNode *node);
 /* Calls `action` on each lazy node that a tensor refers to, oldest first, until it fails. Returns

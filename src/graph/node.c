@@ -131,6 +131,7 @@ void tp_node_release(TpNode *node) {
   tp_host_release(node->values);
   tp_storage_release(node->storage);
   tp_future_release(node->download);
+  tp_node_release(node->original);
   free(node);
 }
 
@@ -150,7 +151,8 @@ void tp_node_set_storage(TpNode *node, TpStorage *storage) {
 }
 
 bool tp_node_is_exclusive(const TpNode *node) {
-  return node->refs == 1 && (!node->download || tp_future_is_done(node->download));
+  return node->refs == 1 && !node->original &&
+         (!node->download || tp_future_is_done(node->download));
 }
 
 TpCell *tp_cell_create(TpNode *node) {
@@ -176,6 +178,34 @@ void tp_cell_set(TpCell *cell, TpNode *node) {
   leave_cell(cell->node);
   cell->node = node;
   cell->version++;
+}
+
+static TpNode *alias_of(TpNode *original, TpDType dtype, int32_t count) {
+  if (original->dtype == dtype) return tp_node_retain(original);
+  TpNode *alias = create(TP_NODE_READY, dtype, count, 0);
+  if (!alias) return NULL;
+  alias->original = tp_node_retain(original);
+  alias->values = original->values ? tp_host_retain(original->values) : NULL;
+  alias->storage = original->storage ? tp_storage_retain(original->storage) : NULL;
+  alias->borrowed_buffer = original->borrowed_buffer;
+  alias->borrowed_offset = original->borrowed_offset;
+  return alias;
+}
+
+int tp_cell_reinterpret(TpCell *cell, TpDType dtype) {
+  TpNode *old = cell->node;
+  int32_t count = (int32_t)(tp_node_bytes(old) / tp_dtype_size(dtype));
+  if (tp_node_is_exclusive(old)) {
+    old->dtype = dtype;
+    old->count = count;
+    return 0;
+  }
+  TpNode *alias = alias_of(old->original ? old->original : old, dtype, count);
+  if (!alias) return -1;
+  tp_cell_set(cell, alias);
+  /* No value has changed. */
+  cell->version--;
+  return 0;
 }
 
 void tp_cell_touch(TpCell *cell) {

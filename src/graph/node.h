@@ -53,6 +53,7 @@ struct TpNode {
    * is computed at once. There is a storage only if shaders can read the buffer in place. */
   uint32_t borrowed_buffer;
   int64_t borrowed_offset;
+  TpNode *original;   /* whose bytes it shares, as another dtype; holds a reference. Or NULL */
   TpFuture *download; /* the one read that all readers share, or NULL */
   /* While lazy. */
   TpGraph *graph;
@@ -127,6 +128,8 @@ bool tp_node_is_exclusive(const TpNode *node);
 /* These take over the caller's reference to the node. */
 TpCell *tp_cell_create(TpNode *node);
 void tp_cell_set(TpCell *cell, TpNode *node);
+/* Makes the cell's node, which is ready, one of another dtype with the same bytes. */
+int tp_cell_reinterpret(TpCell *cell, TpDType dtype);
 /* Records that the cell's exclusive node has been changed in place. */
 void tp_cell_touch(TpCell *cell);
 TpCell *tp_cell_retain(TpCell *cell);

@@ -32,7 +32,9 @@ MAX_ELEMENTS = 2**31 - 1
 
 
 def is_scalar(value: object) -> bool:
-    """Whether the value takes the dtype of a tensor that it meets."""
+    """Whether it is a number. Python's take the dtype of a tensor that they meet."""
+    if isinstance(value, Tensor):
+        return False
     return isinstance(value, int | float | complex | np.number | np.bool_)
 
 
@@ -53,8 +55,9 @@ def holds_tensor(value: object) -> bool:
     # Deeper lists are no array, and may contain themselves.
     for _ in range(MAX_RANK):
         kinds = set(map(type, level))
-        if Tensor in kinds or kinds.isdisjoint((list, tuple)):
-            return Tensor in kinds
+        has_tensor = any(issubclass(kind, Tensor) for kind in kinds)
+        if has_tensor or kinds.isdisjoint((list, tuple)):
+            return has_tensor
         lists = {id(item): item for item in level if isinstance(item, list | tuple)}
         level = list(itertools.chain.from_iterable(lists.values()))
     return False

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._core import Tensor
-from .._snapshots import as_of_call
+from .._wrapping import as_of_call
 from .selection import Selection
 from .writing import write
 

@@ -10,8 +10,8 @@ from .. import _core, linalg
 from .._core import Tensor
 from .._functions import manipulation, padding, scans
 from .._functions.arguments import tensors_of
+from .._functions.results import ABSENT, Unsupported, store
 from .reductions import reduce
-from .results import ABSENT, Unsupported, store
 
 
 def _copyto(out: Tensor, values: Any, /, casting: Any = "same_kind", where: Any = True) -> None:

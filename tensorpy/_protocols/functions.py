@@ -7,10 +7,11 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
+from .._functions import hosting
 from .._functions.inspection import PACKAGE
-from . import hosting, layouts
+from .._functions.results import store
+from . import layouts
 from .conventions import CONVENTIONS
-from .results import store
 from .signatures import Call
 
 # Their results are text, files or Python values, so to call them is to read the tensor.
@@ -47,7 +48,8 @@ def _find(name: str) -> Callable[..., Any] | None:
 
 
 def _is_foreign(kind: type[Any]) -> bool:
-    return kind is not Tensor and kind.__array_function__ is not np.ndarray.__array_function__
+    is_plain = kind.__array_function__ is np.ndarray.__array_function__
+    return not is_plain and not issubclass(kind, Tensor)
 
 
 def _are_alike(a: Any, b: Any) -> bool:

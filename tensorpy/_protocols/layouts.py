@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
-from .hosting import read, replaced
-from .results import Unsupported
+from .._functions.hosting import read, replaced
+from .._functions.results import Unsupported
 
 QUERIES = {
     *("shape", "ndim", "size", "result_type", "can_cast", "common_type", "iscomplexobj"),

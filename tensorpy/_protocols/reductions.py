@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.arguments import axes_of
-from .results import ABSENT, Unsupported, mask_of
+from .._functions.results import ABSENT, Unsupported, mask_of
 
 
 class Reduction(NamedTuple):

@@ -8,12 +8,11 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
-from .._functions import arithmetic, indexing, scans
+from .._functions import arithmetic, hosting, indexing, scans
 from .._functions.arguments import is_scalar, tensors_of
 from .._functions.inspection import PACKAGE
-from . import hosting
+from .._functions.results import Unsupported, store
 from .reductions import REDUCTIONS, reduce
-from .results import Unsupported, store
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _KINDS_WITHIN = {"i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
@@ -50,7 +49,7 @@ def _find(ufunc: np.ufunc) -> Callable[..., Any] | None:
 def _is_foreign(value: Any) -> bool:
     """Whether its type has ufuncs of its own. Those of pandas leave unknown arrays to us."""
     handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
-    is_plain = handler is array_ufunc or handler is np.ndarray.__array_ufunc__
+    is_plain = isinstance(value, Tensor) or handler is np.ndarray.__array_ufunc__
     return not is_plain and not hasattr(value, "__pandas_priority__")
 
 

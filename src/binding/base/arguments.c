@@ -1,4 +1,5 @@
 #include "binding/base/arguments.h"
+#include "binding/base/flags.h"
 
 static PyArray_Descr *descrs[TP_DTYPE_COUNT];
 
@@ -23,13 +24,14 @@ TpDType tp_dtype_of_descr(const PyArray_Descr *descr) {
   return tp_dtype_find(kind, (int)PyDataType_ELSIZE(descr));
 }
 
-static const char *describe_kind(char kind) {
-  switch (kind) {
+static const char *describe_kind(const PyArray_Descr *descr) {
+  if (PyTypeNum_ISUSERDEF(descr->type_num)) return descr->typeobj->tp_name;
+  switch (descr->kind) {
   case 'O': return "object";
   case 'S':
   case 'U':
   case 'T': return "string";
-  case 'V': return "structured";
+  case 'V': return PyDataType_HASFIELDS(descr) ? "structured" : "raw";
   case 'M': return "datetime";
   case 'm': return "timedelta";
   default: return "extended";
@@ -37,10 +39,11 @@ static const char *describe_kind(char kind) {
 }
 
 void tp_refuse_descr(const char *op, PyArray_Descr *descr) {
-  PyErr_Format(PyExc_TypeError,
-               "%s: %s values (dtype %S) are not supported; a tensor holds bool, integers of up "
-               "to 64 bits, float16/32/64 or complex64/128",
-               op, describe_kind(descr->kind), descr);
+  PyErr_Format(
+      PyExc_TypeError,
+      "%s: %s values (dtype %S) are not supported; a tensor holds bool, integers of up "
+      "to 64 bits, float16/32/64 or complex64/128, so convert these or keep them in a NumPy array",
+      op, describe_kind(descr), descr);
 }
 
 int tp_parse_dtype(const char *op, PyObject *object, TpDType default_float, TpDType *dtype) {
@@ -54,7 +57,15 @@ int tp_parse_dtype(const char *op, PyObject *object, TpDType default_float, TpDT
   PyArray_Descr *descr = NULL;
   if (!PyArray_DescrConverter(object, &descr)) return -1;
   *dtype = tp_dtype_of_descr(descr);
-  if (*dtype == TP_NO_DTYPE) tp_refuse_descr(op, descr);
+  if (*dtype == TP_NO_DTYPE) {
+    tp_refuse_descr(op, descr);
+  } else if (tp_inside_numpy_function && !PyArray_ISNBO(descr->byteorder)) {
+    PyErr_Format(PyExc_TypeError,
+                 "%s: the byte order of dtype %S is not supported; a GPU holds the machine's own, "
+                 "so ask for %s",
+                 op, descr, tp_dtype_name(*dtype));
+    *dtype = TP_NO_DTYPE;
+  }
   Py_DECREF(descr);
   return *dtype == TP_NO_DTYPE ? -1 : 0;
 }

@@ -22,6 +22,8 @@ typedef struct {
   PyObject *device_error, *device_lost_error;
   PyTypeObject *tensor_type, *readback_type, *signal_type, *flags_type, *counters_type;
   PyTypeObject *device_type, *adapter_type, *memory_type, *export_type;
+  /* The classes of tensorpy.numpy, once it is imported. */
+  PyTypeObject *array_type, *scalar_types[TP_DTYPE_COUNT];
   /* Context variables, so that each thread and each asyncio task has its own. */
   PyObject *current_flags, *current_device, *current_counters;
 } Binding;
@@ -77,7 +79,8 @@ int tp_abilities_setup(PyObject *module);
 int tp_apply_setup(PyObject *module);
 int tp_export_setup(PyObject *module);
 int tp_conversions_setup(PyObject *module);
-int tp_snapshot_setup(PyObject *module);
+int tp_function_setup(PyObject *module);
+int tp_numpy_types_setup(PyObject *module);
 int tp_readback_setup(PyObject *module);
 int tp_creation_setup(PyObject *module);
 int tp_elementwise_setup(PyObject *module);

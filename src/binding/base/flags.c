@@ -8,13 +8,14 @@ typedef struct {
 } FlagsObject;
 
 static TpFlags process_flags;
+_Thread_local bool tp_inside_numpy_function;
 
 TpFlags tp_flags_current(void) {
   PyObject *current = NULL;
   PyContextVar_Get(tp_binding.current_flags, NULL, &current);
-  if (!current) return process_flags;
-  TpFlags flags = ((FlagsObject *)current)->flags;
-  Py_DECREF(current);
+  TpFlags flags = current ? ((FlagsObject *)current)->flags : process_flags;
+  Py_XDECREF(current);
+  if (tp_inside_numpy_function) tp_flags_follow_numpy(&flags);
   return flags;
 }
 
@@ -38,6 +39,9 @@ static PyObject *flags_new(PyTypeObject *type, PyObject *args, PyObject *keyword
                                    &implicit_reads, &emulated_doubles) ||
       tp_parse_dtype("flags", default_float, TP_FLOAT32, &flags.default_float) < 0)
     return NULL;
+  bool is_chosen = flags.default_float != TP_NO_DTYPE;
+  flags.numpy_default_float = is_chosen ? flags.default_float : TP_FLOAT64;
+  if (!is_chosen) flags.default_float = TP_FLOAT32;
   flags.host_fallback = fallback;
   flags.implicit_reads = implicit_reads;
   flags.emulated_doubles = emulated_doubles;
@@ -69,7 +73,25 @@ static PyType_Slot flags_slots[] = {
 static PyType_Spec flags_spec = {"tensorpy._core.Flags", sizeof(FlagsObject),
                                  .flags = Py_TPFLAGS_BASETYPE, .slots = flags_slots};
 
+static PyObject *follows_numpy(PyObject *module, PyObject *unused) {
+  return PyBool_FromLong(tp_inside_numpy_function);
+}
+
+static PyObject *follow_numpy(PyObject *module, PyObject *follows) {
+  tp_inside_numpy_function = follows == Py_True;
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"follows_numpy", follows_numpy, METH_NOARGS,
+     "follows_numpy()\n--\n\nWhether the function that is running follows NumPy's rules."},
+    {"follow_numpy", follow_numpy, METH_O,
+     "follow_numpy(follows, /)\n--\n\nSet that for this thread. The caller sets it back."},
+    {0},
+};
+
 int tp_flags_setup(PyObject *module) {
+  if (PyModule_AddFunctions(module, functions) < 0) return -1;
   process_flags.default_float = TP_FLOAT32;
   tp_binding.flags_type = tp_add_type(module, &flags_spec);
   if (!tp_binding.flags_type) return -1;

@@ -1,16 +1,21 @@
 #include "binding/dispatch/abilities.h"
 
+#define BY_EMULATION " except by slow emulation, which the flag emulated_doubles allows"
+#define AVOIDING_DOUBLES "tensorpy.set_flags(default_float=\"float32\") makes float32 the default"
+
 static bool is_double(TpDType dtype) { return tp_dtype_real(dtype) == TP_FLOAT64; }
 
 static Obstacle dtype_obstacle(const Call *call, TpDType dtype) {
   if (!is_double(dtype)) return (Obstacle){NO_OBSTACLE};
   const char *what = dtype == TP_FLOAT64 ? "compute in float64" : "compute in complex128";
+  bool is_default = call->flags.numpy_rules && call->flags.default_float == TP_FLOAT64;
   switch (tp_gpu_doubles(call->device->graph.gpu)) {
   case TP_DOUBLES_UNKNOWN: return (Obstacle){DOUBLES_UNKNOWN};
-  case TP_DOUBLES_ABSENT: return (Obstacle){DEVICE_LACKS, what};
+  case TP_DOUBLES_ABSENT:
+    return (Obstacle){DEVICE_LACKS, what, is_default ? " (" AVOIDING_DOUBLES ")" : NULL};
   case TP_DOUBLES_EMULATED:
     return (Obstacle){call->flags.emulated_doubles ? NO_OBSTACLE : DEVICE_LACKS, what,
-                      " except by slow emulation, which the flag emulated_doubles allows"};
+                      is_default ? BY_EMULATION " (" AVOIDING_DOUBLES ")" : BY_EMULATION};
   default: return (Obstacle){NO_OBSTACLE};
   }
 }

@@ -57,9 +57,15 @@ static bool runs_on_host(const Primitive *primitive) {
   return primitive->numpy || primitive->write_on_host;
 }
 
+static TpNode *try_on_device(const TpCall *call, const Application *application) {
+  TpCell *target = application->target;
+  if (target && tp_graph_reinterpret(call, target, application->signature.result) < 0) return NULL;
+  return tp_primitives[application->primitive].on_device(call, application);
+}
+
 static TpNode *run_on_device(Call *call, const Application *application) {
   TpNode *node = NULL;
-  do node = tp_checked(tp_primitives[application->primitive].on_device(&call->engine, application));
+  do node = tp_checked(try_on_device(&call->engine, application));
   while (!node && tp_device_recover_memory(call->device));
   return node;
 }
@@ -135,6 +141,8 @@ static PyObject *can_apply(PyObject *module, PyObject *args) {
   if (id == TP_PRIMITIVE_COUNT)
     return PyErr_Format(PyExc_ValueError, "can_apply: there is no primitive %s", name);
   Call call = {name, tensor->device, tp_flags_current()};
+  if (tp_graph_reinterpret(&(TpCall){&tensor->device->graph}, tensor->cell, tensor->dtype) < 0)
+    return tp_raise();
   TpValue operand = {tensor->cell->node, tensor->view};
   Application application = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
   if (prefers_host(&call, &application)) return PyBool_FromLong(runs_on_host(&tp_primitives[id]));

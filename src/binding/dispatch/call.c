@@ -15,6 +15,12 @@ int tp_call_begin_on(Call *call, const char *op, PyObject *device) {
   return begin(call, op, tp_device_resolve(op, device));
 }
 
+void tp_call_follow(Call *call, PyObject *operand) {
+  if (tp_kind_of(operand) == TP_PLAIN_TENSOR) return;
+  tp_flags_follow_numpy(&call->flags);
+  call->gives_numpy = !tp_inside_numpy_function;
+}
+
 int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count) {
   DeviceObject *device = NULL;
   for (Py_ssize_t i = 0; i < count; i++) {
@@ -28,7 +34,9 @@ int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssi
     }
     device = other;
   }
-  return tp_call_begin_on(call, op, (PyObject *)device);
+  int status = tp_call_begin_on(call, op, (PyObject *)device);
+  for (Py_ssize_t i = 0; i < count; i++) tp_call_follow(call, arguments[i]);
+  return status;
 }
 
 static TpNode *try_import(TpGpu *gpu, TpDType dtype, int32_t count, StorageFiller *fill,
@@ -65,6 +73,8 @@ TpNode *tp_copy_buffer(DeviceObject *device, uint32_t name, int64_t offset, TpDT
 
 int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   if (tp_tensor_check(call->op, tensor) < 0) return -1;
+  if (tp_graph_reinterpret(&call->engine, tensor->cell, tensor->dtype) < 0)
+    return tp_raise_status();
   TpNode *node = tensor->cell->node;
   TpGpu *gpu = call->device->graph.gpu;
   if (node->borrowed_buffer && !call->borrows) {
@@ -133,5 +143,8 @@ PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like) {
   if (!node) return NULL;
   TpView view = tp_view_dense(like);
   assert(node->count == tp_view_count(&view));
-  return tp_tensor_from_node(call->device, node, &view);
+  TensorKind kind = !call->gives_numpy ? TP_PLAIN_TENSOR
+                    : view.rank        ? TP_NUMPY_ARRAY
+                                       : TP_NUMPY_SCALAR;
+  return tp_tensor_of_kind(kind, call->device, node, &view);
 }

@@ -11,12 +11,15 @@ typedef struct {
   DeviceObject *device; /* owned */
   TpFlags flags;
   TpCall engine;
-  bool borrows; /* it reads a buffer of the caller's */
+  bool gives_numpy; /* its result is of tensorpy.numpy */
+  bool borrows;     /* it reads a buffer of the caller's */
 } Call;
 
 /* Begins a call on the one device of those arguments that are tensors, or on the default device if
  * none is. Whether or not it fails, the call must be ended. */
 int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count);
+/* Takes the rules and the kind of result that this operand brings. tp_call_begin() does it. */
+void tp_call_follow(Call *call, PyObject *operand);
 /* Begins a call on the device that a `device=` argument names. */
 int tp_call_begin_on(Call *call, const char *op, PyObject *device);
 /* Keeps the device's queue bounded, and passes on `result`, which may be NULL. */

@@ -23,7 +23,7 @@ PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *vie
   Call call;
   TpValue value = {0};
   PyObject *result = NULL;
-  if (tp_call_begin_on(&call, op, (PyObject *)tensor->device) == 0 &&
+  if (tp_call_begin(&call, op, (PyObject *[]){(PyObject *)tensor}, 1) == 0 &&
       tp_call_load(&call, tensor, &value) == 0) {
     value.view = *view;
     result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), like);

@@ -126,8 +126,10 @@ static int unshare_on_host(Call *call, TpCell *cell) {
   return copy ? 0 : -1;
 }
 
-static int write_view(Call *call, TpCell *cell, const TpView *target, const TpValue *value) {
-  PyArrayObject *source = (PyArrayObject *)as_array(call, value, cell->node->dtype);
+static int write_view(Call *call, const Application *application, const TpValue *value) {
+  TpCell *cell = application->target;
+  const TpView *target = application->shape;
+  PyArrayObject *source = (PyArrayObject *)as_array(call, value, application->signature.result);
   int status = source ? unshare_on_host(call, cell) : -1;
   if (status == 0)
     copy_axis(cell->node->values->data + target->offset * PyArray_ITEMSIZE(source), target,
@@ -137,13 +139,15 @@ static int write_view(Call *call, TpCell *cell, const TpView *target, const TpVa
 }
 
 int tp_numpy_write(Call *call, const Application *application) {
-  return write_view(call, application->target, application->shape, application->operands);
+  return write_view(call, application, application->operands);
 }
 
 /* NumPy may give up the GIL, so `where` is computed again if another write came meanwhile. */
 int tp_numpy_write_where(Call *call, const Application *application) {
   TpCell *cell = application->target;
   for (;;) {
+    if (tp_graph_reinterpret(&call->engine, cell, application->signature.result) < 0)
+      return tp_raise_status();
     uint64_t version = cell->version;
     TpValue inputs[] = {application->operands[0],
                         application->operands[1],
@@ -154,7 +158,7 @@ int tp_numpy_write_where(Call *call, const Application *application) {
     tp_value_clear(&inputs[2]);
     if (!chosen.node) return -1;
     bool is_current = cell->version == version;
-    int status = is_current ? write_view(call, cell, application->shape, &chosen) : 0;
+    int status = is_current ? write_view(call, application, &chosen) : 0;
     tp_value_clear(&chosen);
     if (is_current) return status;
   }
@@ -168,15 +172,15 @@ static PyArrayObject *contiguous_input(Call *call, const TpValue *value, TpDType
 
 int tp_numpy_scatter(Call *call, const Application *application) {
   TpCell *cell = application->target;
+  TpDType dtype = application->signature.result;
   PyArrayObject *places = contiguous_input(call, &application->operands[0], TP_INT32);
-  PyArrayObject *source =
-      places ? contiguous_input(call, &application->operands[1], cell->node->dtype) : NULL;
+  PyArrayObject *source = places ? contiguous_input(call, &application->operands[1], dtype) : NULL;
   int status = source ? unshare_on_host(call, cell) : -1;
-  npy_intp size = tp_dtype_size(cell->node->dtype);
+  npy_intp size = tp_dtype_size(dtype);
   npy_intp count = status == 0 ? tp_min(PyArray_SIZE(places), PyArray_SIZE(source)) : 0;
   for (npy_intp i = 0; i < count; i++) {
     int32_t position = ((const int32_t *)PyArray_DATA(places))[i];
-    if (position >= 0 && position < cell->node->count)
+    if (position >= 0 && position * size < tp_node_bytes(cell->node))
       memcpy(cell->node->values->data + position * size, PyArray_BYTES(source) + i * size,
              (size_t)size);
   }

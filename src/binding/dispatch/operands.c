@@ -1,9 +1,19 @@
 #include "binding/dispatch/operands.h"
 
-int tp_promotion_add(Promotion *promotion, const char *op, TpDType dtype) {
+int tp_promotion_add(Promotion *promotion, const char *op, const TpFlags *flags, TpDType dtype) {
   if (promotion->arrays == TP_NO_DTYPE) promotion->arrays = dtype;
-  return tp_dtype_promote(op, promotion->arrays, dtype, &promotion->arrays) < 0 ? tp_raise_status()
-                                                                                : 0;
+  bool is_promoted = tp_dtype_promote(op, promotion->arrays, dtype, &promotion->arrays) == 0;
+  if (!flags->numpy_rules) return is_promoted ? 0 : tp_raise_status();
+  tp_dtype_promote(op, promotion->inexact, tp_dtype_inexact(dtype, flags->default_float),
+                   &promotion->inexact);
+  if (!is_promoted || tp_dtype_is(promotion->arrays, TP_KINDS_INEXACT))
+    promotion->arrays = promotion->inexact;
+  return 0;
+}
+
+TpKinds tp_weak_kind(const TpFlags *flags, PyObject *object) {
+  if (tp_is_tensor(object)) return 0;
+  return flags->numpy_rules && PyArray_IsScalar(object, Generic) ? 0 : tp_scalar_kind(object);
 }
 
 void tp_promotion_add_scalar(Promotion *promotion, TpKinds kind) {
@@ -34,12 +44,13 @@ int tp_operands_load(Call *call, PyObject *const *objects, int count, TpValue *v
     any_array = any_array || tp_is_tensor(objects[i]) || !tp_scalar_kind(objects[i]);
   Promotion promotion = TP_PROMOTION_START;
   for (int i = 0; i < count; i++) {
-    TpKinds kind = tp_is_tensor(objects[i]) ? 0 : tp_scalar_kind(objects[i]);
+    TpKinds kind = tp_weak_kind(&call->flags, objects[i]);
     /* With no array to defer to, a NumPy scalar keeps its dtype. */
     if (kind && (any_array || !PyArray_IsScalar(objects[i], Generic)))
       tp_promotion_add_scalar(&promotion, kind);
     else if (tp_value_from_object(call, objects[i], &values[i]) < 0 ||
-             (promoted && tp_promotion_add(&promotion, call->op, tp_value_dtype(&values[i])) < 0))
+             (promoted &&
+              tp_promotion_add(&promotion, call->op, &call->flags, tp_value_dtype(&values[i])) < 0))
       return -1;
   }
   if (promoted) *promoted = tp_promotion_result(&promotion, call->flags.default_float);

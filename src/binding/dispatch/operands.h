@@ -8,13 +8,17 @@
 typedef struct {
   TpDType arrays;  /* or TP_NO_DTYPE */
   TpKinds scalars; /* the highest kind, or 0 */
+  TpDType inexact; /* under NumPy's rules, what the arrays promote to if a float is needed */
 } Promotion;
 
-#define TP_PROMOTION_START ((Promotion){TP_NO_DTYPE, 0})
+#define TP_PROMOTION_START ((Promotion){TP_NO_DTYPE, 0, TP_FLOAT16})
 
-int tp_promotion_add(Promotion *promotion, const char *op, TpDType dtype);
+int tp_promotion_add(Promotion *promotion, const char *op, const TpFlags *flags, TpDType dtype);
 void tp_promotion_add_scalar(Promotion *promotion, TpKinds kind);
 TpDType tp_promotion_result(const Promotion *promotion, TpDType default_float);
+
+/* The kind of a scalar that takes the dtype of the arrays that it meets, or else 0. */
+TpKinds tp_weak_kind(const TpFlags *flags, PyObject *object);
 
 /* Beside an array of doubles, the floats in a list are loaded as doubles. The result has doubles
  * anyway, and rounding them to the default float on the way would change its values. */

@@ -34,7 +34,7 @@ static TpFuture *decode_on_host(TpHost *values, TpDType dtype, const TpView *vie
  * exception, if the device is needed. */
 static TpFuture *read_without_device(const TensorObject *tensor) {
   TpNode *node = tensor->cell->node;
-  if (tp_view_is_whole(&tensor->view, node->count)) {
+  if (tp_view_is_whole(&tensor->view, tp_tensor_base_count(tensor))) {
     if (node->values) return tp_graph_read(NULL, node, false);
     if (node->download && !tp_future_has_failed(node->download))
       return tp_future_retain(node->download);

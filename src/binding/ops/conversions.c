@@ -71,6 +71,19 @@ static int tensor_bool(TensorObject *self) {
   return truth;
 }
 
+int tp_tensor_get_buffer(PyObject *self, Py_buffer *buffer, int flags) {
+  buffer->obj = NULL;
+  if (flags & PyBUF_WRITABLE) {
+    PyErr_SetString(PyExc_BufferError, "an array's buffer is a read-only copy of its values");
+    return -1;
+  }
+  if (announce_implicit_read((TensorObject *)self) < 0) return -1;
+  PyObject *array = tp_tensor_data_sync((TensorObject *)self, NULL);
+  int status = array ? PyObject_GetBuffer(array, buffer, flags) : -1;
+  Py_XDECREF(array);
+  return status;
+}
+
 const PyType_Slot tp_conversion_slots[] = {
     {Py_nb_bool, tensor_bool},
     {Py_nb_int, tensor_int},

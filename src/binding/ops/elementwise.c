@@ -36,6 +36,16 @@ static int simplify_power(TpOp *op, PyObject *exponent, TpDType dtype) {
   return -1;
 }
 
+/* The float in which an op that needs one takes integers. NumPy picks the narrowest that holds
+ * each operand, except to divide. */
+static TpDType float_for(const Call *call, TpOp op, TpDType promoted, const TpValue *values) {
+  TpDType usual = call->flags.default_float;
+  if (!call->flags.numpy_rules || op == TP_OP_divide) return usual;
+  if (!values[0].node || !values[1].node) return tp_dtype_inexact(promoted, usual);
+  return (TpDType)tp_max(tp_dtype_inexact(tp_value_dtype(&values[0]), usual),
+                         tp_dtype_inexact(tp_value_dtype(&values[1]), usual));
+}
+
 static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
                            TpView *shape) {
   TpDType promoted = TP_BOOL;
@@ -44,7 +54,7 @@ static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpValu
   if (tp_operands_load(call, objects, tp_ops[op].arity, values, logical ? NULL : &promoted) < 0 ||
       tp_operands_shape(call->op, values, tp_ops[op].arity, shape) < 0)
     return NULL;
-  if (tp_op_signature(op, promoted, call->flags.default_float, &signature) < 0)
+  if (tp_op_signature(op, promoted, float_for(call, op, promoted, values), &signature) < 0)
     return tp_checked(NULL);
   if (op == TP_OP_pow && simplify_power(&op, objects[1], signature.operands) < 0) return NULL;
   int arity = tp_ops[op].arity;
@@ -156,18 +166,22 @@ static PyObject *where(PyObject *module, PyObject *const *args, Py_ssize_t count
 }
 
 static PyObject *result_type(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  TpDType default_float = tp_flags_current().default_float;
+  Call call = {.flags = tp_flags_current()};
+  for (Py_ssize_t i = 0; i < count; i++) tp_call_follow(&call, args[i]);
+  TpDType default_float = call.flags.default_float;
   Promotion promotion = TP_PROMOTION_START;
   for (Py_ssize_t i = 0; i < count; i++) {
     PyObject *object = args[i];
-    TpKinds kind = tp_scalar_kind(object);
+    TpKinds kind = tp_weak_kind(&call.flags, object);
     TpDType dtype = tp_is_tensor(object) ? ((TensorObject *)object)->dtype : TP_NO_DTYPE;
     if (PyArray_Check(object)) object = (PyObject *)PyArray_DESCR((PyArrayObject *)object);
+    if (!kind && PyArray_IsScalar(object, Generic)) object = (PyObject *)Py_TYPE(object);
     if (!kind && dtype == TP_NO_DTYPE &&
         tp_parse_dtype("result_type", object, default_float, &dtype) < 0)
       return NULL;
     tp_promotion_add_scalar(&promotion, kind);
-    if (dtype != TP_NO_DTYPE && tp_promotion_add(&promotion, "result_type", dtype) < 0) return NULL;
+    if (dtype != TP_NO_DTYPE && tp_promotion_add(&promotion, "result_type", &call.flags, dtype) < 0)
+      return NULL;
   }
   if (promotion.arrays == TP_NO_DTYPE && !promotion.scalars)
     return PyErr_Format(PyExc_ValueError, "result_type: needs a tensor, a dtype or a scalar");

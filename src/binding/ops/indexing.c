@@ -7,7 +7,7 @@
 
 typedef struct {
   TpView view;
-  bool is_element; /* integers alone picked one element */
+  bool is_copy; /* integers alone picked one element, or an index is a 0-d array */
 } Selection;
 
 static bool is_integer_index(PyObject *item) {
@@ -107,7 +107,10 @@ static int select_view(const TpView *source, PyObject *key, Selection *selection
           (PySlice_Check(items[i]) ? take_slice : take_integer)(source, axis++, items[i], view);
   }
   if (status == 0) status = take_whole_axes(source, &axis, source->rank - axis, view);
-  selection->is_element = view->rank == 0 && !has_ellipsis;
+  selection->is_copy = view->rank == 0 && !has_ellipsis;
+  for (Py_ssize_t i = 0; i < count; i++)
+    if (PyArray_Check(items[i]) || tp_kind_of(items[i]) == TP_NUMPY_ARRAY)
+      selection->is_copy = true;
   return status;
 }
 
@@ -116,8 +119,8 @@ static PyObject *subscript(TensorObject *self, PyObject *key) {
     return PyObject_CallFunctionObjArgs(tp_callbacks.read_indexed, self, key, NULL);
   Selection selection;
   if (select_view(&self->view, key, &selection) < 0) return NULL;
-  return selection.is_element ? tp_tensor_copy("indexing", self, &selection.view, &selection.view)
-                              : tp_tensor_view("indexing", self, &selection.view);
+  return selection.is_copy ? tp_tensor_copy("indexing", self, &selection.view, &selection.view)
+                           : tp_tensor_view("indexing", self, &selection.view);
 }
 
 static PyObject *sequence_item(TensorObject *self, Py_ssize_t index) {
@@ -147,22 +150,26 @@ static int broadcast_source(const char *op, TpView *source, const TpView *target
   return -1;
 }
 
-static int write_value(Call *call, TensorObject *self, const TpView *target, TpValue *value) {
+static int write_value(Call *call, TensorObject *self, TpCell *cell, const TpView *target,
+                       TpValue *value) {
   if (broadcast_source(call->op, &value->view, target) < 0 || tp_tensor_check(call->op, self) < 0)
     return -1;
   if (tp_view_count(target) == 0) return 0;
   return tp_apply_write(
-      call,
-      &(Application){TP_PRIMITIVE_WRITE, value, 1, {self->dtype, self->dtype}, target, self->cell});
+      call, &(Application){TP_PRIMITIVE_WRITE, value, 1, {self->dtype, self->dtype}, target, cell});
 }
 
 int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, PyObject *object) {
   if (tp_tensor_check_writable(op, self) < 0) return -1;
   Call call;
   TpValue value = {0};
+  /* While this waits, another thread may give an array a new shape or size. */
+  TpView place = *target;
+  TpCell *cell = tp_cell_retain(self->cell);
   bool written = tp_call_begin(&call, op, (PyObject *[]){(PyObject *)self, object}, 2) == 0 &&
                  load_source(&call, object, self->dtype, &value) == 0 &&
-                 write_value(&call, self, target, &value) == 0;
+                 write_value(&call, self, cell, &place, &value) == 0;
+  tp_cell_release(cell);
   tp_value_clear(&value);
   return tp_call_end_status(&call, written ? 0 : -1);
 }

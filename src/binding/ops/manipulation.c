@@ -104,7 +104,7 @@ static int load_pieces(Call *call, PyObject *pieces, bool flatten, TpValue *valu
   if (tp_check_join(call, pieces, TP_NO_DTYPE) < 0) return -1;
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pieces); i++) {
     if (tp_value_from_object(call, PyTuple_GET_ITEM(pieces, i), &values[i]) < 0 ||
-        tp_promotion_add(&promotion, call->op, tp_value_dtype(&values[i])) < 0)
+        tp_promotion_add(&promotion, call->op, &call->flags, tp_value_dtype(&values[i])) < 0)
       return -1;
     TpView flat = tp_view_flat(tp_view_count(&values[i].view));
     if (flatten && tp_value_reshape(call, &values[i], &flat) < 0) return -1;

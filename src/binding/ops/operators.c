@@ -10,14 +10,23 @@ static bool is_operand(PyObject *object) {
          PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);
 }
 
+/* `[0] * n` repeats the list, as it does with NumPy's scalars. */
+static bool is_repetition(PyObject *sequence, PyObject *count) {
+  return (PyList_Check(sequence) || PyTuple_Check(sequence)) &&
+         tp_kind_of(count) == TP_NUMPY_SCALAR;
+}
+
 static PyObject *binary(TpOp op, PyObject *a, PyObject *b) {
+  if (op == TP_OP_multiply && (is_repetition(a, b) || is_repetition(b, a)))
+    Py_RETURN_NOTIMPLEMENTED;
   if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
   return tp_elementwise(op, (PyObject *[]){a, b});
 }
 
 /* Takes over `result`. */
 static PyObject *store_in_place(const char *op, PyObject *self, PyObject *result) {
-  return result == Py_NotImplemented ? result : tp_store_result(op, result, self);
+  bool rebinds = result == Py_NotImplemented || tp_kind_of(self) == TP_NUMPY_SCALAR;
+  return rebinds ? result : tp_store_result(op, result, self);
 }
 
 /* Python's name for the slot, and the op. */

@@ -5,5 +5,6 @@
 #include "binding/base/binding.h"
 
 extern const PyType_Slot tp_operator_slots[], tp_indexing_slots[], tp_conversion_slots[];
+int tp_tensor_get_buffer(PyObject *self, Py_buffer *buffer, int flags);
 
 #endif

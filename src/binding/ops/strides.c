@@ -48,11 +48,28 @@ static PyObject *strided(PyObject *module, PyObject *args) {
       tp_parse_shape("strided", shape, &view) < 0 ||
       tp_parse_integers("strided", "strides", stride_objects, strides) < 0 ||
       tp_tensor_check("strided", base) < 0 ||
-      place_view(&view, strides, offset, base->cell->node->count) < 0)
+      place_view(&view, strides, offset, tp_tensor_base_count(base)) < 0)
     return NULL;
   PyObject *result = tp_tensor_view("strided", base, &view);
   if (result && tp_view_count(&view) > 0 && !is_nested(&view))
     ((TensorObject *)result)->read_only = true;
+  return result;
+}
+
+static PyObject *reinterpreted_base(PyObject *module, PyObject *args) {
+  TensorObject *tensor = NULL;
+  PyObject *dtype_object = NULL;
+  TpDType dtype = TP_NO_DTYPE;
+  if (!PyArg_ParseTuple(args, "O!O!:reinterpreted_base", tp_binding.tensor_type, &tensor,
+                        &PyArrayDescr_Type, &dtype_object) ||
+      tp_parse_dtype("view", dtype_object, TP_FLOAT32, &dtype) < 0 ||
+      tp_tensor_check("view", tensor) < 0)
+    return NULL;
+  int64_t bytes = tp_node_bytes(tensor->cell->node), count = bytes / tp_dtype_size(dtype);
+  if (bytes % tp_dtype_size(dtype) != 0 || count > TP_MAX_ELEMENTS) Py_RETURN_NONE;
+  TpView all = tp_view_flat((int32_t)count);
+  PyObject *result = tp_tensor_view_as(TP_PLAIN_TENSOR, NULL, tensor, &all);
+  if (result) ((TensorObject *)result)->dtype = dtype;
   return result;
 }
 
@@ -61,7 +78,7 @@ static PyObject *flat_base(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O!:flat_base", tp_binding.tensor_type, &tensor) ||
       tp_tensor_check("indexing", tensor) < 0)
     return NULL;
-  TpView all = tp_view_flat(tensor->cell->node->count);
+  TpView all = tp_view_flat(tp_tensor_base_count(tensor));
   return tp_tensor_view("indexing", tensor, &all);
 }
 
@@ -88,14 +105,10 @@ static PyObject *addresses(PyObject *module, PyObject *args) {
   if (tp_stays_on_host(&call, tp_view_count(view))) {
     result = tp_call_result(&call, tp_checked(list_addresses(view)), view);
   } else {
-    TpNode *counter = tp_checked(tp_graph_counter(&call.engine, tensor->cell->node->count));
+    TpNode *counter = tp_checked(tp_graph_counter(&call.engine, tp_tensor_base_count(tensor)));
     result = counter ? tp_tensor_from_node(call.device, counter, view) : NULL;
   }
   return tp_call_end(&call, result);
-}
-
-static const TpCell *live_cell(const TensorObject *tensor) {
-  return tensor->snapshot.live_cell ? tensor->snapshot.live_cell : tensor->cell;
 }
 
 static PyObject *same_base(PyObject *module, PyObject *args) {
@@ -103,7 +116,7 @@ static PyObject *same_base(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O!O!:same_base", tp_binding.tensor_type, &a, tp_binding.tensor_type,
                         &b))
     return NULL;
-  return PyBool_FromLong(a->cell && live_cell(a) == live_cell(b));
+  return PyBool_FromLong(a->cell && tp_tensor_live_cell(a) == tp_tensor_live_cell(b));
 }
 
 static PyMethodDef functions[] = {
@@ -114,6 +127,9 @@ static PyMethodDef functions[] = {
      "if its elements may overlap."},
     {"flat_base", flat_base, METH_VARARGS,
      "flat_base(x, /)\n--\n\nA view of all the elements that x is a view of."},
+    {"reinterpreted_base", reinterpreted_base, METH_VARARGS,
+     "reinterpreted_base(x, dtype, /)\n--\n\nA view of the bytes of the flat base as another "
+     "dtype, or None if they make no whole number of its elements, or too many."},
     {"same_base", same_base, METH_VARARGS,
      "same_base(a, b, /)\n--\n\nWhether two tensors are views of one flat base, and not copies."},
     {"addresses", addresses, METH_VARARGS,

@@ -15,6 +15,18 @@ typedef struct {
   PyObject *stand_in; /* of an argument, while a snapshot is being taken; borrowed */
 } SnapshotPart;
 
+typedef struct {
+  TpLink members;
+  bool has_numpy; /* some argument was of tensorpy.numpy; all stand-ins are plain tensors */
+  Py_ssize_t count;
+  PyObject *arguments[]; /* with stand-ins for their tensors */
+} Snapshot;
+
+Snapshot *tp_snapshot_take(PyObject *const *arguments, Py_ssize_t count);
+/* Takes over what the function returned, which may be NULL, and gives it with the arguments in
+ * place of their stand-ins. */
+PyObject *tp_snapshot_end(Snapshot *snapshot, PyObject *returned);
+
 /* Makes a new view part of whatever snapshot its base is part of. */
 void tp_snapshot_share(const SnapshotPart *base, SnapshotPart *view);
 /* Returns the tensor to its live cell, with the other members that came from there. */

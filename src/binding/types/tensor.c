@@ -3,32 +3,52 @@
 #include <structmember.h>
 
 #include "binding/base/arguments.h"
+#include "binding/base/flags.h"
 #include "binding/types/export.h"
 #include "graph/orphans.h"
 
 enum { MAX_SLOTS = 64 };
 
-static PyObject *create(DeviceObject *device, TpCell *cell, const TpView *view, bool read_only) {
-  TensorObject *self = PyObject_New(TensorObject, tp_binding.tensor_type);
+static PyTypeObject *type_of(TensorKind kind, TpDType dtype) {
+  if (kind == TP_PLAIN_TENSOR) return tp_binding.tensor_type;
+  return kind == TP_NUMPY_ARRAY ? tp_binding.array_type : tp_binding.scalar_types[dtype];
+}
+
+/* Takes over the cell, and accepts NULL. */
+static TensorObject *create(TensorKind kind, PyTypeObject *type, DeviceObject *device, TpCell *cell,
+                            TpDType dtype, const TpView *view) {
+  if (!cell) return (TensorObject *)tp_raise();
+  if (!type) type = type_of(kind, dtype);
+  /* A collection would run Python code, and with it other threads, in the middle of an op. */
+  bool collects = kind != TP_PLAIN_TENSOR && PyGC_Disable();
+  TensorObject *self = kind == TP_PLAIN_TENSOR ? PyObject_New(TensorObject, type)
+                                               : (TensorObject *)type->tp_alloc(type, 0);
+  if (collects) PyGC_Enable();
   if (!self) {
     tp_cell_release(cell);
     return NULL;
   }
   self->device = (DeviceObject *)Py_NewRef(device);
   self->cell = cell;
-  self->dtype = cell->node->dtype;
-  self->read_only = read_only;
-  self->readback = self->exported = self->weak_references = NULL;
+  self->dtype = dtype;
+  self->kind = kind;
+  self->read_only = kind == TP_NUMPY_SCALAR;
+  self->base = self->readback = self->exported = self->weak_references = NULL;
   self->ends_exported = false;
   self->snapshot = (SnapshotPart){0};
   self->view = *view;
   device->tensor_count++;
-  return (PyObject *)self;
+  return self;
+}
+
+PyObject *tp_tensor_of_kind(TensorKind kind, DeviceObject *device, TpNode *node,
+                            const TpView *view) {
+  TpCell *cell = tp_cell_create(node);
+  return cell ? (PyObject *)create(kind, NULL, device, cell, node->dtype, view) : tp_raise();
 }
 
 PyObject *tp_tensor_from_node(DeviceObject *device, TpNode *node, const TpView *view) {
-  TpCell *cell = tp_cell_create(node);
-  return cell ? create(device, cell, view, false) : tp_raise();
+  return tp_tensor_of_kind(TP_PLAIN_TENSOR, device, node, view);
 }
 
 int tp_tensor_check(const char *op, const TensorObject *tensor) {
@@ -40,17 +60,36 @@ int tp_tensor_check(const char *op, const TensorObject *tensor) {
 int tp_tensor_check_writable(const char *op, const TensorObject *tensor) {
   tp_snapshot_end_for_write(&tensor->snapshot);
   if (!tensor->read_only) return tp_tensor_check(op, tensor);
-  PyErr_Format(PyExc_ValueError, "%s: the tensor is read-only; write to a copy() of it", op);
+  if (tensor->kind == TP_NUMPY_SCALAR)
+    PyErr_Format(PyExc_TypeError, "%s: a scalar cannot be changed; write to an array() of it", op);
+  else
+    PyErr_Format(PyExc_ValueError, "%s: the tensor is read-only; write to a copy() of it", op);
   return -1;
+}
+
+void tp_tensor_set_base(TensorObject *view, TensorObject *array) {
+  Py_XSETREF(view->base, Py_NewRef(array->base ? array->base : (PyObject *)array));
+}
+
+PyObject *tp_tensor_view_as(TensorKind kind, PyTypeObject *type, TensorObject *base,
+                            const TpView *view) {
+  bool shares = kind != TP_NUMPY_SCALAR && base->kind != TP_NUMPY_SCALAR;
+  TpCell *cell =
+      shares ? tp_cell_retain(base->cell) : tp_cell_create(tp_node_retain(base->cell->node));
+  TensorObject *result = create(kind, type, base->device, cell, base->dtype, view);
+  if (!result) return NULL;
+  if (!base->ends_exported) result->exported = Py_XNewRef(base->exported);
+  if (!shares) return (PyObject *)result;
+  result->read_only = base->read_only;
+  tp_snapshot_share(&base->snapshot, &result->snapshot);
+  if (kind == TP_NUMPY_ARRAY && base->kind == TP_NUMPY_ARRAY) tp_tensor_set_base(result, base);
+  return (PyObject *)result;
 }
 
 PyObject *tp_tensor_view(const char *op, TensorObject *base, const TpView *view) {
   if (tp_tensor_check(op, base) < 0) return NULL;
-  PyObject *result = create(base->device, tp_cell_retain(base->cell), view, base->read_only);
-  if (result) tp_snapshot_share(&base->snapshot, &((TensorObject *)result)->snapshot);
-  if (result && !base->ends_exported)
-    ((TensorObject *)result)->exported = Py_XNewRef(base->exported);
-  return result;
+  bool is_plain = base->kind == TP_PLAIN_TENSOR || tp_inside_numpy_function;
+  return tp_tensor_view_as(is_plain ? TP_PLAIN_TENSOR : TP_NUMPY_ARRAY, NULL, base, view);
 }
 
 static void let_go(TensorObject *self) {
@@ -60,6 +99,7 @@ static void let_go(TensorObject *self) {
   tp_snapshot_leave(&self->snapshot);
   Py_CLEAR(self->readback);
   Py_CLEAR(self->exported);
+  Py_CLEAR(self->base);
   if (tp_orphans_need_trim(&self->device->graph)) tp_device_trim(self->device, true);
 }
 
@@ -162,7 +202,8 @@ int tp_tensor_setup(PyObject *module, const PyType_Slot *const *op_slots) {
     for (const PyType_Slot *slot = *op_slots; slot->slot; slot++) *end++ = *slot;
   /* The type is mutable, so that the package can add the methods that it composes. */
   PyType_Spec spec = {"tensorpy.Tensor", sizeof(TensorObject),
-                      .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION, .slots = slots};
+                      .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_BASETYPE,
+                      .slots = slots};
   tp_binding.tensor_type = tp_add_type(module, &spec);
   return tp_binding.tensor_type ? 0 : -1;
 }

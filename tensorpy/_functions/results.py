@@ -1,5 +1,6 @@
 """NumPy's `out=` and `where=`."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 
-# The default of an argument for which None means something.
-ABSENT: Any = object()
+# NumPy's default for an argument for which None means something.
+ABSENT: Any = inspect.signature(np.sum).parameters["keepdims"].default
 
 
 class Unsupported(TypeError):

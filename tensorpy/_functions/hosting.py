@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._core import Device, Tensor
-from .._functions.arguments import MAX_RANK
+from .arguments import MAX_RANK
 
 
 class Target(NamedTuple):

@@ -1,0 +1,14 @@
+"""The less common of NumPy's functions. They are composed from `_functions`, and load on demand."""
+
+import importlib
+import pkgutil
+from typing import TYPE_CHECKING
+
+NAMES: list[str] = []
+
+if not TYPE_CHECKING:
+    for _found in pkgutil.iter_modules(__path__):
+        _module = importlib.import_module(f"{__name__}.{_found.name}")
+        _names = getattr(_module, "__all__", [])
+        NAMES += _names
+        globals().update({name: vars(_module)[name] for name in _names})
