@@ -94,13 +94,12 @@ if _typing.TYPE_CHECKING:
 else:
     # Most programs need none of `_routines`, so it loads when one of its names is first asked for.
     def __getattr__(name: str) -> object:
-        if name == "__all__" or (name in _numpy.__all__ and not name.startswith("_")):
+        may_be_routine = name == "__all__" or (name in _numpy.__all__ and name[0] != "_")
+        if may_be_routine and "__all__" not in globals():
             from . import _routines
 
-            if "__all__" not in globals():
-                _wrapping.wrap_members(_routines, _routines.NAMES)
-                globals().update({each: vars(_routines)[each] for each in _routines.NAMES})
-                globals()["__all__"] = sorted({*_NAMES, *_routines.NAMES})
+            routines = {each: vars(_routines)[each] for each in _routines.NAMES}
+            globals().update(routines, __all__=sorted({*_NAMES, *routines}))
         if name not in globals():
             raise AttributeError(f"module 'tensorpy' has no attribute {name!r}")
         return globals()[name]

@@ -1,4 +1,4 @@
-"""Keeping NumPy and tensorpy usable for a `__del__` that runs at exit, when Python can no longer import."""
+"""Keeping every function usable for a `__del__` at exit, when Python can no longer import."""
 
 import atexit
 import importlib

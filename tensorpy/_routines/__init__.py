@@ -2,7 +2,10 @@
 
 import importlib
 import pkgutil
+import sys
 from typing import TYPE_CHECKING
+
+from .._wrapping import wrap_members
 
 NAMES: list[str] = []
 
@@ -12,3 +15,5 @@ if not TYPE_CHECKING:
         _names = getattr(_module, "__all__", [])
         NAMES += _names
         globals().update({name: vars(_module)[name] for name in _names})
+
+wrap_members(sys.modules[__name__], NAMES)
