@@ -24,10 +24,6 @@ from ._core import (
     MemoryInfo as MemoryInfo,
     Readback as Readback,
     Tensor as Tensor,
-    all as all,
-    any as any,
-    argmax as argmax,
-    argmin as argmin,
     asarray as asarray,
     bool as bool,
     broadcast_to as broadcast_to,
@@ -46,16 +42,12 @@ from ._core import (
     int32 as int32,
     int64 as int64,
     matmul as matmul,
-    max as max,
     memory as memory,
-    min as min,
     ones as ones,
     permute_dims as permute_dims,
-    prod as prod,
     reshape as reshape,
     result_type as result_type,
     set_default_device as set_default_device,
-    sum as sum,
     synchronize as synchronize,
     tensor as tensor,
     uint8 as uint8,
@@ -73,10 +65,10 @@ from ._functions.dtypes import *
 from ._functions.indexing import *
 from ._functions.inspection import *
 from ._functions.manipulation import *
-from ._functions.op_table import *
 from ._functions.padding import *
 from ._functions.products import *
 from ._functions.quantiles import *
+from ._functions.reductions import *
 from ._functions.scans import *
 from ._functions.searching import *
 from ._functions.sets import *
@@ -85,6 +77,7 @@ from ._functions.statistics import *
 from ._interop.gpudata import GPUData as GPUData
 from ._profile import Profile as Profile, profile as profile
 from ._protocols import *
+from ._ufuncs.op_table import *
 
 _PACKAGE = _sys.modules[__name__]
 _NAMES = [name for name in dir() if not name.startswith("_")]

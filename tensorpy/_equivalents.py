@@ -116,6 +116,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "erfc": partial(_apply_to_each, math.erfc),
     "power": _power,
     "threefry": _threefry,
+    "double_bits": lambda x: x.astype(np.float64).view(x.dtype),
     "bitcast": np.ndarray.view,
     "concat_pieces": _concat_pieces,
     "sort_rows": _sort_rows,

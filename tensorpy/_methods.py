@@ -16,6 +16,7 @@ from ._functions import (
     inspection,
     manipulation,
     products,
+    reductions,
     scans,
     searching,
     sorting,
@@ -88,6 +89,18 @@ def _item_at(self: Tensor, index: tuple[Any, ...]) -> Any:
 def conj(self: Tensor, /) -> Tensor:
     """The complex conjugate. A real tensor is its own."""
     return _core.conj(self) if self.dtype.kind == "c" else self
+
+
+def clip(
+    self: Tensor,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Any = None,
+    **kwargs: Any,
+) -> Tensor:
+    """Keep the elements between `min` and `max`, either of which may be None."""
+    return arithmetic.clip(self, out=out, min=min, max=max, **kwargs)
 
 
 def _read_only(x: Tensor) -> Tensor:
@@ -174,18 +187,18 @@ def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 
 def install() -> None:
-    reductions: list[Callable[..., Tensor]] = [
-        *(_core.sum, _core.prod, statistics.mean, _core.min, _core.max),
-        *(_core.argmin, _core.argmax, _core.any, _core.all),
-        *(statistics.var, statistics.std, products.trace, scans.cumsum, scans.cumprod),
-    ]
     methods: list[Callable[..., Any]] = [
         *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
         *(manipulation.ravel, manipulation.squeeze, manipulation.swapaxes, copy),
-        *(arithmetic.clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
+        *(clip, arithmetic.round, products.dot, products.diagonal, exporting.dataToGPU),
         *(sort, sorting.argsort, searching.nonzero, searching.searchsorted),
         *(indexing.take, indexing.repeat),
-        *map(_reduction_method, reductions),
+        *(reductions.sum, reductions.prod, reductions.min, reductions.max, reductions.any),
+        *(reductions.all, reductions.argmin, reductions.argmax, scans.cumsum, scans.cumprod),
+        _reduction_method(statistics.mean),
+        _reduction_method(statistics.var),
+        _reduction_method(statistics.std),
+        _reduction_method(products.trace),
     ]
     members: dict[type, dict[str, Any]] = {
         Tensor: {

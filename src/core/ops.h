@@ -67,6 +67,7 @@ typedef enum {
   X(nextafter,           "nextafter",     2, FLOAT,     ORDERED,    "The float next to x1 in the direction of x2.") \
   X(signbit,             "signbit",       1, PREDICATE, ORDERED,    "Whether the sign bit of x is set.") \
   X(threefry,            "threefry",      2, SAME,      INTEGER,    "The random bits of counter x1 under key x2. Private.") \
+  X(double_bits,         "double_bits",   1, SAME,      INTEGER,    "The bits of the float64 nearest to x, which has 64 bits. Private.") \
   X(floor,               "floor",         1, ROUND,     ORDERED,    "Round x down.") \
   X(ceil,                "ceil",          1, ROUND,     ORDERED,    "Round x up.") \
   X(trunc,               "trunc",         1, ROUND,     ORDERED,    "Round x toward zero.") \

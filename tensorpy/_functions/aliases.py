@@ -1,7 +1,7 @@
 """NumPy's names for functions of the standard."""
 
 from .. import _core
-from . import arithmetic
+from . import arithmetic, reductions
 
 __all__ = [
     "absolute",
@@ -29,8 +29,8 @@ __all__ = [
 ]
 
 absolute = _core.abs
-amax = _core.max
-amin = _core.min
+amax = reductions.max
+amin = reductions.min
 arccos = _core.acos
 arccosh = _core.acosh
 arcsin = _core.asin

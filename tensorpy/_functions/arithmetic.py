@@ -3,14 +3,15 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
-from .arguments import integer_of, operands_of, stored_in, tensors_of
+from .arguments import device_of, integer_of, operands_of, stored_in, tensors_of, tensors_or_scalars
 from .dtypes import astype, finfo, iinfo
+from .results import ABSENT, check_cast, store
 
 __all__ = [
     "allclose",
@@ -29,31 +30,62 @@ __all__ = [
 _MAX_DECIMALS = 308
 
 
+def _bounds_of(a_min: Any, a_max: Any, min: Any, max: Any) -> list[Any]:
+    """The standard calls the bounds `min` and `max`, and needs neither."""
+    pairs = [pair for pair in ((a_min, a_max), (min, max)) if any(x is not ABSENT for x in pair)]
+    if _core.follows_numpy() and (a_min is ABSENT) != (a_max is ABSENT):
+        missing = "a_min" if a_min is ABSENT else "a_max"
+        raise TypeError(f"clip() missing 1 required positional argument: {missing!r}")
+    given = [
+        [x for x in names if x is not ABSENT and x is not None]
+        for names in ((a_min, min), (a_max, max))
+    ]
+    if any(len(each) > 1 for each in given) or (len(pairs) > 1 and _core.follows_numpy()):
+        raise ValueError("clip: a_min and a_max are other names for min and max; give one pair")
+    return [each[0] if each else None for each in given]
+
+
 def clip(
-    x: ArrayLike,
-    /,
-    min: ArrayLike | None = None,
-    max: ArrayLike | None = None,
-    out: Tensor | None = None,
+    a: ArrayLike,
+    a_min: ArrayLike | None = ABSENT,
+    a_max: ArrayLike | None = ABSENT,
+    out: Any = None,
     *,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
+    min: ArrayLike | None = ABSENT,
+    max: ArrayLike | None = ABSENT,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+    casting: Any = "same_kind",
+    order: Any = "K",
+    subok: bool = True,
 ) -> Tensor:
-    """Keep the elements between `min` and `max`, either of which may be None."""
-    if a_min is not None or a_max is not None:
-        if min is not None or max is not None:
-            raise ValueError("clip: a_min and a_max are other names for min and max; give one pair")
-        min, max = a_min, a_max
-    x, *_ = tensors_of(x, *(value for value in (min, max, out) if isinstance(value, Tensor)))
-    result = _core.tensor(x)
-    if result.dtype.kind in "iu":
+    """Keep the elements between two bounds, either of which may be None."""
+    if isinstance(out, tuple) and len(out) == 1:
+        (out,) = out
+    low, high = _bounds_of(a_min, a_max, min, max)
+    x, *_ = tensors_of(a, *(value for value in (low, high, out) if isinstance(value, Tensor)))
+    if x.dtype.kind in "iu":
         # As in NumPy, a bound beyond the dtype's range binds nothing.
-        limits = iinfo(result)
-        min = None if isinstance(min, numbers.Integral) and int(min) <= limits.min else min
-        max = None if isinstance(max, numbers.Integral) and int(max) >= limits.max else max
-    if min is not None:
-        result = _core.maximum(result, min)
-    return stored_in("clip", result if max is None else _core.minimum(result, max), out)
+        limits, weak = iinfo(x), int if _core.follows_numpy() else numbers.Integral
+        low = None if isinstance(low, weak) and int(low) <= limits.min else low
+        high = None if isinstance(high, weak) and int(high) >= limits.max else high
+    steps = [
+        step for step, bound in ((_core.maximum, low), (_core.minimum, high)) if bound is not None
+    ]
+    operands = tensors_or_scalars(x, *(bound for bound in (low, high) if bound is not None))
+    common = result_type(*operands) if dtype is None else result_type(dtype)
+    if dtype is not None or casting != "same_kind":
+        for each in operands:
+            is_weak = type(each) in (int, float, complex)
+            check_cast(
+                "clip", result_type(common, each) if is_weak else each.dtype, common, casting
+            )
+        operands = [asarray(each, common, device=x.device) for each in operands]
+    result = _core.tensor(x, dtype=common)
+    for step, bound in zip(steps, operands[1:], strict=True):
+        result = step(result, bound)
+    with x.device:
+        return store("clip", result, out, where=where, casting=casting, broadcasts=True)  # type: ignore[no-any-return]
 
 
 def from_parts(real: Tensor, imag: Tensor) -> Tensor:
@@ -81,22 +113,24 @@ def _round_integers(x: Tensor, unit: int) -> Tensor:
     return (astype(x > unit // 2, x.dtype) - (x < -unit // 2)) * wrapped
 
 
-def round(x: ArrayLike, /, decimals: SupportsIndex = 0, out: Tensor | None = None) -> Tensor:
+def round(a: ArrayLike, decimals: SupportsIndex = 0, out: Any = None) -> Tensor:
     """Round to this many decimal places, halves to even. Negative places lie left of the point."""
     places = integer_of("round", "decimals", decimals)
-    if places == 0:
-        return stored_in("round", _core.round(x), out)
-    x = asarray(x)
+    x = asarray(a, device=device_of(a, out))
     unit = 10 ** min(abs(places), _MAX_DECIMALS)
-    if x.dtype.kind == "b":
+    if x.dtype.kind == "b" and places:
         raise TypeError("round: bool has no decimal places")
-    if x.dtype.kind in "iu":
+    if x.dtype.kind == "b" and _core.follows_numpy():
+        result = astype(x, _core.float16)
+    elif places == 0:
+        result = _core.round(x)
+    elif x.dtype.kind in "iu":
         result = _core.tensor(x) if places > 0 else _round_integers(x, unit)
     elif places > 0:
         result = _by_parts(lambda part: _core.round(part * float(unit)) / float(unit), x)
     else:
         result = _by_parts(lambda part: _core.round(part / float(unit)) * float(unit), x)
-    return stored_in("round", result, out)
+    return store("round", result, out, broadcasts=True)  # type: ignore[no-any-return]
 
 
 def rint(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:

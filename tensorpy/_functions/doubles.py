@@ -11,7 +11,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, int32, int64, maximum, minimum, uint64, where
+from .._flags import flags
 
+KEY_OF_NAN = 2**63 - 1
+_BITS_OF_INFINITY = 2047 << 52
 _PRECISION = 53
 # Below that of any other number, so that a sum never shifts the other term to meet a zero.
 _EXPONENT_OF_ZERO = -(2**20)
@@ -21,6 +24,32 @@ _EXPONENT_OF_NAN = 2**20
 def as_doubles(x: Tensor) -> Any:
     """A float64 tensor of these real numbers, or else an `_Emulated` that stands for one."""
     return x.astype(_core.float64) if _core.has_doubles(x.device) else _emulated(x)
+
+
+def ordered_keys(values: ArrayLike) -> Tensor:
+    """Int64 keys that order as the float64 values of these real numbers do. It needs no doubles.
+
+    Both zeros have the key 0, and every NaN has `KEY_OF_NAN`, which is the largest.
+    """
+    with flags(default_float="float64"):
+        x = asarray(values)
+    if x.dtype.kind == "c":
+        raise TypeError(f"{x.dtype} numbers have no order as float64")
+    if x.dtype.kind != "f":
+        bits = _core.double_bits(asarray(x, uint64 if x.dtype == uint64 else int64)).astype(int64)
+        return where(bits < 0, -(bits & KEY_OF_NAN), bits)
+    if x.dtype == _core.float64:
+        bits = _core.bitcast(x, int64)
+        magnitude = bits & KEY_OF_NAN
+        is_nan = magnitude > _BITS_OF_INFINITY
+    else:
+        bits = _core.bitcast(asarray(x, _core.float32), int32)
+        narrow = bits & (2**31 - 1)
+        is_nan, wide = narrow > 255 << 23, narrow.astype(int64)
+        subnormal = maximum(_core.double_bits(wide) - (149 << 52), 0)
+        magnitude = where(narrow < 1 << 23, subnormal, (wide << 29) + ((1023 - 127) << 52))
+        magnitude = where(narrow == 255 << 23, _BITS_OF_INFINITY, magnitude)
+    return where(is_nan, KEY_OF_NAN, where(bits < 0, -magnitude, magnitude))
 
 
 def _compute(*steps: Tensor) -> None:

@@ -1,14 +1,16 @@
 """Running sums and products."""
 
 import math
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
-from .arguments import axis_of
+from .arguments import axis_of, device_of
 from .dtypes import astype
+from .reductions import dtype_beside
+from .results import store
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
@@ -23,22 +25,8 @@ def _keep_zeros(op: str, products: Tensor, factors: Tensor, axis: int) -> Tensor
     return _core.where(has_settled & _core.isnan(products), 0, products)
 
 
-def _accumulate(
-    op: str,
-    x: Tensor,
-    axis: SupportsIndex | None,
-    dtype: DTypeLike | None,
-    *,
-    multiplies: bool,
-    include_initial: bool = False,
-) -> Tensor:
-    if axis is None and x.ndim > 1:
-        raise ValueError(f"{op}: needs an axis for shape {x.shape}")
-    x = x.reshape(1) if x.ndim == 0 else x
-    axis = axis_of(op, 0 if axis is None else axis, x.ndim)
-    if dtype is None:
-        dtype = {"b": _core.int64, "i": _core.int64, "u": _core.uint64}.get(x.dtype.kind, x.dtype)
-    x = astype(x, result_type(dtype), copy=False)
+def scan_along(op: str, x: Tensor, axis: int, multiplies: bool) -> Tensor:
+    """Running sums or products in the dtype of x."""
     # Float16 would run out of digits, and a narrow integer wraps to the same value afterwards.
     wide = (
         x.dtype if x.dtype.itemsize >= 4 else _core.float32 if x.dtype.kind == "f" else _core.int32
@@ -46,12 +34,26 @@ def _accumulate(
     running = _core.scan(op, astype(x, wide, copy=False), axis, multiplies)
     if multiplies and wide.kind in "fc":
         running = _keep_zeros(op, running, x, axis)
-    running = astype(running, x.dtype, copy=False)
-    if not include_initial:
-        return running
-    shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-    initial = _core.full(shape, multiplies, x.dtype, device=x.device)
-    return _core.concat([initial, running], axis)
+    return astype(running, x.dtype, copy=False)
+
+
+def _accumulate(
+    op: str, a: ArrayLike, axis: Any, dtype: Any, out: Any, include_initial: bool = False
+) -> Tensor:
+    x, multiplies = asarray(a, device=device_of(a, out)), op.endswith("prod")
+    if axis is None and x.ndim > 1 and op.startswith("cumulative"):
+        raise ValueError(f"{op}: needs an axis for shape {x.shape}")
+    x = _core.reshape(x, -1) if axis is None or x.ndim == 0 else x
+    axis = axis_of(op, 0 if axis is None else axis, x.ndim)
+    dtype = dtype_beside(x, out) if dtype is None else dtype
+    if dtype is None:
+        dtype = {"b": _core.int64, "i": _core.int64, "u": _core.uint64}.get(x.dtype.kind, x.dtype)
+    running = scan_along(op, astype(x, result_type(dtype), copy=False), axis, multiplies)
+    if include_initial:
+        shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        initial = _core.full(shape, multiplies, running.dtype, device=x.device)
+        running = _core.concat([initial, running], axis)
+    return store(op, running, out, casting="unsafe")  # type: ignore[no-any-return]
 
 
 def cumulative_sum(
@@ -60,12 +62,11 @@ def cumulative_sum(
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
+    out: Any = None,
     include_initial: bool = False,
 ) -> Tensor:
     """Running sums along an axis, after a 0 with `include_initial`. Integers add in 64 bits."""
-    return _accumulate(
-        "cumulative_sum", asarray(x), axis, dtype, multiplies=False, include_initial=include_initial
-    )
+    return _accumulate("cumulative_sum", x, axis, dtype, out, include_initial)
 
 
 def cumulative_prod(
@@ -74,29 +75,22 @@ def cumulative_prod(
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
+    out: Any = None,
     include_initial: bool = False,
 ) -> Tensor:
     """Running products along an axis, after a 1 with `include_initial`."""
-    return _accumulate(
-        "cumulative_prod", asarray(x), axis, dtype, multiplies=True, include_initial=include_initial
-    )
+    return _accumulate("cumulative_prod", x, axis, dtype, out, include_initial)
 
 
 def cumsum(
-    x: ArrayLike, /, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None
+    a: ArrayLike, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Any = None
 ) -> Tensor:
     """Running sums along an axis, or over the flattened tensor."""
-    x = asarray(x)
-    return _accumulate(
-        "cumsum", x.reshape(-1) if axis is None else x, axis, dtype, multiplies=False
-    )
+    return _accumulate("cumsum", a, axis, dtype, out)
 
 
 def cumprod(
-    x: ArrayLike, /, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None
+    a: ArrayLike, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Any = None
 ) -> Tensor:
     """Running products along an axis, or over the flattened tensor."""
-    x = asarray(x)
-    return _accumulate(
-        "cumprod", x.reshape(-1) if axis is None else x, axis, dtype, multiplies=True
-    )
+    return _accumulate("cumprod", a, axis, dtype, out)

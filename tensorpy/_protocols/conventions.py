@@ -11,7 +11,6 @@ from .._core import Tensor
 from .._functions import manipulation, padding, scans
 from .._functions.arguments import tensors_of
 from .._functions.results import ABSENT, Unsupported, store
-from .reductions import reduce
 
 
 def _copyto(out: Tensor, values: Any, /, casting: Any = "same_kind", where: Any = True) -> None:
@@ -85,14 +84,6 @@ def _reshape(x: Tensor, shape: Any, /, order: Any = "C", *, copy: bool | None = 
 
 
 CONVENTIONS: dict[str, Callable[..., Any]] = {
-    "sum": partial(reduce, "add"),
-    "prod": partial(reduce, "multiply"),
-    "max": partial(reduce, "maximum"),
-    "amax": partial(reduce, "maximum"),
-    "min": partial(reduce, "minimum"),
-    "amin": partial(reduce, "minimum"),
-    "all": partial(reduce, "logical_and"),
-    "any": partial(reduce, "logical_or"),
     "copyto": _copyto,
     "concatenate": partial(_joined, _core.concat),
     "stack": partial(_joined, manipulation.stack),

@@ -11,11 +11,19 @@ from .._core import Tensor
 from .._functions import arithmetic, hosting, indexing, scans
 from .._functions.arguments import is_scalar, tensors_of
 from .._functions.inspection import PACKAGE
-from .._functions.results import Unsupported, store
-from .reductions import REDUCTIONS, reduce
+from .._functions.reductions import reduce_with
+from .._functions.results import ABSENT, Unsupported, store
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _KINDS_WITHIN = {"i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
+REDUCTIONS: dict[str, Any] = {
+    "add": _core.sum,
+    "multiply": _core.prod,
+    "maximum": _core.max,
+    "minimum": _core.min,
+    "logical_and": _core.all,
+    "logical_or": _core.any,
+}
 _SCANS = {"add": scans.cumulative_sum, "multiply": scans.cumulative_prod}
 
 
@@ -120,7 +128,9 @@ def _reduce(
     name = ufunc.__name__
     if name not in REDUCTIONS:
         raise Unsupported(f"{name}: the device has no such reduction")
-    return store(name, reduce(name, inputs[0], axis, **options), out[0], casting="unsafe")
+    dtype = None if options.get("dtype") is None else np.dtype(options["dtype"])
+    rest = (options.get(each, ABSENT) for each in ("keepdims", "initial", "where"))
+    return reduce_with(REDUCTIONS[name], inputs[0], axis, dtype, out[0], *rest)
 
 
 def _accumulate(

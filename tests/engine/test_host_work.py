@@ -40,6 +40,13 @@ nanmax nanmean nanmin nanstd nansum nanvar sort argsort cumprod cumsum: x
 Tensor.all Tensor.any Tensor.argmax Tensor.argmin Tensor.max Tensor.mean Tensor.min: x
 Tensor.prod Tensor.std Tensor.var Tensor.cumprod Tensor.cumsum Tensor.trace Tensor.sort: x
 Tensor.sum: x, 0, out=v, where=mask, initial=one
+sum prod min max Tensor.prod Tensor.min Tensor.max: x, 0, out=v, where=mask, initial=one
+any all Tensor.any Tensor.all: x, 0, out=v, where=mask
+argmin argmax Tensor.argmin Tensor.argmax: x, 0, i
+cumsum cumprod cumulative_sum cumulative_prod Tensor.cumsum Tensor.cumprod: x, axis=0, out=y
+clip: x, min=y, max=y, out=y, where=mask
+Tensor.clip: x, y, y, y
+Tensor.round: x, out=y
 cumulative_prod cumulative_sum diag: v
 average: x, weights=y
 cov append: x, y

@@ -88,9 +88,9 @@ def test_out(row):
 
 @rows("""
     xp.clip(x, 0, 1, out=x[0]) -> ValueError: clip: a result of shape (2, 3)
-    xp.clip(x, 0, 1, out=x > 0) -> TypeError: clip: a result of dtype float32
-    xp.clip(x, 0, 1, out=np.zeros((2, 3))) -> TypeError: clip: out must be a tensor
-    xp.clip(x, 0, a_max=1) -> ValueError: clip: a_min and a_max
+    xp.clip(x, 0, 1, out=x > 0) -> TypeError: clip: cannot cast float32 to bool
+    xp.clip(x, 0, 1, out=[0]) -> TypeError: clip: out= takes a tensor
+    xp.clip(x, 0, min=1) -> ValueError: clip: a_min and a_max
     xp.round(x, 1.5) -> TypeError: round: decimals takes integers
     xp.round(x > 0, 1) -> TypeError: round: bool
     xp.deg2rad(x * 1j) -> TypeError: deg2rad: not defined for complex64

@@ -29,6 +29,12 @@ static int parse_reduced_axes(const char *op, const Request *request, int rank, 
   int order[TP_MAX_RANK];
   *axes = (TpAxes)(((uint64_t)1 << rank) - 1);
   if (request->axis == Py_None) return 0;
+  if (rank == 0 && PyLong_CheckExact(request->axis)) {
+    /* As in NumPy, a 0-d tensor takes the axis 0 or -1. */
+    int overflows = 0;
+    long axis = PyLong_AsLongAndOverflow(request->axis, &overflows);
+    if (!overflows && (axis == 0 || axis == -1)) return 0;
+  }
   if (tp_reductions[request->reduction].gives_index && !PyIndex_Check(request->axis)) {
     PyErr_Format(PyExc_TypeError, "%s: axis must be one integer or None, not %R", op,
                  request->axis);
@@ -81,18 +87,25 @@ static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value
   return tp_apply_sum(call, application);
 }
 
+/* NumPy's own default, which callers pass on, counts as false. */
+static int to_keepdims(PyObject *object, int *keepdims) {
+  *keepdims = strcmp(Py_TYPE(object)->tp_name, "_NoValueType") == 0 ? 0 : PyObject_IsTrue(object);
+  return *keepdims >= 0;
+}
+
 static PyObject *reduce(TpReduction reduction, PyObject *args, PyObject *keywords) {
   static char *with_dtype[] = {"", "axis", "dtype", "keepdims", NULL};
   static char *without_dtype[] = {"", "axis", "keepdims", NULL};
   const char *op = tp_reductions[reduction].name;
   Request request = {reduction, .axis = Py_None};
   char format[32];
-  PyOS_snprintf(format, sizeof format, "O|O%s$p:%s", accumulates(reduction) ? "O" : "", op);
+  PyOS_snprintf(format, sizeof format, "O|O%s$O&:%s", accumulates(reduction) ? "O" : "", op);
   if (accumulates(reduction)
           ? !PyArg_ParseTupleAndKeywords(args, keywords, format, with_dtype, &request.x,
-                                         &request.axis, &request.dtype, &request.keepdims)
+                                         &request.axis, &request.dtype, to_keepdims,
+                                         &request.keepdims)
           : !PyArg_ParseTupleAndKeywords(args, keywords, format, without_dtype, &request.x,
-                                         &request.axis, &request.keepdims))
+                                         &request.axis, to_keepdims, &request.keepdims))
     return NULL;
   Call call;
   TpValue value = {0};

@@ -141,3 +141,17 @@ uvec2 pow_i64(uvec2 base, uvec2 exponent) {
   uvec2 power = pow_u64(base, inverts ? uvec2(exponent.x & 1u, 0u) : exponent);
   return inverts && abs_i64(base) != uvec2(1u, 0u) ? uvec2(0u) : power;
 }
+
+// The bits of the nearest double, halves to even, for devices that have no doubles.
+uvec2 double_bits_u64(uvec2 x) {
+  uint bits = x.y != 0u ? 32u + bit_length_u32(x.y) : bit_length_u32(x.x);
+  uvec2 aligned = shift_left_u64(x, (64u - bits) & 63u);
+  uvec2 kept = shift_right_u64(aligned, 11u);
+  uint rounds_up = uint((aligned.x & 2047u) + (kept.x & 1u) > 1024u);
+  // The leading bit of `kept` adds one to the exponent, and so does a carry out of it.
+  return bits == 0u ? x : add_u64(kept, uvec2(rounds_up, (bits + 1021u) << 20));
+}
+
+uvec2 double_bits_i64(uvec2 x) {
+  return double_bits_u64(abs_i64(x)) | uvec2(0u, x.y & 0x80000000u);
+}

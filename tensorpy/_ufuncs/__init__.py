@@ -1,0 +1,1 @@
+"""Ufuncs: the elementwise functions as objects, with the options and methods of NumPy's."""
