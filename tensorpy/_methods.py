@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _core, _equivalents, _indexing, _printing, _protocols, _waiting
+from . import _core, _equivalents, _indexing, _orders, _printing, _protocols, _waiting
 from ._core import Device, Readback, Tensor
 from ._functions import (
     arithmetic,
@@ -28,7 +28,7 @@ from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 from ._protocols.dlpack import import_if_on_cuda
 from ._tuning.stored import find_tuning
-from ._wrapping import as_of_call
+from ._wrapping import as_of_call, with_shortcut
 
 
 def _one_sequence(values: tuple[Any, ...]) -> Any:
@@ -36,31 +36,37 @@ def _one_sequence(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
+@with_shortcut(_core.reshape, 2, 2, "copy")
 def reshape(self: Tensor, /, *shape: Any, order: str = "C", copy: bool | None = None) -> Tensor:
     """The same elements in another shape: a view if strides can give it, or else a copy."""
-    return manipulation.reshape_in_order("reshape", self, _one_sequence(shape), order, copy)
+    if order == "C":
+        return _core.reshape(self, _one_sequence(shape), copy=copy)
+    return manipulation.reshape(self, _one_sequence(shape), order, copy=copy)
 
 
+@with_shortcut(_core.permute_dims, 1, 2)
 def transpose(self: Tensor, /, *axes: Any) -> Tensor:
     """A view with the axes in this order, or reversed."""
-    return manipulation.transpose(self, _one_sequence(axes) if axes else None)
+    return _core.permute_dims(self, _one_sequence(axes) if axes else None)
 
 
 def flatten(self: Tensor, /, order: str = "C") -> Tensor:
     """A copy with the elements in a row."""
-    return manipulation.reshape_in_order("flatten", self, -1, order, True)
+    return manipulation.in_a_row("flatten", self, order, True)
 
 
-def _check_layout(op: str, order: str) -> None:
-    """A layout changes no value, so every copy is C-ordered whichever is asked for."""
-    if order not in ("C", "F", "A", "K"):
-        raise ValueError(f"{op}: order must be 'C', 'F', 'A' or 'K', not {order!r}")
+def _converted(op: str, x: Tensor, dtype: Any, order: str, device: Any, copy: bool) -> Tensor:
+    """Under tensorpy's rules a copy has C order, whichever is asked for."""
+    order = _orders.order_of(op, order, "K")
+    if _core.follows_numpy():
+        return _orders.converted(op, x, dtype, order, device, copy or None)
+    return _core.asarray(x, dtype, device=device, copy=copy or None)
 
 
+@with_shortcut(_core.tensor, 1, 1)
 def copy(self: Tensor, /, order: str = "C") -> Tensor:
     """A tensor with the same values, which later writes to either do not share."""
-    _check_layout("copy", order)
-    return _core.tensor(self)
+    return _converted("copy", self, None, order or "C", None, True)
 
 
 def astype(
@@ -69,15 +75,18 @@ def astype(
     dtype: DTypeLike,
     order: str = "K",
     casting: Any = "unsafe",
-    *,
+    subok: bool = True,
     copy: bool = True,
+    *,
     device: Device | None = None,
 ) -> Tensor:
     """Cast to another dtype. With `copy=False`, a tensor that has it already is returned."""
-    _check_layout("astype", order)
-    if casting != "unsafe":
+    if casting not in ("unsafe", "same_value"):
         check_cast("astype", self.dtype, _core.result_type(dtype), casting)
-    return dtypes.astype(self, dtype, copy=copy, device=device)
+    result = _converted("astype", self, dtype, order, device, copy)
+    if casting == "same_value":
+        dtypes.check_same_values(self, result)
+    return result
 
 
 def _item_at(self: Tensor, index: tuple[Any, ...]) -> Any:

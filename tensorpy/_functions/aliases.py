@@ -1,7 +1,7 @@
 """NumPy's names for functions of the standard."""
 
 from .. import _core
-from . import arithmetic, reductions
+from . import arithmetic, manipulation, reductions
 
 __all__ = [
     "absolute",
@@ -40,7 +40,7 @@ arctan2 = _core.atan2
 arctanh = _core.atanh
 around = arithmetic.round
 bool_ = _core.bool
-concatenate = _core.concat
+concatenate = manipulation.concat
 conjugate = _core.conj
 degrees = arithmetic.rad2deg
 invert = _core.bitwise_invert

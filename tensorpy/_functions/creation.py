@@ -4,39 +4,49 @@ import math
 import numbers
 from fractions import Fraction
 from math import e, inf, nan, pi
-from typing import Any, Literal, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
-from .._core import Device, Tensor, asarray, counter, result_type, where
+from .._core import Device, Tensor, counter, result_type, where
+from .._orders import axes_of_copy, converted, in_fortran_order, order_of, unpermuted
+from .._wrapping import with_shortcut
 from .arguments import (
     Integers,
     axis_of,
     check_size,
     device_of,
     integer_of,
+    integers_of,
     is_sequence,
     operands_of,
     size_of,
     tensors_of,
 )
 from .dtypes import astype, finfo
-from .manipulation import at_least, common_shape, is_contiguous, moveaxis
+from .manipulation import at_least, common_shape, moveaxis
 from .products import diagonal
 from .progressions import float32_progression, floored_progression
+
+if TYPE_CHECKING:
+    from .._interop.gpudata import GPUData
 
 __all__ = [
     "arange",
     "array",
+    "asanyarray",
+    "asarray",
     "ascontiguousarray",
+    "asfortranarray",
     "copy",
     "diag",
     "e",
     "empty",
     "empty_like",
     "eye",
+    "full",
     "full_like",
     "identity",
     "inf",
@@ -44,14 +54,54 @@ __all__ = [
     "meshgrid",
     "nan",
     "newaxis",
+    "ones",
     "ones_like",
     "pi",
     "tril",
     "triu",
+    "zeros",
     "zeros_like",
 ]
 
 newaxis = None
+
+
+def as_tensor(
+    op: str, a: Any, dtype: Any, order: str | None, device: Device | None, copy: bool | None
+) -> Tensor:
+    order = order_of(op, order, "K")
+    if isinstance(a, Tensor):
+        return converted(op, a, dtype, order, device, copy)
+    x = _core.asarray(a, dtype, device=device, copy=copy)
+    return in_fortran_order(x) if order == "F" else x
+
+
+@with_shortcut(_core.asarray, 1, 2, "dtype", "device")
+def asarray(
+    a: "ArrayLike | GPUData",
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
+    like: Any = None,
+) -> Tensor:
+    """Like tensor(), but a tensor that needs no conversion is returned as it is."""
+    return as_tensor("asarray", a, dtype, order, device or device_of(like), copy)
+
+
+@with_shortcut(_core.asarray, 1, 2, "dtype", "device")
+def asanyarray(
+    a: "ArrayLike | GPUData",
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
+    like: Any = None,
+) -> Tensor:
+    """As `asarray`."""
+    return as_tensor("asanyarray", a, dtype, order, device or device_of(like), copy)
 
 
 def array(
@@ -59,89 +109,169 @@ def array(
     dtype: DTypeLike | None = None,
     *,
     copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 0,
+    like: Any = None,
     device: Device | None = None,
 ) -> Tensor:
     """As `asarray`, but a copy by default, and with at least `ndmin` axes."""
-    return at_least(asarray(object, dtype, device=device, copy=copy), ndmin)
+    x = as_tensor("array", object, dtype, order, device or device_of(like), copy)
+    if ndmax and max(x.ndim, ndmin) > ndmax:
+        raise ValueError(f"array: {max(x.ndim, ndmin)} axes are more than ndmax, which is {ndmax}")
+    return at_least(x, ndmin)
 
 
-def copy(x: ArrayLike, /) -> Tensor:
+def copy(a: ArrayLike, order: str | None = "K", subok: bool = False) -> Tensor:
     """A tensor with the same values, which later writes to either do not share."""
-    return _core.tensor(x)
+    return as_tensor("copy", a, None, order, None, True)
 
 
-def ascontiguousarray(x: ArrayLike, /, dtype: DTypeLike | None = None) -> Tensor:
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Tensor:
     """The tensor itself if its elements lie together in C order, or else a copy."""
-    x = array(x, dtype, copy=None, ndmin=1)
-    return x if is_contiguous(x) else copy(x)
+    return at_least(as_tensor("ascontiguousarray", a, dtype, "C", device_of(like), None), 1)
 
 
+def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Tensor:
+    """The tensor itself if its elements lie together in Fortran's order, or else such a copy."""
+    return at_least(as_tensor("asfortranarray", a, dtype, "F", device_of(like), None), 1)
+
+
+def _in_order(op: str, made: Tensor, order: str | None) -> Tensor:
+    return in_fortran_order(made) if order_of(op, order, "C", "CF") == "F" else made
+
+
+@with_shortcut(_core.zeros, 1, 2, "dtype", "device")
+def zeros(
+    shape: Integers,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
+    like: Any = None,
+) -> Tensor:
+    """Make a tensor of zeros."""
+    made = _core.zeros(shape, dtype, device=device or device_of(like))
+    return _in_order("zeros", made, order)
+
+
+@with_shortcut(_core.ones, 1, 2, "dtype", "device")
+def ones(
+    shape: Integers,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
+    like: Any = None,
+) -> Tensor:
+    """Make a tensor of ones."""
+    made = _core.ones(shape, dtype, device=device or device_of(like))
+    return _in_order("ones", made, order)
+
+
+@with_shortcut(_core.zeros, 1, 2, "dtype", "device")
 def empty(
-    shape: Integers, dtype: DTypeLike | None = None, *, device: Device | None = None
+    shape: Integers,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
+    like: Any = None,
 ) -> Tensor:
     """Make a tensor to be filled later. It holds zeros, which cost nothing until they are used."""
-    return _core.zeros(shape, dtype, device=device)
+    made = _core.zeros(shape, dtype, device=device or device_of(like))
+    return _in_order("empty", made, order)
+
+
+@with_shortcut(_core.full, 2, 3, "dtype", "device")
+def full(
+    shape: Integers,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
+    like: Any = None,
+) -> Tensor:
+    """Make a tensor filled with a value."""
+    made = _core.full(shape, fill_value, dtype, device=device or device_of(like))
+    return _in_order("full", made, order)
+
+
+def _filled_like(
+    op: str, a: ArrayLike, value: Any, dtype: Any, order: Any, shape: Any, device: Device | None
+) -> Tensor:
+    x = a if isinstance(a, Tensor) else _core.asarray(a, device=device)
+    shape = x.shape if shape is None else integers_of(op, "shape", shape)
+    made = _core.full(shape, value, x.dtype if dtype is None else dtype, device=device or x.device)
+    order = order_of(op, order, "K")
+    axes = None if order == "F" else axes_of_copy(x, order)
+    if order == "F" or (order == "A" and axes):
+        return in_fortran_order(made)
+    if axes is None or made.ndim != x.ndim:
+        return made
+    return unpermuted(_core.tensor(_core.permute_dims(made, axes)), axes)
 
 
 def full_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Integers | None = None,
+    *,
     device: Device | None = None,
 ) -> Tensor:
-    """Make a tensor filled with a value, by default with the shape, dtype and device of x."""
-    x = x if isinstance(x, Tensor) else asarray(x, device=device)
-    return _core.full(
-        x.shape if shape is None else shape,
-        fill_value,
-        x.dtype if dtype is None else dtype,
-        device=x.device if device is None else device,
-    )
+    """Make a tensor filled with a value, by default with the shape, dtype and device of `a`."""
+    return _filled_like("full_like", a, fill_value, dtype, order, shape, device)
 
 
 def zeros_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Integers | None = None,
+    *,
     device: Device | None = None,
 ) -> Tensor:
-    """Make a tensor of zeros, by default with the shape, dtype and device of x."""
-    return full_like(x, 0, dtype, shape=shape, device=device)
+    """Make a tensor of zeros, by default with the shape, dtype and device of `a`."""
+    return _filled_like("zeros_like", a, 0, dtype, order, shape, device)
 
 
 def ones_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Integers | None = None,
+    *,
     device: Device | None = None,
 ) -> Tensor:
-    """Make a tensor of ones, by default with the shape, dtype and device of x."""
-    return full_like(x, 1, dtype, shape=shape, device=device)
+    """Make a tensor of ones, by default with the shape, dtype and device of `a`."""
+    return _filled_like("ones_like", a, 1, dtype, order, shape, device)
 
 
 def empty_like(
-    x: ArrayLike,
+    prototype: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Integers | None = None,
+    *,
     device: Device | None = None,
 ) -> Tensor:
-    """Make a tensor like x to be filled later. It holds zeros."""
-    return full_like(x, 0, dtype, shape=shape, device=device)
+    """Make a tensor like another, to be filled later. It holds zeros."""
+    return _filled_like("empty_like", prototype, 0, dtype, order, shape, device)
 
 
 def _range_length(start: Any, stop: Any, step: Any) -> int:
     if step == 0:
-        raise ValueError("arange: step must not be zero")
+        error = ZeroDivisionError if _core.follows_numpy() else ValueError
+        raise error("arange: step must not be zero")
     if all(isinstance(bound, int) for bound in (start, stop, step)):
         return max(0, int(-((start - stop) // step)))
     length = (stop - start) / step
@@ -161,22 +291,31 @@ def _number(op: str, bound: Any) -> Any:
 
 
 def arange(
-    start: float,
+    start: float | None = None,
     stop: float | None = None,
-    step: float = 1,
+    step: float | None = 1,
     dtype: DTypeLike | None = None,
     *,
     device: Device | None = None,
+    like: Any = None,
 ) -> Tensor:
     """Make the evenly spaced values from `start` up to, but not including, `stop`."""
-    bounds = (0, start, step) if stop is None else (start, stop, step)
-    start, stop, step = (_number("arange", bound) for bound in bounds)
+    if start is None and stop is None:
+        raise TypeError("arange: requires stop to be specified")
+    ends: Any = (0, start) if stop is None else (0 if start is None else start, stop)
+    bounds = (*ends, 1 if step is None else step)
+    return _range(*(_number("arange", bound) for bound in bounds), dtype, device or device_of(like))
+
+
+def _range(start: Any, stop: Any, step: Any, dtype: Any, device: Device | None) -> Tensor:
     if isinstance(start + stop + step, complex):
-        raise TypeError(f"arange: takes real numbers, not {bounds}")
+        raise TypeError(f"arange: takes real numbers, not {start, stop, step}")
     result = result_type(start, stop, step) if dtype is None else result_type(dtype)
-    if result == _core.bool:
-        raise TypeError("arange: not defined for bool")
     length = _range_length(start, stop, step)
+    if result == _core.bool:
+        if length > 2 or not _core.follows_numpy():
+            raise TypeError("arange: not defined for bool")
+        return _core.asarray([start, start + step][:length], result, device=device)
     steps = counter(length, device)
     if length == 0:
         return astype(steps, result)
@@ -208,6 +347,9 @@ def _linspace_of_numbers(
     if result.kind in "iu":
         if not (math.isfinite(first) and math.isfinite(last)):
             raise ValueError(f"linspace: {result} needs finite bounds, not {first} and {last}")
+        if _core.follows_numpy() and _core.has_doubles(indices.device):
+            # NumPy's rounding errors decide on which side of a whole number a value falls.
+            return _core.floor(_real_linspace(indices, first, last, intervals, _core.float64))
         step = (Fraction(last) - Fraction(first)) / max(intervals, 1)
         return floored_progression(indices, Fraction(first), step)
     part = finfo(result_type(result, _core.float32)).dtype
@@ -254,50 +396,64 @@ def linspace(
     intervals = max(num - 1, 0) if endpoint else num
     read = operands_of if has_axes else lambda *bounds: [_number("linspace", x) for x in bounds]
     first, last = read(start, stop)
-    natural = result_type(*(x for x in (start, stop) if isinstance(x, Tensor)), first, last, 1.0)
+    strong = (Tensor, np.ndarray, np.generic) if _core.follows_numpy() else Tensor
+    natural = result_type(*(x for x in (start, stop) if isinstance(x, strong)), first, last, 1.0)
     result = natural if dtype is None else result_type(dtype)
     if natural.kind == "c" and result.kind != "c":
         raise TypeError(f"linspace: complex bounds need a complex dtype, not {result}")
     if has_axes:
         working = result_type(natural, _core.float32, result if result.kind in "fc" else natural)
-        first, last = (asarray(x, working, device=indices.device) for x in (first, last))
+        first, last = (_core.asarray(x, working, device=indices.device) for x in (first, last))
     spaced = _linspace_of_tensors if has_axes else _linspace_of_numbers
     values = astype(spaced(indices, first, last, intervals, result), result, copy=False)
     if axis_of("linspace", axis, values.ndim):
-        values = copy(moveaxis(values, 0, axis))
+        values = _core.tensor(moveaxis(values, 0, axis))
     return (values, (last - first) / intervals if intervals else nan) if retstep else values
 
 
-def _diagonal_numbers(rows: int, columns: int, device: Device | None) -> Tensor:
+def diagonal_numbers(rows: int, columns: int, device: Device | None) -> Tensor:
     """For each element of a matrix, how far it lies above the main diagonal."""
     return counter(columns, device) - counter(rows, device)[:, None]
 
 
+def matrix_shape(op: str, rows: Any, columns: Any) -> tuple[int, int]:
+    """A square, if `columns` is None."""
+    shape = integer_of(op, "N", rows), integer_of(op, "M", rows if columns is None else columns)
+    if min(shape) < 0:
+        raise ValueError(f"{op}: shape {shape} has a negative length")
+    check_size(op, shape[0] * shape[1])
+    return shape
+
+
+def ones_where(mask: Tensor, dtype: DTypeLike | None) -> Tensor:
+    """Unlike a cast, this makes float64 on a device without doubles."""
+    return where(mask, _core.ones((), dtype, device=mask.device), False)
+
+
 def eye(
-    n_rows: SupportsIndex,
-    n_cols: SupportsIndex | None = None,
-    /,
+    N: SupportsIndex,
+    M: SupportsIndex | None = None,
     k: SupportsIndex = 0,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
     *,
     device: Device | None = None,
+    like: Any = None,
 ) -> Tensor:
     """Make a matrix with ones on the diagonal `k` above the main one, and zeros elsewhere."""
-    rows = integer_of("eye", "n_rows", n_rows)
-    columns = rows if n_cols is None else integer_of("eye", "n_cols", n_cols)
-    if min(rows, columns) < 0:
-        raise ValueError(f"eye: shape {rows, columns} has a negative length")
-    check_size("eye", rows * columns)
-    on_diagonal = _diagonal_numbers(rows, columns, device) == integer_of("eye", "k", k)
-    # Unlike a cast, this makes float64 on a device without doubles.
-    return where(on_diagonal, _core.ones((), dtype, device=device), False)
+    numbers = diagonal_numbers(*matrix_shape("eye", N, M), device or device_of(like))
+    return _in_order("eye", ones_where(numbers == integer_of("eye", "k", k), dtype), order)
 
 
 def identity(
-    n: SupportsIndex, dtype: DTypeLike | None = None, *, device: Device | None = None
+    n: SupportsIndex,
+    dtype: DTypeLike | None = None,
+    *,
+    like: Any = None,
+    device: Device | None = None,
 ) -> Tensor:
     """Make a square matrix with ones on its main diagonal."""
-    return eye(n, dtype=dtype, device=device)
+    return eye(n, dtype=dtype, device=device, like=like)
 
 
 def _matrices_or_side(op: str, x: ArrayLike, margin: int = 0) -> Tensor:
@@ -305,20 +461,20 @@ def _matrices_or_side(op: str, x: ArrayLike, margin: int = 0) -> Tensor:
     shape = _core.shape_of(op, x)
     if len(shape) == 1:
         check_size(op, (shape[0] + margin) ** 2)
-    return asarray(x)
+    return _core.asarray(x)
 
 
-def diag(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+def diag(v: ArrayLike, k: SupportsIndex = 0) -> Tensor:
     """The matrix with a vector on its diagonal `k`, or a view of that diagonal of a matrix."""
     k = integer_of("diag", "k", k)
-    x = _matrices_or_side("diag", x, abs(k))
+    x = _matrices_or_side("diag", v, abs(k))
     if x.ndim == 2:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"diag: takes a vector or a matrix, not shape {x.shape}")
     side = x.size + abs(k)
     values = _core.concat([x, _core.zeros(abs(k), x.dtype, device=x.device)])
-    on_diagonal = _diagonal_numbers(side, side, x.device) == k
+    on_diagonal = diagonal_numbers(side, side, x.device) == k
     return where(on_diagonal, values[:, None] if k > 0 else values, False)
 
 
@@ -326,30 +482,30 @@ def _diagonal_numbers_of(op: str, x: Tensor) -> Tensor:
     if x.ndim == 0:
         raise ValueError(f"{op}: needs at least one axis")
     # As in NumPy, a vector stands for each row of a square matrix.
-    return _diagonal_numbers(x.shape[-min(x.ndim, 2)], x.shape[-1], x.device)
+    return diagonal_numbers(x.shape[-min(x.ndim, 2)], x.shape[-1], x.device)
 
 
-def tril(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+def tril(m: ArrayLike, k: SupportsIndex = 0) -> Tensor:
     """Each matrix with zeros above the diagonal `k`."""
-    x = _matrices_or_side("tril", x)
+    x = _matrices_or_side("tril", m)
     return where(_diagonal_numbers_of("tril", x) <= integer_of("tril", "k", k), x, False)
 
 
-def triu(x: ArrayLike, /, k: SupportsIndex = 0) -> Tensor:
+def triu(m: ArrayLike, k: SupportsIndex = 0) -> Tensor:
     """Each matrix with zeros below the diagonal `k`."""
-    x = _matrices_or_side("triu", x)
+    x = _matrices_or_side("triu", m)
     return where(_diagonal_numbers_of("triu", x) >= integer_of("triu", "k", k), x, False)
 
 
 def meshgrid(
-    *arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False
+    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
 ) -> tuple[Tensor, ...]:
     """The coordinates of each point of a grid. With "xy", the first two axes change places."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
     if not sparse:
-        check_size("meshgrid", math.prod(size_of("meshgrid", x) for x in arrays))
-    vectors = tensors_of(*arrays)
+        check_size("meshgrid", math.prod(size_of("meshgrid", x) for x in xi))
+    vectors = tensors_of(*xi)
     axes = list(range(len(vectors)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
@@ -358,4 +514,5 @@ def meshgrid(
         _core.reshape(vector, [length if i == axis else 1 for i, length in enumerate(shape)])
         for axis, vector in zip(axes, vectors, strict=True)
     ]
-    return tuple(_core.tensor(x if sparse else _core.broadcast_to(x, shape)) for x in grids)
+    views = grids if sparse else [_core.broadcast_to(x, shape) for x in grids]
+    return tuple(map(_core.tensor, views) if copy else views)

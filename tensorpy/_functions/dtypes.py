@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .. import _core
 from .._core import Device, Tensor, asarray, result_type
 
 __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype"]
@@ -51,6 +52,14 @@ def astype(
 ) -> Tensor:
     """Cast to another dtype. With `copy=False`, a tensor that has it already is returned."""
     return asarray(asarray(x), dtype, device=device, copy=copy or None)
+
+
+def check_same_values(x: Tensor, cast: Tensor) -> None:
+    """That a cast changed no value. The way back alone would miss an integer that wrapped."""
+    cast = asarray(cast, device=x.device)
+    back = asarray(cast if x.dtype.kind == "c" else _core.real(cast), x.dtype)
+    if not _core.all(((back == x) & (cast == x)) | ((x != x) & (cast != cast))):
+        raise ValueError(f"astype: could not cast 'same_value' {x.dtype} to {cast.dtype}")
 
 
 def can_cast(from_: DTypeLike | ArrayLike, to: DTypeLike, /) -> bool:

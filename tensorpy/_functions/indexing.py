@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._core import Tensor, asarray
+from .._core import Device, Tensor, asarray
 from .._indexing import writing
 from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
-from .arguments import axis_of, check_size, device_of, integer_of, size_of
+from .arguments import axis_of, check_size, device_of, holds_tensor, integer_of, size_of
+from .hosting import read
+from .results import store
 from .scans import cumulative_sum
 from .searching import searchsorted
 from .sorting import sort
@@ -18,19 +20,22 @@ from .sorting import sort
 __all__ = ["bincount", "put_along_axis", "repeat", "take", "take_along_axis"]
 
 
-def _beside(values: Any, *others: Any) -> Tensor:
+def beside(values: Any, *others: Any) -> Tensor:
     """As a tensor, on the device of the first of these that is one."""
     return asarray(values, device=device_of(values, *others))
 
 
-def _along(op: str, x: Tensor, axis: int | None) -> tuple[Tensor, int]:
+def along_or_flat(op: str, x: Tensor, axis: int | None) -> tuple[Tensor, int]:
     if axis is None or x.ndim == 0:
         x, axis = _core.reshape(x, -1), axis or 0
     return x, axis_of(op, axis, x.ndim)
 
 
-def _integers(op: str, what: str, values: Any) -> Array:
-    """Bools count as 0 and 1."""
+def integer_array(op: str, what: str, values: Any) -> Array:
+    """Bools count as 0 and 1. NumPy takes Python's floats too, though not an array of them."""
+    if _core.follows_numpy() and not hasattr(values, "dtype") and not holds_tensor(values):
+        values = _core.host_array(op, values)
+        values = values.astype(np.intp) if values.dtype.kind == "f" else values
     try:
         array = as_index_array(op, values)
     except IndexError:
@@ -38,7 +43,28 @@ def _integers(op: str, what: str, values: Any) -> Array:
     return array.astype(_core.uint8) if array.dtype == bool else array
 
 
-def _take(x: Tensor, indices: Array | InRange, axis: int) -> Tensor:
+def check_mode(op: str, mode: Any) -> None:
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"{op}: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+
+
+def brought_in_range(indices: Array, length: int, mode: str, device: Device) -> Tensor:
+    """Wrapped or clipped, as 64-bit integers."""
+    wide = asarray(
+        indices, _core.uint64 if indices.dtype.kind == "u" else _core.int64, device=device
+    )
+    return wide % length if mode == "wrap" else _core.minimum(_core.maximum(wide, 0), length - 1)
+
+
+def by_mode(op: str, indices: Any, length: int, mode: str, device: Device) -> Array | InRange:
+    check_mode(op, mode)
+    array = integer_array(op, "indices", indices)
+    if mode == "raise" or length == 0:
+        return array
+    return InRange(asarray(brought_in_range(array, length, mode, device), _core.int32))
+
+
+def taken(x: Tensor, indices: Array | InRange, axis: int) -> Tensor:
     before = (slice(None),) * axis
     if isinstance(indices, InRange) or indices.ndim:
         return Selection(x, (*before, indices)).read()
@@ -46,28 +72,20 @@ def _take(x: Tensor, indices: Array | InRange, axis: int) -> Tensor:
 
 
 def take(
-    x: ArrayLike,
+    a: ArrayLike,
     indices: ArrayLike,
-    /,
     axis: int | None = None,
-    *,
+    out: Tensor | None = None,
     mode: Literal["raise", "wrap", "clip"] = "raise",
 ) -> Tensor:
     """The elements at these indices along an axis, or with `axis=None` of the flattened tensor."""
-    if mode not in ("raise", "wrap", "clip"):
-        raise ValueError(f"take: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
-    x, axis = _along("take", _beside(x, indices), axis)
-    array = _integers("take", "indices", indices)
-    length = x.shape[axis]
-    if mode == "raise" or length == 0:
-        return _take(x, array, axis)
-    wide = asarray(array, _core.uint64 if array.dtype.kind == "u" else _core.int64, device=x.device)
-    inside = wide % length if mode == "wrap" else _core.minimum(_core.maximum(wide, 0), length - 1)
-    return _take(x, InRange(asarray(inside, _core.int32)), axis)
+    x, axis = along_or_flat("take", beside(a, indices), axis)
+    result = taken(x, by_mode("take", indices, x.shape[axis], mode, x.device), axis)
+    return result if out is None else store("take", result, out)
 
 
 def _along_axis(op: str, x: Tensor, indices: ArrayLike, axis: int | None) -> Selection:
-    x, axis = _along(op, x, axis)
+    x, axis = along_or_flat(op, x, axis)
     array = as_index_array(op, indices)
     if array.dtype == bool:
         raise IndexError(f"{op}: indices must be integers, not bools")
@@ -83,22 +101,25 @@ def _along_axis(op: str, x: Tensor, indices: ArrayLike, axis: int | None) -> Sel
     return Selection(x, tuple(array if at == axis else every_index(at) for at in range(x.ndim)))
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Tensor:
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Tensor:
     """From each line along the axis, the elements that the same line of `indices` names."""
-    return _along_axis("take_along_axis", _beside(x, indices), indices, axis).read()
+    return _along_axis("take_along_axis", beside(arr, indices), indices, axis).read()
 
 
-def put_along_axis(x: Tensor, indices: ArrayLike, values: ArrayLike, /, axis: int | None) -> None:
+def put_along_axis(arr: Tensor, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Store the values where `take_along_axis` would read."""
-    if not isinstance(x, Tensor):
-        raise TypeError(f"put_along_axis: writes to a tensor, not {type(x).__name__}")
-    target = x if axis is not None else _core.reshape(x, -1, copy=False)
-    writing.write(_along_axis("put_along_axis", target, indices, axis), values)
+    if isinstance(arr, np.ndarray) and _core.follows_numpy():
+        read(np.put_along_axis, (arr, indices, values, axis), {})
+    elif not isinstance(arr, Tensor):
+        raise TypeError(f"put_along_axis: writes to a tensor, not {type(arr).__name__}")
+    else:
+        target = arr if axis is not None else _core.reshape(arr, -1, copy=False)
+        writing.write(_along_axis("put_along_axis", target, indices, axis), values)
 
 
 def scatter_add(x: Tensor, key: Any, values: ArrayLike, /) -> None:
     """`x[key] += values`, but an element that the key names again is added to again."""
-    if not np.can_cast(_core.result_type(x, _beside(values, x)), x.dtype, "same_kind"):
+    if not np.can_cast(_core.result_type(x, beside(values, x)), x.dtype, "same_kind"):
         raise TypeError(f"add.at: the values cannot be stored in place in {x.dtype}")
     items = key if isinstance(key, tuple) else (key,)
     if all(item is None or item is ... or isinstance(item, int | slice) for item in items):
@@ -129,14 +150,14 @@ def _repeated_indices(repeats: Array, x: Tensor, length: int) -> Tensor:
     return asarray(searchsorted(asarray(ends, _core.int32), steps, side="right"), _core.int32)
 
 
-def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Tensor:
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Tensor:
     """Repeat each element along an axis, or with `axis=None` of the flattened tensor."""
-    counts = _integers("repeat", "repeats", repeats)
+    counts = integer_array("repeat", "repeats", repeats)
     if isinstance(counts, np.ndarray) and counts.size:
-        check_size("repeat", size_of("repeat", x) * int(counts.min()))
-    x, axis = _along("repeat", _beside(x, repeats), axis)
+        check_size("repeat", size_of("repeat", a) * int(counts.min()))
+    x, axis = along_or_flat("repeat", beside(a, repeats), axis)
     indices = _repeated_indices(counts, x, x.shape[axis])
-    return _take(x, InRange(indices), axis)
+    return taken(x, InRange(indices), axis)
 
 
 def _count_bins(bins: Tensor, length: int) -> Tensor:
@@ -148,7 +169,7 @@ def _count_bins(bins: Tensor, length: int) -> Tensor:
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Tensor:
     """How often each of 0, 1, 2... occurs in x or, with weights, the sum of their weights."""
-    array = _integers("bincount", "the values", x)
+    array = integer_array("bincount", "the values", x)
     if array.ndim != 1:
         raise ValueError(f"bincount: needs one axis, not shape {array.shape}")
     length = integer_of("bincount", "minlength", minlength)
@@ -158,10 +179,10 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
         raise ValueError("bincount: the values must not be negative")
     if array.size and np.iinfo(array.dtype).max >= length:
         length = max(length, int(array.max()) + 1)
-    bins = asarray(_beside(array, x, weights), _core.int32)
+    bins = asarray(beside(array, x, weights), _core.int32)
     if weights is None:
         return asarray(_count_bins(bins, length), _core.int64)
-    weights = _beside(weights, bins)
+    weights = beside(weights, bins)
     if weights.shape != bins.shape:
         raise ValueError(f"bincount: the weights have shape {weights.shape}, not {bins.shape}")
     totals = _core.zeros(length, _core.result_type(weights, 1.0), device=bins.device)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Device, Tensor, result_type
-from .arguments import MAX_RANK, Integers, axes_of
+from .arguments import MAX_RANK, Integers, axes_of, holds_tensor
 from .dtypes import Kind, isdtype
 
 __all__ = ["__array_api_version__", "__array_namespace_info__", "ndim", "shape", "size"]
@@ -85,17 +85,20 @@ def array_namespace(self: Tensor, /, *, api_version: str | None = None) -> Modul
     return PACKAGE
 
 
-def shape(x: ArrayLike, /) -> tuple[int, ...]:
+def shape(a: ArrayLike) -> tuple[int, ...]:
     """The length of each axis."""
-    return x.shape if isinstance(x, Tensor | np.ndarray) else _core.asarray(x).shape
+    if isinstance(a, Tensor | np.ndarray):
+        return a.shape
+    # Programs ask this of any object, such as None or a string.
+    return np.shape(a) if _core.follows_numpy() and not holds_tensor(a) else _core.asarray(a).shape
 
 
-def ndim(x: ArrayLike, /) -> int:
+def ndim(a: ArrayLike) -> int:
     """The number of axes."""
-    return len(shape(x))
+    return len(shape(a))
 
 
-def size(x: ArrayLike, /, axis: Integers | None = None) -> int:
+def size(a: ArrayLike, axis: Integers | None = None) -> int:
     """The number of elements, in all or along some axes."""
-    lengths = shape(x)
+    lengths = shape(a)
     return math.prod(lengths[i] for i in axes_of("size", axis, len(lengths)))

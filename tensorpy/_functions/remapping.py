@@ -36,3 +36,13 @@ def remap(x: Tensor, maps: Mapping[int, AxisMap]) -> Tensor:
         kept = [0 if axis in maps else stride for axis, stride in enumerate(strides)]
         terms.append(_core.strided(_core.counter(x.size, x.device), shape, kept, 0))
     return _core.gather(x, sum(terms[1:], terms[0]))
+
+
+def repeated_to(x: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """The elements in C order, repeated or cut short to fill the shape. It may be a view of x."""
+    row, count = _core.reshape(x, -1), math.prod(shape)
+    if row.size == 1:
+        return _core.broadcast_to(_core.reshape(row, ()), shape)
+    if row.size < count:
+        row = _core.gather(row, _core.counter(count, x.device) % row.size)
+    return _core.reshape(row[:count], shape)

@@ -154,3 +154,15 @@ class Selection:
 
     def read(self) -> Tensor:
         return _core.gather(_core.flat_base(self.view), self.positions(wait=False))
+
+
+def flat_selection(x: Tensor, indices: Array | InRange) -> Selection:
+    """The elements at these indices in C order, whatever the strides are. x must not be empty."""
+    if not isinstance(indices, InRange):
+        bounds = f"size {x.size}"
+        indices = InRange(from_start(indices, x.size, bounds, x.device, wait=True))
+    try:
+        return Selection(_core.reshape(x, -1, copy=False), indices)
+    except ValueError:
+        steps = [indices.indices // math.prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
+        return Selection(x, tuple(InRange(i % n) for i, n in zip(steps, x.shape, strict=True)))

@@ -60,11 +60,16 @@ static PyObject *matrix_transpose(TensorObject *self, void *unused) {
 
 static PyObject *permute_dims(PyObject *module, PyObject *args, PyObject *keywords) {
   static char *names[] = {"", "axes", NULL};
-  PyObject *object = NULL, *axes = NULL, *result = NULL;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO:permute_dims", names, &object, &axes))
+  PyObject *object = NULL, *axes = Py_None, *result = NULL;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:permute_dims", names, &object, &axes))
     return NULL;
   TensorObject *tensor = as_tensor("permute_dims", object);
   if (!tensor) return NULL;
+  if (axes == Py_None) {
+    result = transpose(tensor, NULL);
+    Py_DECREF(tensor);
+    return result;
+  }
   int order[TP_MAX_RANK];
   TpAxes set = 0;
   int count = tp_parse_axes("permute_dims", axes, tensor->view.rank, order, &set);
@@ -191,7 +196,7 @@ static PyMethodDef functions[] = {
      "reshape(x, /, shape, *, copy=None)\n--\n\nThe same elements in another shape: a view if "
      "strides can give it, or else a copy."},
     {"permute_dims", TP_METHOD(permute_dims), METH_VARARGS | METH_KEYWORDS,
-     "permute_dims(x, /, axes)\n--\n\nA view with the axes in this order."},
+     "permute_dims(x, /, axes=None)\n--\n\nA view with the axes in this order, or reversed."},
     {"broadcast_to", TP_METHOD(broadcast_to), METH_VARARGS | METH_KEYWORDS,
      "broadcast_to(x, /, shape)\n--\n\nA read-only view that repeats x to fill the shape."},
     {"concat", TP_METHOD(concat), METH_VARARGS | METH_KEYWORDS,
