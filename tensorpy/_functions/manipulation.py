@@ -268,7 +268,7 @@ def _pieces(op: str, arrays: Iterable[ArrayLike], dtype: Any = None) -> list[Ten
         raise TypeError(f"{op}: arrays to stack must be a sequence, such as a list or a tuple")
     pieces = tuple(arrays)
     if not pieces:
-        raise ValueError(f"{op}: needs at least one array")
+        raise ValueError(f"{op}: needs at least one tensor")
     _core.check_join(op, pieces, dtype)
     return tensors_of(*pieces) if _core.follows_numpy() else operands_of(*pieces)
 
