@@ -96,7 +96,4 @@ else:
 _methods.install()
 _wrapping.wrap_members(_PACKAGE, _NAMES)
 _wrapping.wrap_methods(Tensor, list(vars(Tensor)), _numpy.ndarray)
-_wrapping.wrap_methods(
-    random.Generator, [name for name in vars(random.Generator) if name[0] != "_"]
-)
 _exiting.install()

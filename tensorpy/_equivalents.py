@@ -29,7 +29,7 @@ def _power(base: NDArray[Any], exponent: NDArray[Any]) -> Any:
     return np.power(base, exponent)
 
 
-def _threefry(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def threefry(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The twin of `threefry_u64` in random.glsl."""
     keys: list[Any] = [key.astype(np.uint32), (key >> 32).astype(np.uint32)]
     keys.append(keys[0] ^ keys[1] ^ _KEY_PARITY)
@@ -115,7 +115,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "erf": partial(_apply_to_each, math.erf),
     "erfc": partial(_apply_to_each, math.erfc),
     "power": _power,
-    "threefry": _threefry,
+    "threefry": threefry,
     "double_bits": lambda x: x.astype(np.float64).view(x.dtype),
     "bitcast": np.ndarray.view,
     "concat_pieces": _concat_pieces,

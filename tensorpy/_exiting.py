@@ -13,6 +13,8 @@ def _load_and_keep_modules() -> None:
         importlib.import_module(f"numpy.{name}")
     # So would tensorpy its less common functions.
     dir(sys.modules["tensorpy"])
+    for name in ("_generator", "_shared"):
+        importlib.import_module(f"tensorpy.random.{name}")
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] == "numpy":
             _core.modules_kept_at_exit[name] = module

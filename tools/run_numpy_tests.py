@@ -94,8 +94,6 @@ class Swapped(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._real, name)
-        if self._real is numpy.random and not Path(ours.__file__).with_name("random.py").exists():
-            return member
         if isinstance(member, ModuleType) and member.__name__.startswith("numpy"):
             return member if name in REFUSED else Swapped(member, self._user)
         if self._real.__name__.startswith("numpy.testing"):

@@ -20,14 +20,8 @@ class Seeds(np.random.PCG64):
     """Dask spawns one for each chunk, and gives it to `random.default_rng` of its own package."""
 
 
-class RandomState(random.Generator):
-    """A generator with the older names by which `dask.array.random`'s functions call it."""
-
-    def random_sample(self, size: Any = None) -> Tensor:
-        return self.random(size)
-
-    def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Tensor:
-        return self.integers(low, high, size, dtype)
+class RandomState(random.Generator, random.RandomState):  # type: ignore[misc]
+    """A generator with the older names too, by which `dask.array.random`'s functions call it."""
 
 
 def _filled(name: str) -> Callable[..., Any]:

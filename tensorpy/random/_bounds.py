@@ -10,6 +10,7 @@ from .. import _core
 from .._core import Device, Tensor, uint64
 from .._functions.arguments import array_of, holds_tensor
 from ._bits import WORD
+from ._math import any_of
 
 
 class _Verdict(enum.IntEnum):
@@ -21,19 +22,29 @@ class _Verdict(enum.IntEnum):
     OUT_OF_RANGE = 3
 
 
+def _whole(number: Any) -> int:
+    """NumPy truncates a float, and programs give it such bounds as `n / 2` and `1e6`."""
+    is_truncated = isinstance(number, float | np.floating) and _core.follows_numpy()
+    return int(number) if is_truncated else operator.index(number)
+
+
 def whole_numbers(value: Any, device: Device | None) -> Any:
-    """A tensor, or else an array of Python's integers, since bounds reach from -2**63 to 2**64."""
+    """A tensor, or else Python's integers, since bounds reach from -2**63 to 2**64."""
+    if isinstance(value, int | np.integer):
+        return int(value)
     if holds_tensor(value):
         array = array_of("integers", value, device or _core.default_device())
     else:
         array = np.asarray(value) if isinstance(value, np.ndarray) else np.array(value, object)
     try:
         if not isinstance(array, Tensor):
-            numbers = [operator.index(n) for n in array.ravel().tolist()]
+            numbers = [_whole(n) for n in array.ravel().tolist()]
             return np.array(numbers, object).reshape(array.shape)
+        if array.dtype.kind == "f" and _core.follows_numpy():
+            return array.astype(_core.int64)
         if array.dtype.kind not in "biu":
             raise TypeError
-    except TypeError:
+    except (OverflowError, TypeError, ValueError):
         raise TypeError(f"integers: the bounds must be integers, not {value!r}") from None
     return array.astype(_core.uint8 if array.dtype.kind == "b" else array.dtype)
 
@@ -45,12 +56,12 @@ def _words(numbers: Any, added: int = 0) -> Any:
 
 
 def _on_host(start: Any, stop: Any, least: int, most: int) -> tuple[Any, Any, int]:
-    if np.any(start < least) or np.any(stop > most + 1):
+    if any_of(start < least) or any_of(stop > most + 1):
         verdict = _Verdict.OUT_OF_RANGE
-    elif np.any(start >= stop):
+    elif any_of(start >= stop):
         verdict = _Verdict.EMPTY
     else:
-        verdict = _Verdict.SMALL if np.all(stop - start <= 2**32) else _Verdict.LARGE
+        verdict = _Verdict.LARGE if any_of(stop - start > 2**32) else _Verdict.SMALL
     return _words(start), _words(stop - start), verdict
 
 

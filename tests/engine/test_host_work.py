@@ -100,6 +100,9 @@ image.gaussian_blur: images, 1, border='constant', fill=v
 image.remap: images, x, y, fill=v | images, [v, v], [v, v], fill=[one] * 32
 random.Generator.random random.Generator.standard_normal: rng, out=x
 random.Generator.permutation random.Generator.shuffle: rng, x
+random.Generator.standard_exponential: rng, out=x
+random.Generator.permuted: rng, x, out=y
+random.RandomState.permutation random.RandomState.shuffle: state, x
 Tensor.conj Tensor.copy Tensor.flatten Tensor.transpose Tensor.dispose Tensor.dataToGPU: x
 Tensor.T Tensor.mT Tensor.real Tensor.imag Tensor.shape Tensor.ndim Tensor.size Tensor.dtype: x
 Tensor.itemsize Tensor.nbytes Tensor.device Tensor.disposed: x
@@ -141,7 +144,24 @@ random.Generator.integers: rng, i, i + 5 | rng, i + 1 | rng, 0, [i + 1]
 random.Generator.uniform random.Generator.normal: rng, v, v | rng, [v], [v]
 random.Generator.exponential: rng, v | rng, [v]
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
+random.Generator.standard_gamma: rng, x, out=y
+random.Generator.multivariate_hypergeometric: rng, i, 5
+random.RandomState.randint random.RandomState.random_integers: state, i, i + 5
+random.RandomState.uniform: state, v, v
+random.RandomState.choice: state, v, 4, p=v
 """
+DISTRIBUTIONS = {
+    "chisquare dirichlet geometric logseries pareto poisson power rayleigh standard_t weibull": "v",
+    "beta f gamma gumbel laplace logistic lognormal negative_binomial vonmises wald": "v, v",
+    "noncentral_chisquare": "v, v",
+    "noncentral_f": "v, v, v",
+    "triangular": "v, v, v + 1",
+    "binomial multinomial": "i, v",
+    "hypergeometric": "i, i, i",
+    "zipf": "v + 1",
+}
+for names, arguments in DISTRIBUTIONS.items():
+    WAITING += "".join(f"random.Generator.{name}: rng, {arguments}\n" for name in names.split())
 
 # A tensor that stands for a Python number, or a shape, is read as one.
 NUMBERS = """
@@ -161,6 +181,9 @@ nn.layer_norm: x, epsilon=one
 image.gaussian_blur: x, one | x, [one, one] | x, 1, window=size + 1
 random.Generator.random: rng, size
 random.Generator.choice: rng, count
+random.Generator.standard_cauchy: rng, size
+random.RandomState.random_sample random.RandomState.tomaxint: state, size
+random.RandomState.rand random.RandomState.randn random.RandomState.seed: state, count
 """
 
 # NumPy computes these, which `host_ops` counts and `host_fallback` governs.
@@ -173,6 +196,7 @@ linalg.pinv: unit, one | unit[None], rtol=[one]
 linalg.matrix_rank: unit, one | unit, rtol=one
 linalg.matrix_power: unit, -1
 linalg.norm: unit, 2
+random.Generator.multivariate_normal: rng, v, unit, tol=one
 """
 
 # The exceptions, which docs/reading.md lists: each downloads an argument, for the reason above it.
@@ -194,6 +218,8 @@ split array_split: v, i
 WITHOUT_CASE = {
     *("default_device", "devices", "empty_cache", "flags", "isdtype", "memory", "profile"),
     *("set_default_device", "random.default_rng", "random.Generator.spawn", "elementwise"),
+    *("random.RandomState.get_state", "random.RandomState.set_state"),
+    *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
     "Tensor.__array__",  # a read, which `watched` forbids
     "Tensor.__delitem__",  # always raises
     "to_cuda",  # needs NVIDIA's driver: tests/interop/test_cuda.py
@@ -235,6 +261,8 @@ class Variables(dict):
     def __missing__(self, name):
         if name == "rng":
             return tp.random.default_rng(0)
+        if name == "state":
+            return tp.random.RandomState(0)
         # Or else the smallest would stay on the host.
         with tp.flags(uniform_upload_size=0):
             return tp.tensor(ARRAYS[name])
@@ -291,8 +319,8 @@ def public_names():
     modules = ["linalg", "fft", "random", "nn", "image", "lib.stride_tricks"]
     names = list(tp.__all__)
     names += [f"{m}.{name}" for m in modules for name in operator.attrgetter(m)(tp).__all__]
-    for owner in ["Tensor", "random.Generator"]:
-        members = vars(operator.attrgetter(owner)(tp))
+    for owner in ["Tensor", "random.Generator", "random.RandomState"]:
+        members = dir(operator.attrgetter(owner)(tp))
         names += [f"{owner}.{name}" for name in members if not name.startswith("_")]
     names += [f"Tensor.{name}" for name in vars(tp.Tensor) if name.startswith("__")]
     members = {name: operator.attrgetter(name)(tp) for name in names}
@@ -300,13 +328,15 @@ def public_names():
         name: member
         for name, member in members.items()
         if inspect.isroutine(member) or inspect.isdatadescriptor(member)
+        # The functions of tp.random are the methods of one RandomState.
+        if not inspect.ismethod(member)
     }
 
 
 def holds_tensor(value):
     if isinstance(value, list | tuple | dict):
         return any(map(holds_tensor, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, tp.Tensor | tp.random.Generator)
+    return isinstance(value, tp.Tensor | tp.random.Generator | tp.random.RandomState)
 
 
 def test_every_parameter_of_every_public_function_has_been_given_a_tensor():

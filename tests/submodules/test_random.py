@@ -283,7 +283,7 @@ def test_weighted_choice_without_replacement():
         (lambda rng: rng.integers(257, dtype="uint8"), "integers: .*out of range for uint8"),
         (lambda rng: rng.integers(2.5), "integers: the bounds must be integers"),
         (lambda rng: rng.integers(2, dtype="float32"), "integers: dtype"),
-        (lambda rng: rng.shuffle([1, 2]), "shuffle: needs a tensor"),
+        (lambda rng: rng.shuffle((1, 2)), "shuffle: needs a tensor"),
         (lambda rng: rng.permutation([1, 2], axis=1), "permutation: axis 1"),
         (lambda rng: rng.choice(0), "choice: there is nothing"),
         (lambda rng: rng.choice(2.5), "choice: a must be"),

@@ -29,6 +29,9 @@ ARGUMENTS = {
     "Generator.uniform": ("generator", 0, "vector"),
     "Generator.exponential": ("generator", "vector"),
     "Generator.integers": ("generator", -5, "indices"),
+    "Generator.triangular": ("generator", 0, "vector", 1),
+    "Generator.zipf": ("generator", 2),
+    "Generator.hypergeometric": ("generator", "indices", 3, "indices"),
     **dict.fromkeys(["stack", "hstack", "vstack", "dstack"], (["matrix", "matrix"],)),
     **dict.fromkeys(["meshgrid", "broadcast_arrays"], ("vector", "vector")),
     "column_stack": (["vector", "vector"],),
@@ -64,14 +67,15 @@ def _functions_in(module, prefix=""):
         member = getattr(module, name)
         if inspect.ismodule(member):
             yield from _functions_in(member, f"{prefix}{name}.")
-        elif _is_python(member):
+        # The functions of tp.random are methods, whose state would differ from call to call.
+        elif _is_python(member) and not inspect.ismethod(member):
             yield prefix + name, member
 
 
 def public_functions():
     found = dict(_functions_in(tp))
     for owner in (tp.Tensor, tp.random.Generator):
-        for name, member in vars(owner).items():
+        for name, member in inspect.getmembers(owner):
             if not name.startswith("_") and _is_python(member):
                 found[f"{owner.__name__}.{name}"] = member
     return {name: function for name, function in found.items() if name not in LEFT_OUT}

@@ -1,0 +1,109 @@
+"""A stream of random words: its seed, its state, and the words themselves."""
+
+import functools
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._equivalents import threefry
+from .._functions.arguments import holds_tensor, values_of
+from ._bits import WORD
+
+NAME = "Threefry-2x32-20"
+# The most values that are drawn in NumPy directly. It is the default `cpu_forward_threshold`.
+MOST_ON_HOST = 128
+# NumPy takes about as long for this many words as for one.
+_BLOCK = 1024
+
+
+@functools.lru_cache(maxsize=64)
+def _block(key: int, number: int) -> NDArray[np.uint64]:
+    """It overlaps the next, so that no draw needs two."""
+    counters = np.arange(_BLOCK + MOST_ON_HOST, dtype=np.uint64) + np.uint64(number * _BLOCK)
+    return threefry(counters, np.array([key], np.uint64))
+
+
+def host_words(key: int, first: int, shape: tuple[int, ...], count: int) -> Any:
+    number, at = divmod(first, _BLOCK)
+    block = _block(key, number)
+    return block[at : at + count].reshape(shape) if shape else block[at]
+
+
+def _sequence_of(op: str, seed: Any) -> np.random.SeedSequence:
+    if isinstance(seed, np.random.SeedSequence):
+        return seed
+    if isinstance(seed, np.random.Generator | np.random.BitGenerator):
+        seed = np.random.default_rng(seed).integers(WORD, size=2, dtype=np.uint64)
+    elif isinstance(seed, np.random.RandomState):
+        seed = seed.randint(WORD, size=2, dtype=np.uint64)
+    elif holds_tensor(seed):
+        seed = values_of(op, seed).tolist()
+    try:
+        return np.random.SeedSequence(seed)
+    except (TypeError, ValueError) as error:
+        message = f"{op}: a seed is one or more non-negative integers, not {seed!r}"
+        raise type(error)(message) from None
+
+
+class Stream:
+    """Word `i` depends on the key and `i` alone, so it is the same whenever it is computed.
+
+    This is a generator's `bit_generator`, and has the attributes of NumPy's that keep its state.
+    """
+
+    def __init__(self, seed: Any = None, op: str = "default_rng") -> None:
+        self.lock = threading.Lock()
+        self._restart(seed, op)
+
+    def _restart(self, seed: Any, op: str) -> None:
+        sequence = _sequence_of(op, seed)
+        key, position = map(int, sequence.generate_state(2, np.uint64))
+        with self.lock:
+            self.seed_seq, self._key, self._position = sequence, key, position
+
+    def _reserve(self, count: int) -> tuple[int, int]:
+        """The key, and the position of the first of `count` words that no other call will get."""
+        with self.lock:
+            first = self._position
+            self._position = (first + count) % WORD
+            return self._key, first
+
+    def _next_words(self, count: int) -> list[int]:
+        key, first = self._reserve(count)
+        number, at = divmod(first, _BLOCK)
+        words: list[int] = _block(key, number)[at : at + count].tolist()
+        return words
+
+    def __getstate__(self) -> tuple[dict[str, Any], int, int]:
+        with self.lock:
+            return dict(self.seed_seq.state), self._key, self._position
+
+    def __setstate__(self, state: tuple[dict[str, Any], int, int]) -> None:
+        seed, self._key, self._position = state
+        self.seed_seq, self.lock = np.random.SeedSequence(**seed), threading.Lock()
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """The place in the stream. Assign an earlier value to go back there."""
+        with self.lock:
+            return {"bit_generator": NAME, "state": {"key": self._key, "position": self._position}}
+
+    @state.setter
+    def state(self, state: dict[str, Any]) -> None:
+        if not isinstance(state, dict):
+            raise TypeError(f"state: must be a dict, not {type(state).__name__}")
+        if (name := state.get("bit_generator")) != NAME:
+            raise ValueError(f"state: must be that of {NAME}, which tensorpy uses, not of {name}")
+        try:
+            key, position = (int(np.uint64(state["state"][part])) for part in ("key", "position"))
+        except (KeyError, OverflowError, TypeError, ValueError):
+            raise ValueError("state: needs a key and a position, each of 64 bits") from None
+        with self.lock:
+            self._key, self._position = key, position
+
+    def spawn(self, n_children: int) -> list["Stream"]:
+        """New streams, independent of this one and of each other."""
+        with self.lock:
+            return [Stream(seed) for seed in self.seed_seq.spawn(n_children)]
