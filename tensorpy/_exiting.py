@@ -6,17 +6,18 @@ import sys
 
 from . import _core
 
+_OF_PYTHON = ("hashlib", "logging")
+
 
 def _load_and_keep_modules() -> None:
-    # NumPy would load these on first use, and loading them at import would slow every start.
-    for name in ("fft", "ma", "random"):
-        importlib.import_module(f"numpy.{name}")
-    # So would tensorpy its less common functions.
+    # These load on first use, as tensorpy's routines do, since each would slow every start.
+    for name in ("numpy.fft", "numpy.ma", "numpy.random", *_OF_PYTHON):
+        importlib.import_module(name)
     dir(sys.modules["tensorpy"])
     for name in ("_generator", "_shared"):
         importlib.import_module(f"tensorpy.random.{name}")
     for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] == "numpy":
+        if name.partition(".")[0] in ("numpy", *_OF_PYTHON):
             _core.modules_kept_at_exit[name] = module
 
 

@@ -5,19 +5,21 @@ callbacks, a thread reads.
 """
 
 import _thread
-import asyncio
 import contextlib
-import logging
 import os
 import queue
 import sys
 import threading
 from collections.abc import Callable, Generator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import NDArray
 
 from ._core import Readback, Signal
+
+# To import asyncio or logging takes longer than all of tensorpy, so each waits until it is needed.
+if TYPE_CHECKING:
+    import asyncio
 
 # Less than sleeping in the event loop and waking would take.
 _BRIEF_WAIT_SECONDS = 50e-6
@@ -26,9 +28,9 @@ _BRIEF_WAIT_SECONDS = 50e-6
 class _LoopWaiters:
     """The tasks of one event loop that await reads. They share an eventfd while there are any."""
 
-    by_loop: ClassVar[dict[asyncio.AbstractEventLoop, "_LoopWaiters"]] = {}
+    by_loop: ClassVar[dict["asyncio.AbstractEventLoop", "_LoopWaiters"]] = {}
 
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, loop: "asyncio.AbstractEventLoop") -> None:
         # A loop that was closed under its tasks never ended their waits.
         for other in list(self.by_loop):
             if other.is_closed():
@@ -61,10 +63,12 @@ class _LoopWaiters:
 def await_readback(self: Readback) -> Generator[Any, None, NDArray[Any]]:
     if not self.done():
         # Other tasks get their turn, after which a small read has usually arrived.
-        yield from asyncio.sleep(0).__await__()
+        yield
     with contextlib.suppress(TimeoutError):
         return self.result(_BRIEF_WAIT_SECONDS)
     if not self.done():
+        import asyncio
+
         loop = asyncio.get_running_loop()
         waiters = _LoopWaiters.by_loop.get(loop) or _LoopWaiters(loop)
         yield from waiters.wait(self).__await__()
@@ -78,6 +82,8 @@ def _call(callback: _Callback, readback: Readback, caught: type[BaseException] =
     try:
         callback(readback)
     except caught:
+        import logging
+
         logging.getLogger("tensorpy").exception("exception in a callback of %r", readback)
 
 

@@ -59,7 +59,8 @@ int tp_expr_add_input(TpExpr *expr, TpInput input, const TpView *view) {
       input.strides[axis] = view->shape[axis] == 1 ? 0 : view->strides[axis];
   }
   int strided = 1;
-  for (int s = 0; s < expr->step_count; s++) {
+  /* Each constant has words of its own, and takes no strides. */
+  for (int s = 0; s < expr->step_count && input.kind != TP_INPUT_CONSTANT; s++) {
     if (expr->steps[s].op != TP_OP_INPUT) continue;
     const TpInput *earlier = &expr->inputs[expr->steps[s].operands[0]];
     if (same_input(earlier, &input, rank)) return s;

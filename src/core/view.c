@@ -204,6 +204,14 @@ static void unravel(const TpView *view, int32_t index, int32_t *coordinates) {
 bool tp_view_compose(const TpView *outer, const TpView *inner, TpView *result) {
   TpView base = *inner;
   tp_view_merge(&base);
+  if (base.rank <= 1) {
+    int32_t stride = base.rank ? base.strides[0] : 0;
+    *result = *outer;
+    result->offset = base.offset + outer->offset * stride;
+    for (int axis = 0; axis < outer->rank; axis++)
+      result->strides[axis] = outer->shape[axis] > 1 ? outer->strides[axis] * stride : 0;
+    return true;
+  }
   int32_t origin[TP_MAX_RANK], next[TP_MAX_RANK];
   int64_t lowest[TP_MAX_RANK], highest[TP_MAX_RANK];
   unravel(&base, outer->offset, origin);

@@ -210,7 +210,8 @@ static int add_map(Fuser *fuser, const TpValue *value) {
   for (int i = 0; i < node->operand_count; i++) {
     const TpEdge *edge = &node->operands[i];
     if (node->op == TP_OP_GATHER && i == 1) return add_gather(fuser, &edge->value, operands[0]);
-    TpValue seen = {.node = edge->value.node};
+    TpValue seen;
+    seen.node = edge->value.node;
     if (!tp_view_compose(&value->view, &edge->value.view, &seen.view)) return block_on(fuser, node);
     TpDType dtype = node->op == TP_OP_WHERE && i == 0 ? TP_BOOL : node->operand_dtype;
     operands[i] = add_cast(fuser, add_value(fuser, &seen, edge->uniform), dtype);

@@ -1,6 +1,5 @@
 """The protocols by which other libraries use a tensor."""
 
-import hashlib
 from typing import Any
 
 from .. import _core, _pickling
@@ -28,6 +27,8 @@ def _size_of(self: Tensor, /) -> int:
 
 def _dask_token(self: Tensor, /) -> tuple[Any, ...]:
     """The same for equal tensors, in any process and on any device."""
+    import hashlib
+
     # Read through a view, so that the tensor keeps no copy on the host.
     digest = hashlib.sha256(self[...].dataSync().reshape(-1).view("u1").data).hexdigest()
     return "tensorpy.Tensor", self.dtype.name, self.shape, digest

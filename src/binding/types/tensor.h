@@ -27,7 +27,9 @@ typedef struct {
 } TensorObject;
 
 static inline bool tp_is_tensor(PyObject *object) {
-  return PyObject_TypeCheck(object, tp_binding.tensor_type);
+  /* The size rules out numbers without a search of their base classes. */
+  return Py_TYPE(object)->tp_basicsize >= (Py_ssize_t)sizeof(TensorObject) &&
+         PyObject_TypeCheck(object, tp_binding.tensor_type);
 }
 
 static inline TensorKind tp_kind_of(PyObject *object) {
