@@ -20,6 +20,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import lacks_arithmetic  # noqa: E402
 from support.faults import Faults, compile_library  # noqa: E402
 
 import tensorpy as tp  # noqa: E402
@@ -104,6 +105,13 @@ def rng(request):
 @pytest.fixture
 def device():
     return tp.default_device()
+
+
+@pytest.fixture
+def doubles():
+    """Lets float64 fall back, on a device that has none."""
+    with tp.flags(host_fallback="allow" if lacks_arithmetic("float64") else "raise"):
+        yield
 
 
 @pytest.fixture

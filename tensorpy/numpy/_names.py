@@ -27,6 +27,8 @@ OF_NUMPY = {
     *("base_repr", "binary_repr", "format_float_positional", "format_float_scientific"),
     *("exceptions", "testing", "typing", "info", "show_config", "show_runtime", "get_include"),
     *("__version__", "broadcast_shapes", "datetime_data"),
+    # Its coefficients are on the host. Evaluation at an array uses operators, so it is on the GPU.
+    "polynomial",
     # For tests of a dtype. An array of one of these is refused.
     *("str_", "bytes_", "object_", "void", "datetime64", "timedelta64"),
     *("longdouble", "clongdouble"),

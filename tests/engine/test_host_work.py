@@ -5,6 +5,7 @@ list of arguments. A method's first argument is its object.
 """
 
 import inspect
+import io
 import operator
 import pickle
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import pytest
 from clients import test_numpy_functions as numpy_cases
 
 import tensorpy as tp
+import tensorpy.numpy
 
 pytestmark = pytest.mark.gpu
 
@@ -209,6 +211,11 @@ Tensor.__index__: count
 Tensor.__repr__ Tensor.__str__ Tensor.__dask_tokenize__ Tensor.__dlpack__: x
 Tensor.__format__: x, ''
 Tensor.__reduce_ex__: x, pickle.HIGHEST_PROTOCOL
+array2string array_repr array_str: x
+min_scalar_type: one
+save savetxt savez savez_compressed: io.BytesIO(), x
+frombuffer: tp.numpy.asarray(x)
+fromiter: v, 'float32'
 # Devices share no memory.
 Tensor.to_device: x, tp.Device(backend='cpu')
 # The values are the shapes of the results.
@@ -220,6 +227,7 @@ WITHOUT_CASE = {
     *("set_default_device", "random.default_rng", "random.Generator.spawn", "elementwise"),
     *("random.RandomState.get_state", "random.RandomState.set_state"),
     *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
+    *("load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "set_flags"),
     "Tensor.__array__",  # a read, which `watched` forbids
     "Tensor.__delitem__",  # always raises
     "to_cuda",  # needs NVIDIA's driver: tests/interop/test_cuda.py
@@ -234,6 +242,8 @@ layout max_version memo method minlength mod mode n ndigits ndmin norm num offse
 output_shape padding protocol replace reps retstep return_counts return_index return_inverse right
 rowvar s shape shift shuffle side size sorted source sparse spec stable stream stride upper window
 window_shape cov.bias can_cast.to Tensor.dataToGPU.out Tensor.__array_ufunc__.ufunc
+file fname frombuffer.count frombuffer.like fromiter.count fromiter.like save.args savetxt.args
+array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
 """
 
@@ -285,7 +295,8 @@ def function_named(name):
 
 
 def evaluated(arguments):
-    scope = {"np": np, "tp": tp, "pickle": pickle, "pack": lambda *args, **kwargs: (args, kwargs)}
+    scope = {"np": np, "tp": tp, "io": io, "pickle": pickle}
+    scope["pack"] = lambda *args, **kwargs: (args, kwargs)
     return eval(f"pack({arguments})", scope, Variables())
 
 

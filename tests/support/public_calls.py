@@ -38,6 +38,9 @@ ARGUMENTS = {
 }
 # They take no tensor, or need a GL object, a CUDA device or a protocol's own arguments.
 LEFT_OUT = {"to_cuda", "Tensor.dataToGPU", "Tensor.to_device", "flags", "profile"}
+# They take a file or a text.
+LEFT_OUT |= {"load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "frombuffer"}
+LEFT_OUT |= {"save", "savetxt", "savez", "savez_compressed"}
 # What is reached by syntax or through NumPy.
 OTHERS = {
     "x[indices]": (operator.getitem, "matrix", "indices"),

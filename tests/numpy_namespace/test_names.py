@@ -1,0 +1,61 @@
+"""Each of NumPy's public names works, or is refused with a reason."""
+
+import importlib
+import pickle
+import subprocess
+import sys
+
+import numpy
+import pytest
+
+import tensorpy as tp
+import tensorpy.numpy as np
+from tensorpy.numpy._names import OF_NUMPY, REFUSED
+
+SUBMODULES = ["linalg", "fft", "random", "emath", "lib.stride_tricks"]
+
+
+def public(module):
+    return [name for name in module.__all__ if not name.startswith("_")]
+
+
+@pytest.mark.parametrize("name", public(numpy))
+def test_a_name_is_ours_or_numpys_or_refused(name):
+    if name in REFUSED:
+        with pytest.raises(AttributeError, match=rf"has no {name}: .*; \w+"):
+            getattr(np, name)
+    else:
+        assert (getattr(np, name) is getattr(numpy, name)) == (name in OF_NUMPY)
+
+
+@pytest.mark.parametrize("path", SUBMODULES)
+def test_a_submodule_has_numpys_names(path):
+    ours = importlib.import_module(f"tensorpy.numpy.{path}")
+    theirs = eval(f"numpy.{path}")
+    assert ours is eval(f"np.{path}")
+    assert set(public(theirs)) - {"test"} <= set(dir(ours))
+
+
+@pytest.mark.parametrize("name", ["testing", "typing", "exceptions", "dtypes", "polynomial"])
+def test_numpys_own_modules_can_be_imported_through_ours(name):
+    assert importlib.import_module(f"tensorpy.numpy.{name}") is getattr(numpy, name)
+
+
+def test_what_holds_no_array_is_numpys_own():
+    assert (np.dtype, np.errstate, np.issubdtype) == (numpy.dtype, numpy.errstate, numpy.issubdtype)
+
+
+def test_each_function_is_in_tensorpy_too():
+    functions = {name for name in public(np) if not isinstance(getattr(np, name), type)}
+    assert functions - OF_NUMPY <= set(tp.__all__)
+
+
+def test_functions_and_classes_are_pickled_by_name():
+    for member in np.sum, np.add, np.histogram, np.linalg.norm, np.ndarray, np.float32:
+        assert pickle.loads(pickle.dumps(member)) is member
+
+
+def test_importing_tensorpy_loads_none_of_the_less_common_code():
+    program = "import sys, tensorpy; tensorpy.zeros; print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert not {b"tensorpy.numpy", b"tensorpy._routines", b"asyncio"} & set(printed.stdout.split())
