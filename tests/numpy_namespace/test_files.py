@@ -13,7 +13,7 @@ import tensorpy.numpy as np
 
 
 @rows("""
-    np.save(path, np.arange(6.0).reshape(2, 3).T); np.load(path), np.load(path, "r")
+    np.save(path, np.arange(6.0).reshape(2, 3).T); np.load(path), np.array(np.load(path, "r"))
     np.save(path, np.float32(2)); np.load(path), path.read_bytes()
     f = io.BytesIO(); np.savez(f, np.ones(2), b=np.int8(3)); f.seek(0); list(np.load(f).items())
     f = io.BytesIO(); np.savez_compressed(f, a=[1]); f.seek(0); z = np.load(f); z.files, z.f.a

@@ -16,7 +16,7 @@ SUBMODULES = ["linalg", "fft", "random", "emath", "lib.stride_tricks"]
 
 
 def public(module):
-    return [name for name in module.__all__ if not name.startswith("_")]
+    return [name for name in getattr(module, "__all__", dir(module)) if not name.startswith("_")]
 
 
 @pytest.mark.parametrize("name", public(numpy))

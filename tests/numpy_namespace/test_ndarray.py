@@ -82,7 +82,7 @@ def test_arrays(row):
     s = np.ones(2).sum(); s[...] = 1; s -> TypeError
     sorted(np.array([3, 1, 2])), max(np.array([1.5, 2.5])), sum(np.arange(4)), divmod(np.int64(7), 2)
     np.dtype(np.float32), np.ones(1).dtype == np.float64, np.ones(1).dtype.type == np.float64
-    np.issubdtype(np.int8, np.integer), issubclass(np.uint8, np.unsignedinteger), np.iinfo(np.int8).max
+    np.issubdtype(np.int8, np.integer), np.issubdtype("u1", np.uint8), np.iinfo(np.int8).max
     np.double is np.float64, np.intp is np.int64, np.bool is np.bool_, np.isdtype(np.int8, "integral")
     numpy.zeros(1, np.float32).dtype, numpy.ones(1).astype(np.uint8).dtype, np.result_type(np.int8, 1)
 """)
