@@ -303,8 +303,8 @@ def arange(
     if start is None and stop is None:
         raise TypeError("arange: requires stop to be specified")
     ends: Any = (0, start) if stop is None else (0 if start is None else start, stop)
-    bounds = (*ends, 1 if step is None else step)
-    return _range(*(_number("arange", bound) for bound in bounds), dtype, device or device_of(like))
+    first, last, stride = (_number("arange", x) for x in (*ends, 1 if step is None else step))
+    return _range(first, last, stride, dtype, device or device_of(like))
 
 
 def _range(start: Any, stop: Any, step: Any, dtype: Any, device: Device | None) -> Tensor:

@@ -3,15 +3,21 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, where
-from .arguments import MAX_ELEMENTS, axis_of, values_of
+from .._orders import ordered_like
+from .._wrapping import call_users
+from .arguments import MAX_ELEMENTS, along, axis_of, values_of
+from .creation import linspace
+from .manipulation import moveaxis
+from .quantiles import median
 from .remapping import AxisMap, coordinates, remap
+from .statistics import mean
 
 __all__ = ["pad"]
 
@@ -53,9 +59,20 @@ _RULES: dict[str, Callable[[Tensor, int, bool], Tensor]] = {
     "symmetric": _symmetric,
     "wrap": _wrap,
 }
-
-
-MODES = tuple(_RULES)
+_STATISTICS: dict[str, Callable[..., Tensor]] = {
+    "maximum": _core.max,
+    "minimum": _core.min,
+    "mean": mean,
+    "median": median,
+}
+# The keyword that each mode takes, and its default.
+_OPTIONS: dict[str, tuple[str | None, Any]] = {
+    "constant": ("constant_values", 0),
+    "linear_ramp": ("end_values", 0),
+    **dict.fromkeys(["edge", "wrap", "empty"], (None, 0)),
+    **dict.fromkeys(["reflect", "symmetric"], ("reflect_type", "even")),
+    **dict.fromkeys(_STATISTICS, ("stat_length", None)),
+}
 
 
 def _axis_map(mode: str, length: int, before: int, after: int) -> AxisMap:
@@ -103,35 +120,140 @@ def _fill_margins(padded: Tensor, widths: list[list[int]], values: Tensor) -> Te
     return padded
 
 
-def pad(
-    x: ArrayLike,
-    /,
-    pad_width: ArrayLike | Mapping[int, ArrayLike],
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: ArrayLike | None = None,
-) -> Tensor:
-    """Extend each axis at both ends. The result is lazy, and fuses into whatever reads it.
+def _pairs(name: str, values: Tensor, rank: int) -> Tensor:
+    _check_pairs(name, values.shape, rank)
+    return _core.broadcast_to(values, (rank, 2))
 
-    `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair an axis.
+
+def _ramps(x: Tensor, axis: int, widths: list[int], ends: Tensor) -> list[Tensor]:
+    """Each runs from its end value toward the edge."""
+    edges = x[along(axis, slice(1))], x[along(axis, slice(-1, None))]
+    before, after = (
+        linspace(end, edge, width, False, dtype=x.dtype, axis=axis)[along(axis + 1, 0)]
+        for end, edge, width in zip(ends, edges, widths, strict=True)
+    )
+    return [before, after[along(axis, slice(None, None, -1))]]
+
+
+def _statistics(mode: str, x: Tensor, axis: int, widths: list[int], lengths: Any) -> list[Tensor]:
+    margins: list[Tensor] = []
+    first, last = (x.shape[axis] if n is None else min(n, x.shape[axis]) for n in lengths)
+    if mode in ("maximum", "minimum") and 0 in (first, last):
+        raise ValueError("pad: stat_length of 0 yields no value for padding")
+    for part, width in zip((slice(first), slice(x.shape[axis] - last, None)), widths, strict=True):
+        if not margins or min(first, last) < x.shape[axis]:
+            value = _STATISTICS[mode](x[along(axis, part)], axis, keepdims=True)
+            value = asarray(_core.round(value) if x.dtype.kind in "iu" else value, x.dtype)
+        margins.append(_core.broadcast_to(value, (*x.shape[:axis], width, *x.shape[axis + 1 :])))
+    return margins
+
+
+def _stat_lengths(given: Any, rank: int) -> Any:
+    if given is None:
+        return [(None, None)] * rank
+    lengths = np.round(values_of("pad", given))
+    if (lengths < 0).any():
+        raise ValueError(f"pad: stat_length must not be negative, but is {given!r}")
+    _check_pairs("stat_length", lengths.shape, rank)
+    return np.broadcast_to(lengths.astype(np.intp), (rank, 2)).tolist()
+
+
+def _reflected_oddly(mode: str, x: Tensor, axis: int, before: int, after: int) -> Tensor:
+    """Each copy is the last one turned about its end, so every second one is x, moved in value."""
+    length = x.shape[axis]
+    values = asarray(x, _core.int32) if x.dtype == _core.bool else x
+    even = remap(values, {axis: _axis_map(mode, length, before, after)})
+    if length == 1:
+        return asarray(even, x.dtype)
+    indices = coordinates(x, even.shape, axis) - before
+    copies = indices // (length - (mode == "reflect"))
+    is_turned = copies & 1
+    result = where(is_turned == 1, -even, even)
+    for edge, count in [(length - 1, copies + is_turned), (0, is_turned - copies)]:
+        share = asarray(count, values.dtype) * values[along(axis, slice(edge, edge + 1))]
+        result = where(count == 0, result, result + share)
+    return asarray(where((indices >= 0) & (indices < length), even, result), x.dtype)
+
+
+def _by_axes(x: Tensor, widths: list[list[int]], mode: str, option: Any) -> Tensor:
+    """For modes that compute. Each axis sees the margins of those before it."""
+    if mode == "linear_ramp":
+        dtype = x.dtype if x.dtype.kind in "fc" else None
+        option = _pairs("end_values", asarray(option, dtype, device=x.device), x.ndim)
+    elif mode in _STATISTICS:
+        option = _stat_lengths(option, x.ndim)
+    result = _core.tensor(x)
+    for axis, pair in enumerate(widths):
+        if any(pair) and mode in _RULES:
+            result = _reflected_oddly(mode, result, axis, *pair)
+        elif any(pair):
+            margins = _ramps if mode == "linear_ramp" else functools.partial(_statistics, mode)
+            before, after = margins(result, axis, pair, option[axis])
+            result = _core.concat([before, result, after], axis)
+    return result
+
+
+def _by_rule(x: Tensor, widths: list[list[int]], mode: str, constants: Any = 0) -> Tensor:
+    maps = {i: _axis_map(mode, x.shape[i], *pair) for i, pair in enumerate(widths) if any(pair)}
+    shape = [length + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]
+    padded = remap(x, maps) if x.size else _core.zeros(shape, x.dtype, device=x.device)
+    if mode != "constant":
+        return padded
+    values = asarray(constants, x.dtype, device=x.device)
+    _check_pairs("constant_values", values.shape, x.ndim)
+    return _fill_margins(padded, widths, values)
+
+
+def _by_function(x: Tensor, widths: list[list[int]], function: Any, options: Any) -> Tensor:
+    padded = _by_rule(x, widths, "constant")
+    for axis, pair in enumerate(widths):
+        lines = moveaxis(padded, axis, -1)
+        for index in np.ndindex(lines.shape[:-1]):
+            call_users(function, lines[index], tuple(pair), axis, options)
+    return padded
+
+
+def _option_of(mode: Any, given: dict[str, Any]) -> Any:
+    if not isinstance(mode, str) or mode not in _OPTIONS:
+        raise ValueError(f"pad: mode '{mode}' is not supported; the modes are {list(_OPTIONS)}")
+    name, default = _OPTIONS[mode]
+    if given.get("constant_values", 0) is None:
+        del given["constant_values"]
+    if others := set(given) - {name}:
+        raise ValueError(f"pad: unsupported keyword arguments for mode '{mode}': {others}")
+    return next(iter(given.values()), default)
+
+
+def pad(
+    array: ArrayLike,
+    pad_width: ArrayLike | Mapping[int, ArrayLike],
+    mode: str | Callable[..., Any] = "constant",
+    **kwargs: Any,
+) -> Tensor:
+    """Extend each axis at both ends, by one of NumPy's modes or by a function of each line.
+
+    `pad_width`, `constant_values`, `end_values` and `stat_length` are one value, a (before, after)
+    pair, or a pair an axis. A mode that only copies is lazy, and fuses into whatever reads it.
     """
-    if mode not in _RULES:
-        raise ValueError(f"pad: mode must be one of {list(_RULES)}, not {mode!r}")
-    if constant_values is not None and mode != "constant":
-        raise ValueError(f"pad: constant_values does not apply to mode {mode!r}")
+    option = None if callable(mode) else _option_of(mode, kwargs)
     # An array is converted only once the result is known to fit.
-    x = x if isinstance(x, np.ndarray) else asarray(x)
+    x = array if isinstance(array, np.ndarray) else asarray(array)
     widths = _widths(pad_width, x.ndim)
     shape = [length + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]
     if math.prod(shape) > MAX_ELEMENTS:
         raise ValueError(f"pad: shape {tuple(shape)} passes the limit of {MAX_ELEMENTS} elements")
     x = asarray(x)
-    maps = {i: _axis_map(mode, x.shape[i], *pair) for i, pair in enumerate(widths) if any(pair)}
-    if mode != "constant" and any(x.shape[axis] == 0 for axis in maps):
-        raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of shape {x.shape}")
-    padded = remap(x, maps) if x.size else _core.zeros(shape, x.dtype, device=x.device)
-    if mode != "constant":
-        return padded
-    values = asarray(0 if constant_values is None else constant_values, x.dtype, device=x.device)
-    _check_pairs("constant_values", values.shape, x.ndim)
-    return _fill_margins(padded, widths, values)
+    if callable(mode):
+        return _by_function(x, widths, mode, kwargs)
+    if mode in ("constant", "empty"):
+        return ordered_like(_by_rule(x, widths, "constant", option), x)
+    for axis, pair in enumerate(widths):
+        if any(pair) and x.shape[axis] == 0:
+            raise ValueError(
+                f"pad: can't extend empty axis {axis} using modes other than 'constant' or 'empty'"
+            )
+    if x.size == 0:
+        return _by_rule(x, widths, "constant")
+    only_copies = mode in _RULES and option != "odd"
+    padded = _by_rule(x, widths, mode) if only_copies else _by_axes(x, widths, mode, option)
+    return ordered_like(padded, x)

@@ -75,8 +75,8 @@ def geomspace(
     first, last = (_core.broadcast_to(asarray(x, working), shape) for x in bounds)
     # Turned so that the start is positive, the values need no logarithm of a negative number.
     turn = _core.sign(first)
-    logarithms = (_core.log10(x / turn) for x in (first, last))
-    values = _core.pow(10.0, creation.linspace(*logarithms, num, endpoint)[:, 0]) * turn
+    low, high = (_core.log10(x / turn) for x in (first, last))
+    values = _core.pow(10.0, creation.linspace(low, high, num, endpoint)[:, 0]) * turn
     steps = counter(len(values), values.device)[(..., *(None,) * (values.ndim - 1))]
     if endpoint:
         values = _core.where(steps == len(values) - 1, last, values)
@@ -188,8 +188,9 @@ def _grid(op: str, key: Any, sparse: bool) -> Any:
     if not isinstance(key, tuple):
         start, stop, step = _bounds(op, key)
         # Alone, a range has the dtype that `arange` would give it.
-        ends = (float(start), float(stop)) if _is_count(step) else (start, stop)
-        return _range_of(*ends, step)
+        if _is_count(step):
+            start, stop = float(start), float(stop)
+        return _range_of(start, stop, step)
     ranges = [_bounds(op, item) for item in key]
     dtype = result_type(0, *(abs(x) if _is_count(x) else x for each in ranges for x in each))
     vectors = []

@@ -1,5 +1,5 @@
 """Views whose elements overlap."""
 
-from ._windows import sliding_window_view
+from ._windows import as_strided, sliding_window_view
 
-__all__ = ["sliding_window_view"]
+__all__ = ["as_strided", "sliding_window_view"]
