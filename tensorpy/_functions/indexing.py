@@ -185,6 +185,8 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     weights = beside(weights, bins)
     if weights.shape != bins.shape:
         raise ValueError(f"bincount: the weights have shape {weights.shape}, not {bins.shape}")
-    totals = _core.zeros(length, _core.result_type(weights, 1.0), device=bins.device)
+    # NumPy's totals are doubles. Those of float16 would overflow.
+    narrowest = float if _core.follows_numpy() or weights.dtype.kind in "biu" else _core.float32
+    totals = _core.zeros(length, _core.result_type(weights, narrowest), device=bins.device)
     writing.add_at(totals, bins, asarray(weights, totals.dtype))
     return totals

@@ -6,14 +6,8 @@ from typing import Any
 
 from .. import _core, linalg
 from .._core import Tensor
-from .._functions import padding, scans
+from .._functions import scans
 from .._functions.results import ABSENT, Unsupported
-
-
-def _pad(x: Tensor, pad_width: Any, /, mode: Any = "constant", **options: Any) -> Any:
-    if mode not in padding.MODES:
-        raise Unsupported(f"pad: the device has no mode {mode!r}")
-    return padding.pad(x, pad_width, mode, **options)
 
 
 def _qr(x: Tensor, /, mode: Any = "reduced") -> Any:
@@ -42,7 +36,6 @@ def _scan_past_nans(
 CONVENTIONS: dict[str, Callable[..., Any]] = {
     "nancumsum": partial(_scan_past_nans, scans.cumsum, 0),
     "nancumprod": partial(_scan_past_nans, scans.cumprod, 1),
-    "pad": _pad,
     "real": _real,
     "linalg.qr": _qr,
     "linalg.pinv": _pinv,

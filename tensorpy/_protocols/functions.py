@@ -1,11 +1,11 @@
 """`__array_function__`: NumPy's functions, called on tensors."""
 
 from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._core import Tensor
 from .._functions import hosting
 from .._functions.inspection import PACKAGE
@@ -41,9 +41,9 @@ def _find(name: str) -> Callable[..., Any] | None:
     if name in CONVENTIONS:
         return CONVENTIONS[name]
     module, _, member = name.rpartition(".")
-    if module not in ("", "linalg", "fft"):
+    if module not in ("", "linalg", "fft", "lib.stride_tricks"):
         return None
-    namespace = getattr(PACKAGE, module) if module else PACKAGE
+    namespace = attrgetter(module)(PACKAGE) if module else PACKAGE
     return getattr(namespace, member, None)
 
 
@@ -83,10 +83,6 @@ def _written(name: str, in_numpy: Callable[..., Any], call: Call) -> list[hostin
 
 def _on_device(name: str, in_numpy: Callable[..., Any], call: Call) -> Any:
     """Raises TypeError if the device lacks the function, or anything that the call asks of it."""
-    if name in layouts.VIEWS:
-        if call.rest:
-            return layouts.view(name, in_numpy, call.rest, {})
-        return layouts.view(name, in_numpy, [call.first], call.without_first())
     own = _find(name)
     if own is None:
         raise TypeError(f"tensorpy has no {name}")
@@ -110,8 +106,6 @@ def array_function(
     in_numpy = getattr(function, "_implementation", function)
     if name in layouts.QUERIES:
         return layouts.query(in_numpy, args, kwargs)
-    if name in layouts.OVERLAP_QUERIES:
-        return layouts.overlap(name, in_numpy, args, kwargs)
     call = Call(function, args, kwargs)
     if name in _WRITERS and not isinstance(call.first, Tensor):
         return hosting.read(in_numpy, args, kwargs)
@@ -119,8 +113,6 @@ def array_function(
         return hosting.read(in_numpy, args, kwargs)
     try:
         with self.device:
-            if name == "block":
-                _core.check_join(name, hosting.leaves(call.first))
             return _on_device(name, in_numpy, call)
     except TypeError:
         # In here, a refusal shows what the device lacked as its context.

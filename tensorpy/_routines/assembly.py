@@ -11,7 +11,17 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray
-from .._functions.arguments import MAX_RANK, Integers, along, axes_of, axis_of, check_size, integer_of, integers_of, tensors_of
+from .._functions.arguments import (
+    MAX_RANK,
+    Integers,
+    along,
+    axes_of,
+    axis_of,
+    check_size,
+    integer_of,
+    integers_of,
+    tensors_of,
+)
 from .._functions.indexing import beside, taken
 from .._functions.manipulation import (
     at_least,
@@ -27,7 +37,19 @@ from .._indexing import writing
 from .._indexing.indices import Array, InRange, as_index_array
 from .._orders import ordered_like
 
-__all__ = ["delete", "insert", "resize", "trim_zeros", "atleast_3d", "block", "dsplit", "hsplit", "rollaxis", "row_stack", "vsplit"]
+__all__ = [
+    "atleast_3d",
+    "block",
+    "delete",
+    "dsplit",
+    "hsplit",
+    "insert",
+    "resize",
+    "rollaxis",
+    "row_stack",
+    "trim_zeros",
+    "vsplit",
+]
 
 
 def _blocks_in(nest: Any, path: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], Any]]:
@@ -131,7 +153,9 @@ def _span_of_nonzeros(x: Tensor, axis: int) -> tuple[int, int]:
     used = _core.any(x, [other for other in range(x.ndim) if other != axis])
     steps = _core.counter(used.size, x.device)
     # From each end, so that one read gives both.
-    after_start, stop = _core.max(_core.where(used, asarray([used.size - steps, steps + 1]), 0), 1).tolist()
+    after_start, stop = _core.max(
+        _core.where(used, asarray([used.size - steps, steps + 1]), 0), 1
+    ).tolist()
     return (used.size - after_start, stop) if stop else (0, 0)
 
 
@@ -188,7 +212,9 @@ def _deleted(x: Tensor, axis: int, obj: Any) -> Tensor:
     array = as_index_array("delete", obj)
     if array.dtype == bool:
         if array.shape != (length,):
-            raise ValueError(f"delete: a mask of shape {array.shape} does not fit an axis of {length}")
+            raise ValueError(
+                f"delete: a mask of shape {array.shape} does not fit an axis of {length}"
+            )
         return _without(x, axis, array, None if isinstance(array, Tensor) else int(array.sum()))
     if array.size == 0:
         return _core.tensor(x)

@@ -112,7 +112,9 @@ def ravel_multi_index(
         raise ValueError(f"{op}: cannot unravel if shape has zero entries, as {lengths} has")
     device = device_of(*multi_index) or _core.default_device()
     flat = _core.zeros(shape, _core.int64, device=device)
-    for array, length, step, own in zip(arrays, lengths, _steps(op, lengths, order), modes, strict=True):
+    for array, length, step, own in zip(
+        arrays, lengths, _steps(op, lengths, order), modes, strict=True
+    ):
         check_mode(op, own)
         if own == "raise" and flat.size and _strays(array, length):
             raise ValueError(f"{op}: invalid entry in coordinates array, for an axis of {length}")

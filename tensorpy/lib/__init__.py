@@ -1,4 +1,4 @@
-"""The part of `numpy.lib` that xarray looks for in an array's namespace."""
+"""The part of `numpy.lib` that works on arrays."""
 
 from . import stride_tricks
 

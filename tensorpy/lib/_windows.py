@@ -11,9 +11,7 @@ from .._functions.arguments import Integers, axis_of, integers_of
 from .._orders import is_contiguous
 
 
-def _view(
-    x: Tensor, shape: Sequence[int], strides: Sequence[int], writeable: bool
-) -> Tensor:
+def _view(x: Tensor, shape: Sequence[int], strides: Sequence[int], writeable: bool) -> Tensor:
     view = _core.strided(x, shape, strides, _core.layout(x)[0])
     return view if writeable else _core.broadcast_to(view, shape)
 
@@ -62,6 +60,8 @@ def sliding_window_view(
     shape, strides = list(x.shape), _core.layout(x)[1]
     for each, length in zip(axes, window, strict=True):
         if length > shape[each]:
-            raise ValueError(f"{op}: window shape cannot be larger than input array shape {x.shape}")
+            raise ValueError(
+                f"{op}: window shape cannot be larger than input array shape {x.shape}"
+            )
         shape[each] -= length - 1
     return _view(x, [*shape, *window], [*strides, *(strides[each] for each in axes)], writeable)

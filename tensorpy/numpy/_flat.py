@@ -60,8 +60,11 @@ class flatiter:
             for length, stride in zip(shape, strides, strict=True)
         )
 
-    def copy(self) -> Any:
+    def copy(self, /) -> Any:
         return self[:]
+
+    # The engine calls this in place of `__array__`, and so downloads nothing.
+    _as_tensor = copy
 
     def __len__(self) -> int:
         return self.base.size
@@ -82,7 +85,7 @@ class flatiter:
     def __setitem__(self, key: Any, value: Any) -> None:
         _put(self.base, key, value.copy() if isinstance(value, flatiter) else value)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.base, dtype, copy=copy).reshape(-1)
 
     __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)

@@ -33,6 +33,7 @@ OF_NUMPY = {
     *("str_", "bytes_", "object_", "void", "datetime64", "timedelta64"),
     *("longdouble", "clongdouble"),
 }
+OF_NUMPYS_LIB = ("NumpyVersion", "array_utils", "format", "introspect", "mixins", "npyio")
 
 _REASONS = {
     "a GPU holds no strings; use numpy.{name} on the host": "char strings fromregex",
@@ -144,6 +145,10 @@ def _finder(package: str) -> Callable[[str], Any]:
 def install(package: ModuleType) -> None:
     _core.set_numpy_types(ndarray, BY_DTYPE)
     members = _own_members(package.__name__)
+    for name in OF_NUMPYS_LIB:
+        setattr(members["lib"], name, member := getattr(np.lib, name))
+        if isinstance(member, ModuleType):
+            sys.modules[f"{package.__name__}.lib.{name}"] = member
     present = {name: vars(np)[name] for name in OF_NUMPY if name in vars(np)}
     names = sorted({*members, *OF_NUMPY, "random"})
     vars(package).update(present | members)

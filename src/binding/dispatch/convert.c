@@ -189,11 +189,34 @@ static PyArrayObject *cleaned(PyObject *values, TpDType dtype) {
   return (PyArrayObject *)array;
 }
 
+/* pandas and Arrow give NaN for a missing integer, and a cast would make a number of that. */
+static int refuse_missing(const char *op, PyObject *object, const Contents *contents,
+                          PyArrayObject *array, TpDType dtype) {
+  if (!contents->has_foreign || !tp_dtype_is(dtype, TP_KINDS_INTEGRAL) || !PyArray_ISFLOAT(array) ||
+      PyArray_SIZE(array) == 0)
+    return 0;
+  PyObject *largest = PyArray_Max(array, NPY_RAVEL_AXIS, NULL);
+  double value = largest ? PyFloat_AsDouble(largest) : 0;
+  Py_XDECREF(largest);
+  if (PyErr_Occurred()) return -1;
+  if (value == value) return 0;
+  if (dtype != TP_BOOL) {
+    PyErr_Format(PyExc_ValueError, "%s: a missing value or NaN cannot become %s; fill it first", op,
+                 tp_dtype_name(dtype));
+    return -1;
+  }
+  /* A real NaN is true. Only the object knows whether this is one, and raises if not. */
+  PyObject *bools = tp_nest_array(object, contents, tp_dtype_descr(dtype));
+  Py_XDECREF(bools);
+  return bools ? 0 : -1;
+}
+
 static int upload_array_like(Call *call, PyObject *object, const Contents *contents, TpDType dtype,
                              TpValue *value) {
   PyArrayObject *array = discover(call->op, object, contents);
   if (array && choose_dtype(call, contents, PyArray_DESCR(array), &dtype) == 0 &&
-      describe_array(call, array, dtype, &value->view) == 0) {
+      describe_array(call, array, dtype, &value->view) == 0 &&
+      refuse_missing(call->op, object, contents, array, dtype) == 0) {
     /* Python integers convert one by one, so that none is rounded or wraps unnoticed. */
     bool exact = tp_dtype_is(dtype, TP_KINDS_INTEGER) &&
                  tp_dtype_of_descr(PyArray_DESCR(array)) != dtype && !contents->has_widths;
@@ -218,11 +241,25 @@ static int join_tensors(Call *call, PyObject *nest, const Contents *contents, Tp
   return tp_value_from_nest(call, nest, dtype, value);
 }
 
+/* For an object that stands for values on a device, as `ndarray.flat` does. */
+static int load_own_tensor(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+  PyObject *tensor = PyObject_CallMethod(object, "_as_tensor", NULL);
+  if (tensor && !tp_is_tensor(tensor))
+    PyErr_Format(PyExc_TypeError, "%s: _as_tensor() gave no tensor", call->op);
+  int status = tensor && tp_is_tensor(tensor)
+                   ? tp_value_from_tensor(call, (TensorObject *)tensor, dtype, value)
+                   : -1;
+  Py_XDECREF(tensor);
+  return status;
+}
+
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
   value->node = NULL;
   Contents contents;
   if (tp_survey(call->op, object, &contents) < 0 || check_contents(call, &contents, dtype) < 0)
     return -1;
+  if (contents.has_foreign && PyObject_HasAttrString((PyObject *)Py_TYPE(object), "_as_tensor"))
+    return load_own_tensor(call, object, dtype, value);
   return contents.device && tp_is_nest(object)
              ? join_tensors(call, object, &contents, dtype, value)
              : upload_array_like(call, object, &contents, dtype, value);

@@ -221,7 +221,14 @@ static PyObject *device_exit(DeviceObject *self, PyObject *args) {
 }
 
 DeviceObject *tp_device_resolve(const char *op, PyObject *object) {
-  if (object && object != Py_None) {
+  if (object && tp_inside_numpy_function && PyUnicode_Check(object)) {
+    /* NumPy's name for its only device stands for the default one. */
+    if (PyUnicode_CompareWithASCIIString(object, "cpu") != 0) {
+      PyErr_Format(PyExc_ValueError, "%s: device must be 'cpu' or a tensorpy.Device, not %R", op,
+                   object);
+      return NULL;
+    }
+  } else if (object && object != Py_None) {
     if (Py_IS_TYPE(object, tp_binding.device_type)) return (DeviceObject *)Py_NewRef(object);
     PyErr_Format(PyExc_TypeError, "%s: device must be a tensorpy.Device, not %R", op, object);
     return NULL;
