@@ -301,7 +301,7 @@ def arange(
 ) -> Tensor:
     """Make the evenly spaced values from `start` up to, but not including, `stop`."""
     if start is None and stop is None:
-        raise TypeError("arange: requires stop to be specified")
+        raise TypeError("arange: needs a stop")
     ends: Any = (0, start) if stop is None else (0 if start is None else start, stop)
     first, last, stride = (_number("arange", x) for x in (*ends, 1 if step is None else step))
     return _range(first, last, stride, dtype, device or device_of(like))

@@ -1,5 +1,6 @@
 """Rearranging, joining and splitting."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray
+from .._flags import flags
 from .._orders import axes_in_order, is_contiguous, order_of
 from .._wrapping import with_shortcut
 from .arguments import (
@@ -265,12 +267,15 @@ def tile(A: ArrayLike, reps: Integers) -> Tensor:
 
 def _pieces(op: str, arrays: Iterable[ArrayLike], dtype: Any = None) -> list[Tensor]:
     if _core.follows_numpy() and not hasattr(arrays, "__getitem__"):
-        raise TypeError(f"{op}: arrays to stack must be a sequence, such as a list or a tuple")
+        raise TypeError(f"{op}: takes a list or a tuple, not {type(arrays).__name__}")
     pieces = tuple(arrays)
     if not pieces:
         raise ValueError(f"{op}: needs at least one tensor")
     _core.check_join(op, pieces, dtype)
-    return tensors_of(*pieces) if _core.follows_numpy() else operands_of(*pieces)
+    # Python's floats must not pass through float32 on their way to doubles.
+    to_doubles = dtype is not None and _core.result_type(dtype).char in "dD"
+    with flags(default_float="float64") if to_doubles else contextlib.nullcontext():
+        return tensors_of(*pieces) if _core.follows_numpy() else operands_of(*pieces)
 
 
 def _join(op: str, pieces: list[Tensor], axis: Any, out: Any, dtype: Any, casting: str) -> Tensor:

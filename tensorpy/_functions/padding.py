@@ -12,6 +12,7 @@ from .. import _core
 from .._core import Tensor, asarray, where
 from .._orders import ordered_like
 from .._wrapping import call_users
+from . import reductions
 from .arguments import MAX_ELEMENTS, along, axis_of, values_of
 from .creation import linspace
 from .manipulation import moveaxis
@@ -60,8 +61,8 @@ _RULES: dict[str, Callable[[Tensor, int, bool], Tensor]] = {
     "wrap": _wrap,
 }
 _STATISTICS: dict[str, Callable[..., Tensor]] = {
-    "maximum": _core.max,
-    "minimum": _core.min,
+    "maximum": reductions.max,
+    "minimum": reductions.min,
     "mean": mean,
     "median": median,
 }
@@ -138,8 +139,6 @@ def _ramps(x: Tensor, axis: int, widths: list[int], ends: Tensor) -> list[Tensor
 def _statistics(mode: str, x: Tensor, axis: int, widths: list[int], lengths: Any) -> list[Tensor]:
     margins: list[Tensor] = []
     first, last = (x.shape[axis] if n is None else min(n, x.shape[axis]) for n in lengths)
-    if mode in ("maximum", "minimum") and 0 in (first, last):
-        raise ValueError("pad: stat_length of 0 yields no value for padding")
     for part, width in zip((slice(first), slice(x.shape[axis] - last, None)), widths, strict=True):
         if not margins or min(first, last) < x.shape[axis]:
             value = _STATISTICS[mode](x[along(axis, part)], axis, keepdims=True)
@@ -148,12 +147,14 @@ def _statistics(mode: str, x: Tensor, axis: int, widths: list[int], lengths: Any
     return margins
 
 
-def _stat_lengths(given: Any, rank: int) -> Any:
+def _stat_lengths(mode: str, given: Any, rank: int) -> Any:
     if given is None:
         return [(None, None)] * rank
     lengths = np.round(values_of("pad", given))
     if (lengths < 0).any():
         raise ValueError(f"pad: stat_length must not be negative, but is {given!r}")
+    if mode in ("maximum", "minimum") and not lengths.all():
+        raise ValueError(f"pad: mode {mode!r} needs a stat_length of at least 1")
     _check_pairs("stat_length", lengths.shape, rank)
     return np.broadcast_to(lengths.astype(np.intp), (rank, 2)).tolist()
 
@@ -181,7 +182,7 @@ def _by_axes(x: Tensor, widths: list[list[int]], mode: str, option: Any) -> Tens
         dtype = x.dtype if x.dtype.kind in "fc" else None
         option = _pairs("end_values", asarray(option, dtype, device=x.device), x.ndim)
     elif mode in _STATISTICS:
-        option = _stat_lengths(option, x.ndim)
+        option = _stat_lengths(mode, option, x.ndim)
     result = _core.tensor(x)
     for axis, pair in enumerate(widths):
         if any(pair) and mode in _RULES:
@@ -215,12 +216,12 @@ def _by_function(x: Tensor, widths: list[list[int]], function: Any, options: Any
 
 def _option_of(mode: Any, given: dict[str, Any]) -> Any:
     if not isinstance(mode, str) or mode not in _OPTIONS:
-        raise ValueError(f"pad: mode '{mode}' is not supported; the modes are {list(_OPTIONS)}")
+        raise ValueError(f"pad: mode must be one of {list(_OPTIONS)}, not {mode!r}")
     name, default = _OPTIONS[mode]
     if given.get("constant_values", 0) is None:
         del given["constant_values"]
-    if others := set(given) - {name}:
-        raise ValueError(f"pad: unsupported keyword arguments for mode '{mode}': {others}")
+    for other in given.keys() - {name}:
+        raise ValueError(f"pad: {other} does not apply to mode {mode!r}")
     return next(iter(given.values()), default)
 
 
@@ -247,11 +248,8 @@ def pad(
         return _by_function(x, widths, mode, kwargs)
     if mode in ("constant", "empty"):
         return ordered_like(_by_rule(x, widths, "constant", option), x)
-    for axis, pair in enumerate(widths):
-        if any(pair) and x.shape[axis] == 0:
-            raise ValueError(
-                f"pad: can't extend empty axis {axis} using modes other than 'constant' or 'empty'"
-            )
+    if any(any(pair) and length == 0 for length, pair in zip(x.shape, widths, strict=True)):
+        raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of shape {x.shape}")
     if x.size == 0:
         return _by_rule(x, widths, "constant")
     only_copies = mode in _RULES and option != "odd"

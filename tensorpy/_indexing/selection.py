@@ -86,12 +86,11 @@ class Selection:
             return
         # An empty axis of a mask fits any axis.
         lengths = zip(mask.shape, self._x_shape[picker.axis :], strict=False)
-        for axis, (own, length) in enumerate(lengths, picker.axis):
-            if own not in (0, length):
-                raise IndexError(
-                    f"indexing: boolean index did not match indexed array along axis {axis}; size "
-                    f"of axis is {length} but size of corresponding boolean axis is {own}"
-                )
+        if any(own not in (0, length) for own, length in lengths):
+            raise IndexError(
+                f"indexing: a mask of shape {mask.shape} does not match shape {self._x_shape} "
+                f"from axis {picker.axis}"
+            )
 
     def _view_of(self, axes: list[int] | range, offset: int) -> Tensor:
         shape, strides = self.view.shape, _core.layout(self.view)[1]

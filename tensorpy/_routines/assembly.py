@@ -78,7 +78,7 @@ def block(arrays: Any) -> Tensor:
     for path in paths:
         if len(path) != depth:
             places = f"{_place(paths[0])} and {_place(path)}"
-            raise ValueError(f"block: List depths are mismatched between the blocks {places}")
+            raise ValueError(f"block: {places} are nested to different depths")
     _core.check_join("block", blocks)
     tensors = tensors_of(*blocks)
     rank, dtype = max(depth, *(x.ndim for x in tensors)), _core.result_type(*tensors)
@@ -97,7 +97,7 @@ def row_stack(
 ) -> Tensor:
     """An old name of `vstack`."""
     if _core.follows_numpy():
-        warnings.warn("`row_stack` alias is deprecated. Use `np.vstack`.", DeprecationWarning, 2)
+        warnings.warn("row_stack: NumPy has deprecated it; use vstack", DeprecationWarning, 2)
     return vstack(tup, dtype=dtype, casting=casting)
 
 
@@ -109,7 +109,7 @@ def atleast_3d(*arys: ArrayLike) -> Any:
 def _split(op: str, ary: ArrayLike, where: Integers, axis: int, rank: int) -> list[Tensor]:
     x = asarray(ary)
     if x.ndim < rank:
-        raise ValueError(f"{op}: only works on arrays of {rank} or more dimensions, not {x.ndim}")
+        raise ValueError(f"{op}: needs at least {rank} axes, not shape {x.shape}")
     return parts_of(op, x, where, min(axis, x.ndim - 1), even=True)
 
 
@@ -163,7 +163,7 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Integers | None = None) -> Any
     """A view without the slices of zeros at the front ("f") or the back ("b") of these axes."""
     x, ends = asarray(filt), trim.lower()
     if ends not in ("fb", "bf", "f", "b"):
-        raise ValueError(f"trim_zeros: unexpected character(s) in `trim`: {trim!r}")
+        raise ValueError(f"trim_zeros: trim must be 'f', 'b' or 'fb', not {trim!r}")
     axes = axes_of("trim_zeros", axis, x.ndim)
     key = [slice(None)] * x.ndim
     for each in axes:
@@ -238,7 +238,7 @@ def _places(obj: Any, length: int) -> Array:
         return np.arange(run.start, run.stop, run.step)
     array = as_index_array("insert", obj)
     if array.ndim > 1 or (array.dtype == bool and array.ndim == 0):
-        raise ValueError(f"insert: obj must be one dimensional or an integer, not {array.shape}")
+        raise ValueError(f"insert: obj is an integer or a vector, not of shape {array.shape}")
     if array.dtype != bool:
         return array
     return true_positions(array) if isinstance(array, Tensor) else np.flatnonzero(array)

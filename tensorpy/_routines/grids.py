@@ -68,7 +68,7 @@ def geomspace(
     """Make `num` values from `start` to `stop`, each the same multiple of the one before."""
     bounds = tensors_of(start, stop)
     if not all(array_of("geomspace", x).all() for x in (start, stop)):
-        raise ValueError("geomspace: a geometric sequence cannot include zero")
+        raise ValueError("geomspace: neither start nor stop may be zero")
     working = result_type(*bounds, float if dtype is None else dtype, 1.0)
     # With an axis, the bounds stay on the device.
     shape = (1, *common_shape("geomspace", (x.shape for x in bounds)))
@@ -136,7 +136,7 @@ def vander(x: ArrayLike, N: SupportsIndex | None = None, increasing: bool = Fals
     """The matrix whose columns are the powers of a vector, from `N - 1` down to 0."""
     bases = asarray(x)
     if bases.ndim != 1:
-        raise ValueError(f"vander: x must be a one-dimensional array, not of shape {bases.shape}")
+        raise ValueError(f"vander: takes a vector, not shape {bases.shape}")
     _, columns = creation.matrix_shape("vander", bases.size, N)
     bases = asarray(bases, result_type(bases, _core.int64))
     powers = cumprod(_core.where(counter(columns, bases.device) == 0, 1, bases[:, None]), 1)
@@ -221,7 +221,7 @@ def _directive(op: str, text: str, defaults: tuple[int, ...]) -> tuple[int, ...]
     try:
         numbers = tuple(map(int, text.split(",")))[: len(defaults)]
     except ValueError:
-        raise ValueError(f"{op}: unknown special directive {text!r}") from None
+        raise ValueError(f"{op}: {text!r} is not integers with commas between them") from None
     return numbers + defaults[len(numbers) :]
 
 
@@ -239,7 +239,7 @@ def _concatenation(op: str, key: Any, *settings: int) -> Tensor:
     if items and isinstance(items[0], str):
         settings = _directive(op, items.pop(0), settings)
     if any(isinstance(item, str) for item in items):
-        raise ValueError(f"{op}: special directives must be the first entry")
+        raise ValueError(f"{op}: only the first item may be a string")
     axis, rank, place = settings
     with device_of(*items) or _core.default_device():
         items = [_range_of(*_bounds(op, x)) if isinstance(x, slice) else x for x in items]

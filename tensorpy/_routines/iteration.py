@@ -84,7 +84,7 @@ class broadcast:
         self.iters = tuple(_Elements(x, self.shape) for x in bases)
         self.index = 0
 
-    def reset(self) -> None:
+    def reset(self, /) -> None:
         """Start again from the first elements."""
         self.index = 0
         for each in self.iters:

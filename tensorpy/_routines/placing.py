@@ -70,9 +70,7 @@ def _values_for(x: Tensor, values: ArrayLike) -> Tensor:
 def _mask_for(op: str, x: Tensor, mask: ArrayLike) -> Tensor:
     flags = asarray(mask, _core.bool, device=x.device)
     if flags.size != x.size:
-        raise ValueError(
-            f"{op}: mask and data must be the same size, not {flags.size} and {x.size}"
-        )
+        raise ValueError(f"{op}: a mask of {flags.size} elements does not fit {x.size}")
     return _core.reshape(flags, x.shape)
 
 
@@ -82,7 +80,7 @@ def put(a: Tensor, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
     indices, values = by_mode("put", ind, a.size, mode, a.device), _values_for(a, v)
     shape = (indices.indices if isinstance(indices, InRange) else indices).shape
     if a.size == 0 and 0 not in shape:
-        raise IndexError("put: cannot replace elements of an empty array")
+        raise IndexError("put: the array is empty, so every index is out of bounds")
     if values.size and 0 not in shape:
         writing.write(flat_selection(a, indices), repeated_to(values, shape))
 
@@ -107,7 +105,7 @@ def place(arr: Tensor, mask: ArrayLike, vals: ArrayLike) -> None:
     if values.size:
         _core.write_where(arr, flags, repeated_to(values, arr.shape))
     elif _core.any(flags):
-        raise ValueError("place: Cannot insert from an empty array")
+        raise ValueError("place: the mask selects elements, but there are no values")
 
 
 @_writes_to_first
@@ -162,7 +160,7 @@ def select(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Tensor:
     conditions = [beside(x, *condlist, *choicelist) for x in condlist]
     for index, condition in enumerate(conditions):
         if condition.dtype != _core.bool:
-            raise TypeError(f"select: invalid entry {index} in condlist: it must hold bools")
+            raise TypeError(f"select: condition {index} must hold bools, not {condition.dtype}")
     return _first_true(conditions, [*choicelist, default])
 
 
@@ -173,7 +171,7 @@ def choose(a: ArrayLike, choices: Any, out: Tensor | None = None, mode: Mode = "
     if count == 0:
         raise ValueError("choose: needs at least one choice")
     if mode == "raise" and array.size and ((array < 0) | (array >= count)).any():
-        raise ValueError(f"choose: invalid entry in choice array; there are {count} choices")
+        raise ValueError(f"choose: an index names none of the {count} choices")
     is_table = isinstance(choices, Tensor | np.ndarray) or all(map(is_scalar, choices))
     device = device_of(a, *([choices] if is_table else choices)) or _core.default_device()
     indices = asarray(brought_in_range(array, count, mode, device), _core.int32)
@@ -196,7 +194,7 @@ def compress(
     x, axis = along_or_flat("compress", beside(a, condition), axis)
     flags, length = asarray(condition, _core.bool, device=x.device), x.shape[axis]
     if flags.ndim != 1:
-        raise ValueError(f"compress: condition must be a 1-d array, not of shape {flags.shape}")
+        raise ValueError(f"compress: the condition needs one axis, not shape {flags.shape}")
     if flags.size > length and _core.any(flags[length:]):
         raise IndexError(f"compress: the condition is true out of bounds for an axis of {length}")
     result = taken(x, InRange(true_positions(flags[:length])), axis)

@@ -44,7 +44,7 @@ def ix_(*args: ArrayLike) -> tuple[Tensor, ...]:
     crossed = []
     for axis, (given, x) in enumerate(zip(args, tensors_of(*args), strict=True)):
         if x.ndim != 1:
-            raise ValueError(f"ix_: Cross index must be 1 dimensional, not of shape {x.shape}")
+            raise ValueError(f"ix_: takes vectors, not shape {x.shape}")
         if x.size == 0 and not hasattr(given, "dtype"):
             x = asarray(x, _core.int64)
         shape = [-1 if other == axis else 1 for other in range(len(args))]
@@ -73,8 +73,8 @@ def _indices(op: str, given: ArrayLike) -> Array:
     if array.dtype.kind in "biu":
         return array.astype(np.uint8) if array.dtype == bool else array
     if array.size == 0 and not hasattr(given, "dtype"):
-        raise TypeError(f"{op}: indices must be integral: the provided empty sequence has floats")
-    raise TypeError(f"{op}: only int indices permitted, not {array.dtype}")
+        raise TypeError(f"{op}: an empty list counts as floats; give an array of integers")
+    raise TypeError(f"{op}: indices must be integers, not {array.dtype}")
 
 
 def _strays(indices: Array, length: int) -> Any:
@@ -85,10 +85,10 @@ def unravel_index(indices: ArrayLike, shape: Integers, order: str = "C") -> tupl
     """For each axis of the shape, the coordinates of the elements that have these flat indices."""
     lengths, array = _lengths("unravel_index", shape), _indices("unravel_index", indices)
     if not lengths and array.ndim:
-        raise ValueError("unravel_index: multiple indices are not supported for 0d arrays")
+        raise ValueError("unravel_index: shape () takes one index, not an array of them")
     size, steps = math.prod(lengths), _steps("unravel_index", lengths, order)
     if array.size and _strays(array, size):
-        raise ValueError(f"unravel_index: an index is out of bounds for array with size {size}")
+        raise ValueError(f"unravel_index: an index is out of bounds for size {size}")
     # A GPU divides 64-bit integers slowly.
     flat = asarray(array, _core.int32 if size < 2**31 else _core.int64, device=device_of(indices))
     return tuple(
@@ -109,7 +109,7 @@ def ravel_multi_index(
     arrays = [_indices(op, each) for each in multi_index]
     shape = common_shape(op, (array.shape for array in arrays))
     if 0 in lengths and 0 not in shape:
-        raise ValueError(f"{op}: cannot unravel if shape has zero entries, as {lengths} has")
+        raise ValueError(f"{op}: shape {lengths} has no element to index")
     device = device_of(*multi_index) or _core.default_device()
     flat = _core.zeros(shape, _core.int64, device=device)
     for array, length, step, own in zip(
@@ -117,7 +117,7 @@ def ravel_multi_index(
     ):
         check_mode(op, own)
         if own == "raise" and flat.size and _strays(array, length):
-            raise ValueError(f"{op}: invalid entry in coordinates array, for an axis of {length}")
+            raise ValueError(f"{op}: a coordinate is out of bounds for an axis of {length}")
         inside = brought_in_range(array, max(length, 1), own, device)
         flat = flat + asarray(inside, _core.int64) * step
     return flat

@@ -60,7 +60,7 @@ def asarray_chkfinite(
     """As `asarray`, but it waits for the values, and refuses infinities and NaNs."""
     x = as_tensor("asarray_chkfinite", a, dtype, order, None, None)
     if x.dtype.kind in "fc" and not _core.all(_core.isfinite(x)):
-        raise ValueError("asarray_chkfinite: array must not contain infs or NaNs")
+        raise ValueError("asarray_chkfinite: a value is infinite or NaN")
     return x
 
 

@@ -54,14 +54,12 @@ def sliding_window_view(
     given = range(x.ndim) if axis is None else integers_of(op, "axis", axis)
     axes = [axis_of(op, each, x.ndim) for each in given]
     if min(window, default=0) < 0:
-        raise ValueError(f"{op}: `window_shape` cannot contain negative values, as {window} does")
+        raise ValueError(f"{op}: window_shape {window} has a negative length")
     if len(window) != len(axes):
         raise ValueError(f"{op}: window_shape {window} needs a length for each of {len(axes)} axes")
     shape, strides = list(x.shape), _core.layout(x)[1]
     for each, length in zip(axes, window, strict=True):
         if length > shape[each]:
-            raise ValueError(
-                f"{op}: window shape cannot be larger than input array shape {x.shape}"
-            )
+            raise ValueError(f"{op}: window_shape {window} does not fit in shape {x.shape}")
         shape[each] -= length - 1
     return _view(x, [*shape, *window], [*strides, *(strides[each] for each in axes)], writeable)

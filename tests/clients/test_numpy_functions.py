@@ -65,6 +65,14 @@ np.dot(c, s); np.dot(v, 2); np.inner(x, x); np.outer(x, v); np.vdot(z, z); np.kr
 np.tensordot(c, s); np.tensordot(c, s, 1); np.cross(s, s.T); np.trace(c); np.diagonal(c, 1)
 np.einsum('ij,kj->ik', x, x, optimize=True); np.einsum(s, [0, 0]); np.linalg.trace(c)
 np.append(x, 1); np.append(x, x, 0); np.vstack([v, v]); np.hstack([x, x]); np.dstack([x, x])
+np.block([[x, x], [x, x]]); np.delete(x, i, 1); np.insert(v, i, v); np.resize(x, (5, 5))
+np.trim_zeros(v); np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd')
+np.reshape(x, -1, order='A'); np.ravel(x, 'K'); np.diagflat(v); np.vander(v, 3); np.ix_(i, i)
+np.logspace(v / 9, 1, 3); np.geomspace(v[:2], 9, 3); np.packbits(x > 0); np.choose(i, [v, -v, 1])
+np.unpackbits(i.astype('uint8')); np.select([x > 2], [x]); np.compress(i[:3], x, 0)
+np.extract(x > 0, x); np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, i), (3, 3))
+np.diag_indices_from(s); np.tril_indices_from(s); np.triu_indices_from(x, 1)
+np.apply_along_axis(np.sort, 0, x); np.apply_over_axes(np.sum, c, (0, 2))
 np.column_stack([v, i]); np.diag(v, 1); np.diag(x); np.ptp(x, 0); np.average(x, 1, v[:4]); np.cov(x)
 np.nanmean(bad[:2]); np.nanmin(bad); np.nansum(bad[:3]); np.nanstd(x, 0, ddof=1); np.nanvar(x)
 np.linalg.diagonal(c); np.linalg.outer(v, v); np.linalg.cross(s, s.T, axis=0)
@@ -83,11 +91,10 @@ np.fft.irfftn(c); np.fft.fftshift(x); np.fft.ifftshift(c, axes=1); np.fft.fft2(c
 np.fft.ifft2(x, (2, 3)); np.fft.rfft2(c, axes=(0, 1)); np.fft.irfft2(x, norm='forward')
 """
 LACKING = """
-np.unwrap(v); np.histogram(v, 3); np.convolve(v, v); np.block([[x, x], [x, x]])
-np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
+np.unwrap(v); np.histogram(v, 3); np.convolve(v, v)
 np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
-np.ravel(x, 'K'); np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
-np.linalg.qr(x, 'raw'); np.apply_along_axis(np.sort, 0, x); np.interp(v, [0, 9], [0, 1])
+np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
+np.linalg.qr(x, 'raw'); np.interp(v, [0, 9], [0, 1])
 """
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])
@@ -101,7 +108,7 @@ np.atleast_2d(v).__iadd__(1); np.swapaxes(x, 0, 1)[1].__imul__(0)
 """
 QUERIES = """
 np.shape(x); np.ndim(a=c); np.size(x); np.size(x, 1); np.result_type(x, i, 1.0); np.iscomplexobj(z)
-np.isrealobj(z); np.common_type(x, z); np.can_cast(i, 'float32'); np.triu_indices_from(s)
+np.isrealobj(z); np.common_type(x, z); np.can_cast(i, 'float32')
 np.shares_memory(x, x.T); np.shares_memory(v[::2], v[1::2]); np.may_share_memory(v[::2], v[1::2])
 np.may_share_memory(v[:3], v[3:]); np.may_share_memory(x, x.copy()); np.shares_memory(x, np.ones(3))
 np.may_share_memory(x[::-1], x[:0]); np.shares_memory(x[::-1, 1], x[2])

@@ -76,6 +76,34 @@ roll tile split array_split lib.stride_tricks.sliding_window_view: v, 2
 pad: x, 1, constant_values=pairs
 take: x, i | x, i, mode='wrap' | x, [i, i]
 take_along_axis: v, i
+take: v, i, out=v
+concat: [x[:16], y[:16]], out=y
+stack: [v] * 32, out=y
+asarray asanyarray array ascontiguousarray asfortranarray require: x, like=y
+zeros ones empty eye identity arange tri: 32, like=x
+full: 32, 1, like=x
+fromfunction: tp.add, (32, 32), like=x
+logspace: v, v, base=v
+atleast_3d block isfortran diag_indices_from tril_indices_from triu_indices_from: x
+diagflat vander ix_: v
+row_stack: [x, y]
+hsplit vsplit dsplit rollaxis resize: images, 2
+lib.stride_tricks.as_strided: x, (4, 4)
+shares_memory may_share_memory: x, y
+packbits: mask
+unpackbits: i.astype('uint8')
+apply_along_axis: tp.add, 0, x[:, :2], v
+apply_over_axes: tp.sum, x, 0
+select: [mask], [x], y
+choose: i, x, v, 'wrap' | i, [v, v], mode='clip'
+ravel_multi_index: (i, i), (32, 32), 'clip'
+put: x, i, v, 'wrap'
+place putmask: x, mask, v
+copyto: x, y, where=mask
+fill_diagonal: x, v
+insert: x, 1, v, 0
+delete: x, [1, 5]
+pad: x, 1, 'linear_ramp', end_values=pairs | x, 1, 'mean' | x, 1, 'reflect', reflect_type='odd'
 dot inner kron matmul outer tensordot vdot vecdot: x, y
 linalg.matmul linalg.tensordot linalg.vecdot: x, y
 linalg.outer: v, v
@@ -135,6 +163,15 @@ unique unique_all unique_counts unique_inverse unique_values: i
 bincount: i, v
 digitize: x, v | [v, v], [one] * 32
 repeat: v, i
+asarray_chkfinite trim_zeros: v
+geomspace: v, v
+compress: mask[0], v, out=v
+extract: mask, x
+choose: i, x
+put insert: x, i, v
+delete: x, i | v, mask[0]
+unravel_index: i, (8, 8)
+ravel_multi_index: (i, i), (32, 32)
 put_along_axis: v, i, v, 0
 Tensor.__getitem__: x, mask
 Tensor.__setitem__: x, i, y | x, mask, x.ravel()
@@ -178,6 +215,13 @@ tile image.resize lib.stride_tricks.sliding_window_view: x, size
 sum mean flip nn.softmax fft.fft cumsum sort: images, axis=count
 roll top_k round diag tril split linalg.matrix_power fft.fft: x, count
 std: x, ddof=count
+indices: size
+tri tril_indices triu_indices: count, count, count
+diag_indices: count, count
+mask_indices: count, tp.triu, count
+vander: v, count
+resize: x, size
+unpackbits: i.astype('uint8'), count=count
 pad: x, size | x, [count, count]
 nn.layer_norm: x, epsilon=one
 image.gaussian_blur: x, one | x, [one, one] | x, 1, window=size + 1
@@ -220,6 +264,7 @@ fromiter: v, 'float32'
 Tensor.to_device: x, tp.Device(backend='cpu')
 # The values are the shapes of the results.
 split array_split: v, i
+hsplit vsplit dsplit: images, i
 """
 
 WITHOUT_CASE = {
@@ -245,6 +290,8 @@ window_shape cov.bias can_cast.to Tensor.dataToGPU.out Tensor.__array_ufunc__.uf
 file fname frombuffer.count frombuffer.like fromiter.count fromiter.like save.args savetxt.args
 array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
+bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
+trim wrap writeable rollaxis.start
 """
 
 ARRAYS = {

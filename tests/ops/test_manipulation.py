@@ -179,7 +179,7 @@ def test_pad_and_roll_fuse_into_what_reads_them(row):
     xp.pad(x, 1.0) -> TypeError: pad: pad_width takes integers
     xp.pad(x, (1, 2, 3)) -> ValueError: pad: pad_width of shape (3,)
     xp.pad(x, 1, constant_values=[1, 2, 3]) -> ValueError: pad: constant_values of shape (3,)
-    xp.pad(x, 1, "mean") -> ValueError: pad: mode must be one of
+    xp.pad(x, 1, "middle") -> ValueError: pad: mode must be one of
     xp.pad(x, 1, "edge", constant_values=1) -> ValueError: pad: constant_values does not apply
     xp.pad(x[:0], 1, "edge") -> ValueError: pad: mode 'edge' cannot extend an empty axis
     xp.pad(x, 2000) -> ValueError: pad: shape (4003, 4004, 4005) passes the limit

@@ -12,6 +12,7 @@ VALUES = {
     "matrix": np.array([[4, 1, 0.5], [1, 5, 2], [0.5, 2, 6]], "float32"),
     "vector": np.array([0.25, 0.5, 0.75], "float32"),
     "indices": np.array([2, 0, 1]),
+    "bytes": np.array([5, 130, 77], "uint8"),
     "table": np.array([[2, 0, 1], [0, 1, 2], [1, 2, 0]]),
     "images": np.arange(32, dtype="float32").reshape(1, 4, 4, 2),
     "filter": np.arange(16, dtype="float32").reshape(2, 2, 2, 2) - 5,
@@ -34,6 +35,13 @@ ARGUMENTS = {
     "Generator.hypergeometric": ("generator", "indices", 3, "indices"),
     **dict.fromkeys(["stack", "hstack", "vstack", "dstack"], (["matrix", "matrix"],)),
     **dict.fromkeys(["meshgrid", "broadcast_arrays"], ("vector", "vector")),
+    "apply_along_axis": (tp.sum, 0, "matrix"),
+    "apply_over_axes": (tp.sum, "matrix", 0),
+    "arange": (3,),
+    "mask_indices": (3, tp.triu),
+    "ravel_multi_index": (["indices", "indices"], (3, 3)),
+    "select": ([True], ["vector"]),
+    "unpackbits": ("bytes",),
     "column_stack": (["vector", "vector"],),
 }
 # They take no tensor, or need a GL object, a CUDA device or a protocol's own arguments.

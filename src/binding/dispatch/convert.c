@@ -253,6 +253,20 @@ static int load_own_tensor(Call *call, PyObject *object, TpDType dtype, TpValue 
   return status;
 }
 
+/* In a program that imports tensorpy.numpy, `__array__` gives a tensor, which NumPy refuses. */
+static int retry_as_tensor(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
+  if (!PyErr_ExceptionMatches(PyExc_ValueError)) return -1;
+  PyObject *type, *error, *traceback;
+  PyErr_Fetch(&type, &error, &traceback);
+  PyObject *given = PyObject_CallMethod(object, "__array__", NULL);
+  bool is_tensor = given && tp_is_tensor(given);
+  PyErr_Restore(type, error, traceback);
+  if (is_tensor) PyErr_Clear();
+  int status = is_tensor ? tp_value_from_tensor(call, (TensorObject *)given, dtype, value) : -1;
+  Py_XDECREF(given);
+  return status;
+}
+
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
   value->node = NULL;
   Contents contents;
@@ -260,9 +274,10 @@ int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValu
     return -1;
   if (contents.has_foreign && PyObject_HasAttrString((PyObject *)Py_TYPE(object), "_as_tensor"))
     return load_own_tensor(call, object, dtype, value);
-  return contents.device && tp_is_nest(object)
-             ? join_tensors(call, object, &contents, dtype, value)
-             : upload_array_like(call, object, &contents, dtype, value);
+  if (contents.device && tp_is_nest(object))
+    return join_tensors(call, object, &contents, dtype, value);
+  if (upload_array_like(call, object, &contents, dtype, value) == 0) return 0;
+  return contents.has_foreign ? retry_as_tensor(call, object, dtype, value) : -1;
 }
 
 int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {
