@@ -76,6 +76,9 @@ roll tile split array_split lib.stride_tricks.sliding_window_view: v, 2
 pad: x, 1, constant_values=pairs
 take: x, i | x, i, mode='wrap' | x, [i, i]
 take_along_axis: v, i
+Tensor.ravel Tensor.squeeze Tensor.diagonal Tensor.conjugate Tensor.argsort: x
+Tensor.swapaxes: x, 0, 1
+Tensor.take: v, i, out=v
 take: v, i, out=v
 concat: [x[:16], y[:16]], out=y
 stack: [v] * 32, out=y
@@ -162,7 +165,7 @@ argwhere flatnonzero nonzero where: mask
 unique unique_all unique_counts unique_inverse unique_values: i
 bincount: i, v
 digitize: x, v | [v, v], [one] * 32
-repeat: v, i
+repeat Tensor.repeat: v, i
 asarray_chkfinite trim_zeros: v
 geomspace: v, v
 compress: mask[0], v, out=v
@@ -337,7 +340,7 @@ def cases(*tables):
 
 
 def function_named(name):
-    member = eval(name, vars(tp).copy())
+    member = eval(f"tp.{name}")
     return member if callable(member) else lambda self: member.__get__(self)
 
 

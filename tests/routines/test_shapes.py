@@ -86,7 +86,8 @@ PADDING = """
     xp.pad(x, (2, 1), "maximum"), xp.pad(x, 1, "minimum", stat_length=(1, 2))
     xp.pad(x, 2, "mean", stat_length=2), xp.pad(i, 1, "mean"), xp.pad(x, 1, "median")
     xp.pad(x, (4, 2), "linear_ramp", end_values=(1, -3)), xp.pad(i, 4, "linear_ramp")
-    xp.pad(x, (7, 9), "reflect", reflect_type="odd"), xp.pad(i[:1], 2, "reflect", reflect_type="odd")
+    xp.pad(x, (7, 9), "reflect", reflect_type="odd")
+    xp.pad(i[:1], 2, "reflect", reflect_type="odd")
     xp.pad(x, (7, 9), "symmetric", reflect_type="odd"), xp.pad(x.T, 1, "edge")
     xp.pad(x, 2, "empty")[2:-2, 2:-2], xp.pad(x[:0], [(0, 0), (1, 1)], "mean")
     xp.pad(x, 1, lambda line, widths, axis, given: line[:1].fill(given["k"] + axis), k=5)
@@ -191,7 +192,8 @@ def test_geometric_ranges(row):
 @pytest.mark.usefixtures("without_shaders")
 @rows("""
     xp.tri(3), xp.logspace(0, 1, 3), xp.geomspace(1, 4, 3), xp.fromfunction(xp.add, (2, 2))
-    xp.mgrid[0:1:3j], xp.mgrid[0:1:0.5, 0:2], xp.ogrid[0:1:3j, 0:2][0], xp.r_[0.5, 1:3], xp.r_[0:1:3j]
+    xp.mgrid[0:1:3j], xp.mgrid[0:1:0.5, 0:2], xp.ogrid[0:1:3j, 0:2][0]
+    xp.r_[0.5, 1:3], xp.r_[0:1:3j]
     xp.block([0.5, 1.0]), xp.select([m], [0.5]), xp.choose(i, [0.5, 1, 2]), xp.zeros(2, order="F")
 """)
 def test_the_default_float_takes_the_place_of_float64(row):
