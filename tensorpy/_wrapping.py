@@ -28,7 +28,7 @@ _GIVING_ARRAYS = {
     *("broadcast_to", "broadcast_arrays", "as_strided", "sliding_window_view", "meshgrid"),
     *("where", "select", "piecewise", "pad", "tile", "roll", "block", "delete", "insert"),
     *("cov", "tensordot", "cross", "real_if_close", "apply_along_axis", "apply_over_axes"),
-    "isin",
+    *("isin", "i0"),
 }
 
 

@@ -8,13 +8,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, permute_dims, reshape
 from .factors import factors_of, summed_in
+from .hosting import replaced
+from .results import check_cast, store
 
-__all__ = ["einsum"]
+__all__ = ["einsum", "einsum_path"]
 
 # A letter, or the place of an axis within the ellipsis, counted from the right.
 _Label = str | int
@@ -171,21 +174,49 @@ def _contract_all(terms: list[_Term], output: list[_Label], lengths: dict[_Label
     return _keep(terms[0], output)
 
 
-def einsum(*operands: Any, dtype: DTypeLike | None = None, optimize: Any = True) -> Tensor:
+def einsum(
+    *operands: Any,
+    out: Tensor | None = None,
+    optimize: Any = False,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    casting: Any = None,
+) -> Tensor:
     """Sum products over the axes that the subscripts name, as in `einsum("ij,jk->ik", a, b)`.
 
     The operands are always contracted in pairs, in a greedy order, whatever `optimize` is.
+    `casting` is by default "safe" under NumPy's rules, and otherwise "unsafe".
     """
+    if order is not None and str(order).upper() not in ("C", "F", "A", "K"):
+        raise ValueError(f"einsum: order must be 'C', 'F', 'A' or 'K', not {order!r}")
+    if out is not None and not isinstance(out, Tensor | np.ndarray):
+        raise TypeError(f"einsum: out= takes a tensor or an array, not {type(out).__name__}")
+    if casting is None:
+        casting = "safe" if _core.follows_numpy() else "unsafe"
     subscripts, arrays = _split_arguments(operands)
     tensors = factors_of("einsum", *arrays)
     left, arrow, right = subscripts.partition("->")
     inputs = _input_labels(left.split(","), tensors)
     output = _output_labels(right if arrow else None, inputs)
     lengths = _measure(inputs, tensors)
-    result = _core.result_type(*(tensors if dtype is None else [dtype]))
+    typed = tensors if out is None else [*tensors, out.dtype]
+    result = _core.result_type(*(typed if dtype is None else [dtype]))
+    if dtype is not None or casting in ("no", "equiv"):
+        for tensor in tensors:
+            check_cast("einsum", tensor.dtype, result, casting)
     working = summed_in(result) if len(tensors) > 1 else result
     terms = [
         _as_term(asarray(tensor, working), labels)
         for tensor, labels in zip(tensors, inputs, strict=True)
     ]
-    return asarray(_contract_all(terms, output, lengths).arranged(output), result)
+    total = asarray(_contract_all(terms, output, lengths).arranged(output), result)
+    if order in ("F", "f") and len(tensors) > 1:
+        total = _core.tensor(total.T).T
+    return store("einsum", total, out, casting=casting)
+
+
+def einsum_path(*operands: Any, optimize: Any = "greedy", einsum_call: bool = False) -> Any:
+    """The order of contractions that NumPy would choose for these shapes, and its report."""
+    shaped = replaced(operands, lambda x: np.broadcast_to(np.zeros((), x.dtype), x.shape))
+    in_numpy: Any = np.einsum_path
+    return in_numpy(*shaped, optimize=optimize, einsum_call=einsum_call)

@@ -11,7 +11,10 @@ from .arguments import is_scalar, tensors_or_scalars
 
 
 def factors_of(op: str, *arrays: ArrayLike) -> list[Tensor]:
-    """Puts the arrays on the one device of those that are tensors. Scalars take their dtype."""
+    """Puts the arrays on the one device of those that are tensors.
+
+    Scalars take their dtype, except under NumPy's rules: its products make arrays of them first.
+    """
     devices = [array.device for array in arrays if isinstance(array, Tensor)]
     for other in devices[1:]:
         if other != devices[0]:
@@ -21,9 +24,9 @@ def factors_of(op: str, *arrays: ArrayLike) -> list[Tensor]:
             )
     device = devices[0] if devices else None
     loaded = tensors_or_scalars(*arrays)
-    return [
-        asarray(x, _core.result_type(*loaded), device=device) if is_scalar(x) else x for x in loaded
-    ]
+    is_weak = any(map(is_scalar, loaded)) and not _core.follows_numpy()
+    dtype = _core.result_type(*loaded) if is_weak else None
+    return [asarray(x, dtype, device=device) if is_scalar(x) else x for x in loaded]
 
 
 def summed_in(dtype: np.dtype[Any]) -> np.dtype[Any]:

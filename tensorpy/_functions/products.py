@@ -1,6 +1,7 @@
 """Products of vectors, matrices and tensors, and their diagonals."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,14 +11,16 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _core
 from .._core import Tensor, asarray, permute_dims, reshape
 from .arguments import axes_of, axis_of, check_size, integer_of, is_sequence, size_of
-from .einsum import einsum
+from .einsum import einsum, einsum_path
 from .factors import factors_of, moved_last, summed_in
+from .results import store
 
 __all__ = [
     "cross",
     "diagonal",
     "dot",
     "einsum",
+    "einsum_path",
     "inner",
     "kron",
     "matrix_transpose",
@@ -52,9 +55,9 @@ def _contract(
     return reshape(left @ right if summed else left * right, rows + columns)
 
 
-def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Tensor:
-    """Sum products over the last `axes` axes of x1 and the first of x2, or two lists of axes."""
-    a, b = factors_of("tensordot", x1, x2)
+def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Tensor:
+    """Sum products over the last `axes` axes of `a` and the first of `b`, or two lists of axes."""
+    a, b = factors_of("tensordot", a, b)
     pair: Sequence[Any]
     if is_sequence(axes):
         pair = list(axes)  # type: ignore[arg-type]
@@ -69,12 +72,18 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) ->
     return _contract("tensordot", a, b, a_axes, axes_of("tensordot", pair[1], b.ndim))
 
 
-def dot(a: ArrayLike, b: ArrayLike) -> Tensor:
+def dot(a: ArrayLike, b: ArrayLike, out: Tensor | None = None) -> Tensor:
     """Sum products over the last axis of `a` and the last but one, or only, axis of `b`."""
     a, b = factors_of("dot", a, b)
     if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    return _contract("dot", a, b, [a.ndim - 1], [max(b.ndim - 2, 0)])
+        product = a * b
+    else:
+        product = _contract("dot", a, b, [a.ndim - 1], [max(b.ndim - 2, 0)])
+    if out is None:
+        return product
+    if _core.follows_numpy() and getattr(out, "dtype", product.dtype) != product.dtype:
+        raise ValueError(f"dot: out must have the result's dtype, {product.dtype}, not {out.dtype}")
+    return store("dot", product, out)
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> Tensor:
@@ -119,11 +128,11 @@ def vdot(a: ArrayLike, b: ArrayLike, /) -> Tensor:
     return _sum_products(reshape(a, a.size), reshape(b, b.size))
 
 
-def outer(a: ArrayLike, b: ArrayLike) -> Tensor:
+def outer(a: ArrayLike, b: ArrayLike, out: Tensor | None = None) -> Tensor:
     """The matrix of each element of `a` times each element of `b`."""
     check_size("outer", size_of("outer", a) * size_of("outer", b))
     a, b = factors_of("outer", a, b)
-    return reshape(a, (a.size, 1)) * reshape(b, b.size)
+    return store("outer", reshape(a, (a.size, 1)) * reshape(b, b.size), out, broadcasts=True)
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
@@ -138,6 +147,17 @@ def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
     return reshape(blocks, [m * n for m, n in pairs])
 
 
+def _components(x: Tensor) -> list[Tensor]:
+    return [x[..., i : i + 1] for i in range(x.shape[-1])]
+
+
+def _crossed(u: Sequence[Tensor], v: Sequence[Tensor], i: int, j: int) -> Tensor:
+    """A missing third component is left out, since a zero would make NaN of an infinity."""
+    if j >= len(v) or i >= len(u):
+        return -(u[j] * v[i])
+    return u[i] * v[j] if j >= len(u) or i >= len(v) else u[i] * v[j] - u[j] * v[i]
+
+
 def cross(
     a: ArrayLike,
     b: ArrayLike,
@@ -146,22 +166,33 @@ def cross(
     axisc: int = -1,
     axis: int | None = None,
 ) -> Tensor:
-    """The cross product of vectors of three elements. `axis` stands for all three others."""
+    """The cross product of vectors of three elements. `axis` stands for all three others.
+
+    NumPy's rules still allow vectors of two. A pair of those gives the third component alone.
+    """
     if axis is not None:
         axisa = axisb = axisc = axis
     a, b = factors_of("cross", a, b)
+    if 0 in (a.ndim, b.ndim) and _core.follows_numpy():
+        raise ValueError("cross: At least one array has zero dimensions, and so holds no vector")
     a = moved_last(a, axis_of("cross", axisa, a.ndim))
     b = moved_last(b, axis_of("cross", axisb, b.ndim))
-    if (a.shape[-1], b.shape[-1]) != (3, 3):
+    lengths = {a.shape[-1], b.shape[-1]}
+    if not lengths <= ({2, 3} if _core.follows_numpy() else {3}):
         raise ValueError(f"cross: needs vectors of length 3, not {a.shape[-1]} and {b.shape[-1]}")
     if _core.result_type(a, b) == _core.bool:
         raise TypeError("cross: not defined for bool")
     _check_batches("cross", a, b)
+    if 2 in lengths:
+        message = "cross: NumPy has deprecated 2-dimensional vectors; give them a third element"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
+    u, v = _components(a), _components(b)
+    if lengths == {2}:
+        return _crossed(u, v, 0, 1)[..., 0]
     last = max(a.ndim, b.ndim) - 1
     place = axis_of("cross", axisc, last + 1)
     order = [*range(place), last, *range(place, last)]
-    u, v = ([x[..., i : i + 1] for i in range(3)] for x in (a, b))
-    parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    parts = [_crossed(u, v, i, j) for i, j in ((1, 2), (2, 0), (0, 1))]
     return _core.concat([permute_dims(part, order) for part in parts], place)
 
 
@@ -182,7 +213,13 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> T
 
 
 def trace(
-    a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """The sum of a diagonal."""
-    return _core.sum(_diagonal("trace", asarray(a), offset, axis1, axis2), -1, dtype)
+    total = _core.sum(_diagonal("trace", asarray(a), offset, axis1, axis2), -1, dtype)
+    return store("trace", total, out, casting="unsafe")

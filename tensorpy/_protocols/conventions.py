@@ -7,13 +7,7 @@ from typing import Any
 from .. import _core, linalg
 from .._core import Tensor
 from .._functions import scans
-from .._functions.results import ABSENT, Unsupported
-
-
-def _qr(x: Tensor, /, mode: Any = "reduced") -> Any:
-    if mode == "raw":
-        raise Unsupported("qr: tensorpy has no mode 'raw'")
-    return linalg.qr(x, mode)
+from .._functions.results import ABSENT
 
 
 def _pinv(x: Any, /, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ABSENT) -> Tensor:
@@ -37,6 +31,5 @@ CONVENTIONS: dict[str, Callable[..., Any]] = {
     "nancumsum": partial(_scan_past_nans, scans.cumsum, 0),
     "nancumprod": partial(_scan_past_nans, scans.cumprod, 1),
     "real": _real,
-    "linalg.qr": _qr,
     "linalg.pinv": _pinv,
 }

@@ -17,7 +17,7 @@ from .signatures import Call
 # Their results are text, files or Python values, so to call them is to read the tensor.
 _READERS = {
     *("save", "savez", "savez_compressed", "savetxt", "array2string", "array_repr", "array_str"),
-    *("min_scalar_type", "array_equiv"),
+    "array_equiv",
 }
 _COMPARISONS = {"array_equal", "allclose"}
 # They write to their first argument the values that they take at this position.

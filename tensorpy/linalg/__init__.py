@@ -6,6 +6,7 @@ from .._core import matmul
 from .._functions.products import matrix_transpose, tensordot, vecdot
 from ._lapack import (
     cholesky,
+    cond,
     det,
     eig,
     eigh,
@@ -20,13 +21,16 @@ from ._lapack import (
     solve,
     svd,
     svdvals,
+    tensorinv,
+    tensorsolve,
 )
 from ._norms import matrix_norm, norm, vector_norm
-from ._products import cross, diagonal, matrix_power, outer, trace
+from ._products import cross, diagonal, matrix_power, multi_dot, outer, trace
 
 __all__ = [
     "LinAlgError",
     "cholesky",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -41,6 +45,7 @@ __all__ = [
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
     "norm",
     "outer",
     "pinv",
@@ -50,6 +55,8 @@ __all__ = [
     "svd",
     "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
     "trace",
     "vecdot",
     "vector_norm",

@@ -89,12 +89,24 @@ np.fft.ifft(z, 8, norm='ortho'); np.fft.rfft(x, axis=0); np.fft.irfft(z); np.fft
 np.fft.ihfft(v); np.fft.fftn(c); np.fft.ifftn(c, (2, 4), (0, 2)); np.fft.rfftn(x)
 np.fft.irfftn(c); np.fft.fftshift(x); np.fft.ifftshift(c, axes=1); np.fft.fft2(c)
 np.fft.ifft2(x, (2, 3)); np.fft.rfft2(c, axes=(0, 1)); np.fft.irfft2(x, norm='forward')
+np.unwrap(v); np.convolve(v, v); np.correlate(v, v[:2]); np.interp(v, [0, 9], [0, 1]); np.i0(v)
+np.gradient(x); np.trapezoid(x); np.sinc(v); np.fix(v); np.isposinf(bad); np.isneginf(bad)
+np.iscomplex(z); np.isreal(z); np.real_if_close(z); np.piecewise(v, [v > 2], [1, np.negative])
+np.poly(v[:2]); np.polyadd(v, i); np.polysub(v, i); np.polymul(v, i); np.polydiv(v, v[:2])
+np.polyder(v); np.polyint(v); np.polyval(v, x); np.polyfit(v, i, 1); np.roots(v[:3])
+np.min_scalar_type(v); np.einsum_path('ij,jk', s, x); np.linalg.qr(x, 'raw'); np.linalg.cond(s)
+np.linalg.multi_dot([s, s, x]); np.linalg.tensorinv(s, 1); np.linalg.tensorsolve(s, v[:3])
 """
 LACKING = """
 np.unwrap(v); np.histogram(v, 3); np.convolve(v, v)
 np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
 np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
 np.linalg.qr(x, 'raw'); np.interp(v, [0, 9], [0, 1])
+np.histogram(v, 3); np.block([[x, x], [x, x]])
+np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
+np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
+np.ravel(x, 'K'); np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
+np.apply_along_axis(np.sort, 0, x)
 """
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])
@@ -210,6 +222,7 @@ def test_a_fallback_warns_once_unless_its_inputs_are_forwarded():
     code = """
         import warnings
         tp.default_device()
+        tp.i0 = None  # As if a later NumPy had added it.
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for size in (5, 500, 500):
@@ -229,7 +242,8 @@ def test_a_fallback_leaves_what_no_tensor_can_hold():
         assert np.histogramdd(collections.deque([x, x]))[0].shape == (10, 10)
 
 
-def test_a_fallback_keeps_nothing_alive():
+def test_a_fallback_keeps_nothing_alive(monkeypatch):
+    monkeypatch.setattr(tp, "i0", None)
     x = tp.tensor(ARRAYS["v"])
     alive = weakref.ref(x)
     with tp.flags(host_fallback="allow"):

@@ -115,6 +115,25 @@ einsum: 'ij,jk', x, y
 linalg.diagonal linalg.matrix_norm linalg.matrix_transpose linalg.norm linalg.trace: x
 linalg.vector_norm: x
 linalg.matrix_power: x, 2
+dot outer Tensor.dot: x[:, :1], y[:1], x
+trace Tensor.trace: x, out=one
+einsum: 'ij,jk', x, y, out=x
+einsum_path: 'ij,jk', x, y
+linalg.multi_dot: [x, y, x], out=y
+fft.fft fft.ifft fft.fft2 fft.ifft2 fft.fftn fft.ifftn: x, out=x * 1j
+fft.rfft fft.ihfft fft.rfft2 fft.rfftn: x, out=x[:, :17] * 1j
+fft.irfft fft.hfft fft.irfft2 fft.irfftn: x[:, :17], out=y
+interp: x, v, v, one, one
+convolve correlate polyadd polysub polyval: v, v
+gradient: x, v, one
+trapezoid: x, y | x, dx=one
+unwrap: x, one, period=one
+sinc i0 iscomplex isreal iscomplexobj isrealobj common_type min_scalar_type: x
+fix: x, y
+isposinf isneginf: x, mask
+kaiser: 32, one
+polyder poly: v
+polyint: v, 1, one
 fft.fft fft.hfft fft.ifft fft.ihfft fft.irfft fft.rfft fft.fftshift fft.ifftshift: x
 fft.fft2 fft.fftn fft.ifft2 fft.ifftn fft.irfft2 fft.irfftn fft.rfft2 fft.rfftn: x
 nn.gelu nn.hard_sigmoid nn.hard_swish nn.mish nn.relu nn.relu6 nn.selu nn.sigmoid nn.silu: x
@@ -185,6 +204,10 @@ image.remap: images.astype('uint8'), x, y, method='nearest', fill=i
 random.Generator.integers: rng, i, i + 5 | rng, i + 1 | rng, 0, [i + 1]
 random.Generator.uniform random.Generator.normal: rng, v, v | rng, [v], [v]
 random.Generator.exponential: rng, v | rng, [v]
+interp: x, v, v, period=one
+real_if_close: x * 1j, one
+polymul polydiv: v, v
+piecewise: x, [mask], [lambda a, b: a * b, one], one
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
 random.Generator.standard_gamma: rng, x, out=y
 random.Generator.multivariate_hypergeometric: rng, i, 5
@@ -212,6 +235,9 @@ linspace: one, one, count
 zeros ones empty broadcast_shapes: size
 eye: count, count, count
 identity fft.fftfreq fft.rfftfreq: count
+bartlett blackman hamming hanning: count
+kaiser: count, 1
+polyder polyint: v, count
 reshape broadcast_to Tensor.reshape: x[:2, :2], size
 nn.max_pool nn.avg_pool: images, size
 tile image.resize lib.stride_tricks.sliding_window_view: x, size
@@ -246,6 +272,11 @@ linalg.matrix_rank: unit, one | unit, rtol=one
 linalg.matrix_power: unit, -1
 linalg.norm: unit, 2
 random.Generator.multivariate_normal: rng, v, unit, tol=one
+linalg.cond: unit
+linalg.tensorinv: unit, 1
+linalg.tensorsolve: unit, v
+roots: v
+polyfit: x[0], v, 1, one / 1e6, w=v
 """
 
 # The exceptions, which docs/reading.md lists: each downloads an argument, for the reason above it.
@@ -276,6 +307,7 @@ WITHOUT_CASE = {
     *("random.RandomState.get_state", "random.RandomState.set_state"),
     *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
     *("load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "set_flags"),
+    "frompyfunc",  # takes no array
     "Tensor.__array__",  # a read, which `watched` forbids
     "Tensor.__delitem__",  # always raises
     "to_cuda",  # needs NVIDIA's driver: tests/interop/test_cuda.py
@@ -295,6 +327,7 @@ array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
 bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
 trim wrap writeable rollaxis.start
+edge_order einsum_call polyfit.full polyfit.cov linalg.cond.p linalg.tensorinv.ind
 """
 
 ARRAYS = {

@@ -211,7 +211,7 @@ def test_a_singular_matrix_raises_numpys_error(name):
         ("svd", [(3,)], {}, "a matrix or a stack"),
         ("solve", [(3, 3), (2,)], {}, "does not fit"),
         ("lstsq", [(3, 2), (2,)], {}, r"not \(3, 2\) and \(2,\)"),
-        ("qr", [(3, 3)], {"mode": "raw"}, "mode must be"),
+        ("qr", [(3, 3)], {"mode": "thin"}, "mode must be"),
         ("pinv", [(3, 3)], {"rcond": 1, "rtol": 1}, "not both"),
         ("outer", [(2, 2), (2,)], {}, "two vectors"),
         ("norm", [(2, 2, 2)], {"ord": 1}, "one axis or two"),

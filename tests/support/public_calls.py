@@ -22,6 +22,7 @@ GUESSES = ["matrix", "vector", "indices", "images", "filter", "table", 1, 0, (2,
 # For those that no guess fits, or whose tensors are optional.
 ARGUMENTS = {
     "einsum": ("ij,jk,kl", "matrix", "matrix", "matrix"),
+    "einsum_path": ("ij,jk", "matrix", "matrix"),
     "nn.conv2d_transpose": ("images", "filter", (1, 5, 5, 2)),
     "Tensor.reshape": ("matrix", 9),
     "isdtype": (tp.float32, "numeric"),
