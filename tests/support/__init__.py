@@ -129,6 +129,7 @@ def edge_values(dtype):
         return np.stack(every_pair(parts), axis=-1).view(dtype).ravel()
     magnitudes = [0, 0.1, 0.5, 1, 1 + info.eps, 1.5, 2, 2.5, 3, 5, 8, 80, 500, 1e5, 1e10, np.inf]
     magnitudes += [info.max, info.smallest_normal, 1 / info.eps + 1, 0.5 / info.eps + 0.5]
+    magnitudes += [0.5 - info.eps / 4]
     with np.errstate(over="ignore"):
         positive = np.array(magnitudes, dtype)
     return np.concatenate([positive, -positive, np.array([np.nan], dtype)])

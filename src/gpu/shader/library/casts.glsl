@@ -85,7 +85,7 @@ double cast_f32_f64(float x) {
 float cast_f64_f32(double x) {
   uint bits = floatBitsToUint(float(x));
   if (exponent_f64(x) < -126) {
-    bits = uint(roundEven(abs(x) * power_of_two_f64(149))) | sign_bit_f64(x);
+    bits = uint(round_f64(abs(x) * power_of_two_f64(149))) | sign_bit_f64(x);
   }
   return opaque_bits_f32(bits);
 }

@@ -102,14 +102,19 @@ double nextafter_f64(double a, double b) {
 }
 
 // The rounding built-ins need not keep the sign of a zero.
-// From 2^52 up, x is its own answer. There llvmpipe's roundEven moves odd integers, and Intel's
-// trunc makes NaN of infinities.
+// From 2^52 up, x is its own answer. There Intel's trunc makes NaN of infinities.
 double whole_or_f64(double x, double whole) {
   return exponent_f64(x) < 52 ? copysign_f64(whole, x) : x;
 }
 
 double trunc_f64(double x) { return whole_or_f64(x, trunc(x)); }
-double round_f64(double x) { return whole_or_f64(x, roundEven(x)); }
+
+// A sum with 2^52 has no fraction. Mesa's roundEven makes 1 of the double below 0.5, and in its
+// emulation takes some ties away from zero.
+double round_f64(double x) {
+  double lifted = add_f64(abs_f64(x), power_of_two_f64(52));
+  return whole_or_f64(x, add_f64(lifted, -power_of_two_f64(52)));
+}
 
 double floor_f64(double x) {
   return whole_or_f64(x, is_subnormal_f64(x) && is_negative_f64(x) ? 1.0lf : floor(x));

@@ -113,7 +113,7 @@ double fmod_f64(double a, double b) {
   int remaining = top.exponent - bottom.exponent;
   do {
     int count = min(remaining, 48);
-    double digit = roundEven(cast_i64_f64(rest) * reciprocal * power_of_two_f64(count));
+    double digit = round_f64(cast_i64_f64(rest) * reciprocal * power_of_two_f64(count));
     uvec2 taken = multiply_u64(cast_f64_i64(digit), bottom.significand);
     rest = subtract_u64(shift_left_u64(rest, uint(count)), taken);
     remaining -= count;
