@@ -184,3 +184,14 @@ def check_products(renderer):
         x, filter = whole_numbers(rng, shape), whole_numbers(rng, (3, 3, shape[-1], 28))
         result = tp.nn.conv2d(tp.tensor(x), tp.tensor(filter), stride=stride, padding=1)
         assert_same(result, convolved(x, filter, stride, 1))
+
+
+@pytest.mark.mesa
+@pytest.mark.parametrize(("renderer", "width"), [("FD740 Adreno", 64), ("Mali-G610", 16)])
+def test_no_tuning_makes_layers_that_the_driver_pads(renderer, width):
+    code = """
+        from tensorpy._tuning.stored import Choices, open_with, tuning_of
+        print(tuning_of(open_with(Choices(False, True, False, 4, 128, 1)))[1].layer_width)
+    """
+    settings = {"TENSORPY_LEVEL": "es31", "_TENSORPY_GENERIC_TUNING": None}
+    assert int(output_of(code, force_gl_renderer=renderer, **settings)) == width

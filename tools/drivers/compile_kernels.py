@@ -16,8 +16,13 @@ from collections.abc import Callable
 import tensorpy as tp
 
 MIB = 2**20
-# Round sizes, and sizes just past a size class, which waste the most.
-TENSOR_BYTES = [MIB, MIB + 16, 31 * MIB // 16 + 16, 2 * MIB + 16, 5 * MIB, 24 * MIB, 64 * MIB + 16]
+# The first size of a class wastes the most. These have every class from 1 to 4 MiB, and some of
+# those with several layers.
+TENSOR_BYTES = [
+    MIB,
+    *(step * power // 32 + 16 for power in (MIB, 2 * MIB) for step in range(32, 64)),
+    *(step * MIB // 2 + 16 for step in (32, 38, 39, 62, 63, 128)),
+]
 # The median of so many tensors leaves out the driver's own pools, which grow now and then.
 REPEATS = 5
 
@@ -95,12 +100,12 @@ def main(pattern: str) -> None:
     # Everything is kept, since a driver would use a freed buffer again without asking for it.
     kept = []
     for size in TENSOR_BYTES:
-        ratios = []
+        taken = []
         for _ in range(REPEATS):
             before = allocated.value
             kept.append(computed((size // 4,)))
-            ratios.append((allocated.value - before) / size)
-        report(tensor_bytes=size, ratio=statistics.median(ratios))
+            taken.append(allocated.value - before)
+        report(tensor_bytes=size, ratio=statistics.median(taken) / size)
 
     for name, (function, shapes) in CASES.items():
         if not re.search(pattern, name):

@@ -2,8 +2,8 @@
 
 It reports spills, compile time and the memory that the driver really takes. It fails if map,
 reduce, matmul or convolution spills, or if a tensor of 1 MiB or more takes over 1.25 times its
-bytes. The probes of arithmetic fail where nothing executes, so the shaders are those for a driver
-with no fused fma.
+bytes, but for the sizes that `Driver.metadata` describes. The probes of arithmetic fail where
+nothing executes, so the shaders are those for a driver with no fused fma.
 """
 
 import argparse
@@ -38,8 +38,9 @@ class Driver:
     # line. A match counts as the number in its group or, with no group, as one.
     statistics: str = r"spills:fills"
     spills: str = r"(\d+):\d+ spills:fills"
-    # Sizes that are known to miss the bound on memory, with the ratio that they must not pass.
-    known_ratios: dict[int, float] = field(default_factory=dict)
+    # What the driver adds to a texture, as a fraction, before it rounds up to 1, 1.25, 1.5 or 1.75
+    # times a power of two. So a tensor that is this close below a power of two cannot fit in it.
+    metadata: float = 0
 
 
 DRIVERS = {
@@ -59,9 +60,7 @@ DRIVERS = {
         {"FD_GPU_ID": "630", "IR3_SHADER_DEBUG": "cs,fs", "MESA_LOG_LEVEL": "debug"},
         statistics="max_waves",
         spills=r"\bstp\.",
-        # It rounds every buffer up to 1, 1.25, 1.5 or 1.75 times a power of two, and adds half a
-        # percent of metadata to a texture first. No shape of texture avoids that.
-        known_ratios={31 * 2**16 + 16: 1.3},
+        metadata=1 / 64,
     ),
     "v3d-pi4": Driver("v3d", "arm64", 2, {"V3D_GPU_ID": "42"}),
     "v3d-pi5": Driver("v3d", "arm64", 2, {"V3D_GPU_ID": "71"}),
@@ -157,13 +156,19 @@ def print_findings(findings: Findings) -> None:
         most = {case.partition(" ")[2]: max(findings.spills[case], default=0) for case in cases}
         spills = ", ".join(f"{case} {count}" for case, count in most.items() if count)
         print(f"  {family:<12}{shaders:>8}{seconds:>9.1f}  {spills or 0}")
-    ratios = (f"{ratio:.2f}" for ratio in findings.memory_ratios.values())
-    print(f"  real memory over a tensor's bytes, from 1 to 64 MiB: {' '.join(ratios)}")
+    ratios = sorted(findings.memory_ratios.values())
+    span = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+    print(f"  real memory over a tensor's bytes, at {len(ratios)} sizes from 1 to 64 MiB: {span}")
     for size, ratio in findings.memory_ratios.items():
         if ratio > MAX_MEMORY_RATIO:
             print(f"  over {MAX_MEMORY_RATIO}: {ratio:.3f} for {size} bytes")
     if findings.sort_ratio:
         print(f"  allocated for a sort of 64 MiB: {findings.sort_ratio:.1f}x")
+
+
+def most_memory_ratio(driver: Driver, size: int) -> float:
+    power = 1 << (size - 1).bit_length()
+    return MAX_MEMORY_RATIO * (power / size if size > power * (1 - driver.metadata) else 1)
 
 
 def find_faults(driver: Driver, findings: Findings) -> list[str]:
@@ -175,7 +180,7 @@ def find_faults(driver: Driver, findings: Findings) -> list[str]:
         if family in MUST_NOT_SPILL:
             faults += [f"{case} spills" for case in cases if any(findings.spills[case])]
     for size, ratio in findings.memory_ratios.items():
-        if ratio > driver.known_ratios.get(size, MAX_MEMORY_RATIO):
+        if ratio > most_memory_ratio(driver, size):
             faults.append(f"a tensor of {size} bytes takes {ratio:.2f} times that")
     if min(findings.memory_ratios.values()) < 1:
         faults.append("the driver's allocations were not seen")

@@ -12,12 +12,18 @@ enum {
   CLASS_BITS = 4,
 };
 
-/* The log2 of the number of rows between one size class and the next. */
-static int class_shift(int64_t rows) { return (int)tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS); }
+/* The log2 of the number of rows between one size class and the next.
+ *
+ * Adreno's driver adds a 64th to a texture, and rounds that up to 1, 1.25, 1.5 or 1.75 times a
+ * power of two. One of the finer classes is the largest texture that still fits the power of two.
+ */
+static int class_shift(const TpGpu *gpu, int64_t rows) {
+  return (int)tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS - gpu->caps.has_fine_classes);
+}
 
-static int64_t class_rows(int64_t texels, int shift) {
+static int64_t class_rows(const TpGpu *gpu, int64_t texels, int shift) {
   int64_t rows = tp_divide_up(texels, (int64_t)1 << shift);
-  return tp_round_up(rows, (int64_t)1 << class_shift(rows));
+  return tp_round_up(rows, (int64_t)1 << class_shift(gpu, rows));
 }
 
 static TpObject one_layer(const TpGpu *gpu, int shift, int64_t rows) {
@@ -33,11 +39,11 @@ static TpObject layered_class(const TpGpu *gpu, int64_t texels) {
   int side_shift = tp_log2_down(gpu->info.max_texture_side);
   int most_rows_shift = side_shift + tp_log2_down(gpu->caps.max_layers);
   int shift = (int)tp_max(tp_log2_up(gpu->caps.layer_width), tp_log2_up(texels) - most_rows_shift);
-  int64_t rows = class_rows(tp_max(texels, MIN_LAYERED_TEXELS), shift);
+  int64_t rows = class_rows(gpu, tp_max(texels, MIN_LAYERED_TEXELS), shift);
   TpObject object = one_layer(gpu, shift, rows);
   if (rows > object.rows) {
     object.rows = (int)rows;
-    object.layer_shift = (int)tp_min(class_shift(rows), side_shift);
+    object.layer_shift = (int)tp_min(class_shift(gpu, rows), side_shift);
   }
   object.is_layered = true;
   return object;
@@ -49,9 +55,10 @@ TpObject tp_object_class(const TpGpu *gpu, int64_t bytes, bool is_buffer) {
   /* Fragment shaders run in blocks, which a near-square texture fills. */
   int shift = (int)tp_max(MIN_SQUARE_SHIFT, (tp_log2_up(texels) + 1) / 2);
   if (is_buffer)
-    return (TpObject){.is_buffer = true, .shift = shift, .rows = (int)class_rows(texels, shift)};
+    return (TpObject){
+        .is_buffer = true, .shift = shift, .rows = (int)class_rows(gpu, texels, shift)};
   shift = (int)tp_min(shift, tp_log2_down(gpu->info.max_texture_side));
-  return one_layer(gpu, shift, class_rows(texels, shift));
+  return one_layer(gpu, shift, class_rows(gpu, texels, shift));
 }
 
 int64_t tp_object_bytes(const TpObject *object) {

@@ -55,7 +55,8 @@ void tp_caps_set_choices(TpCaps *caps, const TpGpuInfo *info, TpChoices choices)
   caps->shared_memory = !caps->prefer_fragment && choices.shared_memory;
   caps->reduces_in_one_kernel = caps->shared_memory && choices.reduces_in_one_kernel;
   /* A draw fills one layer only. */
-  caps->layer_width = caps->prefer_fragment ? 0 : choices.layer_width;
+  bool has_layers = !caps->prefer_fragment && choices.layer_width;
+  caps->layer_width = has_layers ? (int)tp_max(choices.layer_width, caps->min_layer_width) : 0;
   caps->group_size = caps->max_invocations >= choices.group_size ? choices.group_size : 128;
   caps->matmul_blocks = choices.matmul_blocks;
   if (choices.large_submissions && !needs_small_submissions(&info->adapter)) {
@@ -102,6 +103,8 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .copy_image = epoxy_has_gl_extension(es ? "GL_EXT_copy_image" : "GL_ARB_copy_image"),
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
       .overlaps_reads = tuning.overlaps_reads,
+      .min_layer_width = tuning.min_layer_width,
+      .has_fine_classes = tuning.has_fine_classes,
       .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
       .shared_bytes = limits.shared_bytes,

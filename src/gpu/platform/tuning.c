@@ -35,20 +35,25 @@ static const TpTuning unmeasured = {.shared_memory = true,
 
 /* GPUs with more registers, and with shared memory on the chip. The blocks are the most that
  * tools/drivers/compilers.py finds not to spill; it has no compiler for Intel or for layers over
- * NVIDIA's driver. Apple pads layers under 32 texels wide, and Adreno those under 64. */
+ * NVIDIA's driver. */
 static const struct {
   const char *name; /* part of the vendor's or the renderer's */
-  int layer_width, matmul_blocks;
-} larger_gpus[] = {{"AMD", 16, 4},   {"NVIDIA", 16, 4},    {"Intel", 16, 2},
-                   {"Apple", 32, 2}, {"freedreno", 64, 4}, {"Adreno", 64, 4}};
+  int min_layer_width, matmul_blocks;
+  bool has_fine_classes;
+} larger_gpus[] = {{"AMD", 16, 4},   {"NVIDIA", 0, 4},           {"Intel", 8, 2},
+                   {"Apple", 32, 2}, {"freedreno", 64, 4, true}, {"Adreno", 64, 4, true}};
 
 static TpTuning guess(const char *vendor, const char *renderer) {
   TpTuning tuning = unmeasured;
-  /* V3D's compiler keeps all of a block's products beside its totals, and Mali's does not. */
-  if (strstr(renderer, "Mali")) tuning.halves_matmul_block = false;
+  if (strstr(renderer, "Mali")) {
+    /* V3D's compiler keeps all of a block's products beside its totals, and Mali's does not. */
+    tuning.halves_matmul_block = false;
+    tuning.min_layer_width = 16;
+  }
   for (int i = 0; i < TP_COUNT_OF(larger_gpus); i++) {
     if (!strstr(vendor, larger_gpus[i].name) && !strstr(renderer, larger_gpus[i].name)) continue;
-    tuning.layer_width = larger_gpus[i].layer_width;
+    tuning.min_layer_width = larger_gpus[i].min_layer_width;
+    tuning.has_fine_classes = larger_gpus[i].has_fine_classes;
     tuning.halves_matmul_block = false;
     tuning.group_size = 256;
     tuning.matmul_blocks = larger_gpus[i].matmul_blocks;

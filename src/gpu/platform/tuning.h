@@ -9,11 +9,11 @@ typedef struct {
   /* TpCaps describes those of the same name. */
   bool prefer_fragment, shared_memory, runs_on_caller, overlaps_reads, reduces_in_one_kernel;
   bool runs_every_branch;
-  int layer_width; /* the width of the GPU's tiles: a narrower texture would be padded */
-  int group_size;  /* where the driver allows so many */
+  int layer_width, min_layer_width;
+  int group_size; /* where the driver allows so many */
   int matmul_blocks;
   int log2_work_per_submission;
-  bool halves_matmul_block, times_submissions;
+  bool halves_matmul_block, times_submissions, has_fine_classes;
   int64_t shared_bytes_per_submission;
 } TpTuning;
 
