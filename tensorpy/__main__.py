@@ -49,7 +49,10 @@ def _describe_probes(device: Device) -> None:
         "emulated": "emulated, so used only with the flag emulated_doubles",
         "native": operators("doubles"),
     }
-    _show("probes", f"float32: {operators('floats')}; float64: {doubles[found['doubles']]}")
+    floats = (
+        "misrounded, so computed in NumPy" if found["misrounds_floats"] else operators("floats")
+    )
+    _show("probes", f"float32: {floats}; float64: {doubles[found['doubles']]}")
 
 
 def _describe_cuda(device: Device) -> None:

@@ -69,6 +69,7 @@ def _is_right(check: _Check, device: Device) -> bool:
 
 def wrong_results(device: Device) -> list[str]:
     """The names of the checks whose results are not NumPy's."""
-    with flags(cpu_forward_threshold=0, host_fallback="raise", default_float="float32"):
+    fallback: Any = "allow" if _core.arithmetic(device)["misrounds_floats"] else "raise"
+    with flags(cpu_forward_threshold=0, host_fallback=fallback, default_float="float32"):
         checks = _checks(_core.has_doubles(device))
         return [check.name for check in checks if not _is_right(check, device)]

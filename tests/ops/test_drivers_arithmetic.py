@@ -3,8 +3,13 @@
 Mesa lets a variable rename its renderer. `make test-drivers` changes its arithmetic too.
 """
 
+from contextlib import closing
+
+import numpy as np
 import pytest
-from support import output_of
+from support import assert_same, output_of
+
+import tensorpy as tp
 
 pytestmark = [pytest.mark.gpu, pytest.mark.mesa]
 
@@ -21,6 +26,61 @@ def test_a_layer_over_an_nvidia_card_is_not_taken_to_fuse_fma():
     """
     renderer = "D3D12 (NVIDIA GeForce RTX 3060)"
     assert float(output_of(code, force_gl_renderer=renderer, **ON_DESKTOP_GL)) < 4
+
+
+TRUNCATING_CASTS = """
+float truncated(uint x) { int lost = max(findMSB(x) - 23, 0); return float(x >> lost << lost); }
+float truncated(int x) { return x < 0 ? -truncated(uint(-x)) : truncated(uint(x)); }
+float truncated(bool x) { return float(x); }
+float truncated(float x) { return x; }
+#define float(x) truncated(x)
+"""
+
+
+def test_integers_round_to_nearest_where_a_cast_truncates(device, faults, rng):
+    """As on Mali Midgard."""
+    words = rng.integers(-(2**63), 2**63, 4000) >> rng.integers(0, 40, 4000)
+    with closing(tp.Device(level="es31")) as opened, opened:
+        faults.begin_shaders_with(TRUNCATING_CASTS)
+        bare = tp.elementwise("float(x)", dtype="int32", out_dtype="float32")
+        assert bare(tp.tensor(np.full(9, 2**25 - 1, "int32"))).dataSync()[0] == 2**25 - 2
+        for dtype in ("int32", "uint32", "int64", "uint64"):
+            given = words.astype(dtype)
+            assert_same(tp.tensor(given).astype("float32"), given.astype("float32"))
+
+
+# llvmpipe's threads keep the rounding mode of the thread that started them.
+ROUND_TO_ZERO = """
+        import ctypes, platform
+        set_rounding = ctypes.CDLL("libm.so.6").fesetround
+        set_rounding({"x86_64": 0xC00, "aarch64": 0xC00000}[platform.machine()])
+        tp.devices()
+        set_rounding(0)
+"""
+ON_LLVMPIPE = {"TENSORPY_DEVICE": "llvmpipe", "GALLIUM_DRIVER": "llvmpipe", "LP_NUM_THREADS": "2"}
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("level", ["gl", "es31", "es30"])
+def test_floats_fall_back_where_sums_truncate(level):
+    code = """
+        from tensorpy._self_test import wrong_results
+        x = np.linspace(1, 6000, 4000, dtype="float32")
+        try:
+            tp.sin(tp.tensor(x))
+        except NotImplementedError as error:
+            print("cannot round float32 to nearest" in str(error))
+        whole = x.astype("int64") ** 5
+        print(np.array_equal((tp.tensor(whole) // 1_000_003).dataSync(), whole // 1_000_003))
+        print(wrong_results(tp.default_device()))
+    """
+    settings = {
+        "TENSORPY_LEVEL": level,
+        "TENSORPY_BACKEND": None,
+        "MESA_LOADER_DRIVER_OVERRIDE": None,
+    }
+    printed = output_of(ROUND_TO_ZERO + code, **settings, **ON_LLVMPIPE)
+    assert printed.split() == ["True", "True", "[]"]
 
 
 def test_real_doubles_pass_the_probe():

@@ -39,6 +39,7 @@ atomic_long groups, most_groups;     /* of all dispatches; of the largest */
 atomic_long held_waits;              /* for fences that are held */
 char canary[64];
 atomic_long canary_sightings; /* in shader source */
+char preface[1024];           /* GLSL that each shader gets after its precisions */
 
 static bool must_fail(void) {
   long number = attempts++;
@@ -358,7 +359,12 @@ FAKE_DELETE(glDeleteSync, GLsync, FENCE)
 static void fake_glShaderSource(GLuint shader, GLsizei count, const GLchar *const *texts,
                                 const GLint *lengths) {
   for (int i = 0; i < count && canary[0]; i++) canary_sightings += strstr(texts[i], canary) != NULL;
-  real_glShaderSource(shader, count, texts, lengths);
+  const char *rest = preface[0] && count == 1 ? strstr(texts[0], "uniform ivec4 params") : NULL;
+  if (rest)
+    real_glShaderSource(shader, 3, (const GLchar *[]){texts[0], preface, rest},
+                        (GLint[]){(GLint)(rest - texts[0]), -1, -1});
+  else
+    real_glShaderSource(shader, count, texts, lengths);
 }
 
 static GLenum fake_glClientWaitSync(GLsync fence, GLbitfield flags, GLuint64 timeout_ns) {

@@ -61,6 +61,7 @@ class Faults:
         for name, value in DEFAULTS.items():
             setattr(self, name, value)
         self.look_for("")
+        self.begin_shaders_with("")
         self.library.install()
         return self
 
@@ -72,6 +73,9 @@ class Faults:
 
     def look_for(self, text):
         (ctypes.c_char * 64).in_dll(self.library, "canary").value = text.encode()
+
+    def begin_shaders_with(self, glsl):
+        (ctypes.c_char * 1024).in_dll(self.library, "preface").value = glsl.encode()
 
     def replace_allocators(self):
         """Cannot be undone, so it is for a process of its own."""

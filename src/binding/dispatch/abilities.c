@@ -5,7 +5,7 @@
 
 static bool is_double(TpDType dtype) { return tp_dtype_real(dtype) == TP_FLOAT64; }
 
-static Obstacle dtype_obstacle(const Call *call, TpDType dtype) {
+static Obstacle doubles_obstacle(const Call *call, TpDType dtype) {
   if (!is_double(dtype)) return (Obstacle){NO_OBSTACLE};
   const char *what = dtype == TP_FLOAT64 ? "compute in float64" : "compute in complex128";
   bool is_default = call->flags.numpy_rules && call->flags.default_float == TP_FLOAT64;
@@ -20,6 +20,13 @@ static Obstacle dtype_obstacle(const Call *call, TpDType dtype) {
   }
 }
 
+static Obstacle dtype_obstacle(const Call *call, TpDType dtype) {
+  if (tp_gpu_info(call->device->graph.gpu)->misrounds_floats &&
+      tp_dtype_real(tp_dtypes[dtype].arithmetic) == TP_FLOAT32)
+    return (Obstacle){DEVICE_LACKS, "round float32 to nearest"};
+  return doubles_obstacle(call, dtype);
+}
+
 static Obstacle cast_obstacle(const Call *call, TpDType from, TpDType to) {
   if (from == to) return (Obstacle){NO_OBSTACLE};
   return dtype_obstacle(call, is_double(from) ? from : to);
@@ -31,6 +38,7 @@ bool tp_can_cast(const Call *call, TpDType from, TpDType to) {
 
 static bool has_row_kernel(const Call *call, const TpValue *rows) {
   return tp_value_dtype(rows) == TP_FLOAT32 && rows->view.rank > 0 &&
+         dtype_obstacle(call, TP_FLOAT32).kind == NO_OBSTACLE &&
          tp_gpu_normalises(call->device->graph.gpu, rows->view.shape[rows->view.rank - 1]);
 }
 
@@ -42,7 +50,7 @@ static Obstacle unmet_need(const Call *call, const Application *application) {
       return (Obstacle){TENSORPY_LACKS, tp_dtype_name(dtype)};
     return dtype_obstacle(call, dtype);
   case TP_NEEDS_DTYPES:
-    return dtype_obstacle(call, is_double(dtype) ? dtype : application->signature.result);
+    return doubles_obstacle(call, is_double(dtype) ? dtype : application->signature.result);
   case TP_NEEDS_SCATTERED_STORES:
     return (Obstacle){tp_gpu_info(call->device->graph.gpu)->has_scattered_stores ? NO_OBSTACLE
                                                                                  : DEVICE_LACKS,
@@ -96,9 +104,11 @@ static PyObject *arithmetic(PyObject *module, PyObject *args) {
   if (!gpu) return PyErr_Format(PyExc_ValueError, "arithmetic: the cpu backend has no driver");
   if (measure_doubles(gpu) < 0) return NULL;
   TpArithmetic found = tp_gpu_arithmetic(gpu);
-  return Py_BuildValue("{ss si si si si}", "doubles", doubles[tp_gpu_doubles(gpu)], "fuses_floats",
-                       found.fuses_floats, "divides_floats", found.divides_floats, "fuses_doubles",
-                       found.fuses_doubles, "divides_doubles", found.divides_doubles);
+  return Py_BuildValue("{ss si si si si si}", "doubles", doubles[tp_gpu_doubles(gpu)],
+                       "fuses_floats", found.fuses_floats, "divides_floats", found.divides_floats,
+                       "fuses_doubles", found.fuses_doubles, "divides_doubles",
+                       found.divides_doubles, "misrounds_floats",
+                       tp_gpu_info(gpu)->misrounds_floats);
 }
 
 static PyMethodDef functions[] = {

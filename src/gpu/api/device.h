@@ -33,6 +33,7 @@ typedef struct {
   TpAdapter adapter; /* with the level in use */
   TpBackend backend;
   bool has_scattered_stores; /* a kernel can use atomics, and store to the storage that it reads */
+  bool misrounds_floats;     /* its float32 sums or products are not the nearest, as ES allows */
   int max_sources;           /* storages that one kernel may read */
   int max_texture_side;
   int64_t max_bytes; /* of one storage */

@@ -9,6 +9,8 @@
 
 /* Each fault that is known spoils a fifth of random results or more. */
 enum { SAMPLES = 128 };
+/* From this sample on, float32's sums and products take the place of its quotients and roots. */
+enum { FIRST_SUM = 96 };
 
 typedef union {
   float floats[4];
@@ -57,6 +59,7 @@ static int run_probe(TpGpu *gpu, const char *glsl, TpDefine choice, Texel operan
     tp_launch_init(&launch, "probe", output, TP_UINT32);
     tp_launch_source(&launch, input);
     tp_launch_define(&launch, choice.name, choice.number);
+    tp_launch_define(&launch, "FIRST_SUM", FIRST_SUM);
     tp_launch_part(&launch, glsl);
     status = tp_launch_all(&launch, 1);
   }
@@ -74,16 +77,29 @@ static void judge_floats(const Texel *operands, const Texel *results, TpArithmet
   for (int i = 0; i < SAMPLES; i++) {
     float a = operands[i].floats[0], b = operands[i].floats[1], c = operands[i].floats[2];
     const float *given = results[i].floats;
-    found->divides_floats &= is_same(given[0], a / b) && is_same(given[1], sqrtf(fabsf(a)));
+    if (i < FIRST_SUM)
+      found->divides_floats &= is_same(given[0], a / b) && is_same(given[1], sqrtf(fabsf(a)));
     if (i >= TP_COUNT_OF(edges))
       found->fuses_floats &= given[2] == fmaf(a, b, c) && given[3] == (a + c) - a;
   }
 }
 
+/* A result that is not even near was never computed, as under Mesa's shims of real GPUs. */
+static bool is_misrounded(float result, float right) {
+  return result != right && fabsf(result - right) < fabsf(right) / 256;
+}
+
+static bool misrounds_floats(const Texel *operands, const Texel *results) {
+  for (int i = FIRST_SUM; i < SAMPLES; i++) {
+    const float *x = operands[i].floats, *given = results[i].floats;
+    if (is_misrounded(given[0], x[0] + x[1]) || is_misrounded(given[1], x[1] * x[2])) return true;
+  }
+  return false;
+}
+
 void tp_probe_floats(TpGpu *gpu) {
   TpArithmetic found = {.fuses_floats = gpu->info.adapter.level == TP_LEVEL_GL,
                         .divides_floats = gpu->caps.tries_own_division};
-  if (!found.fuses_floats && !found.divides_floats) return;
   Texel operands[SAMPLES] = {0}, results[SAMPLES];
   uint64_t state = 1;
   for (int i = 0; i < SAMPLES; i++) {
@@ -96,6 +112,7 @@ void tp_probe_floats(TpGpu *gpu) {
                 operands, results) == 0) {
     judge_floats(operands, results, &found);
     gpu->caps.arithmetic = found;
+    gpu->info.misrounds_floats = misrounds_floats(operands, results);
   } else {
     tp_gpu_diagnose(gpu);
   }

@@ -1,6 +1,6 @@
 /* Measuring how a driver's arithmetic rounds. GLSL promises little, and a driver's name says
  * nothing of it, so the library uses a built-in operator only where a probe has seen it give IEEE's
- * results. The answers go into the device's `caps.arithmetic`. For the GL thread. */
+ * results. The answers go into the device's `caps.arithmetic` and `info`. For the GL thread. */
 #ifndef TP_GPU_KERNELS_PROBE_PROBE_H
 #define TP_GPU_KERNELS_PROBE_PROBE_H
 

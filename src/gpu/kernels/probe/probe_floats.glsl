@@ -4,6 +4,7 @@ uvec4 texel_at(int texel) {
   vec3 operands = uintBitsToFloat(fetch0(texel).xyz);
   float a = operands.x, b = operands.y, c = operands.z;
   vec4 results = vec4(a / b, sqrt(abs(a)), 0.0, 0.0);
+  if (texel >= FIRST_SUM) results.xy = vec2(a + b, b * c);
 #if HAS_FMA
   precise float fused = fma(a, b, c);
   // A compiler that ignores `precise` would contract the first, and cancel in the second. The
