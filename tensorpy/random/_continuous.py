@@ -119,9 +119,8 @@ def triangular(draw: Draw, left: Any, mode: Any, right: Any) -> Any:
     share, width = draw.real((mode - left) / (right - left)), draw.real(right - left)
     chance = draw.uniform()
     rising = draw.real(left) + width * sqrt(chance * share)
-    return where(
-        chance < share, rising, draw.real(right) - width * sqrt((1 - chance) * (1 - share))
-    )
+    falling = draw.real(right) - sqrt(width) * sqrt((1 - chance) * draw.real(right - mode))
+    return where(chance < share, rising, falling)
 
 
 def wald(draw: Draw, mean: Any, scale: Any) -> Any:

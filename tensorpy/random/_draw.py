@@ -3,6 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,6 +61,8 @@ def parameter_of(op: str, value: Any, device: Device | None) -> Any:
     if type(value) is int and abs(value) <= INT64_MAX:
         return np.int64(value)
     array = array_of(op, joined(value, device))
+    if array.dtype.kind == "O" and all(isinstance(x, Real | Decimal) for x in array.flat):
+        array = array.astype(float64)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{op}: parameters must be real numbers, not {array.dtype}")
     return array if isinstance(array, Tensor) else array[()]

@@ -1,6 +1,7 @@
 """NumPy's older interface: `RandomState`, and the one whose methods are the module's functions."""
 
 import functools
+import warnings
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,8 @@ class RandomState(Distributions):
         device: Device | None = None,
     ) -> Tensor:
         """Integers from `low` to `high` inclusive, or from 1 to `low`. NumPy deprecates it."""
+        message = "random_integers is deprecated; use randint(low, high + 1)"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
         start, last = (1, low) if high is None else (low, high)
         return _sampling.integers(self._stream, start, last, size, int, True, device)
 

@@ -48,12 +48,14 @@ def integers(
     device: Device | None,
 ) -> Any:
     start, stop = (0, low) if high is None else (low, high)
+    # NumPy gives a Python number for one of Python's types, and otherwise a scalar.
+    is_plain = (dtype is int or dtype is bool) and _core.follows_numpy()
     is_single = size is None and type(start) is type(stop) is int
     if is_single and (dtype is int or dtype is np.int64) and is_forwarded(1, device):
         value = _singles.integer(stream, start, stop + bool(endpoint))
         if value is not None:
             _core.use_host("integers")
-            return value if _core.follows_numpy() else asarray(value, device=device)
+            return value if is_plain else asarray(value, device=device)
     dtype, device = result_type(dtype), device or device_of(low, high)
     if dtype.kind not in "biu":
         raise TypeError(f"integers: dtype must be an integer or bool, not {dtype}")
@@ -63,9 +65,7 @@ def integers(
     draw = Draw(stream, "integers", shape, dtype, device, bounds)
     with np.errstate(over="ignore"):
         values = cast(_in_spans(draw, span, is_small) + offset, dtype)
-    # A Python int would lose any other dtype.
-    is_plain = dtype in (int64, _core.bool) and is_number(size, bounds)
-    return values.item() if is_plain else draw.tensor(values)
+    return values.item() if is_plain and is_number(size, bounds) else draw.tensor(values)
 
 
 def random_bytes(stream: Stream, length: int, device: Device | None) -> bytes:

@@ -1,6 +1,10 @@
 """The module's functions: as in NumPy, the methods of one `RandomState`."""
 
+from typing import Any
+
+from ._distributions import stream_of
 from ._legacy import RandomState
+from ._stream import Stream
 
 __all__ = [
     "beta",
@@ -56,6 +60,17 @@ __all__ = [
 ]
 
 STATE = RandomState()
+
+
+def get_bit_generator() -> Stream:
+    """The stream from which the module's functions draw."""
+    return STATE._stream
+
+
+def set_bit_generator(bitgen: Any) -> None:
+    """Make them draw from another stream, or from one that a bit generator of NumPy's seeds."""
+    STATE._stream = stream_of(bitgen, "set_bit_generator")
+
 
 beta = STATE.beta
 binomial = STATE.binomial

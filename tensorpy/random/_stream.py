@@ -1,6 +1,7 @@
 """A stream of random words: its seed, its state, and the words themselves."""
 
 import functools
+import operator
 import threading
 from typing import Any
 
@@ -16,6 +17,8 @@ NAME = "Threefry-2x32-20"
 MOST_ON_HOST = 128
 # NumPy takes about as long for this many words as for one.
 _BLOCK = 1024
+# 2**64 over the golden ratio. Its multiples keep far from the next keys, which rejection takes.
+_JUMP = 0x9E3779B97F4A7C15
 
 
 @functools.lru_cache(maxsize=64)
@@ -31,6 +34,11 @@ def host_words(key: int, first: int, shape: tuple[int, ...], count: int) -> Any:
     return block[at : at + count].reshape(shape) if shape else block[at]
 
 
+def entropy_of(op: str, seed: Any) -> Any:
+    """NumPy takes no tensor as a seed."""
+    return values_of(op, seed).tolist() if holds_tensor(seed) else seed
+
+
 def _sequence_of(op: str, seed: Any) -> np.random.SeedSequence:
     if isinstance(seed, np.random.SeedSequence):
         return seed
@@ -38,10 +46,8 @@ def _sequence_of(op: str, seed: Any) -> np.random.SeedSequence:
         seed = np.random.default_rng(seed).integers(WORD, size=2, dtype=np.uint64)
     elif isinstance(seed, np.random.RandomState):
         seed = seed.randint(WORD, size=2, dtype=np.uint64)
-    elif holds_tensor(seed):
-        seed = values_of(op, seed).tolist()
     try:
-        return np.random.SeedSequence(seed)
+        return np.random.SeedSequence(entropy_of(op, seed))
     except (TypeError, ValueError) as error:
         message = f"{op}: a seed is one or more non-negative integers, not {seed!r}"
         raise type(error)(message) from None
@@ -102,6 +108,17 @@ class Stream:
             raise ValueError("state: needs a key and a position, each of 64 bits") from None
         with self.lock:
             self._key, self._position = key, position
+
+    def advance(self, delta: int) -> "Stream":
+        """Skips so many words, and gives itself."""
+        self._reserve(operator.index(delta))
+        return self
+
+    def jumped(self, jumps: int = 1) -> "Stream":
+        """A new stream that is independent of this one, and of those after other jumps."""
+        other, (key, position) = Stream(), self._reserve(0)
+        other._key, other._position = (key + operator.index(jumps) * _JUMP) % WORD, position
+        return other
 
     def spawn(self, n_children: int) -> list["Stream"]:
         """New streams, independent of this one and of each other."""

@@ -211,7 +211,7 @@ piecewise: x, [mask], [lambda a, b: a * b, one], one
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
 random.Generator.standard_gamma: rng, x, out=y
 random.Generator.multivariate_hypergeometric: rng, i, 5
-random.RandomState.randint random.RandomState.random_integers: state, i, i + 5
+random.RandomState.randint: state, i, i + 5
 random.RandomState.uniform: state, v, v
 random.RandomState.choice: state, v, 4, p=v
 """
@@ -305,6 +305,7 @@ WITHOUT_CASE = {
     *("default_device", "devices", "empty_cache", "flags", "isdtype", "memory", "profile"),
     *("set_default_device", "random.default_rng", "random.Generator.spawn", "elementwise"),
     *("random.RandomState.get_state", "random.RandomState.set_state"),
+    "random.RandomState.random_integers",  # `randint`, with a warning
     *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
     *("load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "set_flags"),
     "frompyfunc",  # takes no array
