@@ -37,7 +37,6 @@ from ._core import (
     int16 as int16,
     int32 as int32,
     int64 as int64,
-    matmul as matmul,
     memory as memory,
     result_type as result_type,
     set_default_device as set_default_device,
@@ -69,6 +68,7 @@ from ._functions.statistics import *
 from ._interop.gpudata import GPUData as GPUData
 from ._profile import Profile as Profile, profile as profile
 from ._protocols import *
+from ._ufuncs.objects import ufunc as ufunc
 from ._ufuncs.op_table import *
 
 _PACKAGE = _sys.modules[__name__]

@@ -29,6 +29,11 @@ def _power(base: NDArray[Any], exponent: NDArray[Any]) -> Any:
     return np.power(base, exponent)
 
 
+def _reciprocal(x: NDArray[Any]) -> Any:
+    """NumPy leaves that of an integer zero to the processor. Here it is zero, as 1 // 0 is."""
+    return np.reciprocal(x) if x.dtype.kind in "fc" else x * (abs(x) == 1)
+
+
 def threefry(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The twin of `threefry_u64` in random.glsl."""
     keys: list[Any] = [key.astype(np.uint32), (key >> 32).astype(np.uint32)]
@@ -115,6 +120,11 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "erf": partial(_apply_to_each, math.erf),
     "erfc": partial(_apply_to_each, math.erfc),
     "power": _power,
+    "reciprocal": _reciprocal,
+    "scale": lambda x, n: np.ldexp(x, n.astype(np.int32)),
+    "exponent": lambda x: np.where(np.isfinite(x), np.frexp(x)[1], 0),
+    "running_maximum": np.maximum.accumulate,
+    "running_minimum": np.minimum.accumulate,
     "threefry": threefry,
     "double_bits": lambda x: x.astype(np.float64).view(x.dtype),
     "bitcast": np.ndarray.view,

@@ -28,6 +28,7 @@ from ._interop import exporting, importing, objects
 from ._interop.gpudata import GPUData
 from ._protocols.dlpack import import_if_on_cuda
 from ._tuning.stored import find_tuning
+from ._ufuncs.comparisons import compare_by_integers
 from ._wrapping import as_of_call, with_shortcut
 
 
@@ -237,6 +238,7 @@ def install() -> None:
         read_indexed=_indexing.read_indexed,
         write_indexed=_indexing.write_indexed,
         item_at=as_of_call(_item_at),
+        compare_by_integers=as_of_call(compare_by_integers),
         import_gpu_data=importing.to_tensor,
         import_foreign=import_if_on_cuda,
         find_tuning=find_tuning,

@@ -20,18 +20,26 @@ const TpReductionInfo tp_reductions[TP_REDUCE_COUNT] = {
     [TP_REDUCE_ARGMAX] = {"argmax", TP_OP_greater, .needs_value = true, .gives_index = true},
 };
 
-int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, TpSignature *signature) {
+TpKinds tp_op_kinds(TpOp op, bool numpy_rules) {
+  bool compares = tp_ops[op].rule == TP_RULE_PREDICATE && tp_ops[op].arity == 2;
+  bool orders = compares || op == TP_OP_maximum || op == TP_OP_minimum;
+  return numpy_rules && orders ? TP_KINDS_ANY : tp_ops[op].kinds;
+}
+
+int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, bool numpy_rules,
+                    TpSignature *signature) {
   const TpOpInfo *info = &tp_ops[op];
-  if (!tp_dtype_is(promoted, info->kinds))
+  if (!tp_dtype_is(promoted, tp_op_kinds(op, numpy_rules)))
     return tp_fail(TP_ERROR_TYPE, "%s: not defined for %s", info->name, tp_dtype_name(promoted));
   TpDType operands = promoted;
-  if (info->rule == TP_RULE_NUMERIC && promoted == TP_BOOL) operands = TP_INT8;
-  if (info->rule == TP_RULE_FLOAT && tp_dtype_is(promoted, TP_KINDS_INTEGRAL))
-    operands = default_float;
-  if (info->rule == TP_RULE_LOGICAL) operands = TP_BOOL;
+  /* NumPy takes the reciprocal of an integer as an integer. */
+  TpRule rule = numpy_rules && op == TP_OP_reciprocal ? TP_RULE_NUMERIC : info->rule;
+  if (rule == TP_RULE_NUMERIC && promoted == TP_BOOL) operands = TP_INT8;
+  if (rule == TP_RULE_FLOAT && tp_dtype_is(promoted, TP_KINDS_INTEGRAL)) operands = default_float;
+  if (rule == TP_RULE_LOGICAL) operands = TP_BOOL;
   *signature = (TpSignature){operands, operands};
-  if (info->rule == TP_RULE_PREDICATE) signature->result = TP_BOOL;
-  if (info->rule == TP_RULE_COMPONENT) signature->result = tp_dtype_real(operands);
+  if (rule == TP_RULE_PREDICATE) signature->result = TP_BOOL;
+  if (rule == TP_RULE_COMPONENT) signature->result = tp_dtype_real(operands);
   return 0;
 }
 
@@ -57,11 +65,15 @@ int tp_op_cost(TpOp op, TpDType dtype) {
   int cost = 4;
   switch (op) {
   case TP_OP_copysign: return 1;
+  case TP_OP_binary_exponent:
   case TP_OP_nextafter: return 2;
+  case TP_OP_double_bits:
+  case TP_OP_times_power_of_two:
   case TP_OP_divide:
   case TP_OP_reciprocal:
   case TP_OP_floor_divide:
   case TP_OP_remainder: return 4;
+  case TP_OP_gcd:
   case TP_OP_threefry: return 16;
   case TP_OP_pow:
   case TP_OP_logaddexp:
@@ -77,6 +89,7 @@ int tp_op_cost(TpOp op, TpDType dtype) {
 }
 
 bool tp_op_loops(TpOp op, TpDType dtype) {
+  if (op == TP_OP_gcd) return true;
   if (op == TP_OP_pow) return tp_dtype_is(dtype, TP_KINDS_INTEGER | TP_KIND_COMPLEX);
   bool divides = op == TP_OP_floor_divide || op == TP_OP_remainder;
   return divides && (tp_dtype_is(dtype, TP_KIND_FLOAT) || tp_dtype_size(dtype) == 8);

@@ -67,6 +67,9 @@ typedef enum {
   X(nextafter,           "nextafter",     2, FLOAT,     ORDERED,    "The float next to x1 in the direction of x2.") \
   X(signbit,             "signbit",       1, PREDICATE, ORDERED,    "Whether the sign bit of x is set.") \
   X(threefry,            "threefry",      2, SAME,      INTEGER,    "The random bits of counter x1 under key x2. Private.") \
+  X(gcd,                 "gcd",           2, SAME,      INTEGER,    "The greatest common divisor of x1 and x2.") \
+  X(times_power_of_two,  "scale",         2, FLOAT,     ORDERED,    "x1 * 2 ** x2, for a whole x2 within 2 ** 20 of zero. Private.") \
+  X(binary_exponent,     "exponent",      1, FLOAT,     ORDERED,    "The exponent that frexp gives, as a float. Private.") \
   X(double_bits,         "double_bits",   1, SAME,      INTEGER,    "The bits of the float64 nearest to x, which has 64 bits. Private.") \
   X(floor,               "floor",         1, ROUND,     ORDERED,    "Round x down.") \
   X(ceil,                "ceil",          1, ROUND,     ORDERED,    "Round x up.") \
@@ -124,8 +127,11 @@ typedef struct {
   TpDType result;
 } TpSignature;
 
+/* The kinds that the op takes. NumPy orders complex numbers, by their real parts first. */
+TpKinds tp_op_kinds(TpOp op, bool numpy_rules);
 /* Applies the op's rule to its promoted operand dtype. Fails if the op refuses that kind. */
-int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, TpSignature *signature);
+int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, bool numpy_rules,
+                    TpSignature *signature);
 
 /* Whether the op leaves every value of this dtype as it is. */
 bool tp_op_is_identity(TpOp op, TpDType dtype);

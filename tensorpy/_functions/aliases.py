@@ -1,6 +1,7 @@
 """NumPy's names for functions of the standard."""
 
 from .. import _core
+from .._ufuncs import op_table
 from . import arithmetic, manipulation, reductions
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "arctan2",
     "arctanh",
     "around",
+    "bitwise_not",
     "bool_",
     "concatenate",
     "conjugate",
@@ -28,25 +30,26 @@ __all__ = [
     "true_divide",
 ]
 
-absolute = _core.abs
+absolute = op_table.abs
 amax = reductions.max
 amin = reductions.min
-arccos = _core.acos
-arccosh = _core.acosh
-arcsin = _core.asin
-arcsinh = _core.asinh
-arctan = _core.atan
-arctan2 = _core.atan2
-arctanh = _core.atanh
+arccos = op_table.acos
+arccosh = op_table.acosh
+arcsin = op_table.asin
+arcsinh = op_table.asinh
+arctan = op_table.atan
+arctan2 = op_table.atan2
+arctanh = op_table.atanh
 around = arithmetic.round
+bitwise_not = op_table.bitwise_invert
 bool_ = _core.bool
 concatenate = manipulation.concat
-conjugate = _core.conj
-degrees = arithmetic.rad2deg
-invert = _core.bitwise_invert
-left_shift = _core.bitwise_left_shift
-mod = _core.remainder
-power = _core.pow
-radians = arithmetic.deg2rad
-right_shift = _core.bitwise_right_shift
-true_divide = _core.divide
+conjugate = op_table.conj
+degrees = op_table.rad2deg
+invert = op_table.bitwise_invert
+left_shift = op_table.bitwise_left_shift
+mod = op_table.remainder
+power = op_table.pow
+radians = op_table.deg2rad
+right_shift = op_table.bitwise_right_shift
+true_divide = op_table.divide

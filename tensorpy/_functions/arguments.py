@@ -20,7 +20,6 @@ from .._core import (
     is_on_host,
     result_type,
     shape_of,
-    store_result,
     uint64,
 )
 from .._flags import flags
@@ -149,11 +148,6 @@ def check_size(op: str, count: int) -> None:
         raise ValueError(
             f"{op}: a result of {count} elements is over the limit of {MAX_ELEMENTS} elements"
         )
-
-
-def stored_in(op: str, result: Tensor, out: Tensor | None) -> Tensor:
-    """The result of an elementwise function, written to `out` if there is one."""
-    return result if out is None else store_result(op, result, out)
 
 
 def integer_of(op: str, name: str, value: Any) -> int:

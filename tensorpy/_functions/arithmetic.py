@@ -5,24 +5,33 @@ import numbers
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
-from .arguments import device_of, integer_of, operands_of, stored_in, tensors_of, tensors_or_scalars
+from .._flags import flags
+from .arguments import (
+    device_of,
+    integer_of,
+    operands_of,
+    tensors_of,
+    tensors_or_scalars,
+    with_unsigned_lists,
+)
+from .doubles import KEY_OF_INFINITY, as_doubles, ordered_keys
 from .dtypes import astype, finfo, iinfo
+from .hosting import read
 from .results import ABSENT, check_cast, store
 
 __all__ = [
     "allclose",
     "angle",
     "array_equal",
+    "array_equiv",
     "clip",
-    "deg2rad",
     "isclose",
     "nan_to_num",
-    "rad2deg",
-    "rint",
     "round",
 ]
 
@@ -133,62 +142,81 @@ def round(a: ArrayLike, decimals: SupportsIndex = 0, out: Any = None) -> Tensor:
     return store("round", result, out, broadcasts=True)  # type: ignore[no-any-return]
 
 
-def rint(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+def floats_of(op: str, *values: ArrayLike, kinds: str = "f") -> list[Tensor]:
+    """The values in the one dtype in which an op such as `hypot` would take them."""
+    operands = tensors_or_scalars(*values)
+    dtype = result_type(*operands)
+    if dtype.kind in "biu" and _core.follows_numpy():
+        # NumPy takes the narrowest float that holds the integers.
+        dtype = result_type(_core.float16, *(getattr(x, "dtype", dtype) for x in operands))
+    elif dtype.kind in "biu":
+        dtype = result_type(1.0)
+    if dtype.kind not in kinds:
+        raise TypeError(f"{op}: not defined for {dtype}")
+    return [asarray(x, dtype, device=device_of(*operands)) for x in operands]
+
+
+def rint(x: ArrayLike, /) -> Tensor:
     """Round to whole numbers, halves to even. Unlike `round`, this gives floats for integers."""
-    x = asarray(x)
-    return stored_in("rint", _core.round(astype(x, result_type(x, 1.0), copy=False)), out)
+    return _core.round(*floats_of("rint", x, kinds="fc"))
 
 
 def nan_to_num(
     x: ArrayLike,
-    /,
-    copy: bool = True,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
+    copy: bool | None = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
 ) -> Tensor:
     """Replace NaN and the infinities, by default with zero and the dtype's extremes."""
+    if isinstance(x, np.ndarray) and not copy and _core.follows_numpy():
+        return read(np.nan_to_num, (x, copy, nan, posinf, neginf), {})  # type: ignore[no-any-return]
     x = asarray(x)
     if x.dtype.kind not in "fc":
         return _core.tensor(x) if copy else x
     limits = finfo(x)
 
     def replace(part: Tensor) -> Tensor:
-        result = where(part == math.inf, limits.max if posinf is None else posinf, part)
-        result = where(part == -math.inf, limits.min if neginf is None else neginf, result)
-        return where(_core.isnan(part), nan, result)
+        result = part
+        for mask, value in [
+            (part == math.inf, limits.max if posinf is None else posinf),
+            (part == -math.inf, limits.min if neginf is None else neginf),
+            (_core.isnan(part), nan),
+        ]:
+            if np.iscomplexobj(value):
+                raise TypeError("nan_to_num: a real number must replace each part")
+            given = asarray(value, part.dtype, device=part.device)
+            result = where(mask, _core.broadcast_to(given, part.shape), result)
+        return result
 
     result = _by_parts(replace, x)
     if copy:
         return result
     # Only what is replaced is stored, since another thread may have written elsewhere.
-    _core.write_where(x, ~_core.isfinite(x), stored_in("nan_to_num", result, _core.tensor(x)))
+    _core.write_where(x, ~_core.isfinite(x), result)
     return x
 
 
-def _scaled(op: str, x: Tensor, factor: float, out: Tensor | None) -> Tensor:
-    if x.dtype.kind == "c":
-        raise TypeError(f"{op}: not defined for {x.dtype}")
-    result = result_type(x, 1.0)
+def _scaled(op: str, given: ArrayLike, factor: float) -> Tensor:
+    (x,) = floats_of(op, given)
     # In float16 the factor itself would be too coarse.
-    product = astype(x, result_type(result, _core.float32)) * factor
-    return stored_in(op, astype(product, result, copy=False), out)
+    return astype(astype(x, result_type(x, _core.float32)) * factor, x.dtype, copy=False)
 
 
-def deg2rad(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+def deg2rad(x: ArrayLike, /) -> Tensor:
     """Convert degrees to radians."""
-    return _scaled("deg2rad", asarray(x), math.pi / 180, out)
+    return _scaled("deg2rad", x, math.pi / 180)
 
 
-def rad2deg(x: ArrayLike, /, out: Tensor | None = None) -> Tensor:
+def rad2deg(x: ArrayLike, /) -> Tensor:
     """Convert radians to degrees."""
-    return _scaled("rad2deg", asarray(x), 180 / math.pi, out)
+    return _scaled("rad2deg", x, 180 / math.pi)
 
 
-def angle(x: ArrayLike, /, deg: bool = False) -> Tensor:
+def angle(z: ArrayLike, deg: bool = False) -> Tensor:
     """The argument of each complex number, in radians or in degrees."""
-    x = asarray(x)
-    radians = _core.atan2(_core.imag(x), _core.real(x))
+    x = asarray(z)
+    radians = _core.atan2(_core.imag(x) if x.dtype.kind == "c" else 0, _core.real(x))
     return rad2deg(radians) if deg else radians
 
 
@@ -202,6 +230,20 @@ def distance(x: Tensor, y: Tensor) -> Tensor:
     return astype(_core.maximum(x, y) - _core.minimum(x, y), f"u{dtype.itemsize}")
 
 
+def _mixes_kinds(a: Tensor, b: Tensor) -> bool:
+    """Whether integers meet floats that may be too narrow for them."""
+    has_integers = any(x.dtype.kind in "iu" and x.dtype.itemsize > 2 for x in (a, b))
+    return has_integers and "f" in (a.dtype.kind, b.dtype.kind)
+
+
+def _is_close_as_doubles(*operands: Tensor) -> Tensor:
+    """For integers and floats. Without doubles, an infinity or a NaN is only a large number."""
+    a, b, rtol, atol = map(as_doubles, operands)
+    is_finite = [abs(ordered_keys(x)) < KEY_OF_INFINITY for x in operands[:2]]
+    close: Tensor = (abs(a - b) <= abs(b) * rtol + atol) & is_finite[0] & is_finite[1]
+    return close
+
+
 def isclose(
     a: ArrayLike,
     b: ArrayLike,
@@ -210,10 +252,14 @@ def isclose(
     equal_nan: bool = False,
 ) -> Tensor:
     """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
-    a, b = operands_of(a, b)
-    magnitude = abs(astype(b, result_type(a, b, 1.0)))
-    close = (distance(a, b) <= magnitude * rtol + atol) & _core.isfinite(b) | (a == b)
-    return close | (_core.isnan(a) & _core.isnan(b)) if equal_nan else close
+    x, y = operands_of(a, b)
+    if _mixes_kinds(x, y):
+        with x.device, flags(default_float="float64"):
+            return _is_close_as_doubles(*tensors_of(a, b, rtol, atol))
+    floats = astype(y, result_type(x, y, 1.0))
+    gap = abs(x - floats) if _core.follows_numpy() else distance(x, y)
+    close = (gap <= abs(floats) * rtol + atol) & _core.isfinite(y) | (x == y)
+    return close | (_core.isnan(x) & _core.isnan(y)) if equal_nan else close
 
 
 def allclose(
@@ -227,9 +273,34 @@ def allclose(
     return bool(_core.all(isclose(a, b, rtol, atol, equal_nan)))
 
 
-def array_equal(a: ArrayLike, b: ArrayLike, /, equal_nan: bool = False) -> bool:
+def _shapes_of(op: str, *values: Any) -> list[tuple[int, ...]] | None:
+    """None for ragged lists, which under NumPy's rules equal nothing."""
+    try:
+        return [x.shape if isinstance(x, Tensor) else _core.shape_of(op, x) for x in values]
+    except ValueError:
+        if _core.follows_numpy():
+            return None
+        raise
+
+
+def _are_equal(a: ArrayLike, b: ArrayLike) -> Tensor:
+    return _core.equal(*with_unsigned_lists(a, b))
+
+
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     """Whether the shapes and the elements are equal. This waits for the answer."""
-    a, b = operands_of(a, b)
-    if a.shape != b.shape:
+    shapes = _shapes_of("array_equal", a1, a2)
+    if shapes is None or shapes[0] != shapes[1]:
         return False
-    return bool(_core.all((a == b) | (_core.isnan(a) & _core.isnan(b)) if equal_nan else a == b))
+    equal = _are_equal(a1, a2)
+    with equal.device:
+        return bool(_core.all(equal | (_core.isnan(a1) & _core.isnan(a2)) if equal_nan else equal))
+
+
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether the shapes broadcast and the elements are then equal. This waits for the answer."""
+    shapes = _shapes_of("array_equiv", a1, a2)
+    if shapes is None:
+        return False
+    pairs = zip(*map(reversed, shapes), strict=False)
+    return all(m == n or 1 in (m, n) for m, n in pairs) and bool(_core.all(_are_equal(a1, a2)))

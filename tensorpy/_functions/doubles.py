@@ -14,7 +14,7 @@ from .._core import Tensor, asarray, int32, int64, maximum, minimum, uint64, whe
 from .._flags import flags
 
 KEY_OF_NAN = 2**63 - 1
-_BITS_OF_INFINITY = 2047 << 52
+KEY_OF_INFINITY = 2047 << 52
 _PRECISION = 53
 # Below that of any other number, so that a sum never shifts the other term to meet a zero.
 _EXPONENT_OF_ZERO = -(2**20)
@@ -41,14 +41,14 @@ def ordered_keys(values: ArrayLike) -> Tensor:
     if x.dtype == _core.float64:
         bits = _core.bitcast(x, int64)
         magnitude = bits & KEY_OF_NAN
-        is_nan = magnitude > _BITS_OF_INFINITY
+        is_nan = magnitude > KEY_OF_INFINITY
     else:
         bits = _core.bitcast(asarray(x, _core.float32), int32)
         narrow = bits & (2**31 - 1)
         is_nan, wide = narrow > 255 << 23, narrow.astype(int64)
         subnormal = maximum(_core.double_bits(wide) - (149 << 52), 0)
         magnitude = where(narrow < 1 << 23, subnormal, (wide << 29) + ((1023 - 127) << 52))
-        magnitude = where(narrow == 255 << 23, _BITS_OF_INFINITY, magnitude)
+        magnitude = where(narrow == 255 << 23, KEY_OF_INFINITY, magnitude)
     return where(is_nan, KEY_OF_NAN, where(bits < 0, -magnitude, magnitude))
 
 

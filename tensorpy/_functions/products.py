@@ -28,7 +28,6 @@ __all__ = [
     "tensordot",
     "trace",
     "vdot",
-    "vecdot",
 ]
 
 

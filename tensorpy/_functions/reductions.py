@@ -61,7 +61,7 @@ def reduce_with(
     op, (combine, identity) = builtin.__name__, _STEPS[builtin]
     x = asarray(a, device=device_of(a, where, out))
     axes = reduced_axes(op, axis, x.ndim)
-    options = {"keepdims": keepdims is not ABSENT and bool(keepdims)}
+    options: dict[str, Any] = {"keepdims": keepdims is not ABSENT and bool(keepdims)}
     if builtin in (_core.sum, _core.prod):
         options["dtype"] = dtype_beside(x, out) if dtype is None else dtype
     elif dtype is not None:

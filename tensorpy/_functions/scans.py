@@ -1,4 +1,4 @@
-"""Running sums and products."""
+"""Running sums, products and extremes."""
 
 import math
 from typing import Any, SupportsIndex
@@ -25,14 +25,22 @@ def _keep_zeros(op: str, products: Tensor, factors: Tensor, axis: int) -> Tensor
     return _core.where(has_settled & _core.isnan(products), 0, products)
 
 
+def _widened(x: Tensor) -> Tensor:
+    """Float16 would run out of digits, and a narrow integer wraps to the same value afterwards."""
+    if x.dtype.itemsize >= 4:
+        return x
+    return astype(x, _core.float32 if x.dtype.kind == "f" else _core.int32)
+
+
+def running_extremes(op: str, x: Tensor, axis: int, largest: bool) -> Tensor:
+    """NaN wins, from where it is onward."""
+    return astype(_core.scan_extremes(op, _widened(x), axis, largest), x.dtype, copy=False)
+
+
 def scan_along(op: str, x: Tensor, axis: int, multiplies: bool) -> Tensor:
     """Running sums or products in the dtype of x."""
-    # Float16 would run out of digits, and a narrow integer wraps to the same value afterwards.
-    wide = (
-        x.dtype if x.dtype.itemsize >= 4 else _core.float32 if x.dtype.kind == "f" else _core.int32
-    )
-    running = _core.scan(op, astype(x, wide, copy=False), axis, multiplies)
-    if multiplies and wide.kind in "fc":
+    running = _core.scan(op, _widened(x), axis, multiplies)
+    if multiplies and x.dtype.kind in "fc":
         running = _keep_zeros(op, running, x, axis)
     return astype(running, x.dtype, copy=False)
 

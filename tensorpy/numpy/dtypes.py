@@ -1,6 +1,7 @@
 """NumPy's own module, under a name that can be imported."""
 
 import sys
+
 from numpy.dtypes import *
 
 sys.modules[__name__] = sys.modules["numpy.dtypes"]

@@ -60,6 +60,7 @@ np.unique(v, True, True, True); np.unique(bad); np.unique(x > 0, axis=1); np.uni
 np.sort(np.unique_values(i)); np.unique_inverse(x); np.searchsorted(np.sort(v), x, side='right')
 np.digitize(v, [0, 3]); np.isin(x, [3, 4], invert=True); np.clip(x, min=0); np.clip(x, 0, x[0])
 np.round(v); np.around(v / 7, 2); np.real(z); np.imag(z); np.angle(z, deg=True); np.nan_to_num(bad)
+np.array_equiv(x, x[0]); np.array_equiv(x[:1], x[0])
 np.isclose(v, 2.5); np.allclose(x, x + 1e-7); np.array_equal(x, x); np.array_equal(bad, bad)
 np.dot(c, s); np.dot(v, 2); np.inner(x, x); np.outer(x, v); np.vdot(z, z); np.kron(s, x)
 np.tensordot(c, s); np.tensordot(c, s, 1); np.cross(s, s.T); np.trace(c); np.diagonal(c, 1)

@@ -38,11 +38,15 @@ def test_each_ufunc_reaches_the_function_that_means_the_same(name):
     ufunc = getattr(np, name)
     takes_floats = any(loop.startswith("f") for loop in ufunc.types)
     values = (numbered(3, 3) + 1) / 8 if takes_floats else numbered(3, 3, dtype="int32")
-    arrays = [values, values.T][: ufunc.nin]
+    arrays = [values, values.T.astype("int32") if name == "ldexp" else values.T][: ufunc.nin]
+
+    def last_of(*operands):
+        return ufunc(*operands)[-1] if ufunc.nout > 1 else ufunc(*operands)
+
     # Lazy results cost no shader, so the GPU shows the route, and NumPy's backend the meaning.
-    on_device(lambda: ufunc(*map(tp.tensor, arrays)))
-    with np.errstate(all="ignore"), tp.Device(backend="cpu"):
-        result, expected = ufunc(*map(tp.tensor, arrays)), ufunc(*arrays)
+    on_device(lambda: last_of(*map(tp.tensor, arrays)))
+    with np.errstate(all="ignore"), tp.Device(backend="cpu"), tp.flags(default_float="float64"):
+        result, expected = last_of(*map(tp.tensor, arrays)), last_of(*arrays)
         np.testing.assert_allclose(result.dataSync(), expected, rtol=1e-6, strict=True)
 
 
@@ -71,6 +75,9 @@ CALLS = {
     "all": lambda x: np.logical_and.reduce(x > -2, 1),
     "any": lambda x: np.logical_or.reduce(x > 7),
     "accumulate": np.add.accumulate,
+    "a scan of maxima": np.maximum.accumulate,
+    "axes": lambda x: np.matmul(x, x, axes=[(1, 0), (0, 1), (0, 1)]),
+    "the order of complex numbers": lambda x: np.maximum(x * 1j + 1, 1 + 2j),
     "accumulate products": lambda x: np.multiply.accumulate(x, axis=-1),
 }
 
@@ -182,20 +189,14 @@ def test_at_on_an_array_reads_the_tensors():
 def test_at_on_the_host_writes_back_and_leaves_earlier_reads_alone():
     x = tp.tensor(A)
     before = x.dataSync()
-    falling_back(lambda: np.maximum.at(x[1], [0, 0, 3], [1, 7, -9]))
-    assert x[1].tolist() == [7, 9, 2, -6]
+    falling_back(lambda: scipy.special.agm.at(x[1], [1, 2, 2], [9, 0, 0]))
+    assert x[1].tolist() == [-5, 9, 0, -6]
     assert_same(before, A)
 
 
 LACKING = {
-    "a ufunc": lambda x: np.heaviside(x, 0.5),
-    "two results": lambda x: np.frexp(x)[1],
-    "a reduction": np.subtract.reduce,
-    "a scan": np.maximum.accumulate,
-    "reduceat": lambda x: np.add.reduceat(x, [0, 2]),
-    "axes": lambda x: np.matmul(x, x, axes=[(1, 0), (0, 1), (0, 1)]),
-    "integer reciprocals": lambda x: np.reciprocal(x.astype("int32")),
-    "the order of complex numbers": lambda x: np.maximum(x * 1j, 1j),
+    "a long chain of steps": lambda x: np.copysign.accumulate(np.tile(x, (99, 1))),
+    "a complex error function": lambda x: scipy.special.erf(x * 0.25j),
     "SciPy's": scipy.special.i0,
 }
 
@@ -209,8 +210,9 @@ def test_what_the_device_lacks_follows_host_fallback(case):
 
 def test_a_fallback_writes_back_to_out():
     x, out = tp.tensor(A), tp.ones((3, 4))
-    assert falling_back(lambda: np.fmod(x, 4, out=out, where=x > 2)) is out
-    assert_same(out, np.where(MASK, np.fmod(A, 4), 1))
+    double = np.frompyfunc(lambda value: 2 * value, 1, 1)
+    assert falling_back(lambda: double(x, out=out, where=x > 2, casting="unsafe")) is out
+    assert_same(out, np.where(MASK, 2 * A, 1))
 
 
 @pytest.mark.parametrize("name", ["erf", "erfc"])

@@ -32,6 +32,16 @@ equal greater greater_equal less less_equal not_equal: x, y, out=mask
 logical_and logical_or logical_xor: mask, mask, out=mask
 bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift: i, i, out=i
 round: x, 2, y
+fabs spacing: x, out=y
+frexp modf: x, out=(y, None)
+bitwise_count: i, out=i
+float_power fmax fmin fmod heaviside logaddexp2: x, y, out=y
+divmod: x, y, out=(y, None)
+gcd lcm: i, i, out=i
+ldexp: x, i, out=y
+matmul: x, y, out=y
+matvec vecmat: x, y, out=y
+vecdot: x, y, out=v
 clip: x, y, y, y | x, a_min=y, a_max=y
 isclose: x, y, y, y
 nan_to_num: x, True, y, y, y
@@ -180,6 +190,7 @@ MOST_BYTES = 16
 WAITING = """
 allclose: x, y, y, y
 array_equal Tensor.__contains__: x, y
+array_equiv: x, y
 argwhere flatnonzero nonzero where: mask
 unique unique_all unique_counts unique_inverse unique_values: i
 bincount: i, v
@@ -330,6 +341,7 @@ bitorder dims func func1d function increasing mask_func max_work ndmax requireme
 trim wrap writeable rollaxis.start
 edge_order einsum_call polyfit.full polyfit.cov linalg.cond.p linalg.tensorinv.ind
 """
+UFUNC_OPTIONS = {"where", "subok", "signature"}
 
 ARRAYS = {
     "x": np.linspace(0.1, 0.9, 1024, dtype="float32").reshape(32, 32),
@@ -448,6 +460,8 @@ def test_every_parameter_of_every_public_function_has_been_given_a_tensor():
 
     def takes_array_data(name, parameter):
         is_setting = parameter.name in settings or f"{name}.{parameter.name}" in settings
+        # All ufuncs share the code of these, and the case of `__array_ufunc__` has a mask.
+        is_setting |= isinstance(public[name], tp.ufunc) and parameter.name in UFUNC_OPTIONS
         # An annotation overrules the list, where another function's parameter may have the name.
         return "ArrayLike" in str(parameter) or not is_setting
 

@@ -49,7 +49,7 @@ def test_everything_public_has_a_docstring():
 def test_every_public_function_has_a_signature():
     functions = {name: f for name, f in MEMBERS.items() if inspect.isroutine(f) or f is tp.Device}
     assert [name for name, function in functions.items() if not has_signature(function)] == []
-    assert str(inspect.signature(tp.add)) == "(x1, x2, /, *, out=None)"
+    assert str(inspect.signature(tp.add)).startswith("(x1, x2, /, out=None, *, where=True, ")
 
 
 @pytest.mark.gpu

@@ -158,7 +158,7 @@ WRITES = {
     "fill_diagonal": lambda x: np.fill_diagonal(x[:, None], 9),
     "put_along_axis": lambda x: np.put_along_axis(x, np.array([0]), 9, 0),
     "where=": lambda x: np.add(4, 5, out=x, where=FIRST),
-    "where= on the host": lambda x: np.fmax(4, 9, out=x, where=FIRST),
+    "where= on the host": lambda x: np.frompyfunc(abs, 1, 1)(9, x, where=FIRST, casting="unsafe"),
     "clip with where=": lambda x: np.clip(tp.ones(4), 9, 9, out=x, where=FIRST),
     "assignment": lambda x: x.__setitem__([0], 9),
 }

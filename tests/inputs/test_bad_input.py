@@ -53,7 +53,7 @@ CASES = {
     "zero arange step": (lambda: tp.arange(0, 5, 0), ValueError, "step must not be zero"),
     "endless arange": (lambda: tp.arange(np.inf), ValueError, "not finite"),
     "complex arange": (lambda: tp.arange(1j), TypeError, "real numbers"),
-    "too few operands": (lambda: tp.add(tp.ones(2)), TypeError, "add.* 2 positional"),
+    "too few operands": (lambda: tp.add(tp.ones(2)), TypeError, "add.* 2 to 3 positional"),
     "a string operand": (lambda: tp.add(tp.ones(2), "1"), TypeError, "add: str"),
     "direct construction": (lambda: tp.Tensor(), TypeError, "cannot create"),
 }

@@ -31,7 +31,7 @@ def test_out_is_returned_and_written_through():
         ),
         (lambda: tp.zeros(6, tp.int32), TypeError, "float32 cannot be stored in place in int32"),
         (lambda: tp.broadcast_to(tp.zeros(1), 6), ValueError, "read-only"),
-        (lambda: np.zeros(6), TypeError, "out must be a tensor, not numpy.ndarray"),
+        (lambda: [0] * 6, TypeError, "out= takes a tensor or an array, not list"),
     ],
 )
 def test_an_unfit_out_is_refused(make_out, error, message):
@@ -40,5 +40,5 @@ def test_an_unfit_out_is_refused(make_out, error, message):
 
 
 def test_other_keywords_are_refused():
-    with pytest.raises(TypeError, match="unexpected keyword argument 'where'"):
-        tp.sqrt(tp.ones(6), where=True)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'axis'"):
+        tp.sqrt(tp.ones(6), axis=0)

@@ -46,15 +46,16 @@ static TpDType float_for(const Call *call, TpOp op, TpDType promoted, const TpVa
                          tp_dtype_inexact(tp_value_dtype(&values[1]), usual));
 }
 
-static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpValue *values,
-                           TpView *shape) {
-  TpDType promoted = TP_BOOL;
+static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpDType dtype,
+                           TpValue *values, TpView *shape) {
+  TpDType promoted = dtype == TP_NO_DTYPE ? TP_BOOL : dtype;
   TpSignature signature;
-  bool logical = tp_ops[op].rule == TP_RULE_LOGICAL;
-  if (tp_operands_load(call, objects, tp_ops[op].arity, values, logical ? NULL : &promoted) < 0 ||
+  bool promotes = dtype == TP_NO_DTYPE && tp_ops[op].rule != TP_RULE_LOGICAL;
+  if (tp_operands_load(call, objects, tp_ops[op].arity, values, promotes ? &promoted : NULL) < 0 ||
       tp_operands_shape(call->op, values, tp_ops[op].arity, shape) < 0)
     return NULL;
-  if (tp_op_signature(op, promoted, float_for(call, op, promoted, values), &signature) < 0)
+  if (tp_op_signature(op, promoted, float_for(call, op, promoted, values), call->flags.numpy_rules,
+                      &signature) < 0)
     return tp_checked(NULL);
   if (op == TP_OP_pow && simplify_power(&op, objects[1], signature.operands) < 0) return NULL;
   int arity = tp_ops[op].arity;
@@ -73,16 +74,20 @@ static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpValu
                                        .variant = tp_ops[op].numpy_name});
 }
 
-PyObject *tp_elementwise(TpOp op, PyObject *const *objects) {
+PyObject *tp_map(TpOp op, PyObject *const *objects, TpDType dtype) {
   Call call;
   TpValue values[2];
   TpView shape;
   PyObject *result = NULL;
   values[0].node = values[1].node = NULL;
   if (tp_call_begin(&call, tp_ops[op].name, objects, tp_ops[op].arity) == 0)
-    result = tp_call_result(&call, map_objects(&call, op, objects, values, &shape), &shape);
+    result = tp_call_result(&call, map_objects(&call, op, objects, dtype, values, &shape), &shape);
   tp_operands_clear(values, 2);
   return tp_call_end(&call, result);
+}
+
+PyObject *tp_elementwise(TpOp op, PyObject *const *objects) {
+  return is_comparison(op) ? tp_compare(op, objects) : tp_map(op, objects, TP_NO_DTYPE);
 }
 
 static bool has_arguments(const char *op, Py_ssize_t given, int needed) {
@@ -215,20 +220,7 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-/* Maps NumPy's name for each op to its function, for the ufunc protocol. */
-static int add_numpy_names(PyObject *module) {
-  PyObject *names = PyDict_New();
-  int status = PyModule_AddObjectRef(module, "by_numpy_name", names);
-  for (TpOp op = 0; op < TP_OP_COUNT && status == 0; op++) {
-    PyObject *function = PyObject_GetAttrString(module, tp_ops[op].name);
-    status = function ? PyDict_SetItemString(names, tp_ops[op].numpy_name, function) : -1;
-    Py_XDECREF(function);
-  }
-  Py_XDECREF(names);
-  return status;
-}
-
 int tp_elementwise_setup(PyObject *module) {
-  if (PyModule_AddFunctions(module, table_functions) < 0 || add_numpy_names(module) < 0) return -1;
+  if (PyModule_AddFunctions(module, table_functions) < 0) return -1;
   return PyModule_AddFunctions(module, functions);
 }

@@ -1,8 +1,7 @@
 /* Python's operators on tensors. */
-#include "binding/base/arguments.h"
+#include "binding/dispatch/cast.h"
 #include "binding/ops/elementwise.h"
 #include "binding/ops/slots.h"
-#include "binding/types/tensor.h"
 
 /* Any other object gets the chance to handle the operator. */
 static bool is_operand(PyObject *object) {
@@ -17,8 +16,6 @@ static bool is_repetition(PyObject *sequence, PyObject *count) {
 }
 
 static PyObject *binary(TpOp op, PyObject *a, PyObject *b) {
-  if (op == TP_OP_multiply && (is_repetition(a, b) || is_repetition(b, a)))
-    Py_RETURN_NOTIMPLEMENTED;
   if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
   return tp_elementwise(op, (PyObject *[]){a, b});
 }
@@ -33,7 +30,6 @@ static PyObject *store_in_place(const char *op, PyObject *self, PyObject *result
 #define BINARY_OPERATORS(X)                                                                        \
   X(add, add)                                                                                      \
   X(subtract, subtract)                                                                            \
-  X(multiply, multiply)                                                                            \
   X(true_divide, divide)                                                                           \
   X(floor_divide, floor_divide)                                                                    \
   X(remainder, remainder)                                                                          \
@@ -59,6 +55,36 @@ static PyObject *store_in_place(const char *op, PyObject *self, PyObject *result
 
 BINARY_OPERATORS(DEFINE_BINARY)
 UNARY_OPERATORS(DEFINE_UNARY)
+
+static PyObject *multiply(PyObject *a, PyObject *b) {
+  if (is_repetition(a, b) || is_repetition(b, a)) Py_RETURN_NOTIMPLEMENTED;
+  return binary(TP_OP_multiply, a, b);
+}
+
+static int is_matrix(PyObject *object) {
+  if (tp_is_tensor(object) || !PyArray_Check(object) || PyArray_CheckExact(object)) return 0;
+  PyObject *type = PyObject_GetAttrString(tp_binding.numpy, "matrix");
+  int result = type ? PyObject_IsInstance(object, type) : -1;
+  Py_XDECREF(type);
+  return result;
+}
+
+/* Beside NumPy's matrix, `*` is the matrix product, and a vector is a row. */
+static PyObject *operator_multiply(PyObject *a, PyObject *b) {
+  bool tensor_is_first = tp_is_tensor(a);
+  PyObject *tensor = tensor_is_first ? a : b;
+  int meets_matrix = is_matrix(tensor_is_first ? b : a);
+  if (meets_matrix < 0) return NULL;
+  int rank = ((TensorObject *)tensor)->view.rank;
+  if (!meets_matrix || rank == 0) return multiply(a, b);
+  PyObject *rows = rank == 1 ? PyObject_GetItem(tensor, Py_None) : Py_NewRef(tensor);
+  if (rows) Py_SETREF(rows, tensor_is_first ? tp_matmul(rows, b) : tp_matmul(a, rows));
+  return rows;
+}
+
+static PyObject *in_place_multiply(PyObject *a, PyObject *b) {
+  return store_in_place("multiply", a, multiply(a, b));
+}
 
 static PyObject *operator_power(PyObject *a, PyObject *b, PyObject *modulus) {
   return modulus == Py_None ? binary(TP_OP_pow, a, b) : Py_NewRef(Py_NotImplemented);
@@ -90,10 +116,25 @@ static PyObject *operator_divmod(PyObject *a, PyObject *b) {
   return Py_BuildValue("NN", quotient, operator_remainder(a, b));
 }
 
+static PyObject *fill_like(const char *op, PyObject *object, bool truth) {
+  const TensorObject *tensor = (TensorObject *)object;
+  Call call;
+  PyObject *result = NULL;
+  if (tp_call_begin(&call, op, &object, 1) == 0 && tp_tensor_check(op, tensor) == 0)
+    result = tp_call_result(
+        &call, tp_fill_integer(&call, truth, TP_BOOL, tp_view_count(&tensor->view)), &tensor->view);
+  return tp_call_end(&call, result);
+}
+
+/* As in NumPy, no element of an ndarray equals None or a string. */
 static PyObject *operator_compare(PyObject *a, PyObject *b, int comparison) {
   static const TpOp ops[] = {[Py_LT] = TP_OP_less,    [Py_LE] = TP_OP_less_equal,
                              [Py_EQ] = TP_OP_equal,   [Py_NE] = TP_OP_not_equal,
                              [Py_GT] = TP_OP_greater, [Py_GE] = TP_OP_greater_equal};
+  bool is_no_number = b == Py_None || PyUnicode_Check(b) || PyBytes_Check(b);
+  if (is_no_number && tp_kind_of(a) == TP_NUMPY_ARRAY &&
+      (comparison == Py_EQ || comparison == Py_NE))
+    return fill_like(tp_ops[ops[comparison]].name, a, comparison == Py_NE);
   return binary(ops[comparison], a, b);
 }
 
@@ -105,6 +146,7 @@ static PyObject *operator_compare(PyObject *a, PyObject *b, int comparison) {
 const PyType_Slot tp_operator_slots[] = {
     BINARY_OPERATORS(BINARY_SLOTS)
     UNARY_OPERATORS(UNARY_SLOT)
+    BINARY_SLOTS(multiply, multiply)
     {Py_nb_power, operator_power},
     {Py_nb_inplace_power, in_place_power},
     {Py_nb_matrix_multiply, operator_matmul},

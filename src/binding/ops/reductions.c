@@ -20,7 +20,7 @@ static int element_dtype(Call *call, const Request *request, TpDType given, TpDT
   if (accumulates(request->reduction) && tp_dtype_is(given, TP_KINDS_INTEGRAL))
     *dtype = tp_dtype_is(given, TP_KIND_UNSIGNED) ? TP_UINT64 : TP_INT64;
   if (tp_ops[info->combine].rule == TP_RULE_LOGICAL) *dtype = TP_BOOL;
-  if (tp_dtype_is(*dtype, tp_ops[info->combine].kinds)) return 0;
+  if (tp_dtype_is(*dtype, tp_op_kinds(info->combine, call->flags.numpy_rules))) return 0;
   PyErr_Format(PyExc_TypeError, "%s: not defined for %s", call->op, tp_dtype_name(given));
   return -1;
 }

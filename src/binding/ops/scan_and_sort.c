@@ -27,6 +27,18 @@ static PyObject *scan(PyObject *module, PyObject *args) {
   return tp_call_op(op, &x, application, scan_value);
 }
 
+static PyObject *scan_extremes(PyObject *module, PyObject *args) {
+  const char *op = NULL;
+  PyObject *x = NULL;
+  int largest = 0;
+  Application application = {TP_PRIMITIVE_SCAN, .operand_count = 1};
+  if (!PyArg_ParseTuple(args, "sOip:scan_extremes", &op, &x, &application.scan.axis, &largest))
+    return NULL;
+  application.op = largest ? TP_OP_maximum : TP_OP_minimum;
+  application.variant = largest ? "running_maximum" : "running_minimum";
+  return tp_call_op(op, &x, application, scan_value);
+}
+
 static TpNode *sort_value(Call *call, Application *application, TpView *shape) {
   if (shape->rank == 0 || shape->shape[shape->rank - 1] < 2 || tp_view_count(shape) == 0)
     return refuse(call, "rows of two elements or more");
@@ -84,6 +96,8 @@ static PyMethodDef functions[] = {
     {"scan", scan, METH_VARARGS,
      "scan(op, x, axis, multiplies, /)\n--\n\nRunning sums or products in the dtype of x, which "
      "has four bytes or more."},
+    {"scan_extremes", scan_extremes, METH_VARARGS,
+     "scan_extremes(op, x, axis, largest, /)\n--\n\nAs scan, for running maxima or minima."},
     {"sort", sort, METH_VARARGS,
      "sort(op, x, descending, gives_positions, /)\n--\n\nThe last axis, stably sorted; or the "
      "int32 positions of those elements in x, counted in C order."},

@@ -49,11 +49,18 @@ static PyObject *of_numpy(TensorObject *tensor, void *context) {
   return (PyObject *)result;
 }
 
-static bool takes_shortcut(const FunctionObject *self, Py_ssize_t positional, PyObject *keywords) {
+static bool takes_shortcut(const FunctionObject *self, PyObject *const *args, Py_ssize_t positional,
+                           PyObject *keywords) {
   if (!self->shortcut || positional < self->fewest_positional || positional > self->most_positional)
     return false;
-  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++)
-    if (PySet_Contains(self->shortcut_keywords, PyTuple_GET_ITEM(keywords, i)) != 1) return false;
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
+    PyObject *name = PyTuple_GET_ITEM(keywords, i), *value = args[positional + i];
+    if (PySet_Contains(self->shortcut_keywords, name) != 1) return false;
+    /* A built-in function stores only in a tensor. */
+    if (!tp_is_tensor(value) && value != Py_None &&
+        PyUnicode_CompareWithASCIIString(name, "out") == 0)
+      return false;
+  }
   return true;
 }
 
@@ -63,7 +70,7 @@ static PyObject *wrapper_call(PyObject *object, PyObject *const *args, size_t fl
   Py_ssize_t positional = PyVectorcall_NARGS(flagged_count);
   Py_ssize_t count = positional + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
   Snapshot *snapshot = NULL;
-  if (!takes_shortcut(self, positional, keywords)) {
+  if (!takes_shortcut(self, args, positional, keywords)) {
     snapshot = tp_restore_numpy_modules() == 0 ? tp_snapshot_take(args, count) : NULL;
     if (!snapshot) return NULL;
   }
@@ -94,6 +101,8 @@ static PyObject *wrapper_new(PyTypeObject *type, PyObject *args, PyObject *keywo
           &given.gives_arrays, &given.is_method, &given.shortcut, &given.fewest_positional,
           &given.most_positional, &PyFrozenSet_Type, &given.shortcut_keywords))
     return NULL;
+  /* Before Python 3.12, a subclass does not inherit this. */
+  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
   FunctionObject *self = (FunctionObject *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   given.ob_base = self->ob_base;

@@ -15,12 +15,15 @@ static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2
   bits[1] = 0;
   if (!tp_reductions[reduction].needs_value)
     bits[0] = !tp_reductions[reduction].identity ? 0 : ones[real] ? ones[real] : 1;
-  else if (tp_dtype_is(dtype, TP_KIND_FLOAT))
-    bits[0] = infinities[dtype] | (wants_largest ? 0 : sign);
+  else if (tp_dtype_is(dtype, TP_KINDS_INEXACT))
+    bits[0] = infinities[real] | (wants_largest ? 0 : sign);
   else if (tp_dtype_is(dtype, TP_KIND_SIGNED))
     bits[0] = wants_largest ? sign - 1 : sign;
   else
     bits[0] = wants_largest ? UINT64_MAX : 0;
+  /* The extreme complex number has that infinity in both parts. */
+  if (tp_reductions[reduction].needs_value && dtype == TP_COMPLEX64) bits[0] |= bits[0] << 32;
+  if (tp_reductions[reduction].needs_value && dtype == TP_COMPLEX128) bits[1] = bits[0];
 }
 
 static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {

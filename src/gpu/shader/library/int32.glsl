@@ -22,6 +22,18 @@ uint pow_u32(uint base, uint exponent) {
   return result;
 }
 
+uint reciprocal_u32(uint x) { return uint(x == 1u); }
+
+// Euclid's, in at most 47 iterations.
+uint gcd_u32(uint a, uint b) {
+  while (b != 0u) {
+    uint rest = remainder_u32(a, b);
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
 bool equal_u32(uint a, uint b) { return a == b; }
 bool not_equal_u32(uint a, uint b) { return a != b; }
 bool less_u32(uint a, uint b) { return a < b; }
@@ -79,6 +91,9 @@ int pow_i32(int base, int exponent) {
   int power = int(pow_u32(uint(base), uint(exponent < 0 ? exponent & 1 : exponent)));
   return exponent < 0 && magnitude_i32(base) != 1u ? 0 : power;
 }
+
+int reciprocal_i32(int x) { return magnitude_i32(x) == 1u ? x : 0; }
+int gcd_i32(int a, int b) { return int(gcd_u32(magnitude_i32(a), magnitude_i32(b))); }
 
 bool signbit_i32(int x) { return x < 0; }
 bool equal_i32(int a, int b) { return a == b; }

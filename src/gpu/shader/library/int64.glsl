@@ -92,6 +92,29 @@ uvec4 divmod_u64(uvec2 a, uvec2 b) {
 uvec2 floor_divide_u64(uvec2 a, uvec2 b) { return divmod_u64(a, b).xy; }
 uvec2 remainder_u64(uvec2 a, uvec2 b) { return divmod_u64(a, b).zw; }
 
+uvec2 reciprocal_u64(uvec2 x) { return uvec2(uint(x == uvec2(1u, 0u)), 0u); }
+
+// For an x that is not zero.
+uint trailing_zeros_u64(uvec2 x) {
+  uint word = x.x != 0u ? x.x : x.y;
+  return bit_length_u32(word & (0u - word)) + (x.x != 0u ? 0u : 32u) - 1u;
+}
+
+// The binary method, which needs no division. Each iteration at least halves one of the two.
+uvec2 gcd_u64(uvec2 a, uvec2 b) {
+  if (a == uvec2(0u) || b == uvec2(0u)) {
+    return a | b;
+  }
+  uint shared_zeros = trailing_zeros_u64(a | b);
+  a = shift_right_u64(a, trailing_zeros_u64(a));
+  while (b != uvec2(0u)) {
+    uvec2 odd = shift_right_u64(b, trailing_zeros_u64(b));
+    b = subtract_u64(maximum_u64(a, odd), minimum_u64(a, odd));
+    a = minimum_u64(a, odd);
+  }
+  return shift_left_u64(a, shared_zeros);
+}
+
 bool is_negative_i64(uvec2 x) { return int(x.y) < 0; }
 uvec2 negate_if_i64(bool condition, uvec2 x) { return condition ? negative_u64(x) : x; }
 
@@ -123,6 +146,8 @@ uvec2 negative_i64(uvec2 x) { return negative_u64(x); }
 uvec2 abs_i64(uvec2 x) { return negate_if_i64(is_negative_i64(x), x); }
 uvec2 sign_i64(uvec2 x) { return is_negative_i64(x) ? uvec2(0xffffffffu) : sign_u64(x); }
 uvec2 square_i64(uvec2 x) { return square_u64(x); }
+uvec2 reciprocal_i64(uvec2 x) { return abs_i64(x) == uvec2(1u, 0u) ? x : uvec2(0u); }
+uvec2 gcd_i64(uvec2 a, uvec2 b) { return gcd_u64(abs_i64(a), abs_i64(b)); }
 
 uvec2 floor_divide_i64(uvec2 a, uvec2 b) {
   uvec4 division = divmod_u64(abs_i64(a), abs_i64(b));

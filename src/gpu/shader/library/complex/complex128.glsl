@@ -12,6 +12,18 @@ bool isnan_c128(dvec2 z) { return isnan_f64(z.x) || isnan_f64(z.y); }
 bool isinf_c128(dvec2 z) { return isinf_f64(z.x) || isinf_f64(z.y); }
 bool isfinite_c128(dvec2 z) { return isfinite_f64(z.x) && isfinite_f64(z.y); }
 
+// NumPy's order: by the real parts first. A NaN in any part makes the numbers unordered.
+bool less_c128(dvec2 a, dvec2 b) {
+  return are_ordered_f64(a.y, b.y) &&
+         (less_f64(a.x, b.x) || (equal_f64(a.x, b.x) && less_f64(a.y, b.y)));
+}
+
+bool less_equal_c128(dvec2 a, dvec2 b) { return less_c128(a, b) || equal_c128(a, b); }
+bool greater_c128(dvec2 a, dvec2 b) { return less_c128(b, a); }
+bool greater_equal_c128(dvec2 a, dvec2 b) { return less_equal_c128(b, a); }
+dvec2 maximum_c128(dvec2 a, dvec2 b) { return isnan_c128(a) || less_equal_c128(b, a) ? a : b; }
+dvec2 minimum_c128(dvec2 a, dvec2 b) { return isnan_c128(a) || less_equal_c128(a, b) ? a : b; }
+
 dvec2 add_c128(dvec2 a, dvec2 b) { return dvec2(add_f64(a.x, b.x), add_f64(a.y, b.y)); }
 
 dvec2 subtract_c128(dvec2 a, dvec2 b) {

@@ -12,6 +12,18 @@ bool isnan_c64(vec2 z) { return isnan_f32(z.x) || isnan_f32(z.y); }
 bool isinf_c64(vec2 z) { return isinf_f32(z.x) || isinf_f32(z.y); }
 bool isfinite_c64(vec2 z) { return isfinite_f32(z.x) && isfinite_f32(z.y); }
 
+// NumPy's order: by the real parts first. A NaN in any part makes the numbers unordered.
+bool less_c64(vec2 a, vec2 b) {
+  return are_ordered_f32(a.y, b.y) &&
+         (less_f32(a.x, b.x) || (equal_f32(a.x, b.x) && less_f32(a.y, b.y)));
+}
+
+bool less_equal_c64(vec2 a, vec2 b) { return less_c64(a, b) || equal_c64(a, b); }
+bool greater_c64(vec2 a, vec2 b) { return less_c64(b, a); }
+bool greater_equal_c64(vec2 a, vec2 b) { return less_equal_c64(b, a); }
+vec2 maximum_c64(vec2 a, vec2 b) { return isnan_c64(a) || less_equal_c64(b, a) ? a : b; }
+vec2 minimum_c64(vec2 a, vec2 b) { return isnan_c64(a) || less_equal_c64(a, b) ? a : b; }
+
 vec2 add_c64(vec2 a, vec2 b) { return vec2(add_f32(a.x, b.x), add_f32(a.y, b.y)); }
 
 vec2 subtract_c64(vec2 a, vec2 b) {

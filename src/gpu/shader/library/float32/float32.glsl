@@ -140,6 +140,20 @@ Float32Parts split_f32(float x) {
 // The significand as a float in [1, 2).
 float significand_f32(Float32Parts parts) { return uintBitsToFloat(parts.significand | F32_ONE); }
 
+float binary_exponent_f32(float x) {
+  return float(is_regular_f32(x) ? split_f32(x).exponent + 1 : 0);
+}
+
+// It rounds a subnormal result by hand, and so never flushes one.
+float times_power_of_two_f32(float x, float n) {
+  Float32Parts parts = split_f32(x);
+  int biased = min(parts.exponent + cast_f32_i32(n) + 127, 255);
+  uint normal = min((uint(biased - 1) << 23) + parts.significand, F32_INFINITY);
+  uint subnormal = shift_right_to_nearest(parts.significand, uint(clamp(1 - biased, 1, 25)));
+  uint bits = (biased > 0 ? normal : subnormal) | sign_bit_f32(x);
+  return opaque_bits_f32(is_regular_f32(x) ? bits : floatBitsToUint(x));
+}
+
 // |x| truncated to a 64-bit integer, for |x| below 2^64.
 uvec2 integer_part_f32(float x) {
   uint magnitude = magnitude_bits_f32(x);

@@ -144,6 +144,24 @@ double significand_f64(Float64Parts parts) {
   return packDouble2x32(parts.significand | uvec2(0u, F64_ONE));
 }
 
+double binary_exponent_f64(double x) {
+  return cast_i32_f64(is_regular_f64(x) ? split_f64(x).exponent + 1 : 0);
+}
+
+// It rounds a subnormal result by hand, and so never flushes one.
+double times_power_of_two_f64(double x, double n) {
+  Float64Parts parts = split_f64(x);
+  int biased = min(parts.exponent + cast_f64_i32(n) + 1023, 2047);
+  uvec2 normal = parts.significand + uvec2(0u, uint(biased - 1) << 20);
+  normal = minimum_u64(normal, uvec2(0u, F64_INFINITY));
+  uint count = uint(clamp(1 - biased, 1, 54));
+  uvec2 is_even = ~shift_right_u64(parts.significand, count) & uvec2(1u, 0u);
+  uvec2 rounding = subtract_u64(shift_left_u64(uvec2(1u, 0u), count - 1u), is_even);
+  uvec2 subnormal = shift_right_u64(add_u64(parts.significand, rounding), count);
+  uvec2 bits = (biased > 0 ? normal : subnormal) | uvec2(0u, sign_bit_f64(x));
+  return opaque_bits_f64(is_regular_f64(x) ? bits : unpackDouble2x32(x));
+}
+
 // |x| truncated to a 64-bit integer, for |x| below 2^64.
 uvec2 integer_part_f64(double x) {
   uvec2 aligned = shift_left_u64(unpackDouble2x32(x), 11u) | uvec2(0u, F64_SIGN);
