@@ -109,7 +109,9 @@ class Swapped(ModuleType):
         ):
             if name not in REFUSED and find(numpy, place + name) is member and name[0] != "_":
                 own = find(ours, place + name, Missing(name))
-                return tolerant(own, member) if is_collecting and name in TOLERANT else own
+                is_tolerant = is_collecting and name in TOLERANT
+                # As NumPy's does, it stays a function when a test's class holds it.
+                return staticmethod(tolerant(own, member)) if is_tolerant else own
         is_public = "._" not in f"{self._real.__name__}.{name}" and name not in REFUSED
         if not is_public:
             private_names[self._user].add(name)

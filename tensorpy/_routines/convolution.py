@@ -102,5 +102,5 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: _Mode = "valid") -> Tensor:
     """The sums of `a[j + i] * conj(v[j])`. The modes are those of `convolve`."""
     a, v = _vectors_of("correlate", a, v)
     mirrored = (_core.conj(v) if v.dtype.kind == "c" else v)[::-1]
-    mode = _mode_of("correlate", mode)
-    return _convolved("correlate", a, mirrored, mode, leans_right=a.size < v.size)
+    name = _mode_of("correlate", mode)
+    return _convolved("correlate", a, mirrored, name, leans_right=a.size < v.size)

@@ -26,14 +26,14 @@ __all__ = [
 
 def fix(x: ArrayLike, out: Tensor | None = None) -> Tensor:
     """Round towards zero."""
-    return store("fix", _core.trunc(x), out, broadcasts=True)
+    return store("fix", _core.trunc(x), out, broadcasts=True)  # type: ignore[no-any-return]
 
 
 def _is_infinity(op: str, x: Tensor, infinity: float, out: Tensor | None) -> Tensor:
     if x.dtype.kind == "c":
         raise TypeError(f"{op}: not defined for {x.dtype}, whose infinities have no one sign")
     found = x == infinity if x.dtype.kind == "f" else _core.isinf(x)
-    return store(op, found, out, broadcasts=True)
+    return store(op, found, out, broadcasts=True)  # type: ignore[no-any-return]
 
 
 def isposinf(x: ArrayLike, out: Tensor | None = None) -> Tensor:
@@ -76,7 +76,8 @@ def isrealobj(x: Any) -> bool:
 
 def common_type(*arrays: Any) -> type[np.inexact[Any]]:
     """The float or complex scalar type that holds them all. Integers count as float64."""
-    return np.common_type(*map(_without_values, arrays))
+    common: type[np.inexact[Any]] = np.common_type(*map(_without_values, arrays))
+    return common
 
 
 def min_scalar_type(a: ArrayLike, /) -> np.dtype[Any]:

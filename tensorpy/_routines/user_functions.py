@@ -92,7 +92,7 @@ class vectorize(np.vectorize):
 
 
 class _NumpyVectorize(vectorize):
-    __doc__, __module__, __qualname__ = vectorize.__doc__, "tensorpy.numpy", "vectorize"
+    __doc__, __module__, __qualname__ = vectorize.__doc__, "tensorpy.numpy", "vectorize"  # type: ignore[assignment]
     _call = wrapped(_call_on_host, Rules.OF_NUMPY, gives_arrays=True)
 
 

@@ -85,6 +85,11 @@ def lapack(
     return [asarray(part, device=tensors[0].device) for part in results]
 
 
+def number_of(order: Any) -> Any:
+    """The order of a norm, which a 0-d tensor may hold."""
+    return order.item() if isinstance(order, Tensor) and order.ndim == 0 else order
+
+
 def _on_host(tolerance: ArrayLike | None) -> Any:
     return values_of("linalg", tolerance) if holds_tensor(tolerance) else tolerance
 
@@ -252,6 +257,7 @@ def svdvals(x: ArrayLike, /) -> Tensor:
 
 def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> Tensor:
     """The norm of order p, by default 2, times that of the inverse."""
+    p = number_of(p)
     x = matrices("cond", x) if p in (None, 2, -2) else square_matrices("cond", x)
     return lapack("cond", np.linalg.cond, x, p=p)[0]
 

@@ -12,7 +12,7 @@ from .. import _core
 from .._core import Tensor, asarray, reshape
 from .._functions.arguments import axes_of
 from .._functions.factors import moved_last, summed_in
-from ._lapack import lapack, matrices
+from ._lapack import lapack, matrices, number_of
 
 _MatrixOrder = float | Literal["fro", "nuc"]
 
@@ -52,6 +52,7 @@ def _finish(norms: Tensor, x: Tensor, axes: Sequence[int], keepdims: bool) -> Te
 
 
 def _vector_norm(op: str, x: Tensor, axes: Sequence[int], keepdims: bool, order: object) -> Tensor:
+    order = number_of(order)
     if not isinstance(order, numbers.Real):
         raise ValueError(f"{op}: the order of a vector norm is a number, not {order!r}")
     return _finish(_reduce_vectors(op, _widened(x), axes, float(order)), x, axes, keepdims)
@@ -60,8 +61,8 @@ def _vector_norm(op: str, x: Tensor, axes: Sequence[int], keepdims: bool, order:
 def _matrix_norm(
     op: str, x: Tensor, axes: Sequence[int], keepdims: bool, order: _MatrixOrder
 ) -> Tensor:
-    stacked = moved_last(x, *axes)
-    if order == "fro":
+    stacked, order = moved_last(x, *axes), number_of(order)
+    if order in ("fro", "f"):
         norms = _reduce_vectors(op, _widened(x), axes, 2)
     elif order == "nuc" or order in (2, -2):
         norms = lapack(op, lambda a: np.linalg.matrix_norm(a, ord=order), stacked)[0]

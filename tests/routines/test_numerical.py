@@ -71,7 +71,8 @@ WAITING = """
 np.polymul(k, v); np.polymul([0, 0, 1], i); np.polydiv(v, k); np.polydiv(k, v); np.poly(z[:2])
 np.poly([1j, -1j]); np.real_if_close(z); np.real_if_close(z * 1e-9, 1e-3); np.min_scalar_type(i[4])
 np.piecewise(v, [v < 0, v > 3], [np.abs, lambda a: a * 2, 5]); np.poly1d(k)(v)
-np.poly1d(v[::-1]).c; np.poly1d([0, 0]).c; np.poly1d(k)[7]
+np.poly1d(v[::-1]).c; np.poly1d([0, 0]).c; np.poly1d(k)[7]; np.linalg.norm(x, 'f')
+np.linalg.norm(v, i[3]); np.linalg.norm(x, i[3]); np.hanning(i[2]); np.fft.fftfreq(i[2], v[0])
 np.piecewise(x, [x > 0], [lambda a, b, c: a * b + c], 2, c=1); np.poly1d(k, True).c
 (np.poly1d(k) * np.poly1d(v) + 1).c; (np.poly1d(k) ** 2 / 2).c; np.poly1d(k)(np.poly1d(k)).c
 np.poly1d(v).deriv(2).c; np.poly1d(k).integ(k=3).c; str(np.poly1d(k, variable='t')); np.poly1d(k)[2]
@@ -83,6 +84,7 @@ np.polyfit(t, v, 1, w=t + 3, cov='unscaled'); np.polyfit(t, v, 2, full=True)[:2]
 np.vectorize(lambda a, b: a if a > b else b)(v, t); np.vectorize(divmod, otypes='ff')(v, 2)
 np.vectorize(sum, signature='(n)->()')(x); np.linalg.cond(s); np.linalg.cond(s, 'fro')
 np.linalg.tensorinv(s, 1); np.linalg.tensorsolve(s, k); np.linalg.qr(x, 'raw'); np.linalg.inv(a=s)
+np.linalg.cond(s, i[3]); np.linalg.norm(x, i[0])
 """
 REFUSED = """
 np.interp(v, t, k); np.interp(v, [], []); np.interp(v, t, v, period=0); np.interp(z, t, v)
