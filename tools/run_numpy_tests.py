@@ -211,6 +211,8 @@ def main() -> int:
     options = ["-p", Path(__file__).stem, "-p", "no:cacheprovider", "-c", os.devnull]
     options += ["--noconftest", f"--rootdir={ROOT}", "--assert=plain", "-q", "--tb=no", "-rN"]
     options += ["--continue-on-collection-errors", "--disable-warnings"]
+    # It tests NumPy's LAPACK in a forked process, which would go on to run the other tests too.
+    options += ["--deselect", "linalg/tests/test_linalg.py::test_xerbla_override"]
     tally = Tally()
     pytest.main([*options, *rest, *(str(ROOT / file) for file in picked or FILES)], [tally])
     total = sum(tally.counts.values(), Counter[str]())
