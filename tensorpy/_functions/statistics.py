@@ -1,6 +1,8 @@
 """Reductions that are composed from the engine's."""
 
 import math
+import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
@@ -13,6 +15,7 @@ from .arguments import Integers, along, axes_of, axis_of, check_size, integer_of
 from .arithmetic import distance
 from .dtypes import astype, finfo
 from .manipulation import atleast_2d, expand_dims
+from .results import ABSENT, mask_of, store
 
 __all__ = [
     "average",
@@ -31,32 +34,113 @@ __all__ = [
 ]
 
 
-def mean(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
+def warn(message: str) -> None:
+    """Under NumPy's rules only. The warning names the user's line."""
+    if _core.follows_numpy():
+        level, frame = 2, sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("tensorpy."):
+            level, frame = level + 1, frame.f_back
+        warnings.warn(message, RuntimeWarning, stacklevel=level)
+
+
+def is_set(flag: Any) -> bool:
+    return flag is not ABSENT and bool(flag)
+
+
+def stored(op: str, result: Tensor, out: Tensor | None) -> Tensor:
+    """A statistic goes to `out` whatever the dtype of that is."""
+    return result if out is None else store(op, result, out, casting="unsafe")
+
+
+def _counted(op: str, x: Tensor, where: Any) -> Tensor | None:
+    """The mask of the elements that count, or None if all do. NaN does not in the nan functions."""
+    mask = None
+    if where is not ABSENT and where is not True:
+        with x.device:
+            mask = _core.broadcast_to(mask_of(op, where), x.shape)
+    if op.startswith("nan") and x.dtype.kind in "fc":
+        mask = ~_core.isnan(x) if mask is None else mask & ~_core.isnan(x)
+    return mask
+
+
+def _total_and_count(
+    x: Tensor, mask: Tensor | None, axis: Integers | None, dtype: np.dtype[Any], keepdims: bool
+) -> tuple[Tensor, Any]:
+    """With a mask the count is an int32 tensor, since floats would not count a long axis."""
+    if mask is None:
+        total = _core.sum(x, axis, dtype, keepdims=keepdims)
+        return total, x.size // total.size if total.size else 1
+    total = _core.sum(_core.where(mask, x, False), axis, dtype, keepdims=keepdims)
+    return total, _core.sum(mask, axis, _core.int32, keepdims=keepdims)
+
+
+def _quotient(total: Tensor, count: Any) -> Tensor:
+    """In the dtype of the total."""
+    if total.dtype.kind in "iu":
+        # Rounded toward zero, as NumPy's cast does, without passing through a float.
+        wide = astype(total, f"{total.dtype.kind}8")
+        count = astype(count, wide.dtype) if isinstance(count, Tensor) else count
+        return astype(_core.sign(wide) * (abs(wide) // count), total.dtype, copy=False)
+    if isinstance(count, Tensor) and total.dtype.kind in "fc":
+        count = astype(count, total.dtype)
+    return total / count
+
+
+def _mean(
+    op: str, x: Tensor, axis: Integers | None, dtype: Any, out: Any, keepdims: Any, where: Any
 ) -> Tensor:
-    """The average of the elements. For bool and integers it is the default float."""
-    x = asarray(x)
     result = result_type(x, 1.0) if dtype is None else result_type(dtype)
     # A float16 total would overflow long before the mean does.
-    total = _core.sum(
-        x, axis, _core.float32 if result == _core.float16 else result, keepdims=keepdims
-    )
-    count = x.size // max(total.size, 1)
-    if result.kind in "iu":
-        # Rounded toward zero, as NumPy's cast does, without passing through a float.
-        return _core.sign(total) * (abs(total) // count)
-    return astype(total / count, result, copy=False)
+    working = _core.float32 if result == _core.float16 else result
+    total, count = _total_and_count(x, _counted(op, x, where), axis, working, is_set(keepdims))
+    if total.size and (x.size == 0 or where is False):
+        warn("Mean of empty slice")
+    return stored(op, astype(_quotient(total, count), result, copy=False), out)
+
+
+def mean(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+) -> Tensor:
+    """The average of the elements. For bool and integers it is the default float."""
+    return _mean("mean", asarray(a), axis, dtype, out, keepdims, where)
+
+
+def _check_inexact(op: str, name: str, dtype: DTypeLike | None) -> None:
+    if dtype is not None and result_type(dtype).kind not in "fc":
+        raise TypeError(f"{op}: {name} must be a float dtype, not {result_type(dtype)}")
+
+
+def nanmean(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+) -> Tensor:
+    """The average of the elements that are not NaN, or NaN if there are none."""
+    x = asarray(a)
+    if x.dtype.kind in "fc":
+        _check_inexact("nanmean", "dtype", dtype)
+        _check_inexact("nanmean", "that of out", getattr(out, "dtype", None))
+    return _mean("nanmean", x, axis, dtype, out, keepdims, where)
 
 
 def _correction_of(op: str, correction: float, ddof: float) -> float:
-    if correction and ddof:
-        raise ValueError(f"{op}: correction and ddof mean the same; give one of them")
-    return float(correction or ddof)
+    is_given = correction is not ABSENT and (_core.follows_numpy() or correction)
+    if is_given and ddof:
+        raise ValueError(
+            f"{op}: correction and ddof mean the same, so ddof and correction can't be provided "
+            "simultaneously."
+        )
+    return float(correction if is_given else ddof)
 
 
 def _squared_magnitude(x: Tensor) -> Tensor:
@@ -65,125 +149,241 @@ def _squared_magnitude(x: Tensor) -> Tensor:
     return _core.square(x)
 
 
-def _spread_dtypes(
-    op: str, x: Tensor, dtype: DTypeLike | None
-) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """The dtype in which to find a variance, and the real one in which to give it."""
-    wanted = result_type(x, 1.0) if dtype is None else result_type(dtype)
-    if wanted.kind not in "fc":
-        raise TypeError(f"{op}: dtype must be a float dtype, not {wanted}")
-    working = result_type(wanted, _core.complex64 if x.dtype.kind == "c" else _core.float32)
-    return working, finfo(wanted).dtype
+def _near_zero(x: Tensor, mask: Tensor | None, axes: tuple[int, ...]) -> Tensor:
+    """Large integers, such as timestamps, would lose their differences in a cast to floats."""
+    if x.dtype.kind not in "iu" or x.dtype.itemsize < 4 or x.size == 0:
+        return x
+    counted = x if mask is None else _core.where(mask, x, np.iinfo(x.dtype).max)
+    return distance(x, _core.min(counted, axes, keepdims=True))
 
 
-def _deviations(x: Tensor, axes: tuple[int, ...], working: np.dtype[Any]) -> Tensor:
-    if x.dtype.kind in "iu" and x.dtype.itemsize >= 4 and x.size:
-        # Large integers, such as timestamps, would lose their differences in the cast.
-        x = distance(x, _core.min(x, axes, keepdims=True))
-    return astype(x, working) - mean(x, axes, working, keepdims=True)
-
-
-def _variance(
-    op: str,
-    x: Tensor,
-    axis: Integers | None,
-    working: np.dtype[Any],
-    correction: float,
-    keepdims: bool,
+def _deviations(
+    x: Tensor, mask: Tensor | None, axes: tuple[int, ...], working: np.dtype[Any]
 ) -> Tensor:
-    axes = axes_of(op, axis, x.ndim)
-    total = _core.sum(_squared_magnitude(_deviations(x, axes, working)), axes, keepdims=keepdims)
-    return total / max(math.prod(x.shape[i] for i in axes) - correction, 0)
+    x = _near_zero(x, mask, axes)
+    return astype(x, working) - _quotient(*_total_and_count(x, mask, axes, working, True))
+
+
+def _spread(
+    op: str,
+    a: ArrayLike,
+    axis: Integers | None,
+    dtype: DTypeLike | None,
+    out: Tensor | None,
+    ddof: float,
+    keepdims: bool,
+    where: ArrayLike,
+    centre: Any,
+    correction: float,
+) -> Tensor:
+    """What `var`, `std`, `nanvar` or `nanstd` gives."""
+    x, correction = asarray(a), _correction_of(op, correction, ddof)
+    skips_nan = op.startswith("nan") and x.dtype.kind in "fc"
+    _check_inexact(op, "dtype", dtype)
+    _check_inexact(op, "that of out", getattr(out, "dtype", None) if skips_nan else None)
+    wanted = result_type(x, 1.0) if dtype is None else result_type(dtype)
+    working = result_type(wanted, _core.complex64 if x.dtype.kind == "c" else _core.float32)
+    axes, mask = axes_of(op, axis, x.ndim), _counted(op, x, where)
+    if centre is ABSENT or centre is None:
+        deviations = _deviations(x, mask, axes, working)
+    else:
+        deviations = astype(x, working) - asarray(centre, working, device=x.device)
+    squares = _squared_magnitude(deviations)
+    total, count = _total_and_count(squares, mask, axes, squares.dtype, is_set(keepdims))
+    if total.size and (0 if where is False else x.size // total.size) <= correction:
+        warn("Degrees of freedom <= 0 for slice")
+    if mask is None:
+        variance = total / max(count - correction, 0)
+    else:
+        freedom = astype(count, total.dtype) - correction
+        variance = total / _core.where(freedom > 0, freedom, math.nan if skips_nan else 0)
+    # As in NumPy, a complex dtype that is asked for is given.
+    result = wanted if dtype is not None and _core.follows_numpy() else finfo(wanted).dtype
+    spread = _core.sqrt(variance) if op.endswith("std") else variance
+    return stored(op, astype(spread, result, copy=False), out)
 
 
 def var(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
+    out: Tensor | None = None,
     ddof: float = 0,
-    keepdims: bool = False,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+    mean: ArrayLike = ABSENT,
+    correction: float = ABSENT,
 ) -> Tensor:
-    """The squared distances from the mean, summed and divided by their count less `correction`."""
-    x = asarray(x)
-    working, result = _spread_dtypes("var", x, dtype)
-    variance = _variance("var", x, axis, working, _correction_of("var", correction, ddof), keepdims)
-    return astype(variance, result, copy=False)
+    """The squared distances from the mean, summed and divided by their count less `ddof`."""
+    return _spread("var", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 def std(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
+    out: Tensor | None = None,
     ddof: float = 0,
-    keepdims: bool = False,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+    mean: ArrayLike = ABSENT,
+    correction: float = ABSENT,
 ) -> Tensor:
     """The standard deviation: the square root of `var`."""
-    x = asarray(x)
-    working, result = _spread_dtypes("std", x, dtype)
-    variance = _variance("std", x, axis, working, _correction_of("std", correction, ddof), keepdims)
-    return astype(_core.sqrt(variance), result, copy=False)
+    return _spread("std", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
-def ptp(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Tensor:
+def nanvar(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+    ddof: float = 0,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+    mean: ArrayLike = ABSENT,
+    correction: float = ABSENT,
+) -> Tensor:
+    """As `var`, of the elements that are not NaN."""
+    return _spread("nanvar", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
+
+
+def nanstd(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+    ddof: float = 0,
+    keepdims: bool = ABSENT,
+    *,
+    where: ArrayLike = ABSENT,
+    mean: ArrayLike = ABSENT,
+    correction: float = ABSENT,
+) -> Tensor:
+    """As `std`, of the elements that are not NaN."""
+    return _spread("nanstd", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
+
+
+def ptp(
+    a: ArrayLike, axis: Integers | None = None, out: Tensor | None = None, keepdims: bool = ABSENT
+) -> Tensor:
     """The largest element less the smallest."""
-    x = asarray(x)
-    return _core.max(x, axis, keepdims=keepdims) - _core.min(x, axis, keepdims=keepdims)
+    x, keepdims = asarray(a), is_set(keepdims)
+    span = _core.max(x, axis, keepdims=keepdims) - _core.min(x, axis, keepdims=keepdims)
+    return stored("ptp", span, out)
+
+
+def spread_weights(op: str, weights: Tensor, x: Tensor, axis: Integers | None) -> Tensor:
+    """Weights that have the shape of x, or that of its axes `axis`, so that they broadcast to x."""
+    if weights.shape == x.shape:
+        return weights
+    if axis is None and _core.follows_numpy():
+        raise TypeError(f"{op}: Axis must be specified when shapes of a and weights differ")
+    axes = axes_of(op, axis, x.ndim)
+    if weights.shape != tuple(x.shape[i] for i in axes):
+        raise ValueError(
+            f"{op}: weights of shape {weights.shape} do not fit axes {axes} of {x.shape}. "
+            "Shape of weights must be consistent with shape of a along specified axis"
+        )
+    in_order = _core.permute_dims(weights, [axes.index(i) for i in sorted(axes)])
+    return expand_dims(in_order, [i for i in range(x.ndim) if i not in axes])
 
 
 def average(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Integers | None = None,
     weights: ArrayLike | None = None,
+    returned: bool = False,
     *,
-    keepdims: bool = False,
-) -> Tensor:
-    """The weighted mean. The weights have the shape of x, or that of its axes `axis`."""
+    keepdims: bool = ABSENT,
+) -> Any:
+    """The weighted mean, and with `returned` the sum of the weights.
+
+    The weights have the shape of a, or that of its axes `axis`.
+    """
     if weights is None:
-        return mean(x, axis, keepdims=keepdims)
-    x, weights = operands_of(x, weights)
-    axes = axes_of("average", axis, x.ndim)
-    if weights.shape != x.shape:
-        if weights.shape != tuple(x.shape[i] for i in axes):
-            raise ValueError(
-                f"average: weights of shape {weights.shape} do not fit axes {axes} of {x.shape}"
-            )
-        in_order = _core.permute_dims(weights, [axes.index(i) for i in sorted(axes)])
-        weights = expand_dims(in_order, [i for i in range(x.ndim) if i not in axes])
-    is_inexact = x.dtype.kind in "fc" or weights.dtype.kind in "fc"
-    result = result_type(x, weights) if is_inexact else result_type(float)
-    weights = astype(weights, result_type(result, _core.float32))
-    total = _core.sum(x * weights, axes, keepdims=keepdims)
-    return astype(total / _core.sum(weights, axes, keepdims=keepdims), result, copy=False)
+        x = asarray(a)
+        means = mean(x, axis, keepdims=keepdims)
+        if not returned:
+            return means
+        return means, _core.full(means.shape, x.size / means.size, means.dtype, device=x.device)
+    x, weights = operands_of(a, weights)
+    weights, keepdims = spread_weights("average", weights, x, axis), is_set(keepdims)
+    widens = x.dtype.kind in "biu" and (weights.dtype.kind in "biu" or _core.follows_numpy())
+    result = result_type(x, result_type(weights, float)) if widens else result_type(x, weights)
+    working = result_type(result, _core.float32)
+    weights = astype(weights, working, copy=False)
+    total = _core.sum(astype(x, working, copy=False) * weights, axis, keepdims=keepdims)
+    scale = _core.sum(weights, axis, keepdims=keepdims)
+    if _core.follows_numpy() and _core.any(scale == 0):
+        raise ZeroDivisionError("average: Weights sum to zero, can't be normalized")
+    means = astype(total / scale, result, copy=False)
+    return (means, astype(_core.broadcast_to(scale, means.shape), result)) if returned else means
+
+
+def _sample_weights(name: str, weights: ArrayLike, rows: Tensor, dtype: np.dtype[Any]) -> Tensor:
+    weights = asarray(weights, dtype, device=rows.device)
+    if name == "fweights" and _core.any(weights != _core.round(weights)):
+        raise TypeError("cov: fweights must be integer")
+    if weights.shape != rows.shape[1:]:
+        raise RuntimeError(f"cov: {name} has shape {weights.shape}, not {rows.shape[1:]}")
+    if _core.any(weights < 0):
+        raise ValueError(f"cov: {name} cannot be negative")
+    return weights
+
+
+def _weighted_cov(
+    rows: Tensor, working: np.dtype[Any], ddof: float, fweights: Any, aweights: Any
+) -> Tensor:
+    frequency, importance = (
+        1.0 if given is None else _sample_weights(name, given, rows, finfo(working).dtype)
+        for name, given in [("fweights", fweights), ("aweights", aweights)]
+    )
+    weights = _core.multiply(frequency, importance)
+    values, total = astype(_near_zero(rows, None, (1,)), working), _core.sum(weights)
+    deviations = values - _core.sum(values * weights, 1, keepdims=True) / total
+    freedom = total - ddof * (_core.sum(weights * importance) / total)
+    return deviations @ _core.conj(deviations * weights).T / _core.maximum(freedom, 0)
 
 
 def cov(
-    x: ArrayLike,
-    /,
+    m: ArrayLike,
     y: ArrayLike | None = None,
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """The covariance matrix of the variables of x and y: their rows, or else their columns."""
-    shapes = [_core.shape_of("cov", table) for table in (x, y) if table is not None]
+    """The covariance matrix of the variables of m and y: their rows, or else their columns."""
+    shapes = [_core.shape_of("cov", table) for table in (m, y) if table is not None]
     variables = sum(shape[0 if rowvar else 1] if len(shape) == 2 else 1 for shape in shapes)
     check_size("cov", variables**2)
-    tables = operands_of(x) if y is None else operands_of(x, y)
+    ddof = int(not bias) if ddof is None else ddof
+    if _core.follows_numpy() and ddof != int(ddof):
+        raise ValueError(f"cov: ddof must be integer, not {ddof}")
+    tables = operands_of(m) if y is None else operands_of(m, y)
     for table in tables:
         if table.ndim > 2:
             raise ValueError(f"cov: takes vectors or matrices, not shape {table.shape}")
     rows = _core.concat([atleast_2d(table if rowvar else table.T) for table in tables])
-    deviations = _deviations(rows, (1,), result_type(result_type(rows, 1.0), _core.float32))
-    freedom = max(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
-    matrix = deviations @ _core.conj(deviations).T / freedom
-    return matrix[0, 0] if matrix.size == 1 else matrix
+    _check_inexact("cov", "dtype", dtype)
+    inexact = result_type(rows, float if _core.follows_numpy() else 1.0)
+    working = result_type(inexact if dtype is None else dtype, _core.float32)
+    if fweights is None and aweights is None:
+        if len(rows) and rows.shape[1] <= ddof:
+            warn("Degrees of freedom <= 0 for slice")
+        deviations = _deviations(rows, None, (1,), working)
+        matrix = deviations @ _core.conj(deviations).T / max(rows.shape[1] - float(ddof), 0)
+    else:
+        matrix = _weighted_cov(rows, working, float(ddof), fweights, aweights)
+    matrix = matrix if dtype is None else astype(matrix, dtype, copy=False)
+    return matrix.reshape(()) if matrix.size == 1 else matrix
 
 
 def nansum(
@@ -197,29 +397,6 @@ def nansum(
     """The sum of the elements that are not NaN."""
     x = asarray(x)
     return _core.sum(_core.where(_core.isnan(x), False, x), axis, dtype, keepdims=keepdims)
-
-
-def _count_numbers(x: Tensor, axis: Integers | None, keepdims: bool) -> Tensor:
-    return _core.sum(~_core.isnan(x), axis, _core.int32, keepdims=keepdims)
-
-
-def nanmean(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
-) -> Tensor:
-    """The average of the elements that are not NaN, or NaN if there are none."""
-    x = asarray(x)
-    if x.dtype.kind not in "fc":
-        return mean(x, axis, dtype, keepdims=keepdims)
-    result = x.dtype if dtype is None else result_type(dtype)
-    if result.kind not in "fc":
-        raise TypeError(f"nanmean: dtype must be a float dtype, not {result}")
-    total = nansum(x, axis, result_type(result, _core.float32), keepdims=keepdims)
-    return astype(total / _count_numbers(x, axis, keepdims), result, copy=False)
 
 
 def _nan_extreme(
@@ -242,85 +419,33 @@ def nanmax(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = Fa
     return _nan_extreme(_core.max, -math.inf, asarray(x), axis, keepdims)
 
 
-def _nan_variance(
-    op: str,
-    x: Tensor,
-    axis: Integers | None,
-    working: np.dtype[Any],
-    correction: float,
-    keepdims: bool,
-) -> Tensor:
-    if x.dtype.kind not in "fc":
-        return _variance(op, x, axis, working, correction, keepdims)
-    axes = axes_of(op, axis, x.ndim)
-    deviations = astype(x, working) - nanmean(x, axes, working, keepdims=True)
-    squares = _core.where(_core.isnan(x), 0, _squared_magnitude(deviations))
-    total = _core.sum(squares, axes, keepdims=keepdims)
-    freedom = astype(_count_numbers(x, axes, keepdims), total.dtype) - correction
-    return _core.where(freedom > 0, total / freedom, math.nan)
-
-
-def nanvar(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
-    ddof: float = 0,
-    keepdims: bool = False,
-) -> Tensor:
-    """As `var`, of the elements that are not NaN."""
-    x = asarray(x)
-    working, result = _spread_dtypes("nanvar", x, dtype)
-    correction = _correction_of("nanvar", correction, ddof)
-    variance = _nan_variance("nanvar", x, axis, working, correction, keepdims)
-    return astype(variance, result, copy=False)
-
-
-def nanstd(
-    x: ArrayLike,
-    /,
-    axis: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    *,
-    correction: float = 0.0,
-    ddof: float = 0,
-    keepdims: bool = False,
-) -> Tensor:
-    """As `std`, of the elements that are not NaN."""
-    x = asarray(x)
-    working, result = _spread_dtypes("nanstd", x, dtype)
-    correction = _correction_of("nanstd", correction, ddof)
-    variance = _nan_variance("nanstd", x, axis, working, correction, keepdims)
-    return astype(_core.sqrt(variance), result, copy=False)
-
-
 def _edge_of(x: Tensor, values: ArrayLike, axis: int) -> Tensor:
     """What `diff` adds to one end of the axis. A scalar is repeated across the other axes."""
-    _, edge = operands_of(x, values)
+    # NumPy makes an array of it, so there even Python's numbers have a dtype of their own.
+    edge = asarray(values, device=x.device) if _core.follows_numpy() else operands_of(x, values)[1]
     shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     return edge if edge.ndim else _core.broadcast_to(edge, shape)
 
 
 def diff(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     n: SupportsIndex = 1,
     axis: SupportsIndex = -1,
-    prepend: ArrayLike | None = None,
-    append: ArrayLike | None = None,
+    prepend: ArrayLike | None = ABSENT,
+    append: ArrayLike | None = ABSENT,
 ) -> Tensor:
     """The differences between neighbours along an axis, taken `n` times."""
-    if prepend is not None or append is not None:
-        _core.check_join("diff", [piece for piece in (prepend, x, append) if piece is not None])
-    x = asarray(x)
-    n, axis = integer_of("diff", "n", n), axis_of("diff", axis, x.ndim)
+    before, after = ([] if end is None or end is ABSENT else [end] for end in (prepend, append))
+    if before or after:
+        _core.check_join("diff", [*before, a, *after])
+    x, n = asarray(a), integer_of("diff", "n", n)
     if n < 0:
         raise ValueError(f"diff: n must not be negative, but is {n}")
-    if n > 0 and (prepend is not None or append is not None):
-        pieces = [_edge_of(x, piece, axis) for piece in (prepend, x, append) if piece is not None]
-        x = _core.concat(pieces, axis)
+    if n == 0 and x.ndim == 0:
+        return x
+    axis = axis_of("diff", axis, x.ndim)
+    if n > 0 and (before or after):
+        x = _core.concat([_edge_of(x, piece, axis) for piece in (*before, x, *after)], axis)
     difference = _core.not_equal if x.dtype == _core.bool else _core.subtract
     for _ in range(min(n, x.shape[axis])):
         x = difference(x[along(axis, slice(1, None))], x[along(axis, slice(-1))])
