@@ -205,25 +205,37 @@ class Tensor:
         where: ArrayLike = ...,
     ) -> Tensor: ...
     def mean(
-        self, axis: _Shape | None = None, dtype: DTypeLike | None = None, *, keepdims: _Bool = False
+        a,
+        axis: _Shape | None = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
     ) -> Tensor: ...
     def var(
-        self,
+        a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
-        *,
-        correction: float = 0.0,
+        out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = False,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
+        mean: ArrayLike = ...,
+        correction: float = ...,
     ) -> Tensor: ...
     def std(
-        self,
+        a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
-        *,
-        correction: float = 0.0,
+        out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = False,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
+        mean: ArrayLike = ...,
+        correction: float = ...,
     ) -> Tensor: ...
     def cumsum(
         a, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Any = None
@@ -235,17 +247,19 @@ class Tensor:
         self,
         axis: SupportsIndex = -1,
         kind: str | None = None,
+        order: None = None,
         *,
         descending: _Bool = False,
-        stable: _Bool | None = True,
+        stable: _Bool | None = None,
     ) -> None: ...
     def argsort(
-        self,
+        a,
         axis: SupportsIndex | None = -1,
         kind: str | None = None,
+        order: None = None,
         *,
         descending: _Bool = False,
-        stable: _Bool | None = True,
+        stable: _Bool | None = None,
     ) -> Tensor: ...
     def take(
         a,
@@ -255,11 +269,10 @@ class Tensor:
         mode: Literal["raise", "wrap", "clip"] = "raise",
     ) -> Tensor: ...
     def repeat(a, repeats: ArrayLike, axis: int | None = None) -> Tensor: ...
-    def nonzero(self) -> tuple[Tensor, ...]: ...
+    def nonzero(a) -> tuple[Tensor, ...]: ...
     def searchsorted(
-        x1,
-        x2: ArrayLike,
-        /,
+        a,
+        v: ArrayLike,
         side: Literal["left", "right"] = "left",
         sorter: ArrayLike | None = None,
     ) -> Tensor: ...

@@ -1,10 +1,8 @@
 """The methods of the engine's types that are written in Python, and their installation."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _equivalents, _indexing, _orders, _printing, _protocols, _waiting
@@ -145,13 +143,14 @@ def sort(
     /,
     axis: SupportsIndex = -1,
     kind: str | None = None,
+    order: None = None,
     *,
     descending: bool = False,
-    stable: bool | None = True,
+    stable: bool | None = None,
 ) -> None:
     """Sort along an axis, in place."""
     axis = integer_of("sort", "axis", axis)
-    self[...] = sorting.sort(self, axis, kind, descending=descending, stable=stable)
+    self[...] = sorting.sort(self, axis, kind, order, descending=descending, stable=stable)
 
 
 def tobytes(self: Tensor, /) -> bytes:
@@ -183,19 +182,6 @@ def _round(self: Tensor, ndigits: int | None = None, /) -> Tensor | int:
     return arithmetic.round(self, ndigits or 0)
 
 
-def _reduction_method(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """With the options that only NumPy's function of that name has, a call goes through that."""
-    in_numpy = getattr(np, function.__name__)
-
-    @functools.wraps(function)
-    def method(self: Tensor, /, *args: Any, out: Any = None, **keywords: Any) -> Any:
-        if out is None and "where" not in keywords and "initial" not in keywords:
-            return function(self, *args, **keywords)
-        return in_numpy(self, *args, out=out, **keywords)
-
-    return method
-
-
 def install() -> None:
     methods: list[Callable[..., Any]] = [
         *(reshape, transpose, flatten, astype, conj, fill, tobytes, tolist, to_device),
@@ -205,10 +191,7 @@ def install() -> None:
         *(indexing.take, indexing.repeat),
         *(reductions.sum, reductions.prod, reductions.min, reductions.max, reductions.any),
         *(reductions.all, reductions.argmin, reductions.argmax, scans.cumsum, scans.cumprod),
-        _reduction_method(statistics.mean),
-        _reduction_method(statistics.var),
-        _reduction_method(statistics.std),
-        _reduction_method(products.trace),
+        *(statistics.mean, statistics.var, statistics.std, products.trace),
     ]
     members: dict[type, dict[str, Any]] = {
         Tensor: {

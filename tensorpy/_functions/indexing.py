@@ -12,7 +12,7 @@ from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
 from .arguments import axis_of, check_size, device_of, holds_tensor, integer_of, size_of
 from .hosting import read
-from .results import store
+from .results import check_cast, store
 from .scans import cumulative_sum
 from .searching import searchsorted
 from .sorting import sort
@@ -160,11 +160,16 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Tensor:
     return taken(x, InRange(indices), axis)
 
 
-def _count_bins(bins: Tensor, length: int) -> Tensor:
+def totals_in_bins(bins: Tensor, length: int, weights: Tensor | None) -> Tensor:
+    """The int32 count of each of these int32 indices, or the sum of their weights in that dtype."""
+    if weights is not None:
+        totals = _core.zeros(length, weights.dtype, device=bins.device)
+        writing.add_at(totals, bins, weights)
+        return totals
     if writing.can_tally(bins, length):
         return _core.tally(bins, length, False)
-    starts = searchsorted(sort(bins), _core.counter(length + 1, bins.device))
-    return _core.subtract(starts[1:], starts[:-1])
+    starts = _core.search("bincount", sort(bins), _core.counter(length + 1, bins.device), False)
+    return starts[1:] - starts[:-1]
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Tensor:
@@ -181,12 +186,12 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
         length = max(length, int(array.max()) + 1)
     bins = asarray(beside(array, x, weights), _core.int32)
     if weights is None:
-        return asarray(_count_bins(bins, length), _core.int64)
+        return asarray(totals_in_bins(bins, length, None), _core.int64)
     weights = beside(weights, bins)
     if weights.shape != bins.shape:
         raise ValueError(f"bincount: the weights have shape {weights.shape}, not {bins.shape}")
+    if _core.follows_numpy():
+        check_cast("bincount", weights.dtype, _core.float64, "safe")
     # NumPy's totals are doubles. Those of float16 would overflow.
     narrowest = float if _core.follows_numpy() or weights.dtype.kind in "biu" else _core.float32
-    totals = _core.zeros(length, _core.result_type(weights, narrowest), device=bins.device)
-    writing.add_at(totals, bins, asarray(weights, totals.dtype))
-    return totals
+    return totals_in_bins(bins, length, asarray(weights, _core.result_type(weights, narrowest)))

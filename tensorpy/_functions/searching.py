@@ -1,13 +1,14 @@
 """Finding the elements that are not zero, and places in sorted vectors."""
 
 import math
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, result_type
+from .._flags import flags
 from .arguments import (
     Integers,
     axes_of,
@@ -17,6 +18,7 @@ from .arguments import (
     joined,
     with_unsigned_lists,
 )
+from .doubles import ordered_keys
 from .dtypes import astype
 from .manipulation import stack
 
@@ -36,19 +38,19 @@ def true_positions(mask: Tensor) -> Tensor:
 
     Their count is read from the device.
     """
-    flags = astype(astype(mask, _core.bool, copy=False), _core.int32).reshape(-1)
-    counts = _core.scan("nonzero", flags, 0, False)
+    ones = astype(astype(mask, _core.bool, copy=False), _core.int32).reshape(-1)
+    counts = _core.scan("nonzero", ones, 0, False)
     return _core.compact(counts, int(counts[-1]) if mask.size else 0)
 
 
-def flatnonzero(x: ArrayLike, /) -> Tensor:
+def flatnonzero(a: ArrayLike) -> Tensor:
     """The indices of the elements that are not zero, in the flattened tensor."""
-    return astype(true_positions(asarray(x)), _core.int64)
+    return astype(true_positions(asarray(a)), _core.int64)
 
 
-def nonzero(x: ArrayLike, /) -> tuple[Tensor, ...]:
+def nonzero(a: ArrayLike) -> tuple[Tensor, ...]:
     """For each axis, the indices of the elements that are not zero, in C order."""
-    x = asarray(x)
+    x = asarray(a)
     if x.ndim == 0:
         raise ValueError("nonzero: needs at least one axis; reshape a 0-d tensor first")
     positions = true_positions(x)
@@ -75,40 +77,83 @@ def where(
     raise TypeError("where: needs both x1 and x2, or neither")
 
 
-def argwhere(x: ArrayLike, /) -> Tensor:
+def argwhere(a: ArrayLike) -> Tensor:
     """A row of indices for each element that is not zero."""
-    x = asarray(x)
+    x = asarray(a)
     if x.ndim == 0:
         return _core.zeros((int(bool(x)), 0), _core.int64, device=x.device)
     return stack(nonzero(x), axis=1)
 
 
-def count_nonzero(
-    x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False
-) -> Tensor:
+def count_nonzero(a: ArrayLike, axis: Integers | None = None, *, keepdims: bool = False) -> Tensor:
     """The number of elements that are not zero."""
-    flags = astype(x, _core.bool, copy=False)
-    axes = axes_of("count_nonzero", axis, flags.ndim)
-    return astype(_core.sum(flags, axes, _core.int32, keepdims=keepdims), _core.int64)
+    mask = astype(a, _core.bool, copy=False)
+    axes = axes_of("count_nonzero", axis, mask.ndim)
+    return astype(_core.sum(mask, axes, _core.int32, keepdims=keepdims), _core.int64)
+
+
+def _with_dtype(op: str, x: Any, device: Any) -> Any:
+    """A tensor, or else an array, in which Python's floats are still doubles."""
+    if isinstance(x, Tensor):
+        return x
+    is_plain = is_scalar(x) or isinstance(x, np.ndarray | list | tuple | range)
+    if is_plain and not holds_tensor(x):
+        return _core.host_array(op, x)
+    with flags(default_float="float64"):
+        return asarray(x, device=device)
+
+
+def _is_held_by(dtype: np.dtype[Any], x: Any) -> bool:
+    """Whether these real numbers are on the host, and would keep their values in a float dtype."""
+    if isinstance(x, Tensor) or dtype.kind != "f" or x.dtype.kind == "c":
+        return False
+    with np.errstate(over="ignore"):
+        return np.array_equal(x.astype(dtype), x, equal_nan=True)
+
+
+def _compared_as(op: str, given: list[Any], typed: list[Any]) -> np.dtype[Any]:
+    first, second = typed
+    if (first.dtype.kind in "fc") != (second.dtype.kind in "fc"):
+        dtype = np.promote_types(first.dtype, second.dtype)
+    else:
+        # Python's numbers are weak under tensorpy's rules, and its floats are the default float.
+        operands = [
+            x
+            if hasattr(x, "dtype") or (is_scalar(x) and not _core.follows_numpy())
+            else {"f": float, "c": complex}.get(array.dtype.kind, array.dtype)
+            for x, array in zip(given, typed, strict=True)
+        ]
+        try:
+            dtype = result_type(*operands)
+        except TypeError as error:
+            raise TypeError(f"{op}: {error}") from None
+    for x, other in (first, second), (second, first):
+        if isinstance(x, Tensor) and x.itemsize < dtype.itemsize and _is_held_by(x.dtype, other):
+            return x.dtype
+    return dtype
 
 
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> tuple[Tensor, Tensor]:
-    """Both as tensors of the dtype that they are compared in."""
-    device = device_of(x1, x2)
-    x1, x2 = with_unsigned_lists(x1, x2)
-    typed = [
-        x if is_scalar(x) or isinstance(x, np.ndarray) else asarray(x, device=device)
-        for x in (x1, x2)
-    ]
-    try:
-        dtype = result_type(*typed)
-    except TypeError as error:
-        raise TypeError(f"{op}: {error}") from None
-    # From the arguments again, so that a list of floats is not rounded to float32 on the way.
+    """Two tensors of one dtype, whose elements order among each other as these do in NumPy.
+
+    Where that takes doubles and the device has none, they are int64 keys, and NaN equals NaN.
+    """
+    device = device_of(x1, x2) or _core.default_device()
+    given = with_unsigned_lists(*(joined(x, device) for x in (x1, x2)))
+    typed = [_with_dtype(op, x, device) for x in given]
+    dtype = _compared_as(op, given, typed)
+    # From the arguments again, so that a Python integer that does not fit is refused.
+    sources = [x if is_scalar(x) else array for x, array in zip(given, typed, strict=True)]
+    needs_keys = dtype == _core.float64 and not _core.has_doubles(device)
     first, second = (
-        asarray(x, dtype, device=None if isinstance(x, Tensor) else device) for x in (x1, x2)
+        asarray(
+            x,
+            dtype if not needs_keys or not isinstance(x, Tensor) else None,
+            device=device_of(x) or device,
+        )
+        for x in sources
     )
-    return first, second
+    return (ordered_keys(first), ordered_keys(second)) if needs_keys else (first, second)
 
 
 def _place_among_integers(op: str, table: Tensor, value: float, after_equals: bool) -> Tensor:
@@ -120,9 +165,12 @@ def _place_among_integers(op: str, table: Tensor, value: float, after_equals: bo
     return _core.search(op, table, asarray(whole, table.dtype, device=table.device), after_equals)
 
 
-def _places(op: str, table: ArrayLike, values: ArrayLike, after_equals: bool) -> Tensor:
-    is_real_scalar = isinstance(values, int | float | np.integer | np.floating)
-    if is_real_scalar and (integers := asarray(table)).dtype.kind in "iu":
+def _places(op: str, table: ArrayLike, values: Any, after_equals: bool) -> Tensor:
+    # Past 2 ** 53, NumPy rounds the integers that a float meets.
+    is_exact = isinstance(values, int | np.integer) or (
+        isinstance(values, float | np.floating) and abs(float(values)) < 2**53
+    )
+    if is_exact and (integers := asarray(table)).dtype.kind in "iu":
         return _place_among_integers(op, integers, np.asarray(values).item(), after_equals)
     return _core.search(op, *comparable(op, table, values), after_equals)
 
@@ -134,28 +182,29 @@ def _check_vector(op: str, name: str, x: ArrayLike) -> None:
 
 
 def searchsorted(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
+    a: ArrayLike,
+    v: ArrayLike,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Tensor:
-    """Where each element of x2 would go in the ascending vector x1, or in `x1[sorter]`."""
+    """Where each element of v would go in the ascending vector a, or in `a[sorter]`."""
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
-    _check_vector("searchsorted", "x1", x1)
+    _check_vector("searchsorted", "a", a)
     if sorter is not None:
-        device = device_of(x1, sorter, x2)
-        x1, sorter = (asarray(x, device=device_of(x) or device) for x in (x1, sorter))
+        device = device_of(a, sorter, v)
+        sorter = asarray(sorter, device=device_of(sorter) or device)
         if sorter.dtype.kind not in "iu":
             raise TypeError(f"searchsorted: sorter must hold integers, not {sorter.dtype}")
-        if sorter.shape != x1.shape:
-            raise ValueError(f"searchsorted: sorter has shape {sorter.shape}, not {x1.shape}")
-        x1 = x1[sorter]
-    return astype(_places("searchsorted", x1, x2, side == "right"), _core.int64)
+        if sorter.shape != (shape := _core.shape_of("searchsorted", a)):
+            raise ValueError(f"searchsorted: sorter has shape {sorter.shape}, not {shape}")
+        with sorter.device:
+            a, v = comparable("searchsorted", a, v) if not isinstance(a, Tensor) else (a, v)
+        a = a[sorter]
+    return astype(_places("searchsorted", a, v, side == "right"), _core.int64)
 
 
-def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Tensor:
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tensor:
     """The bin of each element. The edges ascend or descend; `right` closes bins at the larger."""
     x, bins = (joined(each, device_of(x, bins)) for each in (x, bins))
     _check_vector("digitize", "bins", bins)
@@ -163,7 +212,8 @@ def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Tensor:
     edges = bins if isinstance(bins, Tensor) else _core.host_array("digitize", bins)
     if np.iscomplexobj(x) or edges.dtype.kind == "c":
         raise TypeError("digitize: not defined for complex numbers")
-    rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()
+    keys = comparable("digitize", edges, edges)[0] if isinstance(edges, Tensor) else edges
+    rises, falls = (keys[1:] > keys[:-1]).any(), (keys[1:] < keys[:-1]).any()
     if not falls:
         return astype(_places("digitize", bins, x, not right), _core.int64)
     if rises:

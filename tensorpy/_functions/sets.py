@@ -1,17 +1,18 @@
 """Distinct values and membership."""
 
 import math
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray
-from .arguments import axis_of
+from .arguments import axis_of, device_of, joined, tensors_of
+from .doubles import KEY_OF_NAN
 from .dtypes import astype
 from .manipulation import moveaxis
 from .searching import comparable, true_positions
-from .sorting import sorted_rows, sorting_positions
+from .sorting import merged_keys, positions_by_keys, sorted_rows, sorting_positions
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
 
@@ -78,10 +79,9 @@ def _sorting_order(op: str, items: Tensor) -> Tensor:
     """The indices that sort a vector, or the rows of a matrix by one column after another."""
     if items.ndim == 1:
         return sorting_positions(op, items)
-    order = _core.counter(items.shape[0], items.device)
-    for column in reversed(range(items.shape[1])):
-        order = _core.gather(order, sorting_positions(op, _core.gather(items[:, column], order)))
-    return order
+    if items.size == 0:
+        return _core.counter(len(items), items.device)
+    return positions_by_keys(op, list(merged_keys(op, items.T)))
 
 
 def unique_values(x: ArrayLike, /) -> Tensor:
@@ -106,8 +106,7 @@ def unique_all(x: ArrayLike, /) -> UniqueAllResult:
 
 
 def unique(
-    x: ArrayLike,
-    /,
+    ar: ArrayLike,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
@@ -115,12 +114,12 @@ def unique(
     *,
     equal_nan: bool = True,
     sorted: bool = True,
-) -> Tensor | tuple[Tensor, ...]:
+) -> Any:
     """The distinct elements, or slices along an axis, always sorted; then whatever is asked for.
 
     With `equal_nan`, all NaN elements count as one.
     """
-    x = asarray(x)
+    x = asarray(ar)
     axis = None if axis is None else axis_of("unique", axis, x.ndim)
     slices = x.reshape(-1) if axis is None else moveaxis(x, axis, 0)
     count, *item_shape = slices.shape
@@ -143,21 +142,50 @@ def unique(
 
 
 def isin(
-    x1: ArrayLike, x2: ArrayLike, /, assume_unique: bool = False, invert: bool = False
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
 ) -> Tensor:
-    """Whether each element of x1 equals some element of x2. `assume_unique` changes nothing."""
-    if isinstance(x1, int):
-        found = _core.any(asarray(x2) == x1)
-    elif isinstance(x2, int):
-        found = asarray(x1) == x2
+    """Whether each element equals one of `test_elements`. Every `kind` sorts those."""
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"isin: Invalid kind: {kind!r}. It must be None, 'sort' or 'table'")
+    device = device_of(element, test_elements)
+    values, members = (joined(x, device) for x in (element, test_elements))
+    if kind == "table" and not {_kind_of(values), _kind_of(members)} <= set("biu"):
+        raise ValueError("isin: kind='table' takes only bools and integers")
+    # An integer of any size compares with integers of any dtype.
+    if isinstance(values, int) and _kind_of(members) in "biu":
+        found = _core.any(asarray(members) == values)
+    elif isinstance(members, int) and _kind_of(values) in "biu":
+        found = asarray(values) == members
     else:
-        found = _is_member(*comparable("isin", x1, x2))
+        found = _is_member(values, members)
     return ~found if invert else found
 
 
-def _is_member(values: Tensor, members: Tensor) -> Tensor:
-    if members.size == 0:
-        return _core.zeros(values.shape, _core.bool, device=values.device)
-    table = sorted_rows("isin", members.reshape(-1))
-    places = _core.minimum(_core.search("isin", table, values, False), table.size - 1)
-    return _core.gather(table, places) == values
+def _kind_of(x: Any) -> str:
+    if isinstance(x, int):
+        return "i"
+    return (x if isinstance(x, Tensor) else _core.host_array("isin", x)).dtype.kind
+
+
+def _is_member(values: Any, members: Any) -> Tensor:
+    kinds = _kind_of(values), _kind_of(members)
+    if set(kinds) == {"i", "u"} and _core.follows_numpy():
+        return _is_member_across_signs(*tensors_of(values, members))
+    keys, table = comparable("isin", values, members)
+    if table.size == 0:
+        return _core.zeros(keys.shape, _core.bool, device=keys.device)
+    table = sorted_rows("isin", table.reshape(-1))
+    places = _core.minimum(_core.search("isin", table, keys, False), table.size - 1)
+    found = _core.gather(table, places) == keys
+    return found & (keys != KEY_OF_NAN) if kinds[0] == "f" and keys.dtype.kind == "i" else found
+
+
+def _is_member_across_signs(values: Tensor, members: Tensor) -> Tensor:
+    """Uint64 would meet a signed integer as float64, which rounds."""
+    is_in_both = (values >= 0) & (values <= 2**63 - 1)
+    return _is_member(astype(values, _core.int64), astype(members, _core.int64)) & is_in_both

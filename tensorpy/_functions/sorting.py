@@ -1,7 +1,8 @@
 """Sorting, and the largest elements."""
 
 import math
-from typing import NamedTuple, SupportsIndex
+from collections.abc import Sequence
+from typing import Any, NamedTuple, SupportsIndex
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +14,9 @@ from .manipulation import moveaxis
 
 __all__ = ["argsort", "sort", "top_k"]
 
-_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
+_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
+# Up to this many keys take a sort each, which costs less than to merge them first.
+_FEW_KEYS = 8
 
 
 class TopKResult(NamedTuple):
@@ -38,6 +41,30 @@ def sorting_positions(op: str, x: Tensor, *, descending: bool = False) -> Tensor
     return positions
 
 
+def merged_keys(op: str, keys: Tensor) -> Tensor:
+    """A few keys that order as these many do. They lie along axis 0, the most significant first.
+
+    One sort ranks all the elements, and the ranks of several keys fit one integer.
+    """
+    while len(keys) > _FEW_KEYS and keys.size:
+        ranks = _core.search(op, sorted_rows(op, keys.reshape(-1)), keys, False)
+        bits = keys.size.bit_length()
+        group = 63 // bits
+        filler = _core.zeros((-len(keys) % group, *keys.shape[1:]), ranks.dtype, device=keys.device)
+        digits = astype(_core.concat([ranks, filler]), _core.int64).reshape(-1, group, keys[0].size)
+        shifts = astype((group - 1 - _core.counter(group, keys.device)) * bits, _core.int64)
+        keys = _core.sum(digits << shifts[:, None], 1).reshape(-1, *keys.shape[1:])
+    return keys if keys.size else keys[:1]
+
+
+def positions_by_keys(op: str, keys: Sequence[Tensor]) -> Tensor:
+    """As `sorting_positions`. Each key decides among those that the keys before it leave equal."""
+    order = sorting_positions(op, keys[-1])
+    for key in reversed(keys[:-1]):
+        order = _core.gather(order, sorting_positions(op, _core.gather(key, order)))
+    return order
+
+
 def _columns_of(positions: Tensor, length: int) -> Tensor:
     """From positions in rows of this length to indices along the row."""
     if positions.ndim > 1:
@@ -59,41 +86,50 @@ def _axis_back(rows: Tensor, axis: int) -> Tensor:
     return rows if axis == rows.ndim - 1 else moveaxis(rows, -1, axis).copy()
 
 
-def _check_kind(op: str, kind: str | None) -> None:
-    if kind not in _KINDS:
+def indices_along(positions: Tensor, axis: int) -> Tensor:
+    """From the positions that sort rows, to indices along the axis that those came from."""
+    return _axis_back(_columns_of(positions, positions.shape[-1]), axis)
+
+
+def check_sorting(op: str, kind: Any, order: Any, stable: Any) -> None:
+    if order is not None:
+        raise ValueError(f"{op}: order= names the fields of records, and a tensor has none")
+    # NumPy goes by the first letter.
+    if kind is not None and str(kind)[:1].lower() not in {each[0] for each in _KINDS}:
         raise ValueError(f"{op}: kind must be one of {_KINDS}, not {kind!r}")
+    if kind is not None and stable is not None and _core.follows_numpy():
+        raise ValueError(f"{op}: takes kind= or stable=, not both")
 
 
 def sort(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: SupportsIndex | None = -1,
     kind: str | None = None,
+    order: None = None,
     *,
     descending: bool = False,
-    stable: bool | None = True,
+    stable: bool | None = None,
 ) -> Tensor:
     """A sorted copy. Every kind is stable, and NaNs come last in either direction."""
-    _check_kind("sort", kind)
-    rows, axis = _axis_last("sort", x, axis)
+    check_sorting("sort", kind, order, stable)
+    rows, axis = _axis_last("sort", a, axis)
     return _axis_back(sorted_rows("sort", rows, descending=descending), axis)
 
 
 def argsort(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: SupportsIndex | None = -1,
     kind: str | None = None,
+    order: None = None,
     *,
     descending: bool = False,
-    stable: bool | None = True,
+    stable: bool | None = None,
 ) -> Tensor:
     """The indices that sort an axis. Equal elements keep their order, in either direction."""
-    _check_kind("argsort", kind)
-    x = asarray(x)
+    check_sorting("argsort", kind, order, stable)
+    x = asarray(a)
     rows, axis = _axis_last("argsort", x.reshape(1) if x.ndim == 0 else x, axis)
-    positions = sorting_positions("argsort", rows, descending=descending)
-    return _axis_back(_columns_of(positions, rows.shape[-1]), axis)
+    return indices_along(sorting_positions("argsort", rows, descending=descending), axis)
 
 
 def top_k(

@@ -15,6 +15,7 @@ from .arguments import Integers, along, axes_of, axis_of, check_size, integer_of
 from .arithmetic import distance
 from .dtypes import astype, finfo
 from .manipulation import atleast_2d, expand_dims
+from .reductions import initial_of, reduce_with
 from .results import ABSENT, mask_of, store
 
 __all__ = [
@@ -33,6 +34,10 @@ __all__ = [
     "var",
 ]
 
+# Programs filter warnings by their text, so these begin as NumPy's do.
+ALL_NAN = "All-NaN slice encountered"
+_NO_FREEDOM = "Degrees of freedom <= 0 for slice."
+
 
 def warn(message: str) -> None:
     """Under NumPy's rules only. The warning names the user's line."""
@@ -43,11 +48,17 @@ def warn(message: str) -> None:
         warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
+def warn_if_any(is_amiss: Tensor, message: str) -> None:
+    """Under NumPy's rules, this waits for the device."""
+    if _core.follows_numpy() and _core.any(is_amiss):
+        warn(message)
+
+
 def is_set(flag: Any) -> bool:
     return flag is not ABSENT and bool(flag)
 
 
-def stored(op: str, result: Tensor, out: Tensor | None) -> Tensor:
+def stored(op: str, result: Tensor, out: Any) -> Tensor:
     """A statistic goes to `out` whatever the dtype of that is."""
     return result if out is None else store(op, result, out, casting="unsafe")
 
@@ -83,7 +94,7 @@ def _quotient(total: Tensor, count: Any) -> Tensor:
         return astype(_core.sign(wide) * (abs(wide) // count), total.dtype, copy=False)
     if isinstance(count, Tensor) and total.dtype.kind in "fc":
         count = astype(count, total.dtype)
-    return total / count
+    return _core.divide(total, count)
 
 
 def _mean(
@@ -93,7 +104,9 @@ def _mean(
     # A float16 total would overflow long before the mean does.
     working = _core.float32 if result == _core.float16 else result
     total, count = _total_and_count(x, _counted(op, x, where), axis, working, is_set(keepdims))
-    if total.size and (x.size == 0 or where is False):
+    if isinstance(count, Tensor):
+        warn_if_any(count == 0, "Mean of empty slice")
+    elif count == 0:
         warn("Mean of empty slice")
     return stored(op, astype(_quotient(total, count), result, copy=False), out)
 
@@ -102,7 +115,7 @@ def mean(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     keepdims: bool = ABSENT,
     *,
     where: ArrayLike = ABSENT,
@@ -120,7 +133,7 @@ def nanmean(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     keepdims: bool = ABSENT,
     *,
     where: ArrayLike = ABSENT,
@@ -169,7 +182,7 @@ def _spread(
     a: ArrayLike,
     axis: Integers | None,
     dtype: DTypeLike | None,
-    out: Tensor | None,
+    out: Any,
     ddof: float,
     keepdims: bool,
     where: ArrayLike,
@@ -190,12 +203,13 @@ def _spread(
         deviations = astype(x, working) - asarray(centre, working, device=x.device)
     squares = _squared_magnitude(deviations)
     total, count = _total_and_count(squares, mask, axes, squares.dtype, is_set(keepdims))
-    if total.size and (0 if where is False else x.size // total.size) <= correction:
-        warn("Degrees of freedom <= 0 for slice")
     if mask is None:
+        if total.size and count <= correction:
+            warn(_NO_FREEDOM)
         variance = total / max(count - correction, 0)
     else:
         freedom = astype(count, total.dtype) - correction
+        warn_if_any(freedom <= 0, _NO_FREEDOM)
         variance = total / _core.where(freedom > 0, freedom, math.nan if skips_nan else 0)
     # As in NumPy, a complex dtype that is asked for is given.
     result = wanted if dtype is not None and _core.follows_numpy() else finfo(wanted).dtype
@@ -207,7 +221,7 @@ def var(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = ABSENT,
     *,
@@ -223,7 +237,7 @@ def std(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = ABSENT,
     *,
@@ -239,7 +253,7 @@ def nanvar(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = ABSENT,
     *,
@@ -255,7 +269,7 @@ def nanstd(
     a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    out: Tensor | None = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = ABSENT,
     *,
@@ -268,7 +282,7 @@ def nanstd(
 
 
 def ptp(
-    a: ArrayLike, axis: Integers | None = None, out: Tensor | None = None, keepdims: bool = ABSENT
+    a: ArrayLike, axis: Integers | None = None, out: Any = None, keepdims: bool = ABSENT
 ) -> Tensor:
     """The largest element less the smallest."""
     x, keepdims = asarray(a), is_set(keepdims)
@@ -377,7 +391,7 @@ def cov(
     working = result_type(inexact if dtype is None else dtype, _core.float32)
     if fweights is None and aweights is None:
         if len(rows) and rows.shape[1] <= ddof:
-            warn("Degrees of freedom <= 0 for slice")
+            warn(_NO_FREEDOM)
         deviations = _deviations(rows, None, (1,), working)
         matrix = deviations @ _core.conj(deviations).T / max(rows.shape[1] - float(ddof), 0)
     else:
@@ -386,37 +400,71 @@ def cov(
     return matrix.reshape(()) if matrix.size == 1 else matrix
 
 
+def without_nan(a: ArrayLike, filler: complex) -> Tensor:
+    x = asarray(a)
+    return _core.where(_core.isnan(x), filler, x) if x.dtype.kind in "fc" else x
+
+
 def nansum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Integers | None = None,
     dtype: DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
+    out: Any = None,
+    keepdims: bool = ABSENT,
+    initial: ArrayLike | None = ABSENT,
+    where: ArrayLike = ABSENT,
 ) -> Tensor:
     """The sum of the elements that are not NaN."""
-    x = asarray(x)
-    return _core.sum(_core.where(_core.isnan(x), False, x), axis, dtype, keepdims=keepdims)
+    return reduce_with(_core.sum, without_nan(a, 0), axis, dtype, out, keepdims, initial, where)
 
 
 def _nan_extreme(
-    reduce: Callable[..., Tensor], filler: float, x: Tensor, axis: Integers | None, keepdims: bool
+    builtin: Callable[..., Tensor],
+    a: ArrayLike,
+    axis: Integers | None,
+    out: Any,
+    keepdims: bool,
+    initial: Any,
+    where: ArrayLike,
 ) -> Tensor:
-    if x.dtype.kind != "f":
-        return reduce(x, axis, keepdims=keepdims)
-    missing = _core.isnan(x)
-    extreme = reduce(_core.where(missing, filler, x), axis, keepdims=keepdims)
-    return _core.where(_core.all(missing, axis, keepdims=keepdims), math.nan, extreme)
+    x, op = asarray(a), f"nan{builtin.__name__}"
+    if x.dtype.kind not in "fc":
+        return reduce_with(builtin, x, axis, None, out, keepdims, initial, where)
+    worst = math.inf if builtin is _core.min else -math.inf
+    filler = complex(worst, worst) if x.dtype.kind == "c" else worst
+    is_missing = reduce_with(_core.all, _core.isnan(x), axis, None, None, keepdims, ABSENT, where)
+    if initial is not ABSENT and initial is not None:
+        start = initial_of(op, initial, x)
+        initial, is_missing = without_nan(start, filler), is_missing & _core.isnan(start)
+    extreme = reduce_with(
+        builtin, without_nan(x, filler), axis, None, None, keepdims, initial, where
+    )
+    warn_if_any(is_missing, ALL_NAN)
+    return stored(op, _core.where(is_missing, math.nan, extreme), out)
 
 
-def nanmin(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Tensor:
+def nanmin(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    out: Any = None,
+    keepdims: bool = ABSENT,
+    initial: ArrayLike | None = ABSENT,
+    where: ArrayLike = ABSENT,
+) -> Tensor:
     """The smallest element that is not NaN, or NaN if there is none."""
-    return _nan_extreme(_core.min, math.inf, asarray(x), axis, keepdims)
+    return _nan_extreme(_core.min, a, axis, out, keepdims, initial, where)
 
 
-def nanmax(x: ArrayLike, /, axis: Integers | None = None, *, keepdims: bool = False) -> Tensor:
+def nanmax(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    out: Any = None,
+    keepdims: bool = ABSENT,
+    initial: ArrayLike | None = ABSENT,
+    where: ArrayLike = ABSENT,
+) -> Tensor:
     """The largest element that is not NaN, or NaN if there is none."""
-    return _nan_extreme(_core.max, -math.inf, asarray(x), axis, keepdims)
+    return _nan_extreme(_core.max, a, axis, out, keepdims, initial, where)
 
 
 def _edge_of(x: Tensor, values: ArrayLike, axis: int) -> Tensor:

@@ -76,6 +76,12 @@ np.diag_indices_from(s); np.tril_indices_from(s); np.triu_indices_from(x, 1)
 np.apply_along_axis(np.sort, 0, x); np.apply_over_axes(np.sum, c, (0, 2))
 np.column_stack([v, i]); np.diag(v, 1); np.diag(x); np.ptp(x, 0); np.average(x, 1, v[:4]); np.cov(x)
 np.nanmean(bad[:2]); np.nanmin(bad); np.nansum(bad[:3]); np.nanstd(x, 0, ddof=1); np.nanvar(x)
+np.histogram(v, 3); np.histogram_bin_edges(v, 'fd'); np.histogram2d(v, i, 2); np.histogramdd(x.T, 2)
+np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.average(x, 0, returned=True)
+np.nansum(x, 0, where=x > 0); np.nanprod(bad[:2]); np.nancumprod(bad); np.nanmedian(bad)
+np.nanargmin(bad); np.nanargmax(bad); np.nanquantile(v, 0.3); np.nanpercentile(x, [10, 50], 1)
+np.corrcoef(x); np.ediff1d(x, 1); np.partition(v, 2)[2]; np.argpartition(v, 4)[4]; np.lexsort(x)
+np.sort_complex(z); np.intersect1d(x, v); np.union1d(x, v); np.setdiff1d(x, v); np.setxor1d(x, v)
 np.linalg.diagonal(c); np.linalg.outer(v, v); np.linalg.cross(s, s.T, axis=0)
 np.linalg.matmul(c, s); np.linalg.tensordot(c, s, axes=1); np.linalg.vecdot(x, x)
 np.linalg.matrix_transpose(c); np.linalg.matrix_power(s, 3); np.linalg.norm(x, 1)
@@ -99,14 +105,13 @@ np.min_scalar_type(v); np.einsum_path('ij,jk', s, x); np.linalg.qr(x, 'raw'); np
 np.linalg.multi_dot([s, s, x]); np.linalg.tensorinv(s, 1); np.linalg.tensorsolve(s, v[:3])
 """
 LACKING = """
-np.unwrap(v); np.histogram(v, 3); np.convolve(v, v)
-np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
-np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
+np.unwrap(v); np.convolve(v, v)
+np.max(z[None], 0)
 np.linalg.qr(x, 'raw'); np.interp(v, [0, 9], [0, 1])
-np.histogram(v, 3); np.block([[x, x], [x, x]])
+np.block([[x, x], [x, x]])
 np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
-np.mean(x, 0, where=x > 0); np.quantile(x, 0.3, 0, method='lower'); np.max(z[None], 0)
-np.ravel(x, 'K'); np.average(x, 0, returned=True); np.nansum(x, 0, where=x > 0)
+np.max(z[None], 0)
+np.ravel(x, 'K')
 np.apply_along_axis(np.sort, 0, x)
 """
 MUTATIONS = """
@@ -235,7 +240,9 @@ def test_a_fallback_warns_once_unless_its_inputs_are_forwarded():
     assert output.startswith("0\n1\n1\nnumpy.i0: ")
 
 
-def test_a_fallback_leaves_what_no_tensor_can_hold():
+def test_a_fallback_leaves_what_no_tensor_can_hold(monkeypatch):
+    for name in "nanmedian", "histogramdd":
+        monkeypatch.setattr(tp, name, None)
     x = tp.tensor(ARRAYS["v"])
     with tp.flags(host_fallback="allow"):
         assert type(np.nanmedian(x)) is np.float32

@@ -66,6 +66,16 @@ diff: x, prepend=y, append=y
 top_k: x, 2
 searchsorted: v, x, sorter=i | [one, one], x
 isin: x, v
+mean nanmean Tensor.mean: x, 0, out=v, where=mask
+var std nanvar nanstd Tensor.var Tensor.std: x, 0, out=v, where=mask, mean=y[:1]
+nansum nanprod nanmin nanmax: x, 0, out=v, where=mask, initial=one
+ptp median nanmedian: x, 0, v
+nancumsum nancumprod: x, 0, out=y
+corrcoef ediff1d: x, y
+ediff1d: x, to_begin=y
+lexsort sort_complex: x
+lexsort: [v, i]
+Tensor.searchsorted: v, x, sorter=i
 array asarray ascontiguousarray copy tensor from_dlpack: x
 empty_like ones_like zeros_like ndim shape size finfo result_type synchronize: x
 iinfo: i
@@ -209,6 +219,16 @@ put_along_axis: v, i, v, 0
 Tensor.__getitem__: x, mask
 Tensor.__setitem__: x, i, y | x, mask, x.ravel()
 quantile percentile: x, v | x, [v, v] | x, doubles
+quantile percentile nanquantile nanpercentile: x, v, 0, y, method='inverted_cdf', weights=v
+nanquantile nanpercentile: x, 0.5
+nanargmin nanargmax: x, 0, i
+Tensor.nonzero: mask
+cov: x, fweights=i, aweights=v
+partition argpartition: x, i
+intersect1d union1d setdiff1d setxor1d: x, v
+histogram histogram_bin_edges: x, v, weights=y | x | x, 'sqrt' | x, range=(one, one + 1)
+histogram2d: v, v, [v, v], weights=v | v, v | v, v, range=pairs.cumsum(1)
+histogramdd: [v, v], [v, v], weights=v | x[:, :2] | x[:, :2], range=pairs.cumsum(1)
 image.warp: images, matrices, fill=v | images, matrices[:, :2], inverse=True
 image.warp: images, [[one, 0, one], [0, one, one]]
 image.remap: images.astype('uint8'), x, y, method='nearest', fill=i
@@ -339,6 +359,7 @@ array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
 bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
 trim wrap writeable rollaxis.start
+density overwrite_input return_indices returned
 edge_order einsum_call polyfit.full polyfit.cov linalg.cond.p linalg.tensorinv.ind
 """
 UFUNC_OPTIONS = {"where", "subok", "signature"}

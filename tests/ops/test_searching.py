@@ -193,7 +193,7 @@ def test_results_stay_on_the_tensors_device():
 @pytest.mark.parametrize(
     "call, error, message",
     [
-        (lambda x: tp.searchsorted(x[None], 1), ValueError, "searchsorted: x1 must have one axis"),
+        (lambda x: tp.searchsorted(x[None], 1), ValueError, "searchsorted: a must have one axis"),
         (lambda x: tp.searchsorted(x, 1, "up"), ValueError, "searchsorted: side must be"),
         (lambda x: tp.searchsorted(x, 1, sorter=[0]), ValueError, r"sorter has shape \(1,\)"),
         (lambda x: tp.searchsorted(x, 1, sorter=x), TypeError, "sorter must hold integers"),

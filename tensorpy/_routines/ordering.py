@@ -1,0 +1,145 @@
+"""What is composed from sorts: partitions, sorts by several keys, and the algebra of sets."""
+
+from typing import Any, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._core import Tensor, asarray
+from .._functions.arguments import array_of, axis_of, device_of, operands_of, tensors_of
+from .._functions.manipulation import moveaxis
+from .._functions.searching import comparable, true_positions
+from .._functions.sets import isin, unique
+from .._functions.sorting import (
+    argsort,
+    check_sorting,
+    indices_along,
+    merged_keys,
+    positions_by_keys,
+    sort,
+)
+
+__all__ = [
+    "argpartition",
+    "intersect1d",
+    "lexsort",
+    "partition",
+    "setdiff1d",
+    "setxor1d",
+    "sort_complex",
+    "union1d",
+]
+
+
+def _to_partition(
+    op: str, x: Tensor, kth: Any, axis: SupportsIndex | None, kind: str, order: None
+) -> Tensor:
+    check_sorting(op, None, order, None)
+    if kind != "introselect":
+        raise ValueError(f"{op}: kind must be 'introselect', not {kind!r}")
+    length = x.size if axis is None else x.shape[axis_of(op, axis, x.ndim)]
+    places = array_of(op, kth)
+    if places.dtype.kind not in "iu":
+        error = ValueError if places.dtype.kind == "b" else TypeError
+        raise error(f"{op}: kth must hold integers, not {places.dtype}")
+    if places.ndim > 1:
+        raise ValueError(f"{op}: kth must be an integer or a vector, not of shape {places.shape}")
+    if x.size and ((places < -length) | (places >= length)).any():
+        raise ValueError(f"{op}: kth is out of bounds for an axis of {length}: {kth}")
+    return x
+
+
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> Tensor:
+    """A copy with the `kth` elements where a sort puts them. It sorts the whole axis."""
+    return sort(_to_partition("partition", asarray(a), kth, axis, kind, order), axis)
+
+
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> Tensor:
+    """The indices that `partition` takes the elements from."""
+    x = asarray(a)
+    x = x.reshape(1) if x.ndim == 0 else x
+    return argsort(_to_partition("argpartition", x, kth, axis, kind, order), axis)
+
+
+def lexsort(keys: Any, axis: SupportsIndex = -1) -> Tensor:
+    """The indices that sort by the last key, then among equals by the one before it, and so on."""
+    if isinstance(keys, list | tuple):
+        ranked = tensors_of(*reversed(keys))
+    else:
+        stacked = asarray(keys)
+        ranked = list(merged_keys("lexsort", stacked[::-1])) if stacked.ndim else []
+    if not ranked:
+        raise TypeError("lexsort: needs a sequence of one key or more")
+    if len(shapes := {key.shape for key in ranked}) > 1:
+        raise ValueError(f"lexsort: the keys must have one shape, not {sorted(shapes)}")
+    if ranked[0].ndim == 0:
+        axis_of("lexsort", axis, 1)
+        return _core.zeros((), _core.int64, device=ranked[0].device)
+    axis = axis_of("lexsort", axis, ranked[0].ndim)
+    rows = [moveaxis(key, axis, -1) for key in ranked]
+    return indices_along(positions_by_keys("lexsort", rows), axis)
+
+
+def sort_complex(a: ArrayLike) -> Tensor:
+    """The last axis sorted by real parts, and then by imaginary parts, as complex numbers."""
+    x = sort(a)
+    if x.dtype.kind == "c":
+        return x
+    is_short = x.dtype.kind in "iu" and x.itemsize <= 2
+    return asarray(
+        x, _core.complex64 if is_short else _core.result_type(x, _core.result_type(complex))
+    )
+
+
+def _kept(x: Tensor, mask: Tensor) -> Tensor:
+    return _core.gather(x, true_positions(mask))
+
+
+def _as_set(x: Tensor, assume_unique: bool) -> Tensor:
+    return x.reshape(-1) if assume_unique else unique(x)
+
+
+def intersect1d(
+    ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, return_indices: bool = False
+) -> Any:
+    """The distinct elements that both have, sorted; and where each has them first."""
+    first, second = (x.reshape(-1) for x in operands_of(ar1, ar2))
+    dtype = _core.result_type(first, second)
+    if not return_indices:
+        values = unique(first)
+        return asarray(_kept(values, isin(values, second)), dtype)
+    values, indices = unique(first, return_index=True)
+    shared = true_positions(isin(values, second))
+    values, order = _core.gather(values, shared), argsort(second)
+    places = _core.search("intersect1d", *comparable("intersect1d", sort(second), values), False)
+    return asarray(values, dtype), _core.gather(indices, shared), _core.gather(order, places)
+
+
+def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Tensor:
+    """The distinct elements that either has, sorted."""
+    union: Tensor = unique(_core.concat(operands_of(ar1, ar2), None))
+    return union
+
+
+def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Tensor:
+    """The distinct elements of ar1 that ar2 lacks: sorted, or with `assume_unique` in order."""
+    values = _as_set(asarray(ar1, device=device_of(ar1, ar2)), assume_unique)
+    return _kept(values, isin(values, ar2, invert=True))
+
+
+def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Tensor:
+    """The distinct elements that just one of the two has, sorted."""
+    first, second = (_as_set(x, assume_unique) for x in operands_of(ar1, ar2))
+    return sort(_core.concat([setdiff1d(first, second, True), setdiff1d(second, first, True)]))
