@@ -170,8 +170,9 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Integers | None = None) -> Any
         start, stop = _span_of_nonzeros(x, each) if x.size else (0, 0)
         key[each] = slice(start if "f" in ends else 0, stop if "b" in ends or not stop else None)
     # As in NumPy, a list stays a list.
-    source = filt if x.ndim == 1 and isinstance(filt, list | tuple) else x
-    return source[key[0] if x.ndim == 1 else tuple(key)] if axes else filt
+    if x.ndim == 1 and isinstance(filt, list | tuple):
+        return filt[key[0]]
+    return x[tuple(key)] if axes else filt
 
 
 def _lines_of(op: str, x: Tensor, axis: int | None) -> tuple[Tensor, int]:

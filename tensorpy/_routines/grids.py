@@ -75,8 +75,11 @@ def geomspace(
     first, last = (_core.broadcast_to(asarray(x, working), shape) for x in bounds)
     # Turned so that the start is positive, the values need no logarithm of a negative number.
     turn = _core.sign(first)
-    low, high = (_core.log10(x / turn) for x in (first, last))
-    values = _core.pow(10.0, creation.linspace(low, high, num, endpoint)[:, 0]) * turn
+    # Base 10 keeps its powers exact, but the device has only the natural one for complex numbers.
+    is_complex = working.kind == "c"
+    low, high = ((_core.log if is_complex else _core.log10)(x / turn) for x in (first, last))
+    exponents = creation.linspace(low, high, num, endpoint)[:, 0]
+    values = (_core.exp(exponents) if is_complex else _core.pow(10.0, exponents)) * turn
     steps = counter(len(values), values.device)[(..., *(None,) * (values.ndim - 1))]
     if endpoint:
         values = _core.where(steps == len(values) - 1, last, values)
