@@ -108,7 +108,7 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
 
 def put_along_axis(arr: Tensor, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Store the values where `take_along_axis` would read."""
-    if isinstance(arr, np.ndarray) and _core.follows_numpy():
+    if isinstance(arr, np.ndarray):
         read(np.put_along_axis, (arr, indices, values, axis), {})
     elif not isinstance(arr, Tensor):
         raise TypeError(f"put_along_axis: writes to a tensor, not {type(arr).__name__}")

@@ -20,15 +20,8 @@ _READERS = {
     "array_equiv",
 }
 _COMPARISONS = {"array_equal", "allclose"}
-# They write to their first argument the values that they take at this position.
-_WRITERS = {
-    "copyto": 1,
-    "put": 2,
-    "putmask": 2,
-    "place": 2,
-    "put_along_axis": 2,
-    "fill_diagonal": 1,
-}
+# They write to their first argument, tensor or array, and never need a fallback.
+_WRITERS = {"copyto", "put", "putmask", "place", "put_along_axis", "fill_diagonal"}
 
 
 def _name_of(function: Callable[..., Any]) -> str | None:
@@ -61,18 +54,7 @@ def _are_alike(a: Any, b: Any) -> bool:
     return a.dtype.kind == "f" and type(b) in (int, float)
 
 
-def _stored_by(name: str, in_numpy: Callable[..., Any], call: Call) -> Any:
-    """Where a writer stores, which it shows by storing True in a mask."""
-    target, *rest = call.positional()
-    args = [np.zeros(target.shape, bool), *hosting.replaced(rest, Tensor.dataSync)]
-    args[_WRITERS[name]] = np.broadcast_to(True, np.shape(args[_WRITERS[name]]))
-    in_numpy(*args)
-    return args[0]
-
-
-def _written(name: str, in_numpy: Callable[..., Any], call: Call) -> list[hosting.Target]:
-    if name in _WRITERS:
-        return [hosting.Target(call.first, lambda: _stored_by(name, in_numpy, call))]
+def _written(name: str, call: Call) -> list[hosting.Target]:
     in_place = name == "nan_to_num" and not call.given.get("copy", True)
     is_changed = in_place or call.given.get("overwrite_input")
     # The `where` of any other function is about its input.
@@ -106,9 +88,9 @@ def array_function(
     in_numpy = getattr(function, "_implementation", function)
     if name in layouts.QUERIES:
         return layouts.query(in_numpy, args, kwargs)
+    if name in _WRITERS:
+        return getattr(PACKAGE, name)(*args, **kwargs)
     call = Call(function, args, kwargs)
-    if name in _WRITERS and not isinstance(call.first, Tensor):
-        return hosting.read(in_numpy, args, kwargs)
     if name in _READERS or (name in _COMPARISONS and not _are_alike(*call.leading(2))):
         return hosting.read(in_numpy, args, kwargs)
     try:
@@ -116,6 +98,6 @@ def array_function(
             return _on_device(name, in_numpy, call)
     except TypeError:
         # In here, a refusal shows what the device lacked as its context.
-        written = _written(name, in_numpy, call)
+        written = _written(name, call)
         op = f"numpy.{name}"
         return hosting.fall_back(op, in_numpy, args, kwargs, device=self.device, written=written)

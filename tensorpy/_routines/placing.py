@@ -67,6 +67,13 @@ def _values_for(x: Tensor, values: ArrayLike) -> Tensor:
     return asarray(values, x.dtype, device=x.device)
 
 
+def _safe_values_for(op: str, x: Tensor, values: ArrayLike) -> Tensor:
+    """A scalar or a list takes the dtype, but an array must fit it."""
+    if isinstance(values, Tensor | np.ndarray) and values.ndim:
+        check_cast(op, values.dtype, x.dtype, "safe")
+    return _values_for(x, values)
+
+
 def _mask_for(op: str, x: Tensor, mask: ArrayLike) -> Tensor:
     flags = asarray(mask, _core.bool, device=x.device)
     if flags.size != x.size:
@@ -89,16 +96,14 @@ def put(a: Tensor, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
 def putmask(a: Tensor, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where the mask is true, store what the values would have there if they repeated."""
     flags = _mask_for("putmask", a, mask)
-    if isinstance(values, Tensor | np.ndarray) and values.ndim:
-        check_cast("putmask", values.dtype, a.dtype, "safe")
-    if (source := _values_for(a, values)).size:
+    if (source := _safe_values_for("putmask", a, values)).size:
         _core.write_where(a, flags, repeated_to(source, a.shape))
 
 
 @_writes_to_first
 def place(arr: Tensor, mask: ArrayLike, vals: ArrayLike) -> None:
     """Where the mask is true, store the values one after another. They repeat if too few."""
-    flags, values = _mask_for("place", arr, mask), _values_for(arr, vals)
+    flags, values = _mask_for("place", arr, mask), _safe_values_for("place", arr, vals)
     if values.size > 1:
         counts = _core.scan("place", asarray(_core.reshape(flags, -1), _core.int32), 0, False)
         values = _core.gather(values, (counts - 1) % values.size)

@@ -226,6 +226,7 @@ def test_the_default_float_takes_the_place_of_float64(row):
     xp.put(x, i + 10, 0) -> IndexError: out of bounds
     xp.put([1], 0, 0) -> TypeError: writes to an array
     xp.putmask(x, m, 0) -> ValueError: a mask of 4 elements
+    xp.place(i, m, v) -> TypeError: cannot cast float32 to int64
     xp.place(i, m, []) -> ValueError: there are no values
     xp.copyto(i, x[0]) -> TypeError: cannot cast float32 to int64
     xp.copyto(b, 300) -> OverflowError: 300
@@ -254,6 +255,13 @@ def test_refusals_are_numpys_and_lose_nothing(row):
 def test_strides_may_not_leave_the_base_or_split_an_element(strides):
     with pytest.raises(ValueError, match="strided"):
         tp.lib.stride_tricks.as_strided(tp.ones(4), (4,), strides)
+
+
+def test_numpys_writers_change_its_own_arrays_with_a_tensors_values():
+    target, indices = np.zeros(4), tp.tensor([3, 1])
+    np.put(target, indices, [5, 6])
+    np.put_along_axis(target, indices - 1, 7, 0)
+    assert target.tolist() == [7, 6, 7, 5]
 
 
 def test_row_stack_is_deprecated_only_as_numpys():
