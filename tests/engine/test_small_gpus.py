@@ -6,7 +6,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from support import MIB, assert_same, output_of, whole_numbers
+from support import MIB, assert_same, output_of, run_python, whole_numbers
 from support.faults import IMPORT_PATH, wait_until
 
 import tensorpy as tp
@@ -195,3 +195,34 @@ def test_no_tuning_makes_layers_that_the_driver_pads(renderer, width):
     """
     settings = {"TENSORPY_LEVEL": "es31", "_TENSORPY_GENERIC_TUNING": None}
     assert int(output_of(code, force_gl_renderer=renderer, **settings)) == width
+
+
+@pytest.mark.broad
+@pytest.mark.mesa
+def test_tensors_that_adreno_keeps_in_buffers_mix_with_the_others():
+    code = f"""{IMPORT_PATH}
+from engine.test_small_gpus import check_buffers_among_textures
+check_buffers_among_textures()
+"""
+    unset = dict.fromkeys(["TENSORPY_BACKEND", "_TENSORPY_GENERIC_TUNING"])
+    finished = run_python(code, force_gl_renderer="Adreno 740", TENSORPY_LEVEL="es31", **unset)
+    assert finished.returncode == 0, finished.stderr[-2000:]
+    assert "readonly buffer" in finished.stderr
+    assert "uniform highp usampler2DArray" in finished.stderr
+
+
+def check_buffers_among_textures():
+    rng = np.random.default_rng(0)
+    # Each is just short of 2 MiB, and there are more than a shader may have storage blocks.
+    arrays, row = whole_numbers(rng, (17, 1023, 512)), whole_numbers(rng, 512)
+    tensors = [tp.tensor(array) for array in arrays]
+    x, first = tensors[0], arrays[0]
+    with tp.flags(print_shaders=True):
+        assert_same(x * tp.tensor(row), first * row)
+    assert_same(sum(tensors[1:], x), arrays.sum(axis=0))
+    assert_same(tp.stack(tensors), arrays)
+    assert_same(x.sum(axis=0), first.sum(axis=0))
+    assert_same(tp.cumsum(x, axis=1), first.cumsum(axis=1))
+    x[::3] = tp.tensor(row)
+    first[::3] = row
+    assert_same(x, first)

@@ -16,15 +16,17 @@ from collections.abc import Callable
 import tensorpy as tp
 
 MIB = 2**20
-# The first size of a class wastes the most. These have every class from 1 to 4 MiB, and some of
-# those with several layers.
+# The first size of a class wastes the most. These have powers of two, every class from 1 to 4 MiB,
+# and some of those with several layers.
 TENSOR_BYTES = [
+    *(power + step for power in (2 * MIB, 16 * MIB) for step in (-4, 0)),
     MIB,
     *(step * power // 32 + 16 for power in (MIB, 2 * MIB) for step in range(32, 64)),
     *(step * MIB // 2 + 16 for step in (32, 38, 39, 62, 63, 128)),
 ]
-# The median of so many tensors leaves out the driver's own pools, which grow now and then.
-REPEATS = 5
+# The median of so many tries leaves out the driver's own pools, which grow now and then. Each try
+# makes two tensors, since Adreno's driver puts two buffers of 2 MiB in one allocation.
+REPEATS = 3
 
 Shape = tuple[int, ...]
 SQUARE, IMAGES = (1024, 1024), (1, 56, 56, 64)
@@ -103,9 +105,9 @@ def main(pattern: str) -> None:
         taken = []
         for _ in range(REPEATS):
             before = allocated.value
-            kept.append(computed((size // 4,)))
+            kept += [computed((size // 4,)) for _ in range(2)]
             taken.append(allocated.value - before)
-        report(tensor_bytes=size, ratio=statistics.median(taken) / size)
+        report(tensor_bytes=size, ratio=statistics.median(taken) / (2 * size))
 
     for name, (function, shapes) in CASES.items():
         if not re.search(pattern, name):

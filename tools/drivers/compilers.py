@@ -2,8 +2,8 @@
 
 It reports spills, compile time and the memory that the driver really takes. It fails if map,
 reduce, matmul or convolution spills, or if a tensor of 1 MiB or more takes over 1.25 times its
-bytes, but for the sizes that `Driver.metadata` describes. The probes of arithmetic fail where
-nothing executes, so the shaders are those for a driver with no fused fma.
+bytes. The probes of arithmetic fail where nothing executes, so the shaders are those for a driver
+with no fused fma.
 """
 
 import argparse
@@ -38,9 +38,6 @@ class Driver:
     # line. A match counts as the number in its group or, with no group, as one.
     statistics: str = r"spills:fills"
     spills: str = r"(\d+):\d+ spills:fills"
-    # What the driver adds to a texture, as a fraction, before it rounds up to 1, 1.25, 1.5 or 1.75
-    # times a power of two. So a tensor that is this close below a power of two cannot fit in it.
-    metadata: float = 0
 
 
 DRIVERS = {
@@ -60,7 +57,6 @@ DRIVERS = {
         {"FD_GPU_ID": "630", "IR3_SHADER_DEBUG": "cs,fs", "MESA_LOG_LEVEL": "debug"},
         statistics="max_waves",
         spills=r"\bstp\.",
-        metadata=1 / 64,
     ),
     "v3d-pi4": Driver("v3d", "arm64", 2, {"V3D_GPU_ID": "42"}),
     "v3d-pi5": Driver("v3d", "arm64", 2, {"V3D_GPU_ID": "71"}),
@@ -159,19 +155,11 @@ def print_findings(findings: Findings) -> None:
     ratios = sorted(findings.memory_ratios.values())
     span = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
     print(f"  real memory over a tensor's bytes, at {len(ratios)} sizes from 1 to 64 MiB: {span}")
-    for size, ratio in findings.memory_ratios.items():
-        if ratio > MAX_MEMORY_RATIO:
-            print(f"  over {MAX_MEMORY_RATIO}: {ratio:.3f} for {size} bytes")
     if findings.sort_ratio:
         print(f"  allocated for a sort of 64 MiB: {findings.sort_ratio:.1f}x")
 
 
-def most_memory_ratio(driver: Driver, size: int) -> float:
-    power = 1 << (size - 1).bit_length()
-    return MAX_MEMORY_RATIO * (power / size if size > power * (1 - driver.metadata) else 1)
-
-
-def find_faults(driver: Driver, findings: Findings) -> list[str]:
+def find_faults(findings: Findings) -> list[str]:
     faults = []
     for family, cases in by_family(findings).items():
         # Silence must not pass for success, should a driver word its statistics differently.
@@ -180,8 +168,8 @@ def find_faults(driver: Driver, findings: Findings) -> list[str]:
         if family in MUST_NOT_SPILL:
             faults += [f"{case} spills" for case in cases if any(findings.spills[case])]
     for size, ratio in findings.memory_ratios.items():
-        if ratio > most_memory_ratio(driver, size):
-            faults.append(f"a tensor of {size} bytes takes {ratio:.2f} times that")
+        if ratio > MAX_MEMORY_RATIO:
+            faults.append(f"a tensor of {size} bytes takes {ratio:.3f} times that")
     if min(findings.memory_ratios.values()) < 1:
         faults.append("the driver's allocations were not seen")
     if findings.sort_ratio > MAX_SORT_RATIO:
@@ -199,7 +187,7 @@ def check(name: str, pattern: str = "", verbose: bool = False) -> bool:
     else:
         findings = read_findings(driver, log)
         print_findings(findings)
-        faults = find_faults(driver, findings)
+        faults = find_faults(findings)
     for fault in faults:
         print(f"  FAILED: {fault}")
     return not faults

@@ -18,7 +18,7 @@ enum {
  * power of two. One of the finer classes is the largest texture that still fits the power of two.
  */
 static int class_shift(const TpGpu *gpu, int64_t rows) {
-  return (int)tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS - gpu->caps.has_fine_classes);
+  return (int)tp_max(0, tp_log2_up(rows) - 1 - CLASS_BITS - gpu->caps.adds_metadata);
 }
 
 static int64_t class_rows(const TpGpu *gpu, int64_t texels, int shift) {
@@ -49,8 +49,17 @@ static TpObject layered_class(const TpGpu *gpu, int64_t texels) {
   return object;
 }
 
+/* In the last 64th below a power of two, that metadata would make any texture take 1.27 times the
+ * bytes. A buffer has none, and compute shaders take either. */
+static bool has_no_fitting_texture(const TpGpu *gpu, int64_t bytes) {
+  if (!gpu->caps.adds_metadata || gpu->caps.prefer_fragment || bytes < TP_MIB) return false;
+  int64_t power = (int64_t)1 << tp_log2_up(bytes);
+  return bytes > power - power / 64 && bytes < power && power <= gpu->caps.max_block_bytes;
+}
+
 TpObject tp_object_class(const TpGpu *gpu, int64_t bytes, bool is_buffer) {
   int64_t texels = tp_divide_up(tp_max(bytes, 1), TP_TEXEL_BYTES);
+  is_buffer = is_buffer || has_no_fitting_texture(gpu, bytes);
   if (!is_buffer && gpu->caps.layer_width) return layered_class(gpu, texels);
   /* Fragment shaders run in blocks, which a near-square texture fills. */
   int shift = (int)tp_max(MIN_SQUARE_SHIFT, (tp_log2_up(texels) + 1) / 2);

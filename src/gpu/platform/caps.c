@@ -104,7 +104,7 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .reads_textures = !min_limits && epoxy_has_gl_extension("GL_ARB_get_texture_sub_image"),
       .overlaps_reads = tuning.overlaps_reads,
       .min_layer_width = tuning.min_layer_width,
-      .has_fine_classes = tuning.has_fine_classes,
+      .adds_metadata = tuning.adds_metadata,
       .max_layers = (int)limits.layers,
       .max_block_bytes = limits.block_bytes,
       .shared_bytes = limits.shared_bytes,
@@ -127,9 +127,10 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   info->max_texture_side = (int)limits.texture_side;
   info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
                             : width * limits.texture_side * TP_MAX_ITEM_BYTES;
-  /* One storage block is the output. */
-  info->max_sources =
-      buffers ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES) : TP_MAX_SOURCES;
+  /* Where every source may be a buffer, one storage block is left for the output. */
+  info->max_sources = buffers || (compute && caps->adds_metadata)
+                          ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES)
+                          : TP_MAX_SOURCES;
   return 0;
 }
 

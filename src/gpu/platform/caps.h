@@ -20,7 +20,7 @@ typedef struct {
   int layer_width;            /* of storage textures, in texels, or 0 if they have no layers */
   int min_layer_width;        /* the driver pads narrower ones to several times their bytes */
   int max_layers;
-  bool has_fine_classes;   /* textures come in twice as many sizes; see memory/object.c */
+  bool adds_metadata;      /* to a texture, before it rounds that up; see memory/object.c */
   bool runs_on_caller;     /* sharing is faster when run on the caller's thread */
   int64_t max_block_bytes; /* of a buffer that a shader reads */
   int64_t shared_bytes;    /* of a workgroup */

@@ -39,7 +39,7 @@ static const TpTuning unmeasured = {.shared_memory = true,
 static const struct {
   const char *name; /* part of the vendor's or the renderer's */
   int min_layer_width, matmul_blocks;
-  bool has_fine_classes;
+  bool adds_metadata;
 } larger_gpus[] = {{"AMD", 16, 4},   {"NVIDIA", 0, 4},           {"Intel", 8, 2},
                    {"Apple", 32, 2}, {"freedreno", 64, 4, true}, {"Adreno", 64, 4, true}};
 
@@ -53,7 +53,7 @@ static TpTuning guess(const char *vendor, const char *renderer) {
   for (int i = 0; i < TP_COUNT_OF(larger_gpus); i++) {
     if (!strstr(vendor, larger_gpus[i].name) && !strstr(renderer, larger_gpus[i].name)) continue;
     tuning.min_layer_width = larger_gpus[i].min_layer_width;
-    tuning.has_fine_classes = larger_gpus[i].has_fine_classes;
+    tuning.adds_metadata = larger_gpus[i].adds_metadata;
     tuning.halves_matmul_block = false;
     tuning.group_size = 256;
     tuning.matmul_blocks = larger_gpus[i].matmul_blocks;

@@ -13,7 +13,7 @@ typedef struct {
   int group_size; /* where the driver allows so many */
   int matmul_blocks;
   int log2_work_per_submission;
-  bool halves_matmul_block, times_submissions, has_fine_classes;
+  bool halves_matmul_block, times_submissions, adds_metadata;
   int64_t shared_bytes_per_submission;
 } TpTuning;
 
