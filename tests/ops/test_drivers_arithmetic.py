@@ -3,11 +3,13 @@
 Mesa lets a variable rename its renderer. `make test-drivers` changes its arithmetic too.
 """
 
+import re
 from contextlib import closing
 
 import numpy as np
 import pytest
-from support import assert_same, output_of
+from support import assert_same, output_of, run_python
+from support.faults import IMPORT_PATH
 
 import tensorpy as tp
 
@@ -28,20 +30,22 @@ def test_a_layer_over_an_nvidia_card_is_not_taken_to_fuse_fma():
     assert float(output_of(code, force_gl_renderer=renderer, **ON_DESKTOP_GL)) < 4
 
 
-TRUNCATING_CASTS = """
+TRUNCATING_CASTS = {
+    "uniform ivec4 params": """
 float truncated(uint x) { int lost = max(findMSB(x) - 23, 0); return float(x >> lost << lost); }
 float truncated(int x) { return x < 0 ? -truncated(uint(-x)) : truncated(uint(x)); }
 float truncated(bool x) { return float(x); }
 float truncated(float x) { return x; }
 #define float(x) truncated(x)
-"""
+uniform ivec4 params"""
+}
 
 
 def test_integers_round_to_nearest_where_a_cast_truncates(device, faults, rng):
     """As on Mali Midgard."""
     words = rng.integers(-(2**63), 2**63, 4000) >> rng.integers(0, 40, 4000)
     with closing(tp.Device(level="es31")) as opened, opened:
-        faults.begin_shaders_with(TRUNCATING_CASTS)
+        faults.rewrite_shaders(TRUNCATING_CASTS)
         bare = tp.elementwise("float(x)", dtype="int32", out_dtype="float32")
         assert bare(tp.tensor(np.full(9, 2**25 - 1, "int32"))).dataSync()[0] == 2**25 - 2
         for dtype in ("int32", "uint32", "int64", "uint64"):
@@ -81,6 +85,70 @@ def test_floats_fall_back_where_sums_truncate(level):
     }
     printed = output_of(ROUND_TO_ZERO + code, **settings, **ON_LLVMPIPE)
     assert printed.split() == ["True", "True", "[]"]
+
+
+ON_ZINK = {
+    "TENSORPY_DEVICE": None,
+    "GALLIUM_DRIVER": "zink",
+    "MESA_LOADER_DRIVER_OVERRIDE": "zink",
+    "LIBGL_ALWAYS_SOFTWARE": "1",
+}
+# Each row: settings; rewrites that give a driver's fault no remedy; checks that must then fail.
+UNREMEDIED = {
+    "zink inlines a barrier that is a uniform": (
+        ON_ZINK,
+        {
+            "#define hidden_zero gl_WorkGroupID.z": "#define hidden_zero u_zero",
+            "flat in uint hidden_zero;": "#define hidden_zero u_zero",
+        },
+        {"exp in a sum", "sin in a sum", "softmax"},
+    ),
+    "D3D12 splits an fma that is taken for fused": (
+        {"force_gl_renderer": "D3D12 (NVIDIA GeForce RTX 3060)"},
+        {
+            "#define HAS_FUSED_FMA 0": "#define HAS_FUSED_FMA 1",
+            "precise float result = fma(a, b, c)": "precise float result = a * b + c",
+        },
+        {"sin"},
+    ),
+    "AMD and Intel divide by a reciprocal, and AMD's root is coarse": (
+        {},
+        {
+            "opaque_f64(a / opaque_f64(b))": "opaque_f64(a * opaque_f64(1.0lf / b))",
+            "opaque_f64(sqrt(x))": "opaque_f64(double(sqrt(float(x))))",
+            "#define HAS_FUSED_FMA_F64 1": "#define HAS_FUSED_FMA_F64 0",
+        },
+        {"float64 division", "float64 sqrt"},
+    ),
+    "emulated doubles spoil the last bit of products": (
+        {},
+        {"opaque_f64(a * b);": "opaque_bits_f64(unpackDouble2x32(a * b) & uvec2(~1u, ~0u));"},
+        {"float64 products"},
+    ),
+    "Midgard truncates in casts": (
+        {"TENSORPY_LEVEL": "es31"},
+        TRUNCATING_CASTS | {"add_f32(float(x & ~0xff), float(x & 0xff))": "float(x)"},
+        {"casts"},
+    ),
+}
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize(("settings", "rewrites", "checks"), UNREMEDIED.values(), ids=UNREMEDIED)
+def test_the_self_test_catches_each_known_fault(settings, rewrites, checks, faults_library):
+    code = f"""
+        {IMPORT_PATH}
+        from support.faults import Faults
+        from tensorpy.__main__ import main
+        with Faults({faults_library!r}) as faults:
+            faults.rewrite_shaders({rewrites!r})
+            sys.exit(main())
+    """
+    plain = dict.fromkeys([*ON_ZINK, "TENSORPY_BACKEND", "_TENSORPY_GENERIC_TUNING"])
+    finished = run_python(code, **plain | ON_DESKTOP_GL | settings)
+    assert finished.returncode == 1
+    failed = re.findall("FAILED: (.*?) differed from NumPy", " ".join(finished.stdout.split()))
+    assert checks <= set(", ".join(failed).split(", ")), finished.stdout + finished.stderr
 
 
 def test_real_doubles_pass_the_probe():

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -39,7 +40,7 @@ atomic_long groups, most_groups;     /* of all dispatches; of the largest */
 atomic_long held_waits;              /* for fences that are held */
 char canary[64];
 atomic_long canary_sightings; /* in shader source */
-char preface[1024];           /* GLSL that each shader gets after its precisions */
+char rewrites[2048];          /* of shader source: old and new texts in turn, and an empty one */
 
 static bool must_fail(void) {
   long number = attempts++;
@@ -356,15 +357,27 @@ FAKE_DELETE(glDeleteProgram, GLuint, PROGRAM)
 FAKE_DELETE(glDeleteShader, GLuint, SHADER)
 FAKE_DELETE(glDeleteSync, GLsync, FENCE)
 
+static const char *next_text(const char *text) { return text + strlen(text) + 1; }
+
+static char *rewritten(const char *source) {
+  char *text = strdup(source);
+  for (const char *old = rewrites; *old; old = next_text(next_text(old))) {
+    char *found = strstr(text, old), *before = text;
+    if (!found) continue;
+    *found = '\0';
+    if (asprintf(&text, "%s%s%s", before, next_text(old), found + strlen(old)) < 0) abort();
+    free(before);
+  }
+  return text;
+}
+
+/* The extension gives a shader as one text. */
 static void fake_glShaderSource(GLuint shader, GLsizei count, const GLchar *const *texts,
                                 const GLint *lengths) {
   for (int i = 0; i < count && canary[0]; i++) canary_sightings += strstr(texts[i], canary) != NULL;
-  const char *rest = preface[0] && count == 1 ? strstr(texts[0], "uniform ivec4 params") : NULL;
-  if (rest)
-    real_glShaderSource(shader, 3, (const GLchar *[]){texts[0], preface, rest},
-                        (GLint[]){(GLint)(rest - texts[0]), -1, -1});
-  else
-    real_glShaderSource(shader, count, texts, lengths);
+  char *text = rewrites[0] ? rewritten(texts[0]) : NULL;
+  real_glShaderSource(shader, count, text ? (const GLchar *[]){text} : texts, lengths);
+  free(text);
 }
 
 static GLenum fake_glClientWaitSync(GLsync fence, GLbitfield flags, GLuint64 timeout_ns) {

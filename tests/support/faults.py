@@ -61,7 +61,7 @@ class Faults:
         for name, value in DEFAULTS.items():
             setattr(self, name, value)
         self.look_for("")
-        self.begin_shaders_with("")
+        self.rewrite_shaders({})
         self.library.install()
         return self
 
@@ -74,8 +74,10 @@ class Faults:
     def look_for(self, text):
         (ctypes.c_char * 64).in_dll(self.library, "canary").value = text.encode()
 
-    def begin_shaders_with(self, glsl):
-        (ctypes.c_char * 1024).in_dll(self.library, "preface").value = glsl.encode()
+    def rewrite_shaders(self, replacements):
+        """The driver gets each shader with the first occurrence of each key replaced."""
+        texts = "".join(f"{old}\0{new}\0" for old, new in replacements.items())
+        (ctypes.c_char * 2048).in_dll(self.library, "rewrites").raw = f"{texts}\0".encode()
 
     def replace_allocators(self):
         """Cannot be undone, so it is for a process of its own."""
