@@ -52,6 +52,11 @@ def swiftshader() -> dict[str, str]:
     return angle() | {"DRIVER_VULKAN": str(manifest)}
 
 
+def emulated_doubles() -> dict[str, str]:
+    """Without the flag, float64 falls back on this driver, and its tests would pass in NumPy."""
+    return imitations.variables("like-arc") | {"TENSORPY_EMULATED_DOUBLES": "1"}
+
+
 class Driver(NamedTuple):
     renderer: str  # a pattern for its name, since EGL quietly falls back to another driver
     architecture: str | None  # of the unpacked Mesa; None for the system's
@@ -68,6 +73,9 @@ DRIVERS = {
         name: Driver("llvmpipe", None, partial(imitations.variables, name), core=None)
         for name in imitations.CHANGES
     },
+    "like-arc-doubles": Driver(
+        "llvmpipe", None, emulated_doubles, None, [*ACCURACY, "-k", "float64 or complex128"]
+    ),
     # Some shaders take it over 20 s to compile.
     "swiftshader": Driver("ANGLE.*SwiftShader", "amd64", swiftshader, None, None),
     "aarch64": Driver(
