@@ -92,13 +92,15 @@ def count_nonzero(a: ArrayLike, axis: Integers | None = None, *, keepdims: bool 
     return astype(_core.sum(mask, axes, _core.int32, keepdims=keepdims), _core.int64)
 
 
-def _with_dtype(op: str, x: Any, device: Any) -> Any:
+def with_dtype(op: str, x: Any, device: Any) -> Any:
     """A tensor, or else an array, in which Python's floats are still doubles."""
     if isinstance(x, Tensor):
         return x
+    if isinstance(x, int) and not -(2**63) <= x < 2**64:
+        return np.asarray(float(x))
     is_plain = is_scalar(x) or isinstance(x, np.ndarray | list | tuple | range)
-    if is_plain and not holds_tensor(x):
-        return _core.host_array(op, x)
+    if is_plain and (array := _core.host_array(op, x)).dtype.kind in "biufc":
+        return array
     with flags(default_float="float64"):
         return asarray(x, device=device)
 
@@ -111,18 +113,21 @@ def _is_held_by(dtype: np.dtype[Any], x: Any) -> bool:
         return np.array_equal(x.astype(dtype), x, equal_nan=True)
 
 
+def _for_promotion(given: Any, typed: Any) -> Any:
+    """Numbers are weak under tensorpy's rules alone. Python's floats are the default float."""
+    if is_scalar(given) and not _core.follows_numpy():
+        return given
+    is_pythons = type(given) in (float, complex) or isinstance(given, list | tuple)
+    defaults = {"f": float, "c": complex} if is_pythons else {}
+    return defaults.get(typed.dtype.kind, typed.dtype)
+
+
 def _compared_as(op: str, given: list[Any], typed: list[Any]) -> np.dtype[Any]:
     first, second = typed
     if (first.dtype.kind in "fc") != (second.dtype.kind in "fc"):
         dtype = np.promote_types(first.dtype, second.dtype)
     else:
-        # Python's numbers are weak under tensorpy's rules, and its floats are the default float.
-        operands = [
-            x
-            if hasattr(x, "dtype") or (is_scalar(x) and not _core.follows_numpy())
-            else {"f": float, "c": complex}.get(array.dtype.kind, array.dtype)
-            for x, array in zip(given, typed, strict=True)
-        ]
+        operands = [_for_promotion(x, array) for x, array in zip(given, typed, strict=True)]
         try:
             dtype = result_type(*operands)
         except TypeError as error:
@@ -140,20 +145,20 @@ def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> tuple[Tensor, Tensor]:
     """
     device = device_of(x1, x2) or _core.default_device()
     given = with_unsigned_lists(*(joined(x, device) for x in (x1, x2)))
-    typed = [_with_dtype(op, x, device) for x in given]
+    typed = [with_dtype(op, x, device) for x in given]
     dtype = _compared_as(op, given, typed)
     # From the arguments again, so that a Python integer that does not fit is refused.
     sources = [x if is_scalar(x) else array for x, array in zip(given, typed, strict=True)]
-    needs_keys = dtype == _core.float64 and not _core.has_doubles(device)
-    first, second = (
-        asarray(
-            x,
-            dtype if not needs_keys or not isinstance(x, Tensor) else None,
-            device=device_of(x) or device,
+    devices = [device_of(x) or device for x in typed]
+    if dtype != _core.float64 or _core.has_doubles(device):
+        first, second = (
+            asarray(x, dtype, device=at) for x, at in zip(sources, devices, strict=True)
         )
-        for x in sources
-    )
-    return (ordered_keys(first), ordered_keys(second)) if needs_keys else (first, second)
+    else:
+        first, second = (
+            ordered_keys(asarray(x, device=at)) for x, at in zip(typed, devices, strict=True)
+        )
+    return first, second
 
 
 def _place_among_integers(op: str, table: Tensor, value: float, after_equals: bool) -> Tensor:
@@ -193,13 +198,15 @@ def searchsorted(
     _check_vector("searchsorted", "a", a)
     if sorter is not None:
         device = device_of(a, sorter, v)
-        sorter = asarray(sorter, device=device_of(sorter) or device)
+        with device or _core.default_device():
+            # Python's floats must not be rounded before it is known what they meet.
+            if not holds_tensor(a) and with_dtype("searchsorted", a, device).dtype.kind == "f":
+                a, v = comparable("searchsorted", a, v)
+            a, sorter = asarray(a), asarray(sorter)
         if sorter.dtype.kind not in "iu":
             raise TypeError(f"searchsorted: sorter must hold integers, not {sorter.dtype}")
-        if sorter.shape != (shape := _core.shape_of("searchsorted", a)):
-            raise ValueError(f"searchsorted: sorter has shape {sorter.shape}, not {shape}")
-        with sorter.device:
-            a, v = comparable("searchsorted", a, v) if not isinstance(a, Tensor) else (a, v)
+        if sorter.shape != a.shape:
+            raise ValueError(f"searchsorted: sorter has shape {sorter.shape}, not {a.shape}")
         a = a[sorter]
     return astype(_places("searchsorted", a, v, side == "right"), _core.int64)
 

@@ -11,7 +11,7 @@ from .arguments import axis_of, device_of, joined, tensors_of
 from .doubles import KEY_OF_NAN
 from .dtypes import astype
 from .manipulation import moveaxis
-from .searching import comparable, true_positions
+from .searching import comparable, true_positions, with_dtype
 from .sorting import merged_keys, positions_by_keys, sorted_rows, sorting_positions
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -167,9 +167,7 @@ def isin(
 
 
 def _kind_of(x: Any) -> str:
-    if isinstance(x, int):
-        return "i"
-    return (x if isinstance(x, Tensor) else _core.host_array("isin", x)).dtype.kind
+    return "i" if isinstance(x, int) else str(with_dtype("isin", x, None).dtype.kind)
 
 
 def _is_member(values: Any, members: Any) -> Tensor:

@@ -61,7 +61,7 @@ np.nanquantile(gaps, [0, 0.3, 1], 1)
 np.nanpercentile(gaps, w * 20, 0, method='closest_observation')
 np.nanquantile(gaps, 0.6, 1, method='weibull', keepdims=True); np.nanpercentile(i, 40)
 np.quantile(x, w.reshape(2, 3) / 4, 1); np.quantile(v, [0, 1]); np.quantile(t, 0.77, method='lower')
-np.quantile(v, [0, 0.2, 0.4, 1], method='inverted_cdf', weights=w); np.quantile(v, d / 21)
+np.quantile(v, [0, 0.2, 0.4, 1], method='inverted_cdf', weights=w); np.quantile(v, d[:2])
 np.percentile(x, [10, 50, 90], 1, method='inverted_cdf', weights=i[:5])
 np.nanquantile(gaps, [0.1, 0.5, 1], 1, method='inverted_cdf', weights=abs(x))
 np.quantile(gaps, 0.5, 0, method='inverted_cdf', weights=abs(x))
@@ -199,6 +199,12 @@ def test_few_long_rows_take_few_sorts():
         return len(names)
 
     assert sorts(100_000) < 200 or not on_gpu()
+
+
+def test_floats_meet_an_integer_of_any_size():
+    x = tp.tensor([0.5, 2.0**70], device=tp.Device(backend="cpu"))
+    assert tp.searchsorted(x, 2**70).item() == 1
+    assert tp.isin(x, 2**70).tolist() == [False, True]
 
 
 def test_uint64_meets_signed_integers_exactly():
