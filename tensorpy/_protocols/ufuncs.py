@@ -10,7 +10,7 @@ from .._core import Tensor
 from .._functions import hosting
 from .._functions.inspection import PACKAGE
 from .._ufuncs.calls import Operation
-from .._ufuncs.objects import apply
+from .._ufuncs.objects import apply, has_own_ufuncs
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _ORDERING = {*_COMPARISONS, "maximum", "minimum", "fmax", "fmin"} - {"equal", "not_equal"}
@@ -31,9 +31,7 @@ def _operation_of(ufunc: np.ufunc, inputs: Any) -> Operation:
 
 def _is_foreign(value: Any) -> bool:
     """Whether its type has ufuncs of its own. Those of pandas leave unknown arrays to us."""
-    handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
-    is_plain = isinstance(value, Tensor) or handler is np.ndarray.__array_ufunc__
-    return not is_plain and not hasattr(value, "__pandas_priority__")
+    return has_own_ufuncs(value) and not hasattr(value, "__pandas_priority__")
 
 
 def _has_other_values(name: str, inputs: Any) -> bool:

@@ -8,10 +8,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from .._core import Tensor, asarray, int32
 from .._core import where as select
-from .._functions.arguments import array_of, axis_of, operands_of
+from .._functions.arguments import array_of, axis_of, operands_of, tensors_of
 from .._functions.indexing import integer_array, scatter_add, taken
 from .._functions.manipulation import moveaxis
 from .._functions.reductions import dtype_beside, initial_of, reduce_with, reduced_axes
@@ -139,7 +141,8 @@ def reduce(
     if len(axes) > 1 and name not in _ASSOCIATIVE:
         raise ValueError(f"{op}: is not reorderable, so it takes at most one axis")
     identity = operation.model.identity
-    neutral = None if identity is None else asarray(asarray(identity, device=x.device), x.dtype)
+    # By NumPy's cast, since the identity of `bitwise_and` is -1 in any dtype.
+    neutral = None if identity is None else asarray(np.array(identity).astype(x.dtype))
     start = neutral if initial is ABSENT else None
     if initial is not ABSENT and initial is not None:
         start = initial_of(op, initial, x)
@@ -246,8 +249,10 @@ def reduceat(
 
 def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -> None:
     name, op = operation.name, f"{operation.name}.at"
-    operands = operands_of(a, *b)[1:]
-    if {x.dtype.kind for x in (a, *operands)} == {"i", "u"} and name in _WRAPPING:
+    # NumPy makes an array of a Python integer here, so one that the dtype cannot hold wraps.
+    wraps = name in _WRAPPING and a.dtype.kind in "iu"
+    operands = (tensors_of if wraps else operands_of)(a, *b)[1:]
+    if wraps and operands[0].dtype.kind in "iu":
         operands = [asarray(operands[0], a.dtype)]
     kind = function(*map(_empty_like, (a, *operands))).dtype.kind
     # If so, a cast at the end gives what NumPy's cast after each step does.

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core import Function, Tensor, default_device
+from .._core import Function, Tensor, default_device, follows_numpy
 from .._functions import hosting
 from .._functions.arguments import Integers, device_of
 from .._functions.results import ABSENT, Unsupported
-from .._wrapping import Rules, wrap_methods, wrapped
+from .._wrapping import Rules, call_users, wrap_methods, wrapped
 from . import calls, folds
 from .calls import Operation, outputs_of
 
@@ -25,6 +25,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "reduceat": folds.reduceat,
     "at": folds.at,
 }
+_DEFAULTS = {"dtype": None, "out": None, "keepdims": False, "where": True}
 # NumPy's letters for the dtypes that a tensor can have.
 _LETTERS = frozenset("?bBhHiIlLqQefdFD->")
 
@@ -60,6 +61,22 @@ def apply(operation: Operation, method: str, inputs: Sequence[Any], options: dic
     return hosting.fall_back(op, in_numpy, inputs, options, device=device, written=targets)
 
 
+def has_own_ufuncs(value: Any) -> bool:
+    handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
+    return not isinstance(value, Tensor) and handler is not np.ndarray.__array_ufunc__
+
+
+def _offer(
+    operation: Operation, method: str, inputs: Sequence[Any], options: dict[str, Any]
+) -> Any:
+    """Under NumPy's rules an object of pandas, xarray or Dask comes first, and keeps its kind."""
+    if not (follows_numpy() and any(map(has_own_ufuncs, inputs)) and hasattr(np, operation.name)):
+        return apply(operation, method, inputs, options)
+    # Those libraries take only some of the options.
+    given = {name: x for name, x in options.items() if x is not _DEFAULTS.get(name, ABSENT)}
+    return call_users(getattr(getattr(np, operation.name), method), *inputs, **given)
+
+
 @functools.cache
 def _parameters(inputs: int, has_core_axes: bool) -> inspect.Signature:
     names = ["x"] if inputs == 1 else [f"x{number + 1}" for number in range(inputs)]
@@ -88,7 +105,7 @@ def _general_call(operation: Operation) -> Callable[..., Any]:
             if "out" in options:
                 raise TypeError(f"{op}() got out both by position and by name")
             options["out"] = (*args[nin:], *[None] * (nin + nout - len(args)))
-        return apply(operation, "__call__", args[:nin], options)
+        return _offer(operation, "__call__", args[:nin], options)
 
     vars(call)["__signature__"] = _parameters(nin, bool(operation.signature))
     return call
@@ -170,7 +187,7 @@ class ufunc(Function):
 
     def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Any:
         """Apply it to each element of `a` with each of `b`. The axes of `a` come first."""
-        return apply(self._operation, "outer", (a, b), options)
+        return _offer(self._operation, "outer", (a, b), options)
 
     def reduce(
         self,
@@ -184,7 +201,7 @@ class ufunc(Function):
     ) -> Any:
         """Combine the elements along an axis, from the first to the last."""
         options = {"axis": axis, "dtype": dtype, "out": out, "keepdims": keepdims}
-        return apply(
+        return _offer(
             self._operation, "reduce", (array,), options | {"initial": initial, "where": where}
         )
 
@@ -193,7 +210,7 @@ class ufunc(Function):
     ) -> Any:
         """As `reduce`, but keep the result after each element."""
         options = {"axis": axis, "dtype": dtype, "out": out}
-        return apply(self._operation, "accumulate", (array,), options)
+        return _offer(self._operation, "accumulate", (array,), options)
 
     def reduceat(
         self,
@@ -205,13 +222,13 @@ class ufunc(Function):
     ) -> Any:
         """Reduce from each index to the next. Where that is no larger, take the element there."""
         options = {"axis": axis, "dtype": dtype, "out": out}
-        return apply(self._operation, "reduceat", (array, indices), options)
+        return _offer(self._operation, "reduceat", (array, indices), options)
 
     def at(self, a: ArrayLike, indices: Any, b: ArrayLike | None = None, /) -> None:
         """Apply it in place to `a[indices]`, and again each time that an index repeats."""
         if (b is None) != (self.nin == 1):
             raise ValueError(f"{self.__name__}.at: {'needs' if b is None else 'takes no'} values")
-        apply(self._operation, "at", (a, indices) if b is None else (a, indices, b), {})
+        _offer(self._operation, "at", (a, indices) if b is None else (a, indices, b), {})
 
 
 class _NumpyUfunc(ufunc):

@@ -201,6 +201,8 @@ WAITING = """
 allclose: x, y, y, y
 array_equal Tensor.__contains__: x, y
 array_equiv: x, y
+emath.arccos emath.arcsin emath.arctanh emath.log emath.log10 emath.log2 emath.sqrt: x
+emath.logn emath.power: x, y
 argwhere flatnonzero nonzero where: mask
 unique unique_all unique_counts unique_inverse unique_values: i
 bincount: i, v
@@ -444,7 +446,7 @@ def profile_of(name, arguments):
 
 
 def public_names():
-    modules = ["linalg", "fft", "random", "nn", "image", "lib.stride_tricks"]
+    modules = ["emath", "linalg", "fft", "random", "nn", "image", "lib.stride_tricks"]
     names = list(tp.__all__)
     names += [f"{m}.{name}" for m in modules for name in operator.attrgetter(m)(tp).__all__]
     for owner in ["Tensor", "random.Generator", "random.RandomState"]:

@@ -16,7 +16,7 @@ import tensorpy as tp
 from tensorpy._functions import aliases
 
 MANUAL = Path(__file__).parents[2] / "docs" / "arrays.md"
-SUBMODULES = ["fft", "image", "lib", "lib.stride_tricks", "linalg", "nn", "random"]
+SUBMODULES = ["emath", "fft", "image", "lib", "lib.stride_tricks", "linalg", "nn", "random"]
 INFO = tp.__array_namespace_info__()
 KINDS = ["bool", "signed integer", "unsigned integer", "integral", "real floating"]
 KINDS += ["complex floating", "numeric", ("bool", "complex floating"), tp.int8]

@@ -54,7 +54,7 @@ def test_tensors_of_integers_and_of_floats(first, second):
 @pytest.mark.core
 @pytest.mark.broad
 def test_integers_meet_complex_numbers_and_each_other():
-    z = TIMES.astype("complex64") + (TIMES % 2) * np.complex64(1j)
+    z = (TIMES + TIMES % 2 * 1j).astype("complex64")
     assert_same(tp.tensor(TIMES) == tp.tensor(z), z == TIMES)
     assert_same(tnp.array(TIMES) >= tnp.array(z), z <= TIMES)
     signed, unsigned = edge_values("int64")[:, None], edge_values("uint64")

@@ -5,7 +5,9 @@ import pickle
 import sys
 
 import numpy as np
+import pandas
 import pytest
+import xarray
 from support import assert_same, numbered, on_gpu, whole_numbers
 from support.expressions import check_refused, evaluate, rows
 
@@ -20,6 +22,7 @@ ARRAYS = {
     "bad": np.array([np.nan, 2, np.nan, 7, -1, np.inf, 3], "float32"),
     "z": np.array([1 + 2j, 1 - 3j, 4, 4 + 1j, -1j], "complex64"),
     "cube": numbered(2, 3, 3) % 7,
+    "small": np.array([7, 0, 250, 3], "uint8"),
     "k": np.array([0, 3, 1, 1, 2], "int32"),
 }
 
@@ -124,8 +127,9 @@ def test_options(row, either_backend):
     xp.add.reduceat(x, np.array([], int)); xp.logical_or.reduceat(k > 2, [0, 2])
     xp.add.at(x, (k % 3, k), 2); xp.multiply.at(x[0], k, x[1]); xp.maximum.at(x.T, k, x[:, 0])
     xp.minimum.at(i, (1, k), 3); xp.negative.at(x[0], k); xp.square.at(i, (slice(1, 3), [0, 0]))
-    xp.bitwise_or.at(i, i > 8, 64); xp.divide.at(x[2], k, x[0]); xp.add.at(i[0], k, x[0] / 2)
+    xp.bitwise_or.at(i, i > 8, 64); xp.divide.at(x[2], k, x[0]); xp.add.at(small, k, x[0] / 2)
     xp.fmax.at(bad, k, 5); xp.maximum.at(x, 1, 3); xp.maximum.at(x, [], 1); xp.add.at(z, k, 1j)
+    xp.add.at(small, k, -1); xp.bitwise_and.reduce(small, where=small > 0)
 """.replace("; ", "\n")
 )
 def test_methods(row, either_backend):
@@ -163,6 +167,18 @@ def test_a_result_is_no_view_of_the_input():
     x = tp.tensor(ARRAYS["x"][:1])
     for result in (tp.divide.reduce(x), tp.fmax.reduce(x), tp.divide.accumulate(x), tp.fabs(x)):
         assert not np.shares_memory(result, x)
+
+
+def test_other_libraries_objects_get_their_turn_in_tensorpy_numpy():
+    series = pandas.Series([3.0, 1, 4], list("abc"))
+    for call in (lambda xp: xp.log(series), lambda xp: xp.maximum.accumulate(series)):
+        pandas.testing.assert_series_equal(call(tnp), call(np))
+    assert tnp.maximum.reduce(series) == 4
+    with tp.Device(backend="cpu"):
+        assert type(tp.log(series)) is tp.Tensor
+        assert tnp.add(series, tnp.ones(3))["b"] == 2
+        labelled = tnp.negative(xarray.DataArray(tnp.ones(3)))
+    assert (isinstance(labelled.data, tnp.ndarray), labelled.data.tolist()) == (True, [-1] * 3)
 
 
 def test_at_on_an_array_of_numpys_writes_to_it():

@@ -49,10 +49,19 @@ static PyObject *of_numpy(TensorObject *tensor, void *context) {
   return (PyObject *)result;
 }
 
+/* Any other object may have NumPy's protocols, which a built-in function would pass over. */
+static bool is_plain(PyObject *object) {
+  return tp_is_tensor(object) || PyArray_IsPythonNumber(object) || object == Py_None ||
+         PyTuple_CheckExact(object) || PyList_CheckExact(object) || PyArray_CheckExact(object) ||
+         PyArray_IsScalar(object, Generic);
+}
+
 static bool takes_shortcut(const FunctionObject *self, PyObject *const *args, Py_ssize_t positional,
                            PyObject *keywords) {
   if (!self->shortcut || positional < self->fewest_positional || positional > self->most_positional)
     return false;
+  for (Py_ssize_t i = 0; self->rules == RULES_OF_NUMPY && i < positional; i++)
+    if (!is_plain(args[i])) return false;
   for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
     PyObject *name = PyTuple_GET_ITEM(keywords, i), *value = args[positional + i];
     if (PySet_Contains(self->shortcut_keywords, name) != 1) return false;
@@ -77,6 +86,8 @@ static PyObject *wrapper_call(PyObject *object, PyObject *const *args, size_t fl
   bool gives_numpy = self->rules == RULES_OF_NUMPY || (snapshot && snapshot->has_numpy);
   for (Py_ssize_t i = 0; !snapshot && !gives_numpy && i < count; i++)
     gives_numpy = tp_kind_of(args[i]) != TP_PLAIN_TENSOR;
+  if (!snapshot && !gives_numpy && self->rules == RULES_OF_OPERANDS)
+    return PyObject_Vectorcall(self->shortcut, args, (size_t)positional, keywords);
 
   bool was_inside = tp_inside_numpy_function;
   tp_inside_numpy_function = self->rules != RULES_OF_TENSORPY && (gives_numpy || was_inside);
