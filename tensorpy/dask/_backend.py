@@ -20,7 +20,7 @@ class Seeds(np.random.PCG64):
     """Dask spawns one for each chunk, and gives it to `random.default_rng` of its own package."""
 
 
-class RandomState(random.Generator, random.RandomState):  # type: ignore[misc]
+class RandomState(random.Generator, random.RandomState):
     """A generator with the older names too, by which `dask.array.random`'s functions call it."""
 
 

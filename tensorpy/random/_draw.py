@@ -61,7 +61,7 @@ def parameter_of(op: str, value: Any, device: Device | None) -> Any:
     if type(value) is int and abs(value) <= INT64_MAX:
         return np.int64(value)
     array = array_of(op, joined(value, device))
-    if array.dtype.kind == "O" and all(isinstance(x, Real | Decimal) for x in array.flat):
+    if array.dtype.kind == "O" and all(isinstance(x, Real | Decimal) for x in np.ravel(array)):
         array = array.astype(float64)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{op}: parameters must be real numbers, not {array.dtype}")

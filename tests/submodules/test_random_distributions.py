@@ -319,6 +319,19 @@ def test_forwarded_draws_are_those_of_the_engine(name):
                 np.testing.assert_allclose(ours, engines, rtol=1e-5, err_msg=str(row))
 
 
+@pytest.mark.parametrize("name", ["gamma", "vonmises", "binomial", "zipf"])
+def test_rejection_gives_the_same_values_in_any_rounds_and_pieces(name, monkeypatch):
+    def draw():
+        columns = [np.array(column)[:, None] for column in zip(*rows_of(name)[1], strict=True)]
+        with tp.Device(backend="cpu"):
+            return getattr(generator(name), name)(*columns, (len(columns[0]), 60)).tolist()
+
+    at_once = draw()
+    monkeypatch.setattr("tensorpy.random._rejection._MOST_AT_ONCE", 500)
+    monkeypatch.setattr("tensorpy.random._rejection._PIECE", 170)
+    assert draw() == at_once
+
+
 def test_the_hat_covers_the_chances_and_rejects_no_more_than_its_rounds_allow():
     """No sample could show a chance of 1e-10, nor a hat that is a little too low."""
     sizes = [1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 40, 90, 400]

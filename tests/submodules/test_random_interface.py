@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy import stats
-from support import output_of
+from support import assert_bits, output_of
 
 import tensorpy as tp
 import tensorpy.numpy as tnp
@@ -173,14 +173,18 @@ def test_other_calls_end_as_in_numpy(owner, text):
 
 
 @pytest.mark.parametrize("name", PARAMETERS)
-def test_the_default_float_is_followed(name):
-    def dtype(module):
-        return getattr(module, name)(*PARAMETERS[name], size=2).dtype
+def test_with_one_default_float_both_namespaces_give_the_same_bits(name):
+    """NumPy's promotion must not bring in doubles, whichever parameter is on the device."""
 
-    expected = tp.int64 if dtype(np.random).kind == "i" else tp.float32
-    assert dtype(tp.random) == expected
-    with tp.flags(default_float="float32"):
-        assert dtype(tnp.random) == expected
+    def drawn(xp, at):
+        row = [xp.full(300, x) if n == at else x for n, x in enumerate(PARAMETERS[name])]
+        return getattr(xp.random.RandomState(0), name)(*row, size=300)
+
+    for at in range(-1, len(PARAMETERS[name])):
+        expected = drawn(tp, at).dataSync()
+        assert expected.dtype == ("int64" if drawn(np, at).dtype.kind == "i" else "float32")
+        with tp.flags(default_float="float32"):
+            assert_bits(drawn(tnp, at), expected)
 
 
 def test_the_functions_of_both_namespaces_share_one_stream():
