@@ -115,6 +115,11 @@ _process_flags = _from_environment()
 _process_flags.make_default()
 
 
+def forwarding_threshold() -> int:
+    threshold: int = _core.current_flags.get(_process_flags).values["cpu_forward_threshold"]
+    return threshold
+
+
 def _parse_all(changes: Mapping[str, object]) -> dict[str, object]:
     return {name: _parse(name, value, name) for name, value in changes.items()}
 

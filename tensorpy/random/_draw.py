@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from .. import _core
 from .._core import Device, Tensor, asarray, float32, float64, int64, result_type, uint64
+from .._flags import forwarding_threshold
 from .._functions.arguments import MAX_ELEMENTS, array_of, device_of, joined
 from . import _bits, _singles
 from ._bits import WORD
@@ -70,7 +71,9 @@ def parameter_of(op: str, value: Any, device: Device | None) -> Any:
 
 def is_forwarded(count: int, device: Device | None) -> bool:
     """Whether so few values are made on the host."""
-    return count <= MOST_ON_HOST and _core.is_on_host(_core.counter(count, device))
+    return count <= MOST_ON_HOST and (
+        count < forwarding_threshold() or (device or _core.default_device()).backend == "cpu"
+    )
 
 
 class Draw:

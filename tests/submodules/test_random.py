@@ -131,6 +131,15 @@ def test_numbers_are_made_inside_the_kernel_that_uses_them():
     assert kernel_names(lambda: rng.normal(3, 2, 5000)) == ["map"]
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("threshold", [0, 128])
+def test_a_few_values_are_forwarded_only_if_the_flag_says_so(threshold):
+    with tp.flags(cpu_forward_threshold=threshold), tp.profile() as profile:
+        values = default_rng(0).random(3).dataSync()
+    assert (profile.host_ops, len(profile.kernels)) == ((1, 0) if threshold else (0, 1))
+    assert_bits(values, default_rng(0).random(1000).dataSync()[:3])
+
+
 def test_device_and_default_float():
     host = tp.Device(backend="cpu")
     rng = default_rng(0)
