@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor, asarray, int32
 from .._core import where as select
-from .._functions.arguments import array_of, axis_of, operands_of, tensors_of
+from .._functions.arguments import axis_of, operands_of, tensors_of
 from .._functions.indexing import integer_array, scatter_add, taken
 from .._functions.manipulation import moveaxis
 from .._functions.reductions import dtype_beside, initial_of, reduce_with, reduced_axes
@@ -232,7 +232,7 @@ def reduceat(
     name, op, (out,) = operation.name, f"{operation.name}.reduceat", outputs_of(operation, out)
     x = _in_own_dtype(op, name, function, asarray(array), dtype, out)
     axis = _one_axis(op, x, axis)
-    rows, given = moveaxis(x, axis, 0), integer_array(op, "indices", array_of(op, indices))
+    rows, given = moveaxis(x, axis, 0), integer_array(op, "indices", indices)
     if given.ndim != 1:
         raise ValueError(f"{op}: indices must have one axis, not shape {given.shape}")
     if given.size and ((given < 0) | (given >= len(rows))).any():

@@ -124,7 +124,7 @@ def test_options(row, either_backend):
     xp.hypot.accumulate(x[:0]); xp.gcd.accumulate(i, 1)
     xp.add.reduceat(x, k, 1); xp.add.reduceat(i, [0, 2]); xp.maximum.reduceat(bad, [1, 3, 5])
     xp.subtract.reduceat(x, [0, 3], -1); xp.divide.reduceat(x, [1, 0], out=x[:2])
-    xp.add.reduceat(x, np.array([], int)); xp.logical_or.reduceat(k > 2, [0, 2])
+    xp.add.reduceat(x, []); xp.logical_or.reduceat(k > 2, [0, 2])
     xp.add.at(x, (k % 3, k), 2); xp.multiply.at(x[0], k, x[1]); xp.maximum.at(x.T, k, x[:, 0])
     xp.minimum.at(i, (1, k), 3); xp.negative.at(x[0], k); xp.square.at(i, (slice(1, 3), [0, 0]))
     xp.bitwise_or.at(i, i > 8, 64); xp.divide.at(x[2], k, x[0]); xp.add.at(small, k, x[0] / 2)
