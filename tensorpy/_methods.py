@@ -56,7 +56,7 @@ def flatten(self: Tensor, /, order: str = "C") -> Tensor:
 
 def _converted(op: str, x: Tensor, dtype: Any, order: str, device: Any, copy: bool) -> Tensor:
     """Under tensorpy's rules a copy has C order, whichever is asked for."""
-    order = _orders.order_of(op, order, "K")
+    order = order if order == "K" else _orders.order_of(op, order, "K")
     if _core.follows_numpy():
         return _orders.converted(op, x, dtype, order, device, copy or None)
     return _core.asarray(x, dtype, device=device, copy=copy or None)

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -69,6 +69,17 @@ def clip(
     subok: bool = True,
 ) -> Tensor:
     """Keep the elements between two bounds, either of which may be None."""
+    # The usual call. The checks below would cost several times as much as its two ops.
+    if (
+        type(a) is Tensor
+        and a.dtype.kind == "f"
+        and {type(a_min), type(a_max)} <= {int, float}
+        and min is max is ABSENT
+        and out is dtype is None
+        and where is True
+        and casting == "same_kind"
+    ):
+        return _core.minimum(_core.maximum(a, cast("float", a_min)), cast("float", a_max))
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
     low, high = _bounds_of(a_min, a_max, min, max)

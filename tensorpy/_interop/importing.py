@@ -94,7 +94,7 @@ def _from_image(
         raise ValueError(f"tensor: the packed layout needs four channels, not {len(channels)}")
     needed = 4 * math.prod(layouts.block_grid(shape)) if packed else math.prod(shape)
     _require(needed, flat.size, shape, dtype)
-    used = flat[:needed]
+    used = flat if needed == flat.size else flat[:needed]
     values = layouts.unpack_blocks(used, shape) if packed else _core.reshape(used, shape)
     return _core.asarray(values, dtype)
 

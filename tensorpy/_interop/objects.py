@@ -3,7 +3,7 @@
 import enum
 import functools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -135,8 +135,10 @@ def use_image(device: Device, kind: Kind, name: int, use: Callable[[Description]
     """
     key = kind, int(name)
     if last := _last_seen.get(key):
-        with suppress(ValueError, TypeError, MemoryError):
+        try:  # quicker than `suppress`
             return use(last)
+        except (ValueError, TypeError, MemoryError):
+            pass
     if len(_last_seen) >= _MAX_REMEMBERED:
         _last_seen.clear()
     image = _last_seen[key] = describe(device, kind, name)
