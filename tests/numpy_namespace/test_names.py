@@ -1,9 +1,12 @@
 """Each of NumPy's public names works, or is refused with a reason."""
 
+import contextlib
 import importlib
+import inspect
 import pickle
 import subprocess
 import sys
+from operator import attrgetter
 
 import numpy
 import pytest
@@ -59,3 +62,30 @@ def test_importing_tensorpy_loads_none_of_the_less_common_code():
     program = "import sys, tensorpy; tensorpy.zeros; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     assert not {b"tensorpy.numpy", b"tensorpy._routines", b"asyncio"} & set(printed.stdout.split())
+
+
+def declared_functions():
+    """NumPy's functions that we have, where this NumPy says what their parameters are."""
+    for path in ["", *SUBMODULES]:
+        ours, theirs = (attrgetter(path)(root) if path else root for root in (np, numpy))
+        for name in public(theirs):
+            own = None if name in REFUSED and not path else getattr(ours, name, None)
+            member = getattr(theirs, name)
+            if own is not member and inspect.isroutine(own) and callable(member):
+                with contextlib.suppress(ValueError):
+                    yield pytest.param(own, inspect.signature(member), id=f"{path}.{name}")
+
+
+@pytest.mark.parametrize(("function", "theirs"), list(declared_functions()))
+def test_a_function_takes_each_of_numpys_arguments_where_numpy_does(function, theirs):
+    ours, place = inspect.signature(function), 0
+    for name, parameter in theirs.parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        landed = set()
+        if parameter.kind is not parameter.KEYWORD_ONLY:
+            place += 1
+            landed.add(list(ours.bind_partial(*range(place)).arguments)[-1])
+        if parameter.kind is not parameter.POSITIONAL_ONLY:
+            landed |= set(ours.bind_partial(**{name: 0}).arguments)
+        assert len(landed) == 1 or landed == {"args", "kwargs"}, name
