@@ -45,7 +45,7 @@ compute shaders and doubles. [Other devices](devices.md#what-falls-back-to-numpy
 STUB_HEAD = """\
 # Written by tools/list_numpy_names.py.
 import tensorpy as _tp
-from tensorpy.numpy._typing import giving_any as _any, giving_array as _array
+from tensorpy.numpy import _typing
 """
 
 
@@ -101,25 +101,29 @@ def declaration(path: str, name: str) -> str:
     source = f"_tp.{path}.{name}".replace("..", ".")
     if not path and (name in OF_NUMPY or isinstance(ours, type(tensorpy.numpy.float32))):
         return f"from numpy import {name} as {name}"
+    if not path and name == "lib":
+        return "lib = _tp.lib"
     if isinstance(ours, ModuleType):
         return f"from . import {name} as {name}"
     if isinstance(ours, type) and ours.__name__ in ("ndarray", "flatiter"):
         return f"from {'._array' if name == 'ndarray' else '._flat'} import {name} as {name}"
-    if not inspect.isroutine(ours) or isinstance(ours, tensorpy.ufunc):
+    if isinstance(ours, tensorpy.ufunc):
+        return f"{name}: _typing.Ufunc"
+    if not inspect.isroutine(ours):
         return f"{name} = {source}"
     function = inspect.unwrap(member_of(tensorpy, f"{path}.{name}"))
     returned = inspect.formatannotation(inspect.signature(function).return_annotation)
     if typing.get_overloads(function):
-        return f"{name} = _any({source}, is_overloaded=True)"
+        return f"{name}: _typing.Overloaded"
     if re.fullmatch(r"'?[\w.]*Tensor'?", returned) or inspect.isbuiltin(function):
-        return f"{name} = _array({source})"
-    return f"{name} = _any({source})" if "Tensor" in returned else f"{name} = {source}"
+        return f"{name} = _typing.giving_array({source})"
+    return f"{name} = " + (f"_typing.giving_any({source})" if "Tensor" in returned else source)
 
 
 def stub(path: str) -> Iterator[str]:
     yield STUB_HEAD
     names = [name for name in public_names(path) if path or name not in REFUSED]
-    yield from sorted((declaration(path, name) for name in names), key=lambda line: "=" in line)
+    yield from sorted((declaration(path, name) for name in names), key=lambda line: " as " not in line)
 
 
 def outputs() -> dict[Path, Iterator[str]]:

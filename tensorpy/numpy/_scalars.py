@@ -53,13 +53,13 @@ class Scalar(Common):
 
     __slots__ = ()
 
-    @property
-    def __class__(self) -> type:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
         """So that `isinstance(value, np.floating)` and the classes of `numbers` take it."""
         return self.dtype.type
 
     @property
-    def __len__(self) -> Any:  # type: ignore[override]
+    def __len__(self) -> Any:
         raise _NoLength(f"a {self.dtype} scalar has no len()")
 
     __iter__ = None  # type: ignore[assignment]
