@@ -83,7 +83,7 @@ else:
         if may_be_routine and "__all__" not in globals():
             from . import _routines
 
-            routines = {each: vars(_routines)[each] for each in _routines.NAMES}
+            routines = {each: vars(_routines)[each] for each in _routines._NAMES}
             globals().update(routines, __all__=sorted({*_NAMES, *routines}))
         if name not in globals():
             raise AttributeError(f"module 'tensorpy' has no attribute {name!r}")

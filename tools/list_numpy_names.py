@@ -123,7 +123,9 @@ def declaration(path: str, name: str) -> str:
 def stub(path: str) -> Iterator[str]:
     yield STUB_HEAD
     names = [name for name in public_names(path) if path or name not in REFUSED]
-    yield from sorted((declaration(path, name) for name in names), key=lambda line: " as " not in line)
+    yield from sorted(
+        (declaration(path, name) for name in names), key=lambda line: " as " not in line
+    )
 
 
 def outputs() -> dict[Path, Iterator[str]]:

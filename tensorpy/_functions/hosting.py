@@ -15,7 +15,7 @@ class Target(NamedTuple):
     """An argument that a function writes to."""
 
     array: Any
-    # Where it stores even a value that is already there: a mask, or a function that gives one.
+    # Where it stores even a value that is already there: a mask.
     stored: Any
 
 
@@ -62,10 +62,9 @@ def _touched(target: Target, after: NDArray[Any]) -> Any:
     """Compares bytes, since NaN differs from itself and -0.0 equals 0.0."""
     if target.stored is True:
         return np.True_
-    stored = target.stored() if callable(target.stored) else target.stored
     words = f"u{min(after.itemsize, 8)}"
     old, new = (x[..., None].view(words) for x in (target.array.dataSync(), after))
-    return (old != new).any(-1) | np.asarray(replaced(stored, Tensor.dataSync), bool)
+    return (old != new).any(-1) | np.asarray(replaced(target.stored, Tensor.dataSync), bool)
 
 
 def _write_back(targets: Sequence[Target], arrays: dict[int, NDArray[Any]]) -> None:

@@ -84,23 +84,23 @@ def _sorting_order(op: str, items: Tensor) -> Tensor:
     return positions_by_keys(op, list(merged_keys(op, items.T)))
 
 
-def unique_values(x: ArrayLike, /) -> Tensor:
+def unique_values(x: ArrayLike) -> Tensor:
     """The distinct elements, sorted. Each NaN is distinct."""
     return _Groups(sorted_rows("unique_values", asarray(x).reshape(-1))).values()
 
 
-def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+def unique_counts(x: ArrayLike) -> UniqueCountsResult:
     """The distinct elements, and how often each occurs."""
     groups = _Groups(sorted_rows("unique_counts", asarray(x).reshape(-1)))
     return UniqueCountsResult(groups.values(), groups.counts())
 
 
-def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+def unique_inverse(x: ArrayLike) -> UniqueInverseResult:
     """The distinct elements, and the indices into them that rebuild x."""
     return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+def unique_all(x: ArrayLike) -> UniqueAllResult:
     """The distinct elements, their first indices, the indices that rebuild x, and their counts."""
     return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 

@@ -1,19 +1,31 @@
 """The less common of NumPy's functions. They are composed from `_functions`, and load on demand."""
 
-import importlib
-import pkgutil
-import sys
-from typing import TYPE_CHECKING
+import sys as _sys
 
-from .._wrapping import wrap_members
+from .._wrapping import wrap_members as _wrap_members
+from .assembly import *
+from .calculus import *
+from .convolution import *
+from .elementwise import *
+from .files import *
+from .grids import *
+from .histograms import *
+from .iteration import *
+from .ordering import *
+from .placing import *
+from .polynomials import *
+from .positions import *
+from .statistics import *
+from .storage import *
+from .type_checks import *
+from .user_functions import *
+from .windows import *
 
-NAMES: list[str] = []
-
-if not TYPE_CHECKING:
-    for _found in pkgutil.iter_modules(__path__):
-        _module = importlib.import_module(f"{__name__}.{_found.name}")
-        _names = getattr(_module, "__all__", [])
-        NAMES += _names
-        globals().update({name: vars(_module)[name] for name in _names})
-
-wrap_members(sys.modules[__name__], NAMES)
+_PACKAGE = _sys.modules[__name__]
+_NAMES = [
+    name
+    for path, module in list(_sys.modules.items())
+    if path.startswith(f"{__name__}.")
+    for name in module.__all__
+]
+_wrap_members(_PACKAGE, _NAMES)

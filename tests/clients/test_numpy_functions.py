@@ -4,7 +4,6 @@ A case is the text of a call, which runs once on arrays and once on tensors.
 """
 
 import collections
-import inspect
 import io
 import weakref
 
@@ -124,6 +123,10 @@ np.concatenate([i[3:], i[:3]], out=v); np.nancumsum(v, out=v); np.nanmax(x, 1, v
 np.split(x, 2, 1)[1].__iadd__(5); np.ravel(x).__imul__(2); np.rot90(x)[0].__isub__(1)
 np.atleast_2d(v).__iadd__(1); np.swapaxes(x, 0, 1)[1].__imul__(0)
 """
+READS = """
+np.array2string(x, precision=1); np.array_repr(x); np.array_str(x)
+np.save(file, x); np.savetxt(file, x); np.savez(file, x, b=v); np.savez_compressed(file, x)
+"""
 QUERIES = """
 np.shape(x); np.ndim(a=c); np.size(x); np.size(x, 1); np.result_type(x, i, 1.0); np.iscomplexobj(z)
 np.isrealobj(z); np.common_type(x, z); np.can_cast(i, 'float32')
@@ -188,7 +191,7 @@ def test_numpys_conventions_are_kept(call, either_backend, monkeypatch):
 
 def test_every_shared_name_has_a_case():
     """Names are matched by themselves, so a new one must be shown to mean the same."""
-    tested = COMMON + ROUTED + MUTATIONS + QUERIES
+    tested = COMMON + ROUTED + MUTATIONS + QUERIES + READS
     missing = [
         f"{prefix}.{name}"
         for prefix, theirs, ours in [
@@ -203,11 +206,8 @@ def test_every_shared_name_has_a_case():
 
 
 def test_a_function_is_found_when_it_is_called(monkeypatch):
-    def unwrap(x, /, *, axis=0):
-        return axis
-
-    monkeypatch.setattr(tp, "unwrap", unwrap, raising=False)
-    assert np.unwrap(tp.ones(5)) == inspect.signature(np.unwrap).parameters["axis"].default == -1
+    monkeypatch.setattr(tp, "unwrap", lambda p, axis: axis)
+    assert np.unwrap(tp.ones(5), axis=7) == 7
 
 
 def test_pythons_float_is_a_double_to_numpy():
@@ -228,7 +228,8 @@ def test_a_fallback_warns_once_unless_its_inputs_are_forwarded():
     code = """
         import warnings
         tp.default_device()
-        tp.i0 = None  # As if a later NumPy had added it.
+        tp.i0
+        del tp.i0  # As if a later NumPy had added it.
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for size in (5, 500, 500):
@@ -242,7 +243,7 @@ def test_a_fallback_warns_once_unless_its_inputs_are_forwarded():
 
 def test_a_fallback_leaves_what_no_tensor_can_hold(monkeypatch):
     for name in "nanmedian", "histogramdd":
-        monkeypatch.setattr(tp, name, None)
+        monkeypatch.delattr(tp, name)
     x = tp.tensor(ARRAYS["v"])
     with tp.flags(host_fallback="allow"):
         assert type(np.nanmedian(x)) is np.float32
@@ -251,7 +252,7 @@ def test_a_fallback_leaves_what_no_tensor_can_hold(monkeypatch):
 
 
 def test_a_fallback_keeps_nothing_alive(monkeypatch):
-    monkeypatch.setattr(tp, "i0", None)
+    monkeypatch.delattr(tp, "i0")
     x = tp.tensor(ARRAYS["v"])
     alive = weakref.ref(x)
     with tp.flags(host_fallback="allow"):
@@ -291,6 +292,15 @@ def test_a_write_that_cannot_reach_the_tensor_raises():
     with pytest.raises(ValueError, match="does not fit"):
         np.sum(x, 0, out=x)
     assert_same(x, ARRAYS["x"])
+
+
+@pytest.mark.parametrize("call", cases(READS))
+def test_files_and_text_need_no_fallback(call):
+    outcomes = []
+    for make in tp.tensor, np.array:
+        file = io.BytesIO()
+        outcomes.append((run(call, variables(make) | {"file": file}), file.getvalue()))
+    assert outcomes[0] == outcomes[1]
 
 
 @pytest.mark.parametrize("call", cases(QUERIES))
