@@ -2,7 +2,7 @@
 
     python -m benchmarks.npbench CHECKOUT [--size S] [NAME ...]
 
-CHECKOUT is a clone of spcl/npbench. As for its other frameworks, NumPy makes the inputs, and they are
+CHECKOUT is a clone of spcl/npbench. As for its other frameworks, NumPy makes the inputs, which are
 uploaded. A result is right if it has NumPy's dtype and shape and passes NPBench's own test.
 """
 

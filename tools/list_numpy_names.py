@@ -29,6 +29,7 @@ from tensorpy._routines import files  # noqa: E402
 from tensorpy.numpy._names import OF_NUMPY, REFUSED  # noqa: E402
 
 MODULES = ["", "linalg", "fft", "random", "emath", "lib.stride_tricks"]
+HOMES = {"ndarray": "_array", "flatiter": "_flat", "nditer": "_nditer"}
 GPU = "On the GPU"
 MOSTLY = "On the GPU, but for some arguments, which follow `host_fallback`"
 FALLBACK = "On the host, as `host_fallback` allows"
@@ -38,9 +39,9 @@ INTRODUCTION = """\
 <!-- Written by tools/list_numpy_names.py. -->
 # NumPy's names
 
-Where each public name of NumPy {version} runs in [`tensorpy.numpy`](tensorpy-numpy.md), on a GPU with
-compute shaders and doubles. [Other devices](devices.md#what-falls-back-to-numpy) send more to the host.
-`tensorpy` has each of these functions too, and `numpy.f(tensor)` reaches the same code.
+Where each public name of NumPy {version} runs in [`tensorpy.numpy`](tensorpy-numpy.md), on a GPU
+with compute shaders and doubles. [Other devices](devices.md#what-falls-back-to-numpy) send more to
+the host. `tensorpy` has each of these functions too, and `numpy.f(tensor)` reaches the same code.
 """
 STUB_HEAD = """\
 # Written by tools/list_numpy_names.py.
@@ -105,8 +106,8 @@ def declaration(path: str, name: str) -> str:
         return "lib = _tp.lib"
     if isinstance(ours, ModuleType):
         return f"from . import {name} as {name}"
-    if isinstance(ours, type) and ours.__name__ in ("ndarray", "flatiter"):
-        return f"from {'._array' if name == 'ndarray' else '._flat'} import {name} as {name}"
+    if name in HOMES:
+        return f"from .{HOMES[name]} import {name} as {name}"
     if isinstance(ours, tensorpy.ufunc):
         return f"{name}: _typing.Ufunc"
     if not inspect.isroutine(ours):

@@ -25,14 +25,20 @@ def _picked(x: Tensor, key: Any) -> Tensor:
 
 def _store(x: Tensor, key: Any, value: Any) -> None:
     """As in NumPy, the values repeat or are cut short to fit."""
-    places = _core.reshape(_core.addresses(x), -1)[_single(key)]
+    # A slice of a view needs no positions, and so no check of them.
+    row = _core.reshape(x, -1)
+    is_view = _core.same_base(row, x) and isinstance(key, int | slice)
+    places = (row if is_view else _core.reshape(_core.addresses(x), -1))[_single(key)]
     values = _core.reshape(_core.asarray(value, x.dtype, device=x.device), -1)
     if places.ndim == 0 and values.size != 1:
         raise ValueError(f"flat: one element cannot take {values.size} values")
     if values.size and places.size:
         rounds = (math.ceil(places.size / values.size), values.size)
         repeated = _core.reshape(_core.broadcast_to(values, rounds), -1)[: places.size]
-        _core.flat_base(x)[_core.reshape(places, -1)] = repeated
+        if is_view:
+            row[key] = _core.reshape(repeated, places.shape)
+        else:
+            _core.flat_base(x)[_core.reshape(places, -1)] = repeated
 
 
 _pick, _put = wrapped(_picked, Rules.OF_NUMPY), wrapped(_store, Rules.OF_NUMPY)

@@ -13,6 +13,7 @@ from .. import _core
 from .._wrapping import under_numpy_rules
 from ._array import ndarray
 from ._flat import flatiter
+from ._nditer import nditer
 from ._scalars import BY_DTYPE, ScalarClass
 
 # These hold no array, or only ask about one's shape and dtype.
@@ -46,7 +47,7 @@ _REASONS = {
     "a GPU has no long doubles; use float64": "float96 float128 complex192 complex256",
     "a GPU cannot map a file; use numpy.memmap, and asarray() the part that you need": "memmap",
     "it works with host pointers; use numpy.{name} on x.dataSync()": (
-        "ctypeslib f2py nditer nested_iters"
+        "ctypeslib f2py nested_iters"
     ),
     "it is NumPy's own machinery; import it from numpy": "core test",
 }
@@ -79,7 +80,7 @@ def isdtype(dtype: Any, kind: Any) -> bool:
 
 _asarray = under_numpy_rules(tensorpy.asarray)
 # What tensorpy lacks, or means otherwise.
-_DIFFERING = {each.__name__: each for each in (ndarray, flatiter, real, imag, isdtype)}
+_DIFFERING = {each.__name__: each for each in (ndarray, flatiter, nditer, real, imag, isdtype)}
 
 
 def counterpart(member: Any, name: str, module: str) -> Any:

@@ -102,16 +102,10 @@ np.poly(v[:2]); np.polyadd(v, i); np.polysub(v, i); np.polymul(v, i); np.polydiv
 np.polyder(v); np.polyint(v); np.polyval(v, x); np.polyfit(v, i, 1); np.roots(v[:3])
 np.min_scalar_type(v); np.einsum_path('ij,jk', s, x); np.linalg.qr(x, 'raw'); np.linalg.cond(s)
 np.linalg.multi_dot([s, s, x]); np.linalg.tensorinv(s, 1); np.linalg.tensorsolve(s, v[:3])
+np.reshape(x, -1, order='A'); np.ravel(x, 'K'); np.pad(v, 2, 'reflect', reflect_type='odd')
 """
 LACKING = """
-np.unwrap(v); np.convolve(v, v)
-np.max(z[None], 0)
-np.linalg.qr(x, 'raw'); np.interp(v, [0, 9], [0, 1])
-np.block([[x, x], [x, x]])
-np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
-np.max(z[None], 0)
-np.ravel(x, 'K')
-np.apply_along_axis(np.sort, 0, x)
+np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])
 """
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])

@@ -4,9 +4,11 @@ import contextlib
 import importlib
 import inspect
 import pickle
+import re
 import subprocess
 import sys
 from operator import attrgetter
+from pathlib import Path
 
 import numpy
 import pytest
@@ -89,3 +91,19 @@ def test_a_function_takes_each_of_numpys_arguments_where_numpy_does(function, th
         if parameter.kind is not parameter.POSITIONAL_ONLY:
             landed |= set(ours.bind_partial(**{name: 0}).arguments)
         assert len(landed) == 1 or landed == {"args", "kwargs"}, name
+
+
+def test_the_page_of_names_and_the_stubs_cover_the_namespace():
+    """tools/list_numpy_names.py writes them."""
+    package = Path(np.__file__).parent
+    page = (Path(__file__).parents[2] / "docs/numpy-names.md").read_text()
+    for path, stub in {"": "__init__", "linalg": "linalg", "fft": "fft", "emath": "emath"}.items():
+        names = {
+            name
+            for name in public(getattr(np, path, np))
+            if hasattr(getattr(numpy, path, numpy), name)
+        }
+        declared = re.findall(
+            r"^(?:from \S+ import )?(\w+)", (package / f"{stub}.pyi").read_text(), re.MULTILINE
+        )
+        assert names <= set(declared) & set(re.findall(r"`(\w+)`", page))

@@ -58,6 +58,11 @@ pytestmark = pytest.mark.usefixtures("doubles")
     x = np.arange(3.0); pickle.loads(pickle.dumps([x, x[1], x[1, ...]])), copy.deepcopy(x[1])
     x = np.arange(2000.0).reshape(2, -1); repr(x), str(x), repr(x[0, :2].astype("f4")), repr(x[:0])
     x = np.arange(3, dtype=np.int16); bytes(x), memoryview(x).tolist(), memoryview(x).format
+    x = np.arange(6).reshape(2, 3); list(np.nditer(x.T)), list(np.nditer([x, x[0]], order="F"))
+    x = np.zeros((2, 2)); it = np.nditer(x, ["multi_index"], ["readwrite"]); [v.__iadd__(it.multi_index[1]) for v in it], x
+    it = np.nditer(np.ones(2), ["c_index"]); it[0], it.iternext(), it.index, it.iternext(), it.finished
+    it = np.nditer([np.arange(2), np.ones((2, 1)), None]); [c.__setitem__(..., a + b) for a, b, c in it], it.operands[2]
+    next(np.nditer(np.ones(2)))[...] = 0; 0 -> ValueError
     hash(np.ones(2)) -> TypeError
     bool(np.ones(2)) -> ValueError
     len(np.array(1)) -> TypeError

@@ -36,7 +36,8 @@ def public(names):
 def test_the_public_names_are_those_of_the_manual():
     # tensorpy.dask is there only once something has imported it.
     assert set(tp.__all__) == public(dir(tp)) - {"dask", "numpy"}
-    assert set(tp.__all__) - set(np.__all__) <= public(documented("Functions")) <= set(tp.__all__)
+    of_numpy = set(re.findall(r"`(\w+)`", MANUAL.with_name("numpy-names.md").read_text()))
+    assert set(tp.__all__) - of_numpy <= public(documented("Functions")) <= set(tp.__all__)
     assert public(dir(tp.Tensor)) == documented("Methods")
 
 

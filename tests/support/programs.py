@@ -1,4 +1,4 @@
-"""Tables whose rows are short programs, run once with NumPy as `np` and once with tensorpy.numpy."""
+"""Tables of short programs, each run once with NumPy as `np` and once with tensorpy.numpy."""
 
 import ast
 import copy
