@@ -30,13 +30,13 @@ def _pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ABS
     return linalg.pinv(a, 1e-15 if is_default else rcond, hermitian, rtol=rtol)
 
 
-def _real(val: Tensor) -> Tensor:
+def _real(val: Tensor) -> Any:
     if _core.follows_numpy():
         return _core.as_array(val).real
     return _core.real(val) if val.dtype.kind == "c" else val
 
 
-def _imag(val: Tensor) -> Tensor:
+def _imag(val: Tensor) -> Any:
     return _core.as_array(val).imag if _core.follows_numpy() else _core.imag(val)
 
 

@@ -1,4 +1,4 @@
-"""`nditer`, an element at a time. NumPy's own iterator walks stand-ins, and so chooses the order."""
+"""`nditer`, an element at a time. NumPy's own iterator walks stand-ins, to choose the order."""
 
 from collections.abc import Sequence
 from typing import Any, Self
