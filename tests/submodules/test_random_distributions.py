@@ -269,7 +269,7 @@ def check_rows(name, **options):
         check(name, row, sample)
 
 
-@pytest.mark.broad_except("standard_gamma", "laplace")
+@pytest.mark.broad_except("laplace")
 @pytest.mark.parametrize("name", FLOATS)
 def test_floats(name):
     check_rows(name, dtype="float32")
@@ -319,6 +319,7 @@ def test_forwarded_draws_are_those_of_the_engine(name):
                 np.testing.assert_allclose(ours, engines, rtol=1e-5, err_msg=str(row))
 
 
+@pytest.mark.broad_except("gamma")
 @pytest.mark.parametrize("name", ["gamma", "vonmises", "binomial", "zipf"])
 def test_rejection_gives_the_same_values_in_any_rounds_and_pieces(name, monkeypatch):
     def draw():

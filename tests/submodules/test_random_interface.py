@@ -128,6 +128,7 @@ def test_methods_begin_with_numpys_parameters(owner):
         assert ours[: len(theirs)] == theirs, name
 
 
+@pytest.mark.broad_except("Generator")
 @pytest.mark.parametrize("owner", CLASSES)
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_distributions_give_numpys_types_and_shapes(owner, name):
@@ -172,6 +173,7 @@ def test_other_calls_end_as_in_numpy(owner, text):
     assert outcome(tnp, owner, call(tnp)) == outcome(np, owner, call(np))
 
 
+@pytest.mark.broad_except("normal", "beta", "poisson")
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_with_one_default_float_both_namespaces_give_the_same_bits(name):
     """NumPy's promotion must not bring in doubles, whichever parameter is on the device."""
