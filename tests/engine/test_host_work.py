@@ -243,7 +243,7 @@ polymul polydiv: v, v
 piecewise: x, [mask], [lambda a, b: a * b, one], one
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
 random.Generator.standard_gamma: rng, x, out=y
-random.Generator.multivariate_hypergeometric: rng, i, 5
+random.Generator.multivariate_hypergeometric: rng, i, 5 | rng, [3, 4], count
 random.RandomState.randint: state, i, i + 5
 random.RandomState.uniform: state, v, v
 random.RandomState.choice: state, v, 4, p=v
@@ -359,6 +359,7 @@ window_shape cov.bias can_cast.to Tensor.dataToGPU.out Tensor.__array_ufunc__.uf
 file fname frombuffer.count frombuffer.like fromiter.count fromiter.like save.args savetxt.args
 array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
+check_valid
 bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
 trim wrap writeable rollaxis.start
 density overwrite_input return_indices returned
