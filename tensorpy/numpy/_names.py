@@ -72,7 +72,7 @@ def _as_operand(value: Any) -> Any:
 def isdtype(dtype: Any, kind: Any) -> bool:
     """Whether the dtype is of a kind: a dtype, a name such as "integral", or a tuple of these."""
     given, *kinds = (
-        each.dtype if isinstance(each, ScalarClass) else each
+        np.dtype(each) if isinstance(each, ScalarClass) else each
         for each in (dtype, *(kind if isinstance(kind, tuple) else [kind]))
     )
     return np.isdtype(given, tuple(kinds))

@@ -26,22 +26,22 @@ _convert = wrapped(_converted, Rules.OF_NUMPY)
 class ScalarClass(type):
     """Such a class equals NumPy's own, which is what `dtype.type` gives."""
 
-    dtype: np.dtype[Any]
+    __numpy_dtype__: np.dtype[Any]
 
     def __call__(cls, value: Any = 0, /, *imaginary: Any) -> Any:
-        return _convert(complex(value, *imaginary) if imaginary else value, cls.dtype)
+        return _convert(complex(value, *imaginary) if imaginary else value, cls.__numpy_dtype__)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or other is cls.dtype.type or NotImplemented
+        return other is cls or other is cls.__numpy_dtype__.type or NotImplemented
 
     def __hash__(cls) -> int:
-        return hash(cls.dtype.type)
+        return hash(cls.__numpy_dtype__.type)
 
     def __instancecheck__(cls, value: object) -> bool:
-        return isinstance(value, cls.dtype.type)
+        return isinstance(value, cls.__numpy_dtype__.type)
 
     def __subclasscheck__(cls, other: type) -> bool:
-        return other is cls or issubclass(other, cls.dtype.type)
+        return other is cls or issubclass(other, cls.__numpy_dtype__.type)
 
 
 class _NoLength(AttributeError, TypeError):
@@ -103,9 +103,11 @@ def _class_of(dtype: np.dtype[Any]) -> ScalarClass:
         "__slots__": (),
         "__module__": "tensorpy.numpy",
         "__doc__": f"Names the dtype {dtype}. A call converts to it, on the GPU.",
-        "dtype": dtype,
         "__numpy_dtype__": dtype,
     }
+    # This is the older way to name a dtype. It also makes `iscomplexobj` take the class for a value.
+    if np.lib.NumpyVersion(np.__version__) < "2.4.0":
+        members["dtype"] = dtype
     return ScalarClass(dtype.name, (Scalar,), members)
 
 
