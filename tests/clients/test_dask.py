@@ -15,7 +15,6 @@ from support import (
     compute,
     lacks_arithmetic,
     numbered,
-    on_gpu,
     output_of,
     whole_numbers,
 )
@@ -156,7 +155,7 @@ def in_xarray(row, values, convert):
     """n.std("y"); n.max("x"); n.fillna(0); n.count(); a @ b; n.cumsum("x"); n.cumprod("y")
     ; a.shift(x=1); a.pad(y=1); a.stack(s=("x", "y")); a.groupby("group").mean(); a.diff("x")
     ; a.coarsen(x=2).mean(); a.sortby("group"); a.reindex(x=[1, 50])
-    ; a.astype("int32"); a.quantile(0.3, "x", skipna=False)
+    ; a.astype("int32"); a.quantile(0.3, "x", skipna=False); n.quantile(0.3, "x"); n.median("x")
     ; xr.zeros_like(a); a.chunk(x=5).mean("y").compute()""",
 )
 def test_xarray_keeps_the_tensor(values, row):
@@ -165,8 +164,7 @@ def test_xarray_keeps_the_tensor(values, row):
 
 @pytest.mark.thorough
 def test_xarray_keeps_the_tensor_through_fallbacks(values):
-    # The second divides in float64.
-    cases = {'n.median("x")': on_gpu(), "a.rolling(x=3).mean()": lacks_arithmetic("float64")}
-    for row, falls_back in cases.items():
-        result = compute(partial(in_xarray, row, values, tp.tensor), falls_back=falls_back)
-        compare(result, in_xarray(row, values, np.asarray))
+    # It divides in float64.
+    row, falls_back = "a.rolling(x=3).mean()", lacks_arithmetic("float64")
+    result = compute(partial(in_xarray, row, values, tp.tensor), falls_back=falls_back)
+    compare(result, in_xarray(row, values, np.asarray))

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from support import assert_same, kernel_names, lacks_arithmetic, on_gpu
+from support import assert_same, kernel_names, lacks_arithmetic
 
 import tensorpy as tp
 import tensorpy.numpy as tnp
@@ -189,16 +189,13 @@ def test_on_the_device_in_doubles(call):
     check(call, tnp)
 
 
+@pytest.mark.gpu
 @pytest.mark.broad
-def test_few_long_rows_take_few_sorts():
-    def sorts(width):
-        x = tp.zeros((3, width))
-        x[1, -1] = -1
-        names = kernel_names(lambda: tp.unique(x, axis=0))
-        assert tp.unique(x, axis=0)[:, -1].tolist() == [-1, 0]
-        return len(names)
-
-    assert sorts(100_000) < 200 or not on_gpu()
+def test_a_few_long_rows_take_no_sort_for_each_column():
+    x = tp.zeros((3, 100_000))
+    x[1, -1] = -1
+    assert len(kernel_names(lambda: tp.unique(x, axis=0))) < 200
+    assert tp.unique(x, axis=0)[:, -1].tolist() == [-1, 0]
 
 
 def test_floats_meet_an_integer_of_any_size():
