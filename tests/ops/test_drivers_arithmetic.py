@@ -96,7 +96,8 @@ ON_ZINK = {
 # Each row: settings; rewrites that give a driver's fault no remedy; checks that must then fail.
 UNREMEDIED = {
     "zink inlines a barrier that is a uniform": (
-        ON_ZINK,
+        # On desktop GL, later versions fuse fma, and `precise` then takes the barrier's place.
+        ON_ZINK | {"TENSORPY_LEVEL": "es31"},
         {
             "#define hidden_zero gl_WorkGroupID.z": "#define hidden_zero u_zero",
             "flat in uint hidden_zero;": "#define hidden_zero u_zero",
