@@ -29,7 +29,10 @@ ALL = {
 QUICK = {
     "float16": ["erf"],
     "float32": accuracy.FUNCTIONS,
-    "float64": ["expm1", "log1p", "tan", "atan2", "asin", "asinh", "sinh", "erf"],
+    "float64": [
+        *("divide", "sqrt", "exp"),
+        *("expm1", "log1p", "tan", "atan2", "asin", "asinh", "sinh", "erf"),
+    ],
     "complex64": ["sqrt", "expm1", "log1p", "tanh", "sin", "acos", "atanh"],
     "complex128": ["reciprocal"],
 }
