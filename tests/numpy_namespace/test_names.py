@@ -21,7 +21,7 @@ SUBMODULES = ["linalg", "fft", "random", "emath", "lib.stride_tricks"]
 
 
 def public(module):
-    return [name for name in getattr(module, "__all__", dir(module)) if not name.startswith("_")]
+    return sorted(name for name in getattr(module, "__all__", dir(module)) if name[0] != "_")
 
 
 @pytest.mark.parametrize("name", public(numpy))
