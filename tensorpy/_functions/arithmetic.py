@@ -105,7 +105,7 @@ def clip(
     for step, bound in zip(steps, operands[1:], strict=True):
         result = step(result, bound)
     with x.device:
-        return store("clip", result, out, where=where, casting=casting, broadcasts=True)  # type: ignore[no-any-return]
+        return store("clip", result, out, where=where, casting=casting, broadcasts=True)
 
 
 def from_parts(real: Tensor, imag: Tensor) -> Tensor:
@@ -150,7 +150,7 @@ def round(a: ArrayLike, decimals: SupportsIndex = 0, out: Any = None) -> Tensor:
         result = _by_parts(lambda part: _core.round(part * float(unit)) / float(unit), x)
     else:
         result = _by_parts(lambda part: _core.round(part / float(unit)) * float(unit), x)
-    return store("round", result, out, broadcasts=True)  # type: ignore[no-any-return]
+    return store("round", result, out, broadcasts=True)
 
 
 def floats_of(op: str, *values: ArrayLike, kinds: str = "f") -> list[Tensor]:

@@ -212,7 +212,7 @@ def einsum(
     total = asarray(_contract_all(terms, output, lengths).arranged(output), result)
     if order in ("F", "f") and len(tensors) > 1:
         total = _core.tensor(total.T).T
-    return store("einsum", total, out, casting=casting)  # type: ignore[no-any-return]
+    return store("einsum", total, out, casting=casting)
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy", einsum_call: bool = False) -> Any:

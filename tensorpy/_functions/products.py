@@ -82,7 +82,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: Tensor | None = None) -> Tensor:
         return product
     if _core.follows_numpy() and getattr(out, "dtype", product.dtype) != product.dtype:
         raise ValueError(f"dot: out must have the result's dtype, {product.dtype}, not {out.dtype}")
-    return store("dot", product, out)  # type: ignore[no-any-return]
+    return store("dot", product, out)
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> Tensor:
@@ -131,7 +131,7 @@ def outer(a: ArrayLike, b: ArrayLike, out: Tensor | None = None) -> Tensor:
     """The matrix of each element of `a` times each element of `b`."""
     check_size("outer", size_of("outer", a) * size_of("outer", b))
     a, b = factors_of("outer", a, b)
-    return store("outer", reshape(a, (a.size, 1)) * reshape(b, b.size), out, broadcasts=True)  # type: ignore[no-any-return]
+    return store("outer", reshape(a, (a.size, 1)) * reshape(b, b.size), out, broadcasts=True)
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
@@ -221,4 +221,4 @@ def trace(
 ) -> Tensor:
     """The sum of a diagonal."""
     total = _core.sum(_diagonal("trace", asarray(a), offset, axis1, axis2), -1, dtype)
-    return store("trace", total, out, casting="unsafe")  # type: ignore[no-any-return]
+    return store("trace", total, out, casting="unsafe")

@@ -240,7 +240,7 @@ def quantiles_of(
         elif share is not None:
             values = _between(values, samples.at(high), share, result)
     values = samples.spread_nan(values).reshape(given.shape + samples.shape)
-    return store(op, values, out, casting="unsafe", broadcasts=True)  # type: ignore[no-any-return]
+    return store(op, values, out, casting="unsafe", broadcasts=True)
 
 
 def quantile(

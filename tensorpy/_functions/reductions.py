@@ -82,7 +82,7 @@ def reduce_with(
     result = builtin(x, axes, **options)
     if has_initial:
         result = combine(initial_of(op, initial, result), result)
-    return store(op, result, out, casting="unsafe")  # type: ignore[no-any-return]
+    return store(op, result, out, casting="unsafe")
 
 
 @with_shortcut(_core.sum, 1, 3, "axis", "dtype", "keepdims")
@@ -170,7 +170,7 @@ def _index_of(builtin: Callable[..., Tensor], a: Any, axis: Any, out: Any, keepd
     if hasattr(out, "dtype"):
         check_cast(op, out.dtype, _core.int64, "safe")
     result = builtin(asarray(a, device=device_of(a, out)), axis, keepdims=keepdims)
-    return store(op, result, out, casting="unsafe")  # type: ignore[no-any-return]
+    return store(op, result, out, casting="unsafe")
 
 
 @with_shortcut(_core.argmin, 1, 2, "axis", "keepdims")

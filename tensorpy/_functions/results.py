@@ -1,7 +1,7 @@
 """NumPy's `out=` and `where=`."""
 
 import inspect
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def store(
     where: Any = True,
     casting: Any = "same_kind",
     broadcasts: bool = False,
-) -> Any:
+) -> Tensor:
     """Puts the result in `out`, a tensor or an array, and returns that. With none, it is kept."""
     mask = None if where is True else mask_of(op, where)
     if out is None:
@@ -54,4 +54,4 @@ def store(
     else:
         operands = mask, _core.asarray(result, out.dtype)
         _core.write_where(out, *(_core.broadcast_to(x, out.shape) for x in operands))
-    return out
+    return cast("Tensor", out)

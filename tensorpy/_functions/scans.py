@@ -61,7 +61,7 @@ def _accumulate(
         shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
         initial = _core.full(shape, multiplies, running.dtype, device=x.device)
         running = _core.concat([initial, running], axis)
-    return store(op, running, out, casting="unsafe")  # type: ignore[no-any-return]
+    return store(op, running, out, casting="unsafe")
 
 
 def cumulative_sum(

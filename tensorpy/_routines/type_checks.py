@@ -26,14 +26,14 @@ __all__ = [
 
 def fix(x: ArrayLike, out: Tensor | None = None) -> Tensor:
     """Round towards zero."""
-    return store("fix", _core.trunc(x), out, broadcasts=True)  # type: ignore[no-any-return]
+    return store("fix", _core.trunc(x), out, broadcasts=True)
 
 
 def _is_infinity(op: str, x: Tensor, infinity: float, out: Tensor | None) -> Tensor:
     if x.dtype.kind == "c":
         raise TypeError(f"{op}: not defined for {x.dtype}, whose infinities have no one sign")
     found = x == infinity if x.dtype.kind == "f" else _core.isinf(x)
-    return store(op, found, out, broadcasts=True)  # type: ignore[no-any-return]
+    return store(op, found, out, broadcasts=True)
 
 
 def isposinf(x: ArrayLike, out: Tensor | None = None) -> Tensor:

@@ -67,7 +67,7 @@ def _transform(
     if not axes:
         if real:
             raise ValueError(f"{op}: needs at least one axis")
-        return store(op, x.astype(_core.result_type(x, 1j)), out)  # type: ignore[no-any-return]
+        return store(op, x.astype(_core.result_type(x, 1j)), out)
 
     lengths = [x.shape[axis] for axis in axes]
     if wanted is not None:
@@ -89,7 +89,7 @@ def _transform(
         steps[-1] = steps[-1]._replace(kept=lengths[-1] // 2 + 1)
     # The halved axis is the one next to the real end.
     ordered = steps if real == "output" else steps[::-1]
-    return store(op, _core.fourier(op, x, tuple(ordered), inverse, real == "output"), out)  # type: ignore[no-any-return]
+    return store(op, _core.fourier(op, x, tuple(ordered), inverse, real == "output"), out)
 
 
 def _one_length(op: str, n: int | None) -> _Lengths:
