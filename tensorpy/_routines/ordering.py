@@ -104,27 +104,30 @@ def sort_complex(a: ArrayLike) -> Tensor:
 
 
 def _kept(x: Tensor, mask: Tensor) -> Tensor:
-    return _core.gather(x, true_positions(mask))
+    return _core.gather(x.reshape(-1), true_positions(mask))
 
 
-def _as_set(x: Tensor, assume_unique: bool) -> Tensor:
-    return x.reshape(-1) if assume_unique else unique(x)
+def _unmatched(x: Tensor, given: ArrayLike, other: ArrayLike, assume_unique: bool) -> Tensor:
+    """`given` is x before Python's floats were rounded to the default float."""
+    values = _kept(x, isin(given, other, invert=True))
+    return values if assume_unique else unique(values)
 
 
 def intersect1d(
     ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, return_indices: bool = False
 ) -> Any:
     """The distinct elements that both have, sorted; and where each has them first."""
-    first, second = (x.reshape(-1) for x in operands_of(ar1, ar2))
-    dtype = _core.result_type(first, second)
+    first, second = operands_of(ar1, ar2)
+    dtype, is_shared = _core.result_type(first, second), isin(ar1, ar2)
     if not return_indices:
-        values = unique(first)
-        return asarray(_kept(values, isin(values, second)), dtype)
-    values, indices = unique(first, return_index=True)
-    shared = true_positions(isin(values, second))
-    values, order = _core.gather(values, shared), argsort(second)
-    places = _core.search("intersect1d", *comparable("intersect1d", sort(second), values), False)
-    return asarray(values, dtype), _core.gather(indices, shared), _core.gather(order, places)
+        return asarray(unique(_kept(first, is_shared)), dtype)
+    keys, others = (x.reshape(-1) for x in comparable("intersect1d", ar1, ar2))
+    shared = true_positions(is_shared)
+    keys, earliest = unique(_core.gather(keys, shared), return_index=True)
+    indices, order = _core.gather(shared, earliest), argsort(others)
+    places = _core.search("intersect1d", _core.gather(others, order), keys, False)
+    values = _core.gather(first.reshape(-1), indices)
+    return asarray(values, dtype), asarray(indices, _core.int64), _core.gather(order, places)
 
 
 def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Tensor:
@@ -135,11 +138,11 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Tensor:
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Tensor:
     """The distinct elements of ar1 that ar2 lacks: sorted, or with `assume_unique` in order."""
-    values = _as_set(asarray(ar1, device=device_of(ar1, ar2)), assume_unique)
-    return _kept(values, isin(values, ar2, invert=True))
+    return _unmatched(asarray(ar1, device=device_of(ar1, ar2)), ar1, ar2, assume_unique)
 
 
 def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Tensor:
     """The distinct elements that just one of the two has, sorted."""
-    first, second = (_as_set(x, assume_unique) for x in operands_of(ar1, ar2))
-    return sort(_core.concat([setdiff1d(first, second, True), setdiff1d(second, first, True)]))
+    first, second = operands_of(ar1, ar2)
+    parts = _unmatched(first, ar1, ar2, assume_unique), _unmatched(second, ar2, ar1, assume_unique)
+    return sort(_core.concat(parts))

@@ -107,3 +107,20 @@ def test_a_star_beside_a_matrix_is_the_matrix_product(xp):
         assert_same(x * matrix, values * matrix)
         assert_same(x[0] * matrix, values[0] * matrix)
         assert_same(x[0, 1] * matrix, values[0, 1] * matrix)
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("name", ["intersect1d", "setdiff1d", "setxor1d"])
+def test_sets_match_integers_with_pythons_floats_before_they_round(name):
+    """float32 has a value for every 128 of these seconds."""
+    times, floats = TIMES[::128], [1_700_000_001.0, 1_700_000_128.0, 1_700_000_400.5]
+    for order in (1, -1):
+        result = getattr(tp, name)(*[tp.tensor(times), floats][::order])
+        assert_same(result, getattr(np, name)(*[times, floats][::order]).astype(result.dtype))
+
+
+@pytest.mark.broad
+def test_an_intersection_finds_where_floats_equal_integers():
+    floats = [1_700_000_007.5, 1_700_000_007.0, 1_700_000_002.0, 1_700_000_007.0]
+    _, *places = tp.intersect1d(floats, tp.tensor(TIMES), return_indices=True)
+    assert [each.tolist() for each in places] == [[2, 1], [2, 7]]
