@@ -12,13 +12,17 @@ from .._core import Tensor
 from .._functions import hosting
 from .._functions.inspection import PACKAGE
 from .._functions.results import ABSENT
+from .rules import keeps_numpys_dtypes, numpy_rules_if
 
 # By NumPy's name for a module, ours.
 _MODULES = {"": "", "lib.scimath": "emath."} | {
     name: f"{name}." for name in ("linalg", "fft", "lib.stride_tricks")
 }
 # They need only shapes and dtypes, so NumPy answers them about stand-ins.
-_QUERIES = {"result_type", "can_cast", "common_type", "iscomplexobj", "isrealobj", "einsum_path"}
+_QUERIES = {
+    *("result_type", "can_cast", "common_type", "iscomplexobj", "isrealobj", "einsum_path"),
+    *("diag_indices_from", "tril_indices_from", "triu_indices_from"),
+}
 _COMPARISONS = {"array_equal", "array_equiv", "allclose"}
 # They write to their first argument, tensor or array, and never need a fallback.
 _WRITERS = {"copyto", "put", "putmask", "place", "put_along_axis", "fill_diagonal"}
@@ -57,9 +61,9 @@ def _find(name: str) -> Any:
         raise TypeError(f"tensorpy has no {name}") from None
 
 
-def _is_foreign(kind: type[Any]) -> bool:
-    is_plain = kind.__array_function__ is np.ndarray.__array_function__
-    return not is_plain and not issubclass(kind, Tensor)
+def has_own_functions(kind: type[Any]) -> bool:
+    plain = np.ndarray.__array_function__
+    return getattr(kind, "__array_function__", plain) is not plain and not issubclass(kind, Tensor)
 
 
 def _are_alike(a: Any = None, b: Any = None, *rest: Any) -> bool:
@@ -99,7 +103,7 @@ def array_function(
     /,
 ) -> Any:
     name = _name_of(function)
-    if name is None or any(map(_is_foreign, types)):
+    if name is None or any(map(has_own_functions, types)):
         return NotImplemented
     # Past the dispatch, which would come back here for a tensor in an unusual container.
     in_numpy = getattr(function, "_implementation", function)
@@ -111,7 +115,7 @@ def array_function(
     own = in_numpy
     try:
         own = _find(name)
-        with self.device:
+        with self.device, numpy_rules_if(keeps_numpys_dtypes(name)):
             keywords = {key: _as_numpy_means(value) for key, value in kwargs.items()}
             return own(*args[:1], *map(_as_numpy_means, args[1:]), **keywords)
     except TypeError:

@@ -11,6 +11,7 @@ from .._functions import hosting
 from .._functions.inspection import PACKAGE
 from .._ufuncs.calls import Operation
 from .._ufuncs.objects import apply, has_own_ufuncs
+from .rules import keeps_numpys_dtypes, numpy_rules_if
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _ORDERING = {*_COMPARISONS, "maximum", "minimum", "fmax", "fmin"} - {"equal", "not_equal"}
@@ -34,9 +35,9 @@ def _is_foreign(value: Any) -> bool:
     return has_own_ufuncs(value) and not hasattr(value, "__pandas_priority__")
 
 
-def _has_other_values(name: str, inputs: Any) -> bool:
-    """Whether only NumPy's rules give NumPy's values, and not just its dtypes."""
-    return name == "reciprocal" or (name in _ORDERING and any(map(np.iscomplexobj, inputs)))
+def _needs_numpys_rules(name: str, inputs: Any) -> bool:
+    """Only they order complex numbers."""
+    return keeps_numpys_dtypes(name) or (name in _ORDERING and any(map(np.iscomplexobj, inputs)))
 
 
 def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
@@ -53,12 +54,8 @@ def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **o
     if ufunc.__name__ in _COMPARISONS and type(first) is np.ndarray and first.ndim == 0:
         # A NumPy scalar makes an array of itself to compare, which would no longer be weak.
         inputs = first[()], *rest
-    operation, followed = _operation_of(ufunc, inputs), _core.follows_numpy()
-    if operation.function and options.get("dtype") is not None and not followed:
+    operation = _operation_of(ufunc, inputs)
+    if operation.function and options.get("dtype") is not None and not _core.follows_numpy():
         options["dtype"] = np.dtype(options["dtype"])
-    _core.follow_numpy(followed or _has_other_values(ufunc.__name__, inputs))
-    try:
-        with self.device:
-            return apply(operation, method, inputs, options)
-    finally:
-        _core.follow_numpy(followed)
+    with self.device, numpy_rules_if(_needs_numpys_rules(ufunc.__name__, inputs)):
+        return apply(operation, method, inputs, options)

@@ -71,7 +71,6 @@ np.reshape(x, -1, order='A'); np.ravel(x, 'K'); np.diagflat(v); np.vander(v, 3);
 np.logspace(v / 9, 1, 3); np.geomspace(v[:2], 9, 3); np.packbits(x > 0); np.choose(i, [v, -v, 1])
 np.unpackbits(i.astype('uint8')); np.select([x > 2], [x]); np.compress(i[:3], x, 0)
 np.extract(x > 0, x); np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, i), (3, 3))
-np.diag_indices_from(s); np.tril_indices_from(s); np.triu_indices_from(x, 1)
 np.apply_along_axis(np.sort, 0, x); np.apply_over_axes(np.sum, c, (0, 2))
 np.column_stack([v, i]); np.diag(v, 1); np.diag(x); np.ptp(x, 0); np.average(x, 1, v[:4]); np.cov(x)
 np.nanmean(bad[:2]); np.nanmin(bad); np.nansum(bad[:3]); np.nanstd(x, 0, ddof=1); np.nanvar(x)
@@ -104,6 +103,11 @@ np.min_scalar_type(v); np.einsum_path('ij,jk', s, x); np.linalg.qr(x, 'raw'); np
 np.linalg.multi_dot([s, s, x]); np.linalg.tensorinv(s, 1); np.linalg.tensorsolve(s, v[:3])
 np.reshape(x, -1, order='A'); np.ravel(x, 'K'); np.pad(v, 2, 'reflect', reflect_type='odd')
 """
+IN_NUMPYS_DTYPES = """
+np.interp(t, [1.7e9, 1.7e9 + 10], [0, 1]); np.histogram(t, 4)[1]; np.polyfit(t, v, 1)
+np.union1d(t, [1.7e9 + 0.5]); np.nanmedian(t); np.float_power(t, 5); np.emath.sqrt(t)
+np.convolve(i.astype('uint8'), 200); np.vander(v * 1e10); np.fmod(t, 2.5)
+"""
 LACKING = """
 np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])
 """
@@ -124,6 +128,7 @@ np.save(file, x); np.savetxt(file, x); np.savez(file, x, b=v); np.savez_compress
 QUERIES = """
 np.shape(x); np.ndim(a=c); np.size(x); np.size(x, 1); np.result_type(x, i, 1.0); np.iscomplexobj(z)
 np.isrealobj(z); np.common_type(x, z); np.can_cast(i, 'float32')
+np.diag_indices_from(s); np.tril_indices_from(s); np.triu_indices_from(x, 1)
 np.shares_memory(x, x.T); np.shares_memory(v[::2], v[1::2]); np.may_share_memory(v[::2], v[1::2])
 np.may_share_memory(v[:3], v[3:]); np.may_share_memory(x, x.copy()); np.shares_memory(x, np.ones(3))
 np.may_share_memory(x[::-1], x[:0]); np.shares_memory(x[::-1, 1], x[2])
@@ -181,6 +186,18 @@ def test_numpys_conventions_are_kept(call, either_backend, monkeypatch):
 
     monkeypatch.setattr(tp._core, "use_host", use_host)
     assert_alike(run(call, variables(tp.tensor)), run(call, variables(np.array)))
+
+
+@pytest.mark.parametrize("call", cases(IN_NUMPYS_DTYPES))
+def test_what_float32_would_spoil_keeps_numpys_dtypes(call):
+    times = 1_700_000_000 + np.arange(6)
+    with tp.Device(backend="cpu"):
+        result = run(call, variables(tp.tensor) | {"t": tp.tensor(times)})
+    expected = run(call, variables(np.array) | {"t": times})
+    assert type(result) is tp.Tensor
+    np.testing.assert_allclose(
+        result.dataSync(), expected, rtol=1e-12 if "fit" not in call else 1e-5, strict=True
+    )
 
 
 def test_every_shared_name_has_a_case():

@@ -44,7 +44,8 @@ def test_each_ufunc_reaches_the_function_that_means_the_same(name):
         return ufunc(*operands)[-1] if ufunc.nout > 1 else ufunc(*operands)
 
     # Lazy results cost no shader, so the GPU shows the route, and NumPy's backend the meaning.
-    on_device(lambda: last_of(*map(tp.tensor, arrays)))
+    with tp.flags(default_float="float32"):
+        on_device(lambda: last_of(*map(tp.tensor, arrays)))
     with np.errstate(all="ignore"), tp.Device(backend="cpu"), tp.flags(default_float="float64"):
         result, expected = last_of(*map(tp.tensor, arrays)), last_of(*arrays)
         np.testing.assert_allclose(result.dataSync(), expected, rtol=1e-6, strict=True)
