@@ -54,10 +54,15 @@ def with_shortcut(
 
 
 def wrapped(
-    function: _Function, rules: Rules, *, is_method: bool = False, gives_arrays: bool = False
+    function: _Function,
+    rules: Rules,
+    *,
+    is_method: bool = False,
+    gives_arrays: bool = False,
+    **options: Any,
 ) -> _Function:
-    shortcut = getattr(function, "_shortcut", None)
-    options = {"shortcut": shortcut} if shortcut else {}
+    if shortcut := getattr(function, "_shortcut", None):
+        options["shortcut"] = shortcut
     gives_arrays = gives_arrays or function.__name__ in _GIVING_ARRAYS
     wrapper = Function(function, rules, gives_arrays, is_method, **options)
     return cast("_Function", functools.update_wrapper(wrapper, function))
@@ -72,14 +77,14 @@ def as_of_call(function: _Function) -> _Function:
     return wrapped(function, Rules.OF_TENSORPY)
 
 
-def under_numpy_rules(member: _Function) -> _Function:
+def under_numpy_rules(member: _Function, **options: Any) -> _Function:
     """What stands in tensorpy.numpy for one of tensorpy's functions, or for another object.
 
     An object makes its own counterpart, with a method `_under_numpy_rules`.
     """
     if hasattr(member, "_under_numpy_rules"):
         return cast("_Function", member._under_numpy_rules())
-    return cast("_Function", wrapped(_unwrapped(member), Rules.OF_NUMPY))
+    return cast("_Function", wrapped(_unwrapped(member), Rules.OF_NUMPY, **options))
 
 
 _as_of_numpy = Function(lambda value: value, Rules.OF_NUMPY)

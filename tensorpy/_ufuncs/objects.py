@@ -236,6 +236,11 @@ class _NumpyUfunc(ufunc):
 
     __module__ = "tensorpy.numpy"
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `series.apply(np.sqrt)` makes one call, and not one for each element."""
+        return np.ufunc
+
 
 for _name in _METHODS.keys() - {"__call__"}:
     setattr(_NumpyUfunc, _name, wrapped(vars(ufunc)[_name], Rules.OF_NUMPY, is_method=True))

@@ -1,5 +1,6 @@
 """What each of NumPy's public names is here: ours, NumPy's own, or refused."""
 
+import functools
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -12,6 +13,7 @@ import tensorpy
 from .. import _core
 from .._wrapping import under_numpy_rules
 from ._array import ndarray
+from ._deferring import defer
 from ._flat import flatiter
 from ._nditer import nditer
 from ._scalars import BY_DTYPE, ScalarClass
@@ -87,7 +89,7 @@ def counterpart(member: Any, name: str, module: str) -> Any:
     """The function under NumPy's rules, with the name by which a pickle will find it."""
     if isinstance(member, type) and not hasattr(member, "_under_numpy_rules"):
         return member
-    result = under_numpy_rules(member)
+    result = under_numpy_rules(member, defer=functools.partial(defer, f"{module}.{name}"))
     if type(result) is _core.Function:
         result.__module__, result.__name__, result.__qualname__ = module, name, name
     return result
@@ -150,6 +152,7 @@ def install(package: ModuleType) -> None:
         setattr(members["lib"], name, member := getattr(np.lib, name))
         if isinstance(member, ModuleType):
             sys.modules[f"{package.__name__}.lib.{name}"] = member
+    members["lib"].scimath = sys.modules[f"{package.__name__}.lib.scimath"] = members["emath"]
     present = {name: vars(np)[name] for name in OF_NUMPY if name in vars(np)}
     names = sorted({*members, *OF_NUMPY, "random"})
     vars(package).update(present | members)

@@ -1,5 +1,7 @@
 """The lazy 0-d values that stand where NumPy has scalars. Their classes name the dtypes."""
 
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,8 @@ _NAMES = (
 
 
 def _converted(value: Any, dtype: np.dtype[Any]) -> Tensor:
-    is_text = isinstance(value, str | bytes)
-    return _core.tensor(dtype.type(value) if is_text else value, dtype=dtype)
+    is_for_host = isinstance(value, str | bytes | Fraction | Decimal)
+    return _core.tensor(dtype.type(value) if is_for_host else value, dtype=dtype)
 
 
 _convert = wrapped(_converted, Rules.OF_NUMPY)

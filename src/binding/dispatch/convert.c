@@ -253,18 +253,15 @@ static int load_own_tensor(Call *call, PyObject *object, TpDType dtype, TpValue 
   return status;
 }
 
-/* In a program that imports tensorpy.numpy, `__array__` gives a tensor, which NumPy refuses. */
-static int retry_as_tensor(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
-  if (!PyErr_ExceptionMatches(PyExc_ValueError)) return -1;
+PyObject *tp_retry_as_tensor(PyObject *object) {
+  if (!PyErr_ExceptionMatches(PyExc_ValueError)) return NULL;
   PyObject *type, *error, *traceback;
   PyErr_Fetch(&type, &error, &traceback);
   PyObject *given = PyObject_CallMethod(object, "__array__", NULL);
-  bool is_tensor = given && tp_is_tensor(given);
+  if (given && !tp_is_tensor(given)) Py_CLEAR(given);
   PyErr_Restore(type, error, traceback);
-  if (is_tensor) PyErr_Clear();
-  int status = is_tensor ? tp_value_from_tensor(call, (TensorObject *)given, dtype, value) : -1;
-  Py_XDECREF(given);
-  return status;
+  if (given) PyErr_Clear();
+  return given;
 }
 
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value) {
@@ -277,7 +274,10 @@ int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValu
   if (contents.device && tp_is_nest(object))
     return join_tensors(call, object, &contents, dtype, value);
   if (upload_array_like(call, object, &contents, dtype, value) == 0) return 0;
-  return contents.has_foreign ? retry_as_tensor(call, object, dtype, value) : -1;
+  PyObject *tensor = contents.has_foreign ? tp_retry_as_tensor(object) : NULL;
+  int status = tensor ? tp_value_from_tensor(call, (TensorObject *)tensor, dtype, value) : -1;
+  Py_XDECREF(tensor);
+  return status;
 }
 
 int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value) {

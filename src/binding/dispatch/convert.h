@@ -9,6 +9,9 @@ int tp_value_from_object(Call *call, PyObject *object, TpValue *value);
 /* A snapshot of an array-like that is not a tensor. Tensors inside it are joined on the device.
  * `dtype` may be TP_NO_DTYPE. */
 int tp_value_from_array_like(Call *call, PyObject *object, TpDType dtype, TpValue *value);
+/* In a program that imports tensorpy.numpy, an object's `__array__` gives a tensor, which NumPy
+ * refuses. This gives that tensor and clears NumPy's error, or else leaves the error. */
+PyObject *tp_retry_as_tensor(PyObject *object);
 /* A tensor's values on the call's device, by way of the host if that is another one. */
 int tp_value_from_tensor(Call *call, TensorObject *tensor, TpDType dtype, TpValue *value);
 /* A 0-d value on the host. An integer that the dtype cannot hold raises OverflowError. */

@@ -45,8 +45,11 @@ static PyObject *host_array(PyObject *module, PyObject *args) {
   Contents contents;
   if (!PyArg_ParseTuple(args, "sO:host_array", &op, &object)) return NULL;
   if (PyArray_Check(object)) return PyArray_EnsureArray(Py_NewRef(object));
-  PyObject *array =
-      tp_survey(op, object, &contents) < 0 ? NULL : tp_nest_array(object, &contents, NULL);
+  if (tp_survey(op, object, &contents) < 0) return NULL;
+  PyObject *array = tp_nest_array(object, &contents, NULL);
+  PyObject *tensor = !array && contents.has_foreign ? tp_retry_as_tensor(object) : NULL;
+  if (tensor) array = PyArray_FROM_O(tensor);
+  Py_XDECREF(tensor);
   return array ? PyArray_EnsureArray(array) : NULL;
 }
 

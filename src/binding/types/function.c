@@ -25,6 +25,9 @@ typedef struct {
    * keywords. Or NULL. */
   PyObject *shortcut, *shortcut_keywords;
   int fewest_positional, most_positional;
+  /* Tried first if an argument may be another library's array, and may give NotImplemented. Or
+   * NULL. */
+  PyObject *defer;
 } FunctionObject;
 
 typedef struct {
@@ -56,6 +59,14 @@ static bool is_plain(PyObject *object) {
          PyArray_IsScalar(object, Generic);
 }
 
+static bool has_foreign(PyObject *const *args, Py_ssize_t count) {
+  for (Py_ssize_t i = 0; i < count; i++)
+    if (!is_plain(args[i]) && !PyType_Check(args[i]) && !PyArray_DescrCheck(args[i]) &&
+        !PyUnicode_Check(args[i]))
+      return true;
+  return false;
+}
+
 static bool takes_shortcut(const FunctionObject *self, PyObject *const *args, Py_ssize_t positional,
                            PyObject *keywords) {
   if (!self->shortcut || positional < self->fewest_positional || positional > self->most_positional)
@@ -78,6 +89,11 @@ static PyObject *wrapper_call(PyObject *object, PyObject *const *args, size_t fl
   const FunctionObject *self = (FunctionObject *)object;
   Py_ssize_t positional = PyVectorcall_NARGS(flagged_count);
   Py_ssize_t count = positional + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
+  if (self->defer && !tp_inside_numpy_function && has_foreign(args, positional)) {
+    PyObject *theirs = PyObject_Vectorcall(self->defer, args, (size_t)positional, keywords);
+    if (theirs != Py_NotImplemented) return theirs;
+    Py_DECREF(theirs);
+  }
   Snapshot *snapshot = NULL;
   if (!takes_shortcut(self, args, positional, keywords)) {
     snapshot = tp_restore_numpy_modules() == 0 ? tp_snapshot_take(args, count) : NULL;
@@ -105,12 +121,12 @@ static PyObject *wrapper_call(PyObject *object, PyObject *const *args, size_t fl
 }
 
 static PyObject *wrapper_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"", "rules", "gives_arrays", "is_method", "shortcut", NULL};
+  static char *names[] = {"", "rules", "gives_arrays", "is_method", "shortcut", "defer", NULL};
   FunctionObject given = {0};
   if (!PyArg_ParseTupleAndKeywords(
-          args, keywords, "Oi|pp(OiiO!):Function", names, &given.function, &given.rules,
+          args, keywords, "Oi|pp(OiiO!)O:Function", names, &given.function, &given.rules,
           &given.gives_arrays, &given.is_method, &given.shortcut, &given.fewest_positional,
-          &given.most_positional, &PyFrozenSet_Type, &given.shortcut_keywords))
+          &given.most_positional, &PyFrozenSet_Type, &given.shortcut_keywords, &given.defer))
     return NULL;
   /* Before Python 3.12, a subclass does not inherit this. */
   if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -120,6 +136,7 @@ static PyObject *wrapper_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   given.vectorcall = wrapper_call;
   *self = given;
   Py_INCREF(self->function);
+  Py_XINCREF(self->defer);
   Py_XINCREF(self->shortcut);
   Py_XINCREF(self->shortcut_keywords);
   return (PyObject *)self;
@@ -128,6 +145,7 @@ static PyObject *wrapper_new(PyTypeObject *type, PyObject *args, PyObject *keywo
 static int wrapper_traverse(FunctionObject *self, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(self->function);
+  Py_VISIT(self->defer);
   Py_VISIT(self->shortcut);
   Py_VISIT(self->attributes);
   return 0;
@@ -137,6 +155,7 @@ static void wrapper_dealloc(FunctionObject *self) {
   PyObject_GC_UnTrack(self);
   if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
   Py_XDECREF(self->function);
+  Py_XDECREF(self->defer);
   Py_XDECREF(self->shortcut);
   Py_XDECREF(self->shortcut_keywords);
   Py_XDECREF(self->attributes);
