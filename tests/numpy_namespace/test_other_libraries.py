@@ -8,7 +8,9 @@ import numpy
 import pandas as pd
 import pytest
 import xarray
+from support import assert_same
 
+import tensorpy as tp
 import tensorpy.numpy as np
 
 pytestmark = pytest.mark.usefixtures("doubles")
@@ -56,3 +58,25 @@ def test_scalars_are_made_of_fractions_and_decimals():
 
 def test_scimath_is_emath():
     assert np.lib.scimath is np.emath
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (["1", "-20"], int),
+        ([["1.5", "nan"], ["2e3", b"7"]], float),
+        ([None, Decimal("0.5")], "float32"),
+        (pd.Series(["0.25", 3]), float),
+    ],
+)
+def test_text_and_objects_become_the_numbers_that_are_asked_for(values, dtype):
+    assert_same(np.array(values, dtype), numpy.array(values, dtype))
+    with pytest.raises(TypeError, match="not supported"):
+        np.array(values)
+    with pytest.raises(TypeError, match="not supported"):
+        tp.tensor(values, dtype=dtype)
+
+
+def test_text_that_is_no_number_is_named():
+    with pytest.raises(ValueError, match="'one'"):
+        np.asarray(["1", "one"], float)

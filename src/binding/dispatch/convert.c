@@ -69,12 +69,20 @@ static int check_numbers(const char *op, PyObject *object, const Contents *conte
   return -1;
 }
 
-/* The object as an array of numbers, in whatever dtype and order it has. */
-static PyArrayObject *discover(const char *op, PyObject *object, const Contents *contents) {
+static bool has_text_or_objects(const Contents *contents, PyArrayObject *array) {
+  return contents->has_arrays && (PyArray_ISSTRING(array) || PyArray_ISOBJECT(array));
+}
+
+/* The object as an array of numbers, in whatever dtype and order it has. Text and objects become
+ * `parsed_as`, or are refused if that is TP_NO_DTYPE. */
+static PyArrayObject *discover(const char *op, PyObject *object, const Contents *contents,
+                               TpDType parsed_as) {
   PyArrayObject *array = (PyArrayObject *)tp_nest_array(object, contents, NULL);
   if (!array && tp_is_nest(object) && PyErr_ExceptionMatches(PyExc_ValueError))
     tp_raise_over(PyExc_ValueError, "%s: the nested sequences are ragged or not numbers", op);
   if (array && is_table_of_objects(object, array)) Py_SETREF(array, discover_by_columns(object));
+  if (array && parsed_as != TP_NO_DTYPE && has_text_or_objects(contents, array))
+    Py_SETREF(array, (PyArrayObject *)tp_nest_array(object, contents, tp_dtype_descr(parsed_as)));
   if (array && (tp_refuse_masked(op, (PyObject *)array) < 0 ||
                 check_numbers(op, object, contents, array) < 0))
     Py_CLEAR(array);
@@ -213,7 +221,8 @@ static int refuse_missing(const char *op, PyObject *object, const Contents *cont
 
 static int upload_array_like(Call *call, PyObject *object, const Contents *contents, TpDType dtype,
                              TpValue *value) {
-  PyArrayObject *array = discover(call->op, object, contents);
+  PyArrayObject *array =
+      discover(call->op, object, contents, call->flags.numpy_rules ? dtype : TP_NO_DTYPE);
   if (array && choose_dtype(call, contents, PyArray_DESCR(array), &dtype) == 0 &&
       describe_array(call, array, dtype, &value->view) == 0 &&
       refuse_missing(call->op, object, contents, array, dtype) == 0) {
