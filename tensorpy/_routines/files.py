@@ -24,7 +24,6 @@ __all__ = [
     "genfromtxt",
     "load",
     "loadtxt",
-    "min_scalar_type",
     "save",
     "savetxt",
     "savez",
@@ -147,10 +146,3 @@ def array_repr(arr: ArrayLike, *args: Any, **kwargs: Any) -> str:
 def array_str(a: ArrayLike, *args: Any, **kwargs: Any) -> str:
     """What `str` gives."""
     return cast("str", read(np.array_str, (a, *args), kwargs))
-
-
-def min_scalar_type(a: ArrayLike, /) -> np.dtype[Any]:
-    """The smallest dtype that holds a number. An array's is its own."""
-    if isinstance(a, Tensor) and a.ndim > 0:
-        return a.dtype
-    return cast("np.dtype[Any]", read(np.min_scalar_type, (a,), {}))

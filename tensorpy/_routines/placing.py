@@ -189,7 +189,7 @@ def choose(a: ArrayLike, choices: Any, out: Tensor | None = None, mode: Mode = "
     else:
         # The first choice is tested too, so that the result has the shape of the indices.
         result = _first_true([indices == i for i in range(count)], [*choices, choices[0]])
-    return cast("Tensor", store("choose", result, out, casting="unsafe"))
+    return store("choose", result, out, casting="unsafe")
 
 
 def compress(
@@ -203,7 +203,7 @@ def compress(
     if flags.size > length and _core.any(flags[length:]):
         raise IndexError(f"compress: the condition is true out of bounds for an axis of {length}")
     result = taken(x, InRange(true_positions(flags[:length])), axis)
-    return cast("Tensor", store("compress", result, out))
+    return store("compress", result, out)
 
 
 def extract(condition: ArrayLike, arr: ArrayLike) -> Tensor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,5 +104,4 @@ def frompyfunc(func: Callable[..., Any], /, nin: int, nout: int, **kwargs: Any) 
 
     Its results are arrays of objects, which stay on the host.
     """
-    made: Any = np.frompyfunc(func, nin, nout, **kwargs)
-    return made  # type: ignore[no-any-return]
+    return cast("np.ufunc", np.frompyfunc(func, nin, nout, **kwargs))
