@@ -189,7 +189,7 @@ def _weighted(op: str, samples: _Samples, weights: Tensor, fractions: Any) -> Te
     running = _core.scan(op, weights, 1, False)
     totals = running[:, -1:]
     if not _core.all(_core.isfinite(totals) & (totals > 0)):
-        raise ValueError(f"{op}: Weights included NaN, inf or were all zero")
+        raise ValueError(f"{op}: the weights must have a finite sum above zero")
     if getattr(fractions, "dtype", None) == _core.float32:
         working = _core.float32
     limits = asarray(fractions.astype(working), device=device)

@@ -149,10 +149,7 @@ def nanmean(
 def _correction_of(op: str, correction: float, ddof: float) -> float:
     is_given = correction is not ABSENT and (_core.follows_numpy() or correction)
     if is_given and ddof:
-        raise ValueError(
-            f"{op}: correction and ddof mean the same, so ddof and correction can't be provided "
-            "simultaneously."
-        )
+        raise ValueError(f"{op}: correction and ddof mean the same; give one")
     return float(correction if is_given else ddof)
 
 
@@ -295,12 +292,11 @@ def spread_weights(op: str, weights: Tensor, x: Tensor, axis: Integers | None) -
     if weights.shape == x.shape:
         return weights
     if axis is None and _core.follows_numpy():
-        raise TypeError(f"{op}: Axis must be specified when shapes of a and weights differ")
+        raise TypeError(f"{op}: weights of shape {weights.shape} need an axis of {x.shape}")
     axes = axes_of(op, axis, x.ndim)
     if weights.shape != tuple(x.shape[i] for i in axes):
         raise ValueError(
-            f"{op}: weights of shape {weights.shape} do not fit axes {axes} of {x.shape}. "
-            "Shape of weights must be consistent with shape of a along specified axis"
+            f"{op}: weights of shape {weights.shape} do not fit axes {axes} of {x.shape}"
         )
     in_order = _core.permute_dims(weights, [axes.index(i) for i in sorted(axes)])
     return expand_dims(in_order, [i for i in range(x.ndim) if i not in axes])
@@ -333,7 +329,7 @@ def average(
     total = _core.sum(astype(x, working, copy=False) * weights, axis, keepdims=keepdims)
     scale = _core.sum(weights, axis, keepdims=keepdims)
     if _core.follows_numpy() and _core.any(scale == 0):
-        raise ZeroDivisionError("average: Weights sum to zero, can't be normalized")
+        raise ZeroDivisionError("average: the weights add up to zero")
     means = astype(total / scale, result, copy=False)
     return (means, astype(_core.broadcast_to(scale, means.shape), result)) if returned else means
 

@@ -64,7 +64,7 @@ def _best_cross_validated(x: Tensor, low: float, high: float) -> int:
     errors = (2 - (x.size + 1) * _core.sum(shares * shares, 1)) * scale[:, 0]
     best = int(_core.argmin(errors)) + 1
     if best == most:
-        warn(f"The number of bins estimated may be suboptimal: it is the most tried, {most}")
+        warn(f"histogram: the best number of bins may be over {most}, the most that is tried")
     return best
 
 

@@ -31,12 +31,8 @@ class _Step(NamedTuple):
 def _lengths_of(op: str, s: Any, axes: Any) -> tuple[int | None, ...]:
     has_none = isinstance(s, list | tuple) and any(n is None for n in s)
     if _core.follows_numpy() and (axes is None or has_none):
-        advice = (
-            "to pass an array containing `None` values to `s` is deprecated; use -1"
-            if has_none
-            else "`axes` should not be `None` if `s` is given, which NumPy has deprecated"
-        )
-        warnings.warn(f"{op}: {advice}", DeprecationWarning, stacklevel=4)
+        form = "None as a length; use -1" if has_none else "s= without axes=; give both"
+        warnings.warn(f"{op}: NumPy has deprecated {form}", DeprecationWarning, stacklevel=4)
     if has_none:
         return tuple(n if n is None else integer_of(op, "a length", n) for n in s)
     return integers_of(op, "a length", s)
