@@ -22,6 +22,13 @@ def strides_of(x: Tensor) -> tuple[int, ...]:
     return tuple(stride * x.itemsize for stride in reversed(strides))
 
 
+def stand_in(x: Tensor) -> Any:
+    """A NumPy array with the same layout, whose elements nothing may read."""
+    return np.lib.stride_tricks.as_strided(
+        np.empty(1, x.dtype), x.shape, strides_of(x), writeable=_core.is_writable(x)
+    )
+
+
 def placed(
     x: Tensor, dtype: np.dtype[Any], shape: Any, strides: tuple[int, ...], offset: int
 ) -> Tensor | None:
@@ -85,13 +92,6 @@ class Flags:
     def __init__(self, array: Any) -> None:
         self._array = array
 
-    def _of_stand_in(self) -> Any:
-        x = self._array
-        element = np.empty(1, x.dtype)
-        return np.lib.stride_tricks.as_strided(
-            element, x.shape, strides_of(x), writeable=self.writeable
-        ).flags
-
     @property
     def writeable(self) -> bool:
         return _core.is_writable(self._array)
@@ -107,11 +107,11 @@ class Flags:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self._of_stand_in(), name)
+        return getattr(stand_in(self._array).flags, name)
 
     def __getitem__(self, name: str) -> Any:
         is_own = _ABBREVIATIONS.get(name, name) == "OWNDATA"
-        return self.owndata if is_own else self._of_stand_in()[name]
+        return self.owndata if is_own else stand_in(self._array).flags[name]
 
     def __setitem__(self, name: str, value: bool) -> None:
         if _ABBREVIATIONS.get(name, name) != "WRITEABLE":

@@ -9,17 +9,12 @@ import tensorpy
 
 from .._core import Tensor
 from .._wrapping import under_numpy_rules
-from ._memory import strides_of
+from ._memory import stand_in
 
 _FLAGS = {"multi_index", "c_index", "f_index", "buffered", "refs_ok", "zerosize_ok", "reduce_ok"}
 _WRITING = {"readwrite", "writeonly"}
 _asarray, _zeros = under_numpy_rules(tensorpy.asarray), under_numpy_rules(tensorpy.zeros)
 _broadcast_to = under_numpy_rules(tensorpy.broadcast_to)
-
-
-def _stand_in(x: Tensor) -> Any:
-    """An array with the same layout, whose elements nothing reads."""
-    return np.lib.stride_tricks.as_strided(np.empty(1, x.dtype), x.shape, strides_of(x))
 
 
 class nditer:
@@ -50,7 +45,7 @@ class nditer:
         arrays = [None if x is None else _asarray(x) for x in given]
         known = [x for x in arrays if x is not None]
         tracked = {*(flags or ()), "multi_index"} - {"buffered"}
-        self._walk = np.nditer(list(map(_stand_in, known)), sorted(tracked), order=order)  # type: ignore[arg-type]
+        self._walk = np.nditer(list(map(stand_in, known)), sorted(tracked), order=order)  # type: ignore[arg-type]
         dtype = np.result_type(*(x.dtype for x in known))
         self.operands = tuple(_zeros(self.shape, dtype) if x is None else x for x in arrays)
         self._sources = [
