@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support import (
+    COMPLEX,
     DTYPES,
     assert_same,
     compute,
@@ -81,6 +82,35 @@ def test_vectors_batches_and_broadcasts(first, second, rng):
 )
 def test_sizes_at_the_edges_of_tiles(m, k, n, rng):
     check_shapes(rng, (m, k), (k, n))
+
+
+@pytest.mark.broad_except("float64")
+@pytest.mark.core
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "float64", *COMPLEX])
+def test_other_dtypes_in_tiles(dtype, rng):
+    for first, second in [
+        ((65, 67), (67, 69)),
+        ((130, 16), (16, 128)),
+        ((600, 1), (1, 500)),
+        ((3, 50, 41), (3, 41, 45)),
+    ]:
+        check(whole_numbers(rng, first, dtype), whole_numbers(rng, second, dtype))
+    # What lies around the operands must not reach the product, however they are aligned.
+    a = whole_numbers(rng, (80, 80), dtype)
+    a[67:] = a[:, 67:] = np.nan if a.dtype.kind in "fc" else 1
+    for start in 0, 1:
+        check(a, a, lambda a, b, s=start: a[:67, s:67] @ b[s:67, :67])
+    check(a, a, lambda a, b: a[:67, :67].T @ b[66::-1, :67] + 1)
+
+
+@pytest.mark.broad
+@pytest.mark.core
+@pytest.mark.parametrize("dtype", ["int32", "int64", "complex64", "complex128"])
+def test_other_dtypes_with_a_long_inner_axis_or_many_tiles(dtype, rng):
+    """Integers of the whole range wrap as NumPy's do."""
+    make = random_values if "int" in dtype else whole_numbers
+    for first, second in [((9, 40_001), (40_001, 9)), ((1100, 19), (19, 515))]:
+        check(make(rng, first, dtype), make(rng, second, dtype))
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "matmul layer": (lambda x, b: tp.maximum(x @ x + b, 0), [SQUARE, (1024,)]),
     "matmul long epilogue": (lambda x, b: tp.nn.gelu(x @ x + b) + x, [SQUARE, (1024,)]),
     "matmul vector": (lambda x, v: x @ v, [SQUARE, (1024,)]),
+    "matmul complex": (lambda x: x.astype("complex64") @ x, [(2048, 2048)]),
     "matmul integers": (lambda x: x.astype("int32") @ x.astype("int32"), [(256, 256)]),
     "convolution 3x3": (tp.nn.conv2d, [IMAGES, (3, 3, 64, 64)]),
     "convolution layer": (

@@ -1,5 +1,5 @@
 /* The matmul family, which includes convolution: running a plan. The epilogue fuses into the kernel
- * that stores the product or sums its chunks, if that makes whole texels of the result. */
+ * that stores the product or sums its chunks, if that makes whole texels of a float32 result. */
 #include <string.h>
 
 #include "gpu/kernels/map/map.h"
@@ -74,11 +74,38 @@ static int run_scalar(TpLaunch *launch, const TpPlan *plan, const TpExpr *epilog
   return tp_launch_all(launch, 4 * tp_min(plan->chunk, plan->k) * lanes);
 }
 
+static void add_float32_tiles(TpLaunch *launch, const TpPlan *plan) {
+  tp_launch_define(launch, "HAS_EPILOGUE", launch->expr->step_count > 1);
+  if (plan->form == TP_FORM_BLOCK)
+    tp_launch_define(launch, "ROWS", plan->tile.rows);
+  else
+    tp_launch_part(launch, tp_glsl_matmul_tiles);
+  if (plan->form == TP_FORM_SHARED) {
+    tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_layout.is_transposed);
+    tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
+    tp_launch_define(launch, "A_IS_UNALIGNED", plan->a_layout.is_unaligned);
+    tp_launch_define(launch, "B_IS_UNALIGNED", plan->b_layout.is_unaligned);
+    tp_launch_part(launch, tp_glsl_matmul_shared);
+  } else {
+    tp_launch_part(launch,
+                   plan->form == TP_FORM_BLOCK ? tp_glsl_matmul_block : tp_glsl_matmul_registers);
+  }
+}
+
+static void add_tiles_of_any_dtype(TpLaunch *launch, const TpPlan *plan) {
+  tp_launch_define(launch, "SHARES", plan->form == TP_FORM_SHARED);
+  tp_launch_define(launch, "PRODUCT_SHIFT", tp_packing(plan->dtype)->shift);
+  tp_launch_alias(launch, "PICK", tp_packing(plan->dtype)->pick);
+  tp_launch_alias(launch, "MULTIPLY_ADD", tp_library_find("multiply_add", plan->dtype));
+  tp_launch_part(launch, tp_glsl_matmul);
+  tp_launch_part(launch, tp_glsl_matmul_texels);
+}
+
 static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   const TpTile *tile = &plan->tile;
   int64_t rows = tp_divide_up(plan->m, tile->rows);
-  int64_t columns = tp_divide_up(plan->n, tile->columns);
-  int64_t layers = plan->chunks * plan->batches, tiles_per_group = 1;
+  int64_t columns = tp_divide_up(tp_plan_row_words(plan), tile->columns);
+  int64_t layers = plan->chunks * plan->batches, tiles_per_group = launch->group_size;
   tp_launch_param(launch, "u_tile_rows", rows);
   tp_launch_param(launch, "u_tile_columns", columns);
   tp_launch_param(launch, "u_layers", layers);
@@ -86,25 +113,13 @@ static int run_tiles(TpLaunch *launch, const TpPlan *plan) {
   tp_launch_define(launch, "B_QUADS", tile->columns / 4);
   tp_launch_define(launch, "A_BLOCKS", tile->blocks_down);
   tp_launch_define(launch, "B_BLOCKS", tile->blocks_across);
-  tp_launch_define(launch, "HAS_EPILOGUE", launch->expr->step_count > 1);
-  if (plan->form == TP_FORM_BLOCK)
-    tp_launch_define(launch, "ROWS", tile->rows);
-  else
-    tp_launch_part(launch, tp_glsl_matmul_tiles);
   if (plan->form == TP_FORM_SHARED) {
+    tiles_per_group = 1;
     launch->group_size = tp_tile_invocations(tile);
     launch->shared_bytes = tp_tile_shared_bytes(tile);
     tp_launch_define(launch, "DEPTH", tile->depth);
-    tp_launch_define(launch, "A_RUNS_ALONG_K", !plan->a_layout.is_transposed);
-    tp_launch_define(launch, "B_RUNS_ALONG_K", plan->b_layout.is_transposed);
-    tp_launch_define(launch, "A_IS_UNALIGNED", plan->a_layout.is_unaligned);
-    tp_launch_define(launch, "B_IS_UNALIGNED", plan->b_layout.is_unaligned);
-    tp_launch_part(launch, tp_glsl_matmul_shared);
-  } else {
-    tiles_per_group = launch->group_size;
-    tp_launch_part(launch,
-                   plan->form == TP_FORM_BLOCK ? tp_glsl_matmul_block : tp_glsl_matmul_registers);
   }
+  (plan->dtype == TP_FLOAT32 ? add_float32_tiles : add_tiles_of_any_dtype)(launch, plan);
   int64_t work = tiles_per_group * tile->rows * tile->columns * tp_min(plan->chunk, plan->k);
   return tp_launch_groups(launch, tp_divide_up(layers * rows * columns, tiles_per_group), work);
 }
@@ -117,6 +132,7 @@ static int multiply(TpStorage *output, const TpPlan *plan, const TpExpr *epilogu
   tp_launch_init(&launch, kernel_name(plan), output, tp_expr_dtype(epilogue));
   describe_operands(&launch, plan);
   if (plan->form == TP_FORM_SCALAR) return run_scalar(&launch, plan, epilogue);
+  if (plan->dtype != TP_FLOAT32) return run_tiles(&launch, plan);
   tp_launch_expression(&launch, epilogue, 4);
   tp_launch_part(&launch, tp_glsl_matmul_epilogue);
   tp_launch_part(&launch, tp_glsl_matmul);
@@ -242,8 +258,8 @@ static int multiply_in_stages(TpStorage *output, const TpPlan *plan, const TpExp
 
 static int run_plan(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
   bool is_scalar = plan->form == TP_FORM_SCALAR;
-  bool makes_texels =
-      !is_scalar && plan->pitch == plan->n && tp_dtype_size(tp_expr_dtype(epilogue)) == 4;
+  bool makes_texels = !is_scalar && plan->dtype == TP_FLOAT32 && plan->pitch == plan->n &&
+                      tp_dtype_size(tp_expr_dtype(epilogue)) == 4;
   if (plan->chunks == 1 && (is_scalar || makes_texels)) return multiply(output, plan, epilogue);
   if (makes_texels && plan->chunks <= MAX_SUMMED_CHUNKS && chunks_fit(output->gpu, plan))
     return multiply_and_sum(output, plan, epilogue);

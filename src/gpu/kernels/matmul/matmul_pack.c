@@ -9,11 +9,11 @@ enum {
   MAX_UNALIGNED_USES = 512,
 };
 
-bool tp_rows_are_aligned(const TpView *view) {
-  int last = view->rank - 1;
-  bool aligned = view->offset % 4 == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
+bool tp_rows_are_aligned(const TpView *view, TpDType dtype) {
+  int last = view->rank - 1, lanes = tp_packing(dtype)->lanes;
+  bool aligned = view->offset % lanes == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
   for (int axis = 0; axis < last; axis++)
-    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % 4 == 0);
+    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % lanes == 0);
   return aligned;
 }
 
@@ -38,21 +38,22 @@ static void zero_beyond(TpExpr *expr, int axis, int32_t length) {
 
 /* Copies the operand with rows of whole texels, whose padding the kernels never use. The axis
  * `zeroed`, if there is one, grows to a multiple of 4 with zeros. */
-static int copy_rows(TpOperand *operand, int zeroed) {
+static int copy_rows(TpOperand *operand, TpDType dtype, int zeroed) {
   TpView grown = operand->view;
   int last = grown.rank - 1;
   if (zeroed != NO_AXIS) grown.shape[zeroed] = (int32_t)tp_round_up(grown.shape[zeroed], 4);
   TpView copied = grown;
-  copied.shape[last] = (int32_t)tp_round_up(grown.shape[last], 4);
+  copied.shape[last] = (int32_t)tp_round_up(grown.shape[last], tp_packing(dtype)->lanes);
   for (int axis = 0; axis < last && zeroed == NO_AXIS; axis++)
     if (copied.strides[axis] == 0) copied.shape[axis] = 1;
 
   TpExpr expr;
   tp_expr_init(&expr, &copied);
-  tp_expr_add_input(&expr, (TpInput){TP_INPUT_STORAGE, TP_FLOAT32, operand->storage}, &copied);
+  tp_expr_add_input(&expr, (TpInput){TP_INPUT_STORAGE, dtype, operand->storage}, &copied);
   if (zeroed != NO_AXIS) zero_beyond(&expr, zeroed, operand->view.shape[zeroed]);
   tp_expr_simplify(&expr);
-  TpStorage *copy = tp_storage_scratch(operand->storage->gpu, 4L * tp_view_count(&copied));
+  TpStorage *copy = tp_storage_scratch(operand->storage->gpu,
+                                       (int64_t)tp_view_count(&copied) * tp_dtype_size(dtype));
   if (!copy || tp_map_run("copy", copy, &expr) < 0) {
     tp_storage_release(copy);
     return -1;
@@ -71,24 +72,25 @@ static int pad_channels(TpPlan *plan) {
   TpView by_taps = {
       4, .shape = {filter->shape[0], filter->shape[1] / channels, channels, filter->shape[2]}};
   tp_view_reshape(filter, &by_taps);
-  if (copy_rows(&plan->a, 4) < 0 || copy_rows(&plan->b, 2) < 0) return -1;
+  if (copy_rows(&plan->a, plan->dtype, 4) < 0 || copy_rows(&plan->b, plan->dtype, 2) < 0) return -1;
   matrices.shape[1] = (int32_t)plan->k;
   tp_view_reshape(filter, &matrices);
   return 0;
 }
 
-static int pack(TpOperand *operand, bool reads_any_layout, int64_t uses, TpLayout *layout) {
+static int pack(TpOperand *operand, TpDType dtype, bool reads_any_layout, int64_t uses,
+                TpLayout *layout) {
   const TpView *rows = &operand->view;
-  if (tp_rows_are_aligned(rows)) return 0;
-  if (!reads_any_layout) return copy_rows(operand, NO_AXIS);
+  if (tp_rows_are_aligned(rows, dtype)) return 0;
+  if (!reads_any_layout) return copy_rows(operand, dtype, NO_AXIS);
   TpView columns = transposed(*rows);
   int last = rows->rank - 1;
-  if (tp_rows_are_aligned(&columns))
+  if (tp_rows_are_aligned(&columns, dtype))
     *layout = (TpLayout){.is_transposed = true};
   else if (uses <= MAX_UNALIGNED_USES && (rows->strides[last] == 1 || columns.strides[last] == 1))
     *layout = (TpLayout){.is_transposed = rows->strides[last] != 1, .is_unaligned = true};
   else
-    return copy_rows(operand, NO_AXIS);
+    return copy_rows(operand, dtype, NO_AXIS);
   return 0;
 }
 
@@ -96,6 +98,7 @@ int tp_plan_pack(TpPlan *plan) {
   if (plan->form == TP_FORM_SCALAR || plan->form == TP_FORM_DEPTHWISE) return 0;
   if (plan->windows && plan->a.view.shape[4] % 4 != 0) return pad_channels(plan);
   bool any_layout = plan->reads_any_layout;
-  if (pack(&plan->a, any_layout && !plan->windows, plan->n, &plan->a_layout) < 0) return -1;
-  return pack(&plan->b, any_layout, plan->m, &plan->b_layout);
+  if (pack(&plan->a, plan->dtype, any_layout && !plan->windows, plan->n, &plan->a_layout) < 0)
+    return -1;
+  return pack(&plan->b, plan->dtype, any_layout, plan->m, &plan->b_layout);
 }

@@ -50,7 +50,7 @@ static bool is_depthwise(const TpPlan *plan) {
   TpView images = plan->a.view, filter = plan->b.view;
   tp_view_permute(&images, (int[]){4, 1, 2, 3, 0});
   tp_view_permute(&filter, (int[]){2, 1, 0});
-  return tp_rows_are_aligned(&images) && tp_rows_are_aligned(&filter);
+  return tp_rows_are_aligned(&images, plan->dtype) && tp_rows_are_aligned(&filter, plan->dtype);
 }
 
 /* The length of the inner axis in a packed form, where a convolution's channels fill whole
@@ -72,12 +72,16 @@ static bool packing_pays(const TpGpu *gpu, const TpPlan *plan) {
   int64_t width = plan->windows ? plan->n * a_length : plan->n;
   return tp_min(plan->m, width) >= MIN_PACKED_SIDE &&
          plan->batches * plan->m * plan->n * plan->k >= MIN_PACKED_WORK &&
-         largest_copy <= tp_min(TP_MAX_ELEMENTS, gpu->info.max_bytes / 4);
+         largest_copy <= tp_min(TP_MAX_ELEMENTS, gpu->info.max_bytes / tp_dtype_size(plan->dtype));
 }
 
 static TpForm choose_form(const TpGpu *gpu, const TpPlan *plan) {
-  if (plan->dtype != TP_FLOAT32) return TP_FORM_SCALAR;
-  if (is_depthwise(plan)) return TP_FORM_DEPTHWISE;
+  if (plan->dtype == TP_FLOAT32) {
+    if (is_depthwise(plan)) return TP_FORM_DEPTHWISE;
+  } else if (plan->windows || tp_dtype_size(plan->dtype) < 4 || !gpu->caps.compute ||
+             tp_caps_has_few_registers(&gpu->caps)) {
+    return TP_FORM_SCALAR;
+  }
   if (!packing_pays(gpu, plan)) return TP_FORM_SCALAR;
   if (!gpu->caps.compute) return TP_FORM_QUADS;
   if (tp_caps_has_few_registers(&gpu->caps)) return TP_FORM_BLOCK;
@@ -85,7 +89,8 @@ static TpForm choose_form(const TpGpu *gpu, const TpPlan *plan) {
 }
 
 static int64_t count_tiles(const TpPlan *plan, const TpTile *tile) {
-  return plan->batches * tp_divide_up(plan->m, tile->rows) * tp_divide_up(plan->n, tile->columns);
+  return plan->batches * tp_divide_up(plan->m, tile->rows) *
+         tp_divide_up(tp_plan_row_words(plan), tile->columns);
 }
 
 static int64_t multiprocessors(const TpGpu *gpu) {
@@ -106,7 +111,7 @@ static double estimate_cycles(const TpGpu *gpu, const TpPlan *plan, const TpTile
   int64_t rounds = tp_divide_up(count_tiles(plan, tile) * chunks, multiprocessors(gpu));
   double cycles = (double)(chunk + EXTRA_STEPS) * (double)(rounds * tile->cycles + WAITING_CYCLES);
   if (chunks == 1) return cycles;
-  int64_t quads = chunks * plan->batches * plan->m * plan->pitch / 4;
+  int64_t quads = chunks * plan->batches * plan->m * tp_divide_up(tp_plan_row_words(plan), 4);
   return cycles + LAUNCH_CYCLES +
          (double)quads * PARTIAL_QUAD_CYCLES / (double)multiprocessors(gpu);
 }
@@ -162,8 +167,9 @@ TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul) {
   plan.form = choose_form(gpu, &plan);
   if (plan.form >= TP_FORM_QUADS) {
     plan.k = packed_k(&plan);
-    plan.pitch = tp_round_up(plan.n, 4);
-    plan.reads_any_layout = plan.form == TP_FORM_SHARED && !is_small(&plan);
+    plan.pitch = tp_round_up(plan.n, TP_TEXEL_BYTES / tp_dtype_size(plan.dtype));
+    plan.reads_any_layout =
+        plan.form == TP_FORM_SHARED && plan.dtype == TP_FLOAT32 && !is_small(&plan);
     if (plan.form != TP_FORM_SHARED) {
       choose_register_tile(gpu, &plan);
     } else if (is_small(&plan)) {

@@ -10,7 +10,8 @@ enum {
   TP_PARTIALS_RATIO = 64,
 };
 
-/* All forms but the scalar one are packed: float32 only, and they fetch whole texels. */
+/* All forms but the scalar one are packed: they fetch whole texels. The last two take any dtype of
+ * 4 bytes or more, and the others float32 only. */
 typedef enum {
   TP_FORM_SCALAR,
   TP_FORM_DEPTHWISE,
@@ -20,7 +21,8 @@ typedef enum {
   TP_FORM_SHARED,
 } TpForm;
 
-/* The part of the product that one group makes, or without shared memory one invocation. */
+/* The part of the product that one group makes, or without shared memory one invocation. Its
+ * columns and its depth count words, so that it takes as many registers in any dtype. */
 typedef struct {
   int rows, columns;
   int blocks_down, blocks_across; /* 4x4 blocks for each invocation */
@@ -50,6 +52,10 @@ typedef struct {
   int64_t chunk, chunks;
 } TpPlan;
 
+static inline int64_t tp_plan_row_words(const TpPlan *plan) {
+  return plan->n * tp_dtype_size(plan->dtype) / 4;
+}
+
 static inline int tp_tile_invocations(const TpTile *tile) {
   return tile->rows * tile->columns / (16 * tile->blocks_down * tile->blocks_across);
 }
@@ -64,7 +70,7 @@ static inline int64_t tp_tile_shared_bytes(const TpTile *tile) {
 TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul);
 
 /* Whether a packed form can read the rows of this view as they are. */
-bool tp_rows_are_aligned(const TpView *view);
+bool tp_rows_are_aligned(const TpView *view, TpDType dtype);
 /* Replaces the operands that the form cannot read with copies. The plan must own its operands. */
 int tp_plan_pack(TpPlan *plan);
 
