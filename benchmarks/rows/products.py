@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..harness import Work, time_everywhere
 from ..libraries import GRAPH_TF32
-from ..results import Result, within
+from ..results import Measurement, Result, Verdict, within
 from .registry import MEGA, normal, random, row, scaled
 
 
@@ -59,3 +59,34 @@ def matmul_vector() -> Result:
 def matmul_tall() -> Result:
     x = normal(scaled(MEGA, MEGA // 32), 64)
     return _product(f"x.T @ x, {len(x):,}x64", lambda xp, x: x.T @ x, x)
+
+
+def _square_product(dtype: str) -> tuple[str, list[Measurement]]:
+    side = scaled(2048, 512)
+    a, b = normal(2, side, side)
+    operands = (a + 1j * b, b - 1j * a) if "complex" in dtype else (a, b)
+    inputs = [x.astype(dtype) for x in operands]
+    times = time_everywhere(lambda xp, a, b: a @ b, *inputs, tolerance=2e-5)
+    return f"matmul, {side}x{side}, {dtype}", times
+
+
+@row
+def matmul_float64() -> Result:
+    work, times = _square_product("float64")
+    # The peers use tensor cores for this, so the target is a time.
+    ms = times[0].median
+    return Result(work, times, [Verdict("at most 0.9 ms on an H100", f"{ms:.3f} ms", ms <= 0.9)])
+
+
+@row
+def matmul_complex64() -> Result:
+    work, times = _square_product("complex64")
+    return Result(work, times, [within(1.3, times)])
+
+
+@row
+def matmul_vector_float16() -> Result:
+    rows, columns = scaled(4096, 1024), scaled(14336, 3584)
+    inputs = normal(rows).astype(np.float16), normal(rows, columns).astype(np.float16)
+    times = time_everywhere(lambda xp, v, w: v @ w, *inputs, tolerance=5e-3)
+    return Result(f"a vector by {rows}x{columns}, float16", times, [within(1.3, times)])
