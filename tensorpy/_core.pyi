@@ -205,25 +205,37 @@ class Tensor:
         where: ArrayLike = ...,
     ) -> Tensor: ...
     def mean(
-        self, axis: _Shape | None = None, dtype: DTypeLike | None = None, *, keepdims: _Bool = False
+        a,
+        axis: _Shape | None = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
     ) -> Tensor: ...
     def var(
-        self,
+        a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
-        *,
-        correction: float = 0.0,
+        out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = False,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
+        mean: ArrayLike = ...,
+        correction: float = ...,
     ) -> Tensor: ...
     def std(
-        self,
+        a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
-        *,
-        correction: float = 0.0,
+        out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = False,
+        keepdims: _Bool = ...,
+        *,
+        where: ArrayLike = ...,
+        mean: ArrayLike = ...,
+        correction: float = ...,
     ) -> Tensor: ...
     def cumsum(
         a, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Any = None
@@ -235,17 +247,19 @@ class Tensor:
         self,
         axis: SupportsIndex = -1,
         kind: str | None = None,
+        order: None = None,
         *,
         descending: _Bool = False,
-        stable: _Bool | None = True,
+        stable: _Bool | None = None,
     ) -> None: ...
     def argsort(
-        self,
+        a,
         axis: SupportsIndex | None = -1,
         kind: str | None = None,
+        order: None = None,
         *,
         descending: _Bool = False,
-        stable: _Bool | None = True,
+        stable: _Bool | None = None,
     ) -> Tensor: ...
     def take(
         a,
@@ -255,11 +269,10 @@ class Tensor:
         mode: Literal["raise", "wrap", "clip"] = "raise",
     ) -> Tensor: ...
     def repeat(a, repeats: ArrayLike, axis: int | None = None) -> Tensor: ...
-    def nonzero(self) -> tuple[Tensor, ...]: ...
+    def nonzero(a) -> tuple[Tensor, ...]: ...
     def searchsorted(
-        x1,
-        x2: ArrayLike,
-        /,
+        a,
+        v: ArrayLike,
         side: Literal["left", "right"] = "left",
         sorter: ArrayLike | None = None,
     ) -> Tensor: ...
@@ -500,6 +513,9 @@ def copysign(x1: ArrayLike, x2: ArrayLike, /, *, out: Tensor | None = None) -> T
 def nextafter(x1: ArrayLike, x2: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
 def signbit(x: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
 def threefry(x1: ArrayLike, x2: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
+def gcd(x1: ArrayLike, x2: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
+def times_power_of_two(x1: ArrayLike, x2: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
+def binary_exponent(x: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
 def double_bits(x: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
 def floor(x: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
 def ceil(x: ArrayLike, /, *, out: Tensor | None = None) -> Tensor: ...
@@ -575,7 +591,6 @@ class CustomOp:
 current_flags: ContextVar[_Flags]
 current_counters: ContextVar[Counters]
 modules_kept_at_exit: dict[str, ModuleType]
-by_numpy_name: dict[str, Callable[..., Tensor]]
 
 def counter(length: int, device: Device | None, /) -> Tensor: ...
 def layout(x: Tensor, /) -> tuple[int, tuple[int, ...]]: ...
@@ -630,6 +645,7 @@ def host_array(op: str, x: object, /) -> NDArray[Any]: ...
 def same_base(a: Tensor, b: Tensor, /) -> _Bool: ...
 def store_result(op: str, result: Tensor, out: Tensor, /) -> Tensor: ...
 def scan(op: str, x: Tensor, axis: int, multiplies: _Bool, /) -> Tensor: ...
+def scan_extremes(op: str, x: Tensor, axis: int, largest: _Bool, /) -> Tensor: ...
 def sort(op: str, x: Tensor, descending: _Bool, gives_positions: _Bool, /) -> Tensor: ...
 def search(op: str, sorted: Tensor, values: Tensor, after_equals: _Bool, /) -> Tensor: ...
 def compact(counts: Tensor, total: int, /) -> Tensor: ...
@@ -690,6 +706,7 @@ def set_callbacks(
     read_indexed: Callable[[Tensor, Any], Tensor],
     write_indexed: Callable[[Tensor, Any, Any], None],
     item_at: Callable[[Tensor, tuple[Any, ...]], Any],
+    compare_by_integers: Callable[[str, Any, Any], Tensor],
     import_gpu_data: Callable[..., Tensor],
     import_foreign: Callable[[Any, Device | None], Tensor | None],
     find_tuning: Callable[[str, str, str, str], tuple[int, ...] | None],

@@ -109,7 +109,9 @@ class Swapped(ModuleType):
         ):
             if name not in REFUSED and find(numpy, place + name) is member and name[0] != "_":
                 own = find(ours, place + name, Missing(name))
-                return tolerant(own, member) if is_collecting and name in TOLERANT else own
+                is_tolerant = is_collecting and name in TOLERANT
+                # As NumPy's does, it stays a function when a test's class holds it.
+                return staticmethod(tolerant(own, member)) if is_tolerant else own
         is_public = "._" not in f"{self._real.__name__}.{name}" and name not in REFUSED
         if not is_public:
             private_names[self._user].add(name)
@@ -209,6 +211,8 @@ def main() -> int:
     options = ["-p", Path(__file__).stem, "-p", "no:cacheprovider", "-c", os.devnull]
     options += ["--noconftest", f"--rootdir={ROOT}", "--assert=plain", "-q", "--tb=no", "-rN"]
     options += ["--continue-on-collection-errors", "--disable-warnings"]
+    # It tests NumPy's LAPACK in a forked process, which would go on to run the other tests too.
+    options += ["--deselect", "linalg/tests/test_linalg.py::test_xerbla_override"]
     tally = Tally()
     pytest.main([*options, *rest, *(str(ROOT / file) for file in picked or FILES)], [tally])
     total = sum(tally.counts.values(), Counter[str]())

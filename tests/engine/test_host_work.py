@@ -32,6 +32,16 @@ equal greater greater_equal less less_equal not_equal: x, y, out=mask
 logical_and logical_or logical_xor: mask, mask, out=mask
 bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift: i, i, out=i
 round: x, 2, y
+fabs spacing: x, out=y
+frexp modf: x, out=(y, None)
+bitwise_count: i, out=i
+float_power fmax fmin fmod heaviside logaddexp2: x, y, out=y
+divmod: x, y, out=(y, None)
+gcd lcm: i, i, out=i
+ldexp: x, i, out=y
+matmul: x, y, out=y
+matvec vecmat: x, y, out=y
+vecdot: x, y, out=v
 clip: x, y, y, y | x, a_min=y, a_max=y
 isclose: x, y, y, y
 nan_to_num: x, True, y, y, y
@@ -56,6 +66,16 @@ diff: x, prepend=y, append=y
 top_k: x, 2
 searchsorted: v, x, sorter=i | [one, one], x
 isin: x, v
+mean nanmean Tensor.mean: x, 0, out=v, where=mask
+var std nanvar nanstd Tensor.var Tensor.std: x, 0, out=v, where=mask, mean=y[:1]
+nansum nanprod nanmin nanmax: x, 0, out=v, where=mask, initial=one
+ptp median nanmedian: x, 0, v
+nancumsum nancumprod: x, 0, out=y
+corrcoef ediff1d: x, y
+ediff1d: x, to_begin=y
+lexsort sort_complex: x
+lexsort: [v, i]
+Tensor.searchsorted: v, x, sorter=i
 array asarray ascontiguousarray copy tensor from_dlpack: x
 empty_like ones_like zeros_like ndim shape size finfo result_type synchronize: x
 iinfo: i
@@ -180,6 +200,7 @@ MOST_BYTES = 16
 WAITING = """
 allclose: x, y, y, y
 array_equal Tensor.__contains__: x, y
+array_equiv: x, y
 argwhere flatnonzero nonzero where: mask
 unique unique_all unique_counts unique_inverse unique_values: i
 bincount: i, v
@@ -198,6 +219,16 @@ put_along_axis: v, i, v, 0
 Tensor.__getitem__: x, mask
 Tensor.__setitem__: x, i, y | x, mask, x.ravel()
 quantile percentile: x, v | x, [v, v] | x, doubles
+quantile percentile nanquantile nanpercentile: x, v, 0, y, method='inverted_cdf', weights=v
+nanquantile nanpercentile: x, 0.5
+nanargmin nanargmax: x, 0, i
+Tensor.nonzero: mask
+cov: x, fweights=i, aweights=v
+partition argpartition: x, i
+intersect1d union1d setdiff1d setxor1d: x, v
+histogram histogram_bin_edges: x, v, weights=y | x | x, 'sqrt' | x, range=(one, one + 1)
+histogram2d: v, v, [v, v], weights=v | v, v | v, v, range=pairs.cumsum(1)
+histogramdd: [v, v], [v, v], weights=v | x[:, :2] | x[:, :2], range=pairs.cumsum(1)
 image.warp: images, matrices, fill=v | images, matrices[:, :2], inverse=True
 image.warp: images, [[one, 0, one], [0, one, one]]
 image.remap: images.astype('uint8'), x, y, method='nearest', fill=i
@@ -211,7 +242,7 @@ piecewise: x, [mask], [lambda a, b: a * b, one], one
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
 random.Generator.standard_gamma: rng, x, out=y
 random.Generator.multivariate_hypergeometric: rng, i, 5
-random.RandomState.randint random.RandomState.random_integers: state, i, i + 5
+random.RandomState.randint: state, i, i + 5
 random.RandomState.uniform: state, v, v
 random.RandomState.choice: state, v, 4, p=v
 """
@@ -305,6 +336,7 @@ WITHOUT_CASE = {
     *("default_device", "devices", "empty_cache", "flags", "isdtype", "memory", "profile"),
     *("set_default_device", "random.default_rng", "random.Generator.spawn", "elementwise"),
     *("random.RandomState.get_state", "random.RandomState.set_state"),
+    "random.RandomState.random_integers",  # `randint`, with a warning
     *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
     *("load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "set_flags"),
     "frompyfunc",  # takes no array
@@ -327,8 +359,10 @@ array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
 bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
 trim wrap writeable rollaxis.start
+density overwrite_input return_indices returned
 edge_order einsum_call polyfit.full polyfit.cov linalg.cond.p linalg.tensorinv.ind
 """
+UFUNC_OPTIONS = {"where", "subok", "signature"}
 
 ARRAYS = {
     "x": np.linspace(0.1, 0.9, 1024, dtype="float32").reshape(32, 32),
@@ -447,6 +481,8 @@ def test_every_parameter_of_every_public_function_has_been_given_a_tensor():
 
     def takes_array_data(name, parameter):
         is_setting = parameter.name in settings or f"{name}.{parameter.name}" in settings
+        # All ufuncs share the code of these, and the case of `__array_ufunc__` has a mask.
+        is_setting |= isinstance(public[name], tp.ufunc) and parameter.name in UFUNC_OPTIONS
         # An annotation overrules the list, where another function's parameter may have the name.
         return "ArrayLike" in str(parameter) or not is_setting
 
