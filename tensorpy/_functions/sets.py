@@ -11,7 +11,7 @@ from .arguments import axis_of, device_of, joined, tensors_of
 from .doubles import KEY_OF_NAN
 from .dtypes import astype
 from .manipulation import moveaxis
-from .searching import comparable, true_positions
+from .searching import comparable, true_positions, with_dtype
 from .sorting import merged_keys, positions_by_keys, sorted_rows, sorting_positions
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -84,23 +84,23 @@ def _sorting_order(op: str, items: Tensor) -> Tensor:
     return positions_by_keys(op, list(merged_keys(op, items.T)))
 
 
-def unique_values(x: ArrayLike, /) -> Tensor:
+def unique_values(x: ArrayLike) -> Tensor:
     """The distinct elements, sorted. Each NaN is distinct."""
     return _Groups(sorted_rows("unique_values", asarray(x).reshape(-1))).values()
 
 
-def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+def unique_counts(x: ArrayLike) -> UniqueCountsResult:
     """The distinct elements, and how often each occurs."""
     groups = _Groups(sorted_rows("unique_counts", asarray(x).reshape(-1)))
     return UniqueCountsResult(groups.values(), groups.counts())
 
 
-def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+def unique_inverse(x: ArrayLike) -> UniqueInverseResult:
     """The distinct elements, and the indices into them that rebuild x."""
     return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+def unique_all(x: ArrayLike) -> UniqueAllResult:
     """The distinct elements, their first indices, the indices that rebuild x, and their counts."""
     return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 
@@ -167,9 +167,7 @@ def isin(
 
 
 def _kind_of(x: Any) -> str:
-    if isinstance(x, int):
-        return "i"
-    return (x if isinstance(x, Tensor) else _core.host_array("isin", x)).dtype.kind
+    return "i" if isinstance(x, int) else str(with_dtype("isin", x, None).dtype.kind)
 
 
 def _is_member(values: Any, members: Any) -> Tensor:

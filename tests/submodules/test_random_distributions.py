@@ -269,7 +269,7 @@ def check_rows(name, **options):
         check(name, row, sample)
 
 
-@pytest.mark.broad_except("standard_gamma", "laplace")
+@pytest.mark.broad_except("laplace")
 @pytest.mark.parametrize("name", FLOATS)
 def test_floats(name):
     check_rows(name, dtype="float32")
@@ -317,6 +317,20 @@ def test_forwarded_draws_are_those_of_the_engine(name):
             patch.setattr("tensorpy.random._draw.MOST_ON_HOST", -1)
             for ours, engines in zip(forwarded, draws(), strict=True):
                 np.testing.assert_allclose(ours, engines, rtol=1e-5, err_msg=str(row))
+
+
+@pytest.mark.broad_except("gamma")
+@pytest.mark.parametrize("name", ["gamma", "vonmises", "binomial", "zipf"])
+def test_rejection_gives_the_same_values_in_any_rounds_and_pieces(name, monkeypatch):
+    def draw():
+        columns = [np.array(column)[:, None] for column in zip(*rows_of(name)[1], strict=True)]
+        with tp.Device(backend="cpu"):
+            return getattr(generator(name), name)(*columns, (len(columns[0]), 60)).tolist()
+
+    at_once = draw()
+    monkeypatch.setattr("tensorpy.random._rejection._MOST_AT_ONCE", 500)
+    monkeypatch.setattr("tensorpy.random._rejection._PIECE", 170)
+    assert draw() == at_once
 
 
 def test_the_hat_covers_the_chances_and_rejects_no_more_than_its_rounds_allow():
