@@ -54,7 +54,7 @@ static bool same_input(const TpInput *a, const TpInput *b, int rank) {
 int tp_expr_add_input(TpExpr *expr, TpInput input, const TpView *view) {
   int rank = expr->space.rank;
   if (view) {
-    input.offset = view->offset;
+    input.offset = (int32_t)view->offset;
     for (int axis = 0; axis < rank; axis++)
       input.strides[axis] = view->shape[axis] == 1 ? 0 : view->strides[axis];
   }

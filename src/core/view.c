@@ -27,7 +27,12 @@ TpShapeText tp_view_text(const TpView *view) {
   return shape_text(view->rank, shape);
 }
 
-int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
+static int fail_size(const char *op, int rank, const int64_t *shape) {
+  return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
+                 shape_text(rank, shape).text, TP_MAX_ELEMENTS);
+}
+
+static int init(TpView *view, const char *op, int rank, const int64_t *shape, int64_t limit) {
   if (rank < 0 || rank > TP_MAX_RANK)
     return tp_fail(TP_ERROR_VALUE, "%s: %d axes are more than the limit of %d", op, rank,
                    TP_MAX_RANK);
@@ -37,16 +42,34 @@ int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
     if (shape[axis] < 0)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s has a negative length", op,
                      shape_text(rank, shape).text);
-    if (shape[axis] > TP_MAX_ELEMENTS || shape[axis] * span > TP_MAX_ELEMENTS)
-      return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
-                     shape_text(rank, shape).text, TP_MAX_ELEMENTS);
+    if (shape[axis] > TP_MAX_ELEMENTS || (shape[axis] > 1 && span > TP_MAX_ELEMENTS) ||
+        (shape[axis] > 0 && shape[axis] * span > limit))
+      return fail_size(op, rank, shape);
     view->shape[axis] = (int32_t)shape[axis];
-    view->strides[axis] = (int32_t)span;
+    view->strides[axis] = (int32_t)tp_min(span, TP_MAX_ELEMENTS);
     span *= tp_max(shape[axis], 1);
   }
   view->rank = rank;
   view->offset = 0;
   return 0;
+}
+
+int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
+  return init(view, op, rank, shape, TP_MAX_ELEMENTS);
+}
+
+int tp_view_init_lazy(TpView *view, const char *op, int rank, const int64_t *shape) {
+  bool is_empty = false;
+  for (int axis = 0; axis < rank && axis < TP_MAX_RANK; axis++) is_empty |= shape[axis] == 0;
+  return init(view, op, rank, shape, is_empty ? TP_MAX_ELEMENTS : TP_MAX_LAZY_ELEMENTS);
+}
+
+int tp_view_check_size(const TpView *view, const char *op) {
+  if (tp_view_size(view) <= TP_MAX_ELEMENTS) return 0;
+  return tp_fail(TP_ERROR_VALUE,
+                 "%s: shape %s is over the limit of %d elements; so large a result can only be "
+                 "sliced, used elementwise, or reduced to a smaller one",
+                 op, tp_view_text(view).text, TP_MAX_ELEMENTS);
 }
 
 int tp_view_pack(TpView *view, const char *op) {
@@ -55,23 +78,35 @@ int tp_view_pack(TpView *view, const char *op) {
   return tp_view_init(view, op, view->rank, shape);
 }
 
+int tp_view_pack_lazy(TpView *view, const char *op) {
+  int64_t shape[TP_MAX_RANK];
+  widen_shape(view, shape);
+  return tp_view_init_lazy(view, op, view->rank, shape);
+}
+
 TpView tp_view_dense(const TpView *like) {
   TpView view = *like;
   view.offset = 0;
-  int32_t span = 1;
+  int64_t span = 1;
   for (int axis = view.rank - 1; axis >= 0; axis--) {
-    view.strides[axis] = span;
-    span *= (int32_t)tp_max(view.shape[axis], 1);
+    view.strides[axis] = (int32_t)tp_min(span, TP_MAX_ELEMENTS);
+    span *= tp_max(view.shape[axis], 1);
   }
   return view;
 }
 
 TpView tp_view_flat(int32_t count) { return (TpView){.rank = 1, .shape = {count}, .strides = {1}}; }
 
-int32_t tp_view_count(const TpView *view) {
-  int32_t count = 1;
-  for (int axis = 0; axis < view->rank; axis++) count *= view->shape[axis];
-  return count;
+int64_t tp_view_size(const TpView *view) {
+  int64_t size = 1;
+  for (int axis = 0; axis < view->rank; axis++) size *= view->shape[axis];
+  return size;
+}
+
+int64_t tp_view_size_without_repeats(const TpView *view) {
+  int64_t size = 1;
+  for (int axis = 0; axis < view->rank; axis++) size *= view->strides[axis] ? view->shape[axis] : 1;
+  return size;
 }
 
 bool tp_view_same_shape(const TpView *a, const TpView *b) {
@@ -86,7 +121,7 @@ bool tp_view_equal(const TpView *a, const TpView *b) {
 }
 
 bool tp_view_is_contiguous(const TpView *view) {
-  int32_t span = 1;
+  int64_t span = 1;
   for (int axis = view->rank - 1; axis >= 0; axis--) {
     if (view->shape[axis] != 1 && view->strides[axis] != span) return false;
     span *= view->shape[axis];
@@ -94,8 +129,8 @@ bool tp_view_is_contiguous(const TpView *view) {
   return true;
 }
 
-bool tp_view_is_whole(const TpView *view, int32_t count) {
-  return view->offset == 0 && tp_view_count(view) == count && tp_view_is_contiguous(view);
+bool tp_view_is_whole(const TpView *view, int64_t count) {
+  return view->offset == 0 && tp_view_size(view) == count && tp_view_is_contiguous(view);
 }
 
 bool tp_view_repeats(const TpView *view) {
@@ -119,7 +154,7 @@ int tp_view_broadcast_shapes(TpView *result, const TpView *other, const char *op
                      tp_view_text(result).text, tp_view_text(other).text);
     shape[axis] = a == 1 ? b : a;
   }
-  return tp_view_init(result, op, rank, shape);
+  return tp_view_init_lazy(result, op, rank, shape);
 }
 
 bool tp_view_broadcast(TpView *view, const TpView *target) {
@@ -165,7 +200,7 @@ void tp_view_insert_axis(TpView *view, int axis) {
 
 void tp_view_flip(TpView *view, int axis) {
   if (view->shape[axis] < 2) return;
-  view->offset += (view->shape[axis] - 1) * view->strides[axis];
+  view->offset += (int64_t)(view->shape[axis] - 1) * view->strides[axis];
   view->strides[axis] = -view->strides[axis];
 }
 
@@ -175,7 +210,8 @@ void tp_view_merge(TpView *view) {
     int32_t length = view->shape[axis];
     int32_t stride = view->strides[axis];
     if (length == 1) continue;
-    if (kept && view->strides[kept - 1] == (int64_t)stride * length)
+    if (kept && view->strides[kept - 1] == (int64_t)stride * length &&
+        (int64_t)view->shape[kept - 1] * length <= TP_MAX_ELEMENTS)
       view->shape[kept - 1] *= length;
     else
       view->shape[kept++] = length;
@@ -187,16 +223,21 @@ void tp_view_merge(TpView *view) {
 bool tp_view_reshape(TpView *view, const TpView *target) {
   TpView dense = tp_view_dense(target);
   TpView result = dense;
-  if (tp_view_count(view) > 0 && !tp_view_compose(&dense, view, &result)) return false;
+  if (tp_view_size(view) > 0 && !tp_view_compose(&dense, view, &result)) return false;
   *view = result;
   return true;
 }
 
-static void unravel(const TpView *view, int32_t index, int32_t *coordinates) {
+static void unravel(const TpView *view, int64_t index, int64_t *coordinates) {
   for (int axis = view->rank - 1; axis >= 0; axis--) {
     coordinates[axis] = index % view->shape[axis];
     index /= view->shape[axis];
   }
+}
+
+static bool set_stride(TpView *view, int axis, int64_t stride) {
+  view->strides[axis] = (int32_t)stride;
+  return view->strides[axis] == stride;
 }
 
 /* Each axis of `outer` is read as a step in the coordinates of `inner`. If no combination of steps
@@ -205,14 +246,15 @@ bool tp_view_compose(const TpView *outer, const TpView *inner, TpView *result) {
   TpView base = *inner;
   tp_view_merge(&base);
   if (base.rank <= 1) {
-    int32_t stride = base.rank ? base.strides[0] : 0;
+    int64_t stride = base.rank ? base.strides[0] : 0;
     *result = *outer;
     result->offset = base.offset + outer->offset * stride;
     for (int axis = 0; axis < outer->rank; axis++)
-      result->strides[axis] = outer->shape[axis] > 1 ? outer->strides[axis] * stride : 0;
+      if (!set_stride(result, axis, outer->shape[axis] > 1 ? outer->strides[axis] * stride : 0))
+        return false;
     return true;
   }
-  int32_t origin[TP_MAX_RANK], next[TP_MAX_RANK];
+  int64_t origin[TP_MAX_RANK], next[TP_MAX_RANK];
   int64_t lowest[TP_MAX_RANK], highest[TP_MAX_RANK];
   unravel(&base, outer->offset, origin);
   *result = *outer;
@@ -232,7 +274,7 @@ bool tp_view_compose(const TpView *outer, const TpView *inner, TpView *result) {
         stride += step * base.strides[k];
       }
     }
-    result->strides[axis] = (int32_t)stride;
+    if (!set_stride(result, axis, stride)) return false;
   }
   return true;
 }

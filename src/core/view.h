@@ -8,12 +8,15 @@
 enum { TP_MAX_RANK = 32 };
 /* Shaders index with 32-bit signed integers. */
 #define TP_MAX_ELEMENTS INT32_MAX
+/* A value that is never stored may have this many, if its strides still fit. Reducing it queues a
+ * few thousand kernels. */
+#define TP_MAX_LAZY_ELEMENTS ((int64_t)1 << 42)
 
 /* Element (c0, c1, ...) is number offset + c0 * strides[0] + c1 * strides[1] + ... of a flat
  * array. The stride of an axis of length 1 means nothing. */
 typedef struct {
   int rank;
-  int32_t offset;
+  int64_t offset;
   int32_t shape[TP_MAX_RANK];
   int32_t strides[TP_MAX_RANK];
 } TpView;
@@ -32,23 +35,33 @@ TpShapeText tp_view_text(const TpView *view);
 
 /* A C-ordered view of this shape. Fails past the limits on rank and elements. */
 int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape);
+/* Like tp_view_init(), with the limits of a value that is never stored. */
+int tp_view_init_lazy(TpView *view, const char *op, int rank, const int64_t *shape);
+/* Like tp_view_pack(), with those limits. */
+int tp_view_pack_lazy(TpView *view, const char *op);
+/* Fails if there are too many elements to store. */
+int tp_view_check_size(const TpView *view, const char *op);
 /* The C-ordered view with the same shape. Fails past the limit on elements. */
 int tp_view_pack(TpView *view, const char *op);
 /* Like tp_view_pack(), for a shape that is known to be within the limits. */
 TpView tp_view_dense(const TpView *like);
 TpView tp_view_flat(int32_t count);
 
-int32_t tp_view_count(const TpView *view);
+int64_t tp_view_size(const TpView *view);
+int64_t tp_view_size_without_repeats(const TpView *view);
+/* The size of a view that is known to be within TP_MAX_ELEMENTS. */
+static inline int32_t tp_view_count(const TpView *view) { return (int32_t)tp_view_size(view); }
 bool tp_view_same_shape(const TpView *a, const TpView *b);
 bool tp_view_equal(const TpView *a, const TpView *b);
 /* Whether the elements follow each other in C order, from any offset. */
 bool tp_view_is_contiguous(const TpView *view);
 /* Whether this is the whole of a flat array of `count` elements, in order. */
-bool tp_view_is_whole(const TpView *view, int32_t count);
+bool tp_view_is_whole(const TpView *view, int64_t count);
 /* Whether some element is seen more than once. */
 bool tp_view_repeats(const TpView *view);
 
-/* Grows the shape of `result` to what it and `other` broadcast to. Leaves it C-ordered. */
+/* Grows the shape of `result` to what it and `other` broadcast to. Leaves it C-ordered. The
+ * limits are those of tp_view_init_lazy(). */
 int tp_view_broadcast_shapes(TpView *result, const TpView *other, const char *op);
 /* Repeats the view to the shape of `target`. False, with the view unchanged, if it does not fit. */
 bool tp_view_broadcast(TpView *view, const TpView *target);

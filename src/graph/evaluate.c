@@ -10,7 +10,7 @@ static TpOperand operand_of(const TpEdge *edge) {
 
 static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   TpView space = node->kind == TP_NODE_MAP ? tp_view_dense(&node->operands[0].value.view)
-                                           : tp_view_flat(node->count);
+                                           : tp_view_flat((int32_t)node->count);
   TpFused *fused =
       tp_fuse(call, &(TpFuseRequest){{node, space}, node->dtype, .computes_root = true});
   if (!fused) return -1;
@@ -27,8 +27,15 @@ static int compute(const TpCall *call, TpNode *node, TpStorage *output) {
   return status;
 }
 
+int tp_graph_check_size(const TpCall *call, const TpNode *node) {
+  if (node->count <= TP_MAX_ELEMENTS)
+    return tp_gpu_check_bytes(call->graph->gpu, tp_node_bytes(node));
+  return tp_view_check_size(&node->operands[0].value.view, "storing a lazy result");
+}
+
 int tp_graph_evaluate(const TpCall *call, TpNode *node) {
   if (node->storage || node->count == 0) return 0;
+  if (!tp_node_can_be_stored(node)) return tp_graph_check_size(call, node);
   TpStorage *output = tp_storage_create(call->graph->gpu, tp_node_bytes(node));
   if (!output) return -1;
   int status = node->values ? tp_gpu_upload(output, node->values, call->profile)
@@ -56,7 +63,7 @@ int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall
   while (!tp_list_is_empty(lazy)) {
     TpNode *node = TP_CONTAINER_OF(tp_list_take_first(lazy), TpNode, lazy);
     tp_list_append(&seen, &node->lazy);
-    if (status < 0 || node->cells == 0) continue;
+    if (status < 0 || node->cells == 0 || !tp_node_can_be_stored(node)) continue;
     status = action(call, node);
     evaluated += !tp_node_is_lazy(node);
   }

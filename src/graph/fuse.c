@@ -20,6 +20,14 @@ enum {
   /* Work that several kernels share is stored once it has been done this many times. */
   MAX_REPEATS = 2,
   MAX_INLINED = 2 * MAX_COST,
+  /* An expansion has at least this many elements, and this many times those of any input. */
+  MIN_EXPANSION = 1 << 18,
+  EXPANSION_RATIO = 4,
+  /* Reductions may compute an expansion this many times, since storing it takes far more memory
+   * than they need, and reading it back as long as dozens of ops. */
+  MAX_EXPANSION_REPEATS = 8,
+  /* Each slice of an unrolled axis takes two inputs or more. */
+  MAX_UNROLLED = 16,
 };
 
 /* The bounds, checked as each node is made */
@@ -127,12 +135,66 @@ static int bound(const TpCall *call, TpNode *node) {
   }
 }
 
+/* Whether doing the node's work again costs no more than reading its result would. */
+static bool is_trivial(const TpNode *node) {
+  int sources = 0;
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpEdge *edge = &node->operands[i];
+    if (edge->value.node->kind == TP_NODE_COUNTER) continue;
+    if (tp_node_is_lazy(edge->value.node)) return false;
+    sources += !edge->uniform;
+  }
+  return sources <= 1 && own_cost(node) == 1;
+}
+
+/* The elements of the largest input if the node is an expansion, and otherwise 0. */
+static int64_t expanded_size(const TpNode *node) {
+  /* A gather's fetches are too dear to repeat. */
+  if (node->count < MIN_EXPANSION || node->kind != TP_NODE_MAP || node->op == TP_OP_GATHER)
+    return 0;
+  int64_t largest = 1;
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpValue *operand = &node->operands[i].value;
+    int64_t size = tp_view_size_without_repeats(&operand->view);
+    if (tp_node_is_expansion(operand->node)) size = tp_min(size, operand->node->input_size);
+    largest = tp_max(largest, size);
+  }
+  return largest <= node->count / EXPANSION_RATIO ? largest : 0;
+}
+
+/* An expansion's small operands are stored first, so that the bounds cut there and not in it. */
+static int store_small_operands(const TpCall *call, const TpNode *node) {
+  for (int i = 0; i < node->operand_count; i++) {
+    const TpValue *operand = &node->operands[i].value;
+    bool stays = !tp_node_is_lazy(operand->node) || tp_node_is_expansion(operand->node) ||
+                 is_trivial(operand->node);
+    if (!stays && tp_graph_evaluate(call, operand->node) < 0) return -1;
+  }
+  return 0;
+}
+
+static int admit(const TpCall *call, TpNode *node) {
+  node->input_size = expanded_size(node);
+  /* A fill or a copy is made to be stored, so its size is refused at once. */
+  bool is_copy = node->op == TP_OP_CAST && !tp_node_is_expansion(node->operands[0].value.node);
+  if ((!node->input_size || is_copy) && tp_graph_check_size(call, node) < 0) return -1;
+  if (!node->input_size) return bound(call, node);
+  TpView shape = node->operands[0].value.view;
+  if (tp_view_pack_lazy(&shape, "a lazy result") < 0 || store_small_operands(call, node) < 0)
+    return -1;
+  return bound(call, node);
+}
+
 TpNode *tp_fuse_within_bounds(const TpCall *call, TpNode *node) {
-  if (!node ||
-      (tp_gpu_check_bytes(call->graph->gpu, tp_node_bytes(node)) == 0 && bound(call, node) == 0))
-    return node;
+  if (!node || admit(call, node) == 0) return node;
   tp_node_release(node);
   return NULL;
+}
+
+bool tp_fuse_can_unroll(const TpCall *call, TpNode *node, int32_t count) {
+  if (count > MAX_UNROLLED) return false;
+  Measurement measured = measure(call, node);
+  return count * (measured.cost + 1) <= MAX_COST && count * measured.leaves <= MAX_LEAVES;
 }
 
 /* Building the expression */
@@ -169,24 +231,18 @@ static bool is_output(const Fuser *fuser, const TpNode *node) {
   return fuser->request->computes_root && node == fuser->request->root.node;
 }
 
-/* Whether doing the node's work again costs no more than reading its result would. */
-static bool is_trivial(const TpNode *node) {
-  int sources = 0;
-  for (int i = 0; i < node->operand_count; i++) {
-    const TpEdge *edge = &node->operands[i];
-    if (edge->value.node->kind == TP_NODE_COUNTER) continue;
-    if (tp_node_is_lazy(edge->value.node)) return false;
-    sources += !edge->uniform;
-  }
-  return sources <= 1 && own_cost(node) == 1;
-}
-
-static bool would_repeat_work(const Fuser *fuser, const TpValue *value, bool has_other_view) {
+/* `computed` counts the node's elements in this expression, over all its views. */
+static bool would_repeat_work(const Fuser *fuser, const TpValue *value, int64_t computed) {
   const TpFuseRequest *request = fuser->request;
+  const TpNode *node = value->node;
   /* Nodes that only the output reads have been fused exactly as often as it has. */
-  int repeats = value->node->fusions - (request->computes_root ? request->root.node->fusions : 0);
-  return (repeats >= MAX_REPEATS || has_other_view || tp_view_repeats(&value->view)) &&
-         !is_trivial(value->node);
+  int repeats = node->fusions - (request->computes_root ? request->root.node->fusions : 0);
+  if (is_trivial(node) || !tp_node_can_be_stored(node)) return false;
+  /* Storing an expansion costs little more memory only where the kernel's output is as large. */
+  if (tp_node_is_expansion(node) &&
+      (request->reduces || tp_view_size(&request->root.view) < node->count))
+    return repeats >= MAX_EXPANSION_REPEATS || computed > MAX_EXPANSION_REPEATS * node->count;
+  return repeats >= MAX_REPEATS || computed > node->count || tp_view_repeats(&value->view);
 }
 
 static int add_cast(Fuser *fuser, int step, TpDType dtype) {
@@ -196,7 +252,7 @@ static int add_cast(Fuser *fuser, int step, TpDType dtype) {
 
 static int add_gather(Fuser *fuser, const TpValue *table, int position) {
   TpInput input = {TP_INPUT_TABLE, table->node->dtype, table->node->storage,
-                   .offset = table->view.offset};
+                   .offset = (int32_t)table->view.offset};
   return tp_expr_add_gather(&fuser->fused.expr, input, position);
 }
 
@@ -234,18 +290,18 @@ static int add_product(Fuser *fuser, const TpValue *value) {
 
 static int add_lazy(Fuser *fuser, const TpValue *value) {
   TpNode *node = value->node;
-  bool has_other_view = false;
+  int64_t computed = tp_view_size(&value->view);
   for (int i = 0; i < fuser->inlined_count; i++) {
     Inlined *inlined = &fuser->inlined[i];
     if (inlined->value.node != node) continue;
-    has_other_view = true;
+    computed += tp_view_size(&inlined->value.view);
     if (!tp_view_equal(&inlined->value.view, &value->view)) continue;
     inlined->readers++;
     fuser->product_reads += inlined->reads_product;
     return inlined->step;
   }
   bool is_map = node->kind == TP_NODE_MAP;
-  if (is_map && !is_output(fuser, node) && would_repeat_work(fuser, value, has_other_view))
+  if (is_map && !is_output(fuser, node) && would_repeat_work(fuser, value, computed))
     return block_on(fuser, node);
   int earlier_reads = fuser->product_reads;
   int step = is_map ? add_map(fuser, value) : add_product(fuser, value);
@@ -262,7 +318,8 @@ static int add_value(Fuser *fuser, const TpValue *value, bool uniform) {
     return tp_expr_add_input(expr, (TpInput){TP_INPUT_ADDRESS, node->dtype}, &value->view);
   if (tp_node_is_lazy(node)) return add_lazy(fuser, value);
   if (uniform && node->values) {
-    int step = tp_expr_add_values(expr, node->dtype, node->values->data, node->count, &value->view);
+    int step = tp_expr_add_values(expr, node->dtype, node->values->data, (int32_t)node->count,
+                                  &value->view);
     if (step >= 0) return step;
   }
   fuser->failed = tp_graph_evaluate(fuser->call, node) < 0;

@@ -30,7 +30,7 @@ TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positio
 static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positions,
                          const TpNode *values) {
   TpNode *old = cell->node;
-  TpScatter scatter = {old->dtype, positions->count, old->storage, positions->storage,
+  TpScatter scatter = {old->dtype, (int32_t)positions->count, old->storage, positions->storage,
                        values->storage};
   if (tp_gpu_info(call->graph->gpu)->has_scattered_stores && tp_node_is_exclusive(old)) {
     if (tp_gpu_scatter(old->storage, &scatter, call->profile) < 0) return -1;
@@ -39,7 +39,7 @@ static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positio
     tp_cell_touch(cell);
     return 0;
   }
-  TpNode *node = tp_output_create(call, old->dtype, old->count);
+  TpNode *node = tp_output_create(call, old->dtype, (int32_t)old->count);
   if (node) node = tp_output_finish(node, tp_gpu_scatter(node->storage, &scatter, call->profile));
   if (node) tp_cell_set(cell, node);
   return node ? 0 : -1;

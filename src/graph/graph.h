@@ -16,7 +16,7 @@ TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype);
 TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype);
 /* 0, 1, 2... as int32. Lazy. */
 TpNode *tp_graph_counter(const TpCall *call, int32_t count);
-/* Computes in `dtype`, which is also the result's unless that is an index. */
+/* Computes in `dtype`, which is also the result's unless that is an index. May be lazy. */
 TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
                         TpDType dtype, TpAxes axes);
 /* (batch..., m, k) @ (batch..., k, n), in this dtype. An operand may be a vector, and the batch
@@ -76,10 +76,12 @@ TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFouri
 /* Views of one cell may differ in dtype. This gives its node the dtype of the view that is about
  * to be read or written. */
 int tp_graph_reinterpret(const TpCall *call, TpCell *cell, TpDType dtype);
+/* Fails if the node is too large to be stored. */
+int tp_graph_check_size(const TpCall *call, const TpNode *node);
 /* Queues the work that puts the node on the device. */
 int tp_graph_evaluate(const TpCall *call, TpNode *node);
-/* Calls `action` on each lazy node that a tensor refers to, oldest first, until it fails. Returns
- * how many of them it evaluated. */
+/* Calls `action` on each lazy node that a tensor refers to and that can be stored, oldest first,
+ * until it fails. Returns how many of them it evaluated. */
 int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *));
 /* A future whose values are the node's. The node may be empty. */
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background);

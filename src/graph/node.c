@@ -10,7 +10,7 @@ void tp_graph_init(TpGraph *graph, TpGpu *gpu) {
   tp_list_init(&graph->holders);
 }
 
-static TpNode *create(TpNodeKind kind, TpDType dtype, int32_t count, int operand_count) {
+static TpNode *create(TpNodeKind kind, TpDType dtype, int64_t count, int operand_count) {
   TpNode *node = malloc(sizeof *node + sizeof(TpEdge) * (size_t)operand_count);
   if (!node) {
     tp_fail_no_memory();
@@ -54,7 +54,7 @@ TpNode *tp_node_borrow(TpGpu *gpu, TpDType dtype, int32_t count, uint32_t buffer
   return node;
 }
 
-TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int32_t count,
+TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int64_t count,
                             const TpValue *operands, int operand_count) {
   TpNode *node = create(kind, dtype, count, operand_count);
   if (!node) return NULL;

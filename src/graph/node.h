@@ -44,7 +44,7 @@ struct TpNode {
   int cells; /* how many of `refs` are cells: nonzero while a tensor refers to this node */
   TpNodeKind kind;
   TpDType dtype;
-  int32_t count;
+  int64_t count;  /* over TP_MAX_ELEMENTS only in an expansion */
   TpLink readers; /* the edges from lazy nodes to this one */
   /* When ready. Either may be NULL. */
   TpHost *values;
@@ -65,6 +65,7 @@ struct TpNode {
   TpWindows windows;     /* of a product that is a convolution */
   int fusions;           /* kernels that have computed this node on the way to something else */
   TpTreeSize tree_size;  /* when it was made */
+  int64_t input_size;    /* of an expansion, the elements of its largest input; otherwise 0 */
   uint64_t visit;        /* the last traversal that visited it */
   int operand_count;
   TpEdge operands[];
@@ -102,15 +103,25 @@ TpNode *tp_node_from_storage(TpDType dtype, int32_t count, TpStorage *storage);
 /* `buffer_bytes` is the size of the whole buffer. */
 TpNode *tp_node_borrow(TpGpu *gpu, TpDType dtype, int32_t count, uint32_t buffer, int64_t offset,
                        int64_t buffer_bytes);
-TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int32_t count,
+TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int64_t count,
                             const TpValue *operands, int operand_count);
 TpNode *tp_node_retain(TpNode *node);
 void tp_node_release(TpNode *node);
 
 static inline bool tp_node_is_lazy(const TpNode *node) { return node->kind != TP_NODE_READY; }
+/* An expansion is a large lazy node that is far larger than its inputs, as when a column is
+ * broadcast against a row. It may be too large to store. */
+static inline bool tp_node_is_expansion(const TpNode *node) {
+  return node->kind == TP_NODE_MAP && node->input_size > 0;
+}
 static inline bool tp_node_is_on_host(const TpNode *node) { return node->values && !node->storage; }
 static inline int64_t tp_node_bytes(const TpNode *node) {
-  return (int64_t)node->count * tp_dtype_size(node->dtype);
+  return node->count * tp_dtype_size(node->dtype);
+}
+static inline bool tp_node_can_be_stored(const TpNode *node) {
+  return !tp_node_is_expansion(node) ||
+         (node->count <= TP_MAX_ELEMENTS &&
+          tp_node_bytes(node) <= tp_gpu_info(node->graph->gpu)->max_bytes);
 }
 /* Whether the node itself can serve as a copy of the value. */
 static inline bool tp_value_is_node(const TpValue *value, TpDType dtype) {

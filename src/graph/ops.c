@@ -7,7 +7,7 @@
 TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const TpValue *operands,
                      int operand_count) {
   TpNode *node = tp_node_create_lazy(call, TP_NODE_MAP, signature.result,
-                                     tp_view_count(&operands[0].view), operands, operand_count);
+                                     tp_view_size(&operands[0].view), operands, operand_count);
   if (!node) return NULL;
   node->op = op;
   node->operand_dtype = signature.operands;
@@ -16,7 +16,7 @@ TpNode *tp_graph_map(const TpCall *call, TpOp op, TpSignature signature, const T
 
 TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *operands) {
   TpNode *node = tp_node_create_lazy(call, TP_NODE_MAP, custom->signature.result,
-                                     tp_view_count(&operands[0].view), operands, custom->arity);
+                                     tp_view_size(&operands[0].view), operands, custom->arity);
   if (!node) return NULL;
   node->op = TP_OP_CUSTOM;
   node->operand_dtype = custom->signature.operands;
@@ -40,40 +40,6 @@ TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype
 
 TpNode *tp_graph_counter(const TpCall *call, int32_t count) {
   return tp_node_create_lazy(call, TP_NODE_COUNTER, TP_INT32, count, NULL, 0);
-}
-
-/* Moves the reduced axes together, to the place of the last of them, and sets `outer`, `length` and
- * `inner`. */
-static void gather_axes(TpView *view, TpAxes axes, TpReduce *reduce) {
-  int last = view->rank - 1;
-  while (last >= 0 && !(tp_axes_have(axes, last) && view->shape[last] > 1)) last--;
-  int32_t *const lengths[] = {&reduce->outer, &reduce->length, &reduce->inner};
-  int order[TP_MAX_RANK];
-  int placed = 0;
-  for (int part = 0; part < 3; part++) {
-    *lengths[part] = 1;
-    for (int axis = 0; axis < view->rank; axis++) {
-      if ((tp_axes_have(axes, axis) ? 1 : last < 0 || axis < last ? 0 : 2) != part) continue;
-      order[placed++] = axis;
-      *lengths[part] *= view->shape[axis];
-    }
-  }
-  tp_view_permute(view, order);
-}
-
-TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
-                        TpDType dtype, TpAxes axes) {
-  bool gives_index = tp_reductions[reduction].gives_index;
-  TpFuseRequest request = {*value, dtype, .kernel_loops = true, .kernel_sources = gives_index};
-  TpReduce reduce = {.reduction = reduction};
-  gather_axes(&request.root.view, axes, &reduce);
-  TpDType result = gives_index ? TP_INT64 : dtype;
-  int32_t count = reduce.outer * reduce.inner;
-  TpNode *output = tp_output_create(call, result, count);
-  TpFused *fused = output ? tp_fuse(call, &request) : NULL;
-  int status = fused ? tp_gpu_reduce(output->storage, &fused->expr, &reduce, call->profile) : -1;
-  free(fused);
-  return tp_output_finish(output, status);
 }
 
 /* The value as a float32 storage of its own. */
@@ -112,7 +78,7 @@ static bool as_rows(const TpView *view, int axis, TpPiece *piece) {
   tp_view_merge(&rows);
   tp_view_merge(&columns);
   *piece = (TpPiece){.length = tp_view_count(&columns),
-                     .offset = view->offset,
+                     .offset = (int32_t)view->offset,
                      .row_stride = rows.rank ? rows.strides[0] : 0,
                      .column_stride = columns.rank ? columns.strides[0] : 0};
   return rows.rank <= 1 && columns.rank <= 1;

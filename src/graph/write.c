@@ -40,7 +40,7 @@ static int write_target(const TpCall *call, TpCell *cell, const TpView *target,
       tp_cell_touch(cell);
     }
   } else {
-    TpNode *node = tp_output_create(call, old->dtype, old->count);
+    TpNode *node = tp_output_create(call, old->dtype, (int32_t)old->count);
     if (node) status = tp_gpu_map(node->storage, &fused->expr, call->profile);
     if (status == 0)
       tp_cell_set(cell, node);

@@ -43,6 +43,14 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "reduce columns of functions": (lambda x, y: tp.exp(x - y).sum(axis=0), [SQUARE, (1024,)]),
     "reduce to indices": (lambda x: x.argmax(axis=1), [SQUARE]),
     "reduce columns to indices": (lambda x: x.argmax(axis=0), [SQUARE]),
+    "reduce pairs to indices": (
+        lambda a, b: ((a[:, None] - b) ** 2).sum(-1).argmin(1),
+        [(1024, 3), (1024, 3)],
+    ),
+    "reduce pairs of functions": (
+        lambda p: ((d := p - p[:, None]) / ((d * d).sum(-1, keepdims=True) + 1) ** 1.5).sum(1),
+        [(1024, 3)],
+    ),
     "matmul large": (lambda x: x @ x, [(2048, 2048)]),
     "matmul small": (lambda x: x @ x, [(256, 256)]),
     "matmul transposed": (lambda x: x.T @ x.T, [SQUARE]),

@@ -132,15 +132,18 @@ int tp_parse_reshape(const char *op, PyObject *object, const TpView *old, TpView
     return -1;
   }
   if (unknown < rank) shape[unknown] = 1;
-  if (tp_view_init(view, op, rank, shape) < 0) return tp_raise_status();
-  int32_t count = tp_view_count(old), known = tp_view_count(view);
+  int64_t count = tp_view_size(old);
+  int (*init)(TpView *, const char *, int, const int64_t *) =
+      count > TP_MAX_ELEMENTS ? tp_view_init_lazy : tp_view_init;
+  if (init(view, op, rank, shape) < 0) return tp_raise_status();
+  int64_t known = tp_view_size(view);
   if (unknown == rank && known == count) return 0;
   if (unknown < rank && known > 0 && count % known == 0) {
-    view->shape[unknown] = count / known;
-    return tp_view_pack(view, op) < 0 ? tp_raise_status() : 0;
+    shape[unknown] = count / known;
+    return init(view, op, rank, shape) < 0 ? tp_raise_status() : 0;
   }
-  PyErr_Format(PyExc_ValueError, "%s: the %d elements of shape %s do not fit shape %S", op, count,
-               tp_view_text(old).text, object);
+  PyErr_Format(PyExc_ValueError, "%s: the %lld elements of shape %s do not fit shape %S", op,
+               (long long)count, tp_view_text(old).text, object);
   return -1;
 }
 

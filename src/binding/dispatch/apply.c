@@ -38,7 +38,7 @@ static int announce_fallback(Call *call, Obstacle obstacle, bool host_can) {
   return status;
 }
 
-static bool is_small_host_value(const Call *call, const TpNode *node, int32_t count) {
+static bool is_small_host_value(const Call *call, const TpNode *node, int64_t count) {
   return tp_node_is_on_host(node) && count < call->flags.cpu_forward_threshold;
 }
 
@@ -70,6 +70,14 @@ static TpNode *run_on_device(Call *call, const Application *application) {
   return node;
 }
 
+/* NumPy stores every value. */
+static int check_sizes(const Call *call, const Application *application) {
+  int status = application->shape ? tp_view_check_size(application->shape, call->op) : 0;
+  for (int i = 0; i < application->operand_count && status == 0; i++)
+    status = tp_view_check_size(&application->operands[i].view, call->op);
+  return status < 0 ? tp_raise_status() : 0;
+}
+
 TpNode *tp_apply(Call *call, const Application *application) {
   const Primitive *primitive = &tp_primitives[application->primitive];
   if (!runs_on_host(primitive) || !prefers_host(call, application)) {
@@ -78,6 +86,7 @@ TpNode *tp_apply(Call *call, const Application *application) {
     if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, application);
     if (announce_fallback(call, obstacle, runs_on_host(primitive)) < 0) return NULL;
   }
+  if (check_sizes(call, application) < 0) return NULL;
   tp_profile_count(call->engine.profile, TP_COUNTER_HOST_OPS, 1);
   if (primitive->numpy) return tp_numpy_apply(call, application);
   assert(primitive->write_on_host);

@@ -39,6 +39,12 @@ int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssi
   return status;
 }
 
+int tp_call_begin_lazy(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count) {
+  int status = tp_call_begin(call, op, arguments, count);
+  call->takes_lazy = true;
+  return status;
+}
+
 static TpNode *try_import(TpGpu *gpu, TpDType dtype, int32_t count, StorageFiller *fill,
                           const void *source) {
   TpStorage *storage = tp_storage_create(gpu, (int64_t)count * tp_dtype_size(dtype));
@@ -71,11 +77,23 @@ TpNode *tp_copy_buffer(DeviceObject *device, uint32_t name, int64_t offset, TpDT
   return tp_import_node(device, dtype, count, fill_from_buffer, &(BufferStart){name, offset});
 }
 
+/* A part of a value that is too large to store becomes a value of its own. */
+static int load_part(Call *call, const TensorObject *tensor, TpValue *value) {
+  if (tp_view_check_size(&tensor->view, call->op) < 0) return tp_raise_status();
+  TpValue part = {tensor->cell->node, tensor->view};
+  value->view = tp_view_dense(&part.view);
+  value->node = tp_view_size(&part.view) == 0
+                    ? tp_node_from_host(tensor->dtype, 0, tp_host_create(0))
+                    : tp_graph_cast(&call->engine, &part, tensor->dtype);
+  return value->node ? 0 : tp_raise_status();
+}
+
 int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   if (tp_tensor_check(call->op, tensor) < 0) return -1;
   if (tp_graph_reinterpret(&call->engine, tensor->cell, tensor->dtype) < 0)
     return tp_raise_status();
   TpNode *node = tensor->cell->node;
+  if (!tp_node_can_be_stored(node) && !call->takes_lazy) return load_part(call, tensor, value);
   TpGpu *gpu = call->device->graph.gpu;
   if (node->borrowed_buffer && !call->borrows) {
     if (tp_gpu_order_after_caller(gpu) < 0) return tp_raise_status();
@@ -84,7 +102,7 @@ int tp_call_load(Call *call, const TensorObject *tensor, TpValue *value) {
   value->view = tensor->view;
   value->node = node->borrowed_buffer && !node->storage
                     ? tp_copy_buffer(call->device, node->borrowed_buffer, node->borrowed_offset,
-                                     node->dtype, node->count)
+                                     node->dtype, (int32_t)node->count)
                     : tp_node_retain(node);
   return value->node ? 0 : -1;
 }
@@ -142,7 +160,7 @@ TpNode *tp_checked(TpNode *node) {
 PyObject *tp_call_result(Call *call, TpNode *node, const TpView *like) {
   if (!node) return NULL;
   TpView view = tp_view_dense(like);
-  assert(node->count == tp_view_count(&view));
+  assert(node->count == tp_view_size(&view));
   TensorKind kind = !call->gives_numpy ? TP_PLAIN_TENSOR
                     : view.rank        ? TP_NUMPY_ARRAY
                                        : TP_NUMPY_SCALAR;

@@ -12,12 +12,15 @@ typedef struct {
   TpFlags flags;
   TpCall engine;
   bool gives_numpy; /* its result is of tensorpy.numpy */
+  bool takes_lazy;  /* it needs no operand stored, so they may be too large for that */
   bool borrows;     /* it reads a buffer of the caller's */
 } Call;
 
 /* Begins a call on the one device of those arguments that are tensors, or on the default device if
  * none is. Whether or not it fails, the call must be ended. */
 int tp_call_begin(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count);
+/* The same, for an op that stores none of its operands. It must count with tp_view_size(). */
+int tp_call_begin_lazy(Call *call, const char *op, PyObject *const *arguments, Py_ssize_t count);
 /* Takes the rules and the kind of result that this operand brings. tp_call_begin() does it. */
 void tp_call_follow(Call *call, PyObject *operand);
 /* Begins a call on the device that a `device=` argument names. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 TpNode *tp_cast(Call *call, const TpValue *value, TpDType dtype) {
-  if (tp_view_count(&value->view) == 0) return tp_node_empty(dtype);
+  if (tp_view_size(&value->view) == 0) return tp_node_empty(dtype);
   if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
   return tp_apply(call, &(Application){TP_PRIMITIVE_CAST, value, 1, {dtype, dtype}, &value->view});
 }
@@ -23,7 +23,7 @@ PyObject *tp_tensor_copy(const char *op, TensorObject *tensor, const TpView *vie
   Call call;
   TpValue value = {0};
   PyObject *result = NULL;
-  if (tp_call_begin(&call, op, (PyObject *[]){(PyObject *)tensor}, 1) == 0 &&
+  if (tp_call_begin_lazy(&call, op, (PyObject *[]){(PyObject *)tensor}, 1) == 0 &&
       tp_call_load(&call, tensor, &value) == 0) {
     value.view = *view;
     result = tp_call_result(&call, tp_cast(&call, &value, tensor->dtype), like);
@@ -91,4 +91,9 @@ TpNode *tp_fill_integer(Call *call, long value, TpDType dtype, int32_t count) {
   TpNode *node = scalar ? tp_fill(call, scalar, dtype, count) : NULL;
   Py_XDECREF(scalar);
   return node;
+}
+
+TpNode *tp_fill_shape(Call *call, long value, TpDType dtype, const TpView *shape) {
+  if (tp_view_check_size(shape, call->op) < 0) return tp_checked(NULL);
+  return tp_fill_integer(call, value, dtype, tp_view_count(shape));
 }

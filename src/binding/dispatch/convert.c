@@ -302,7 +302,7 @@ int tp_value_from_object(Call *call, PyObject *object, TpValue *value) {
 
 int tp_value_from_scalar(PyObject *scalar, TpDType dtype, TpValue *value) {
   value->node = NULL;
-  value->view.rank = value->view.offset = 0;
+  value->view.offset = value->view.rank = 0;
   /* A NumPy integer would wrap where a Python one raises. */
   PyObject *number = PyArray_IsScalar(scalar, Integer) ? PyNumber_Index(scalar) : Py_NewRef(scalar);
   _Alignas(TP_MAX_ITEM_BYTES) char bytes[TP_MAX_ITEM_BYTES];

@@ -113,12 +113,12 @@ static int unshare_on_host(Call *call, TpCell *cell) {
   TpNode *node = cell->node;
   if (tp_node_is_on_host(node) && node->refs == 1) tp_cell_touch(cell);
   if (tp_node_is_on_host(node) && node->refs == 1 && node->values->refs == 1) return 0;
-  TpValue whole = {tp_node_retain(node), tp_view_flat(node->count)};
+  TpValue whole = {tp_node_retain(node), tp_view_flat((int32_t)node->count)};
   PyObject *array = as_array(call, &whole, node->dtype);
   TpNode *copy = NULL;
   if (array)
     copy = tp_checked(
-        tp_node_from_host(node->dtype, node->count,
+        tp_node_from_host(node->dtype, (int32_t)node->count,
                           tp_host_copy(PyArray_DATA((PyArrayObject *)array), tp_node_bytes(node))));
   if (copy) tp_cell_set(cell, copy);
   Py_XDECREF(array);

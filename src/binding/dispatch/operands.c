@@ -64,7 +64,7 @@ int tp_operands_load_scalars(PyObject *const *objects, int count, TpDType dtype,
 }
 
 int tp_operands_shape(const char *op, const TpValue *values, int count, TpView *shape) {
-  shape->rank = shape->offset = 0;
+  shape->offset = shape->rank = 0;
   for (int i = 0; i < count; i++)
     if (values[i].node && tp_view_broadcast_shapes(shape, &values[i].view, op) < 0)
       return tp_raise_status();

@@ -32,7 +32,7 @@ static PyObject *tensor_array(TensorObject *self, PyObject *args, PyObject *keyw
 
 /* The one element, as a Python number. Nothing is read if there are more. */
 static PyObject *only_element(TensorObject *self, PyObject *error, const char *what) {
-  if (tp_view_count(&self->view) != 1)
+  if (tp_view_size(&self->view) != 1)
     return PyErr_Format(error, "%s needs a tensor with one element, not shape %s", what,
                         tp_view_text(&self->view).text);
   PyObject *array = tp_tensor_data_sync(self, NULL);

@@ -11,7 +11,9 @@ static bool may_be_foreign(PyObject *values) {
 static PyObject *convert_values(const char *op, PyObject *values, PyObject *shape,
                                 PyObject *dtype_object, PyObject *device) {
   Contents contents;
-  if (device == Py_None) {
+  if (device == Py_None && tp_is_tensor(values)) {
+    device = (PyObject *)((TensorObject *)values)->device;
+  } else if (device == Py_None) {
     if (tp_survey(op, values, &contents) < 0) return NULL;
     device = (PyObject *)contents.device;
   }
@@ -22,6 +24,7 @@ static PyObject *convert_values(const char *op, PyObject *values, PyObject *shap
   if (tp_call_begin_on(&call, op, device) < 0 ||
       tp_parse_dtype(op, dtype_object, call.flags.default_float, &dtype) < 0)
     goto done;
+  call.takes_lazy = tp_is_tensor(values);
   if ((tp_is_tensor(values) ? tp_value_from_tensor(&call, (TensorObject *)values, dtype, &value)
                             : tp_value_from_array_like(&call, values, dtype, &value)) < 0)
     goto done;

@@ -49,9 +49,10 @@ static int join_operands(Call *call, TpValue *values, int count, TpDType dtype) 
   TpView views[TP_MAX_CUSTOM_ARITY], all;
   int64_t total = 0;
   for (int i = 0; i < count; i++) {
+    if (tp_view_check_size(&values[i].view, call->op) < 0) return tp_raise_status();
     TpView flat = tp_view_flat(tp_view_count(&values[i].view));
     views[i] = tp_view_dense(&values[i].view);
-    views[i].offset = (int32_t)total;
+    views[i].offset = total;
     total += flat.shape[0];
     if (tp_value_reshape(call, &values[i], &flat) < 0) return -1;
   }
@@ -79,7 +80,7 @@ static TpNode *map_objects(Call *call, TpCustomOp *custom, PyObject *const *obje
         (!tp_can_cast(call, given, dtype) && tp_value_convert(call, &values[i], dtype) < 0))
       return NULL;
   }
-  if (tp_view_count(shape) == 0) return tp_node_empty(custom->signature.result);
+  if (tp_view_size(shape) == 0) return tp_node_empty(custom->signature.result);
   if (!fits_one_kernel(call, values, count) && join_operands(call, values, count, dtype) < 0)
     return NULL;
   return tp_apply(call, &(Application){TP_PRIMITIVE_CUSTOM, values, count, custom->signature, shape,
@@ -96,7 +97,7 @@ static PyObject *custom_call(CustomOpObject *self, PyObject *args, PyObject *key
   TpValue values[TP_MAX_CUSTOM_ARITY] = {0};
   TpView shape;
   PyObject *result = NULL;
-  if (tp_call_begin(&call, "elementwise", objects, custom->arity) == 0)
+  if (tp_call_begin_lazy(&call, "elementwise", objects, custom->arity) == 0)
     result = tp_call_result(&call, map_objects(&call, custom, objects, values, &shape), &shape);
   tp_operands_clear(values, custom->arity);
   return tp_call_end(&call, result);

@@ -20,7 +20,7 @@ static TpNode *compare_out_of_range(Call *call, TpOp op, PyObject *const *object
   for (int i = 0; i < 2; i++)
     sides[i] = values[i].node && !tp_scalar_kind(objects[i]) ? Py_False : objects[i];
   int truth = PyObject_RichCompareBool(sides[0], sides[1], python_ops[op]);
-  return truth < 0 ? NULL : tp_fill_integer(call, truth, TP_BOOL, tp_view_count(shape));
+  return truth < 0 ? NULL : tp_fill_shape(call, truth, TP_BOOL, shape);
 }
 
 /* Turns `x ** 2` and `x ** 0.5` into the exact ops, as NumPy does. Fails on what NumPy refuses. */
@@ -66,10 +66,10 @@ static TpNode *map_objects(Call *call, TpOp op, PyObject *const *objects, TpDTyp
   }
 
   int constant = 0;
-  if (tp_view_count(shape) == 0) return tp_node_empty(signature.result);
+  if (tp_view_size(shape) == 0) return tp_node_empty(signature.result);
   if (tp_op_is_identity(op, signature.operands)) return tp_cast(call, values, signature.result);
   if (tp_op_is_constant(op, signature.operands, &constant))
-    return tp_fill_integer(call, constant, signature.result, tp_view_count(shape));
+    return tp_fill_shape(call, constant, signature.result, shape);
   return tp_apply(call, &(Application){TP_PRIMITIVE_MAP, values, arity, signature, shape, .op = op,
                                        .variant = tp_ops[op].numpy_name});
 }
@@ -80,7 +80,7 @@ PyObject *tp_map(TpOp op, PyObject *const *objects, TpDType dtype) {
   TpView shape;
   PyObject *result = NULL;
   values[0].node = values[1].node = NULL;
-  if (tp_call_begin(&call, tp_ops[op].name, objects, tp_ops[op].arity) == 0)
+  if (tp_call_begin_lazy(&call, tp_ops[op].name, objects, tp_ops[op].arity) == 0)
     result = tp_call_result(&call, map_objects(&call, op, objects, dtype, values, &shape), &shape);
   tp_operands_clear(values, 2);
   return tp_call_end(&call, result);
@@ -152,7 +152,7 @@ static TpNode *select_values(Call *call, PyObject *const *objects, TpValue value
       tp_operands_load_scalars(objects + 1, 2, dtype, values + 1) < 0 ||
       tp_operands_shape(call->op, values, 3, shape) < 0)
     return NULL;
-  if (tp_view_count(shape) == 0) return tp_node_empty(dtype);
+  if (tp_view_size(shape) == 0) return tp_node_empty(dtype);
   return tp_apply(
       call,
       &(Application){TP_PRIMITIVE_WHERE, values, 3, {dtype, dtype}, shape, .op = TP_OP_WHERE});
@@ -164,7 +164,7 @@ static PyObject *where(PyObject *module, PyObject *const *args, Py_ssize_t count
   TpValue values[3] = {0};
   TpView shape;
   PyObject *result = NULL;
-  if (tp_call_begin(&call, "where", args, 3) == 0)
+  if (tp_call_begin_lazy(&call, "where", args, 3) == 0)
     result = tp_call_result(&call, select_values(&call, args, values, &shape), &shape);
   tp_operands_clear(values, 3);
   return tp_call_end(&call, result);

@@ -48,12 +48,13 @@ static PyObject *write_with(PrimitiveId primitive, PyObject *args) {
   Call call;
   TpValue operands[2] = {0};
   int status = tp_call_begin(&call, "assignment", objects, 3);
+  call.takes_lazy = primitive == TP_PRIMITIVE_WRITE_WHERE;
   for (int i = 0; i < 2 && status == 0; i++)
     if (tp_value_from_object(&call, objects[i + 1], &operands[i]) < 0 ||
         tp_call_raise_pending(&call, &operands[i]) < 0)
       status = -1;
   if (status == 0) status = tp_tensor_check_writable(call.op, target);
-  if (status == 0 && tp_view_count(&operands[0].view) > 0)
+  if (status == 0 && tp_view_size(&operands[0].view) > 0)
     status = tp_apply_write(
         &call,
         &(Application){

@@ -40,13 +40,18 @@ static int take_integer(const TpView *source, int axis, PyObject *item, TpView *
                  axis, tp_view_text(source).text);
     return -1;
   }
-  view->offset += (int32_t)(index < 0 ? index + length : index) * source->strides[axis];
+  view->offset += (index < 0 ? index + length : index) * source->strides[axis];
   return 0;
 }
 
 static int append_axis(TpView *view, Py_ssize_t length, Py_ssize_t stride) {
   if (view->rank == TP_MAX_RANK) {
     PyErr_Format(PyExc_IndexError, "the result has more than the limit of %d axes", TP_MAX_RANK);
+    return -1;
+  }
+  if (stride != (int32_t)stride) {
+    PyErr_Format(PyExc_ValueError, "a slice's step spans over the limit of %d elements",
+                 TP_MAX_ELEMENTS);
     return -1;
   }
   view->shape[view->rank] = (int32_t)length;
@@ -58,7 +63,7 @@ static int take_slice(const TpView *source, int axis, PyObject *slice, TpView *v
   Py_ssize_t start = 0, stop = 0, step = 0;
   if (PySlice_Unpack(slice, &start, &stop, &step) < 0) return -1;
   Py_ssize_t length = PySlice_AdjustIndices(source->shape[axis], &start, &stop, step);
-  if (length > 0) view->offset += (int32_t)start * source->strides[axis];
+  if (length > 0) view->offset += start * source->strides[axis];
   return append_axis(view, length, length > 1 ? step * source->strides[axis] : 0);
 }
 
@@ -154,7 +159,7 @@ static int write_value(Call *call, TensorObject *self, TpCell *cell, const TpVie
                        TpValue *value) {
   if (broadcast_source(call->op, &value->view, target) < 0 || tp_tensor_check(call->op, self) < 0)
     return -1;
-  if (tp_view_count(target) == 0) return 0;
+  if (tp_view_size(target) == 0) return 0;
   return tp_apply_write(
       call, &(Application){TP_PRIMITIVE_WRITE, value, 1, {self->dtype, self->dtype}, target, cell});
 }
@@ -166,7 +171,7 @@ int tp_tensor_assign(const char *op, TensorObject *self, const TpView *target, P
   /* While this waits, another thread may give an array a new shape or size. */
   TpView place = *target;
   TpCell *cell = tp_cell_retain(self->cell);
-  bool written = tp_call_begin(&call, op, (PyObject *[]){(PyObject *)self, object}, 2) == 0 &&
+  bool written = tp_call_begin_lazy(&call, op, (PyObject *[]){(PyObject *)self, object}, 2) == 0 &&
                  load_source(&call, object, self->dtype, &value) == 0 &&
                  write_value(&call, self, cell, &place, &value) == 0;
   tp_cell_release(cell);

@@ -121,8 +121,8 @@ static PyObject *fill_like(const char *op, PyObject *object, bool truth) {
   Call call;
   PyObject *result = NULL;
   if (tp_call_begin(&call, op, &object, 1) == 0 && tp_tensor_check(op, tensor) == 0)
-    result = tp_call_result(
-        &call, tp_fill_integer(&call, truth, TP_BOOL, tp_view_count(&tensor->view)), &tensor->view);
+    result =
+        tp_call_result(&call, tp_fill_shape(&call, truth, TP_BOOL, &tensor->view), &tensor->view);
   return tp_call_end(&call, result);
 }
 

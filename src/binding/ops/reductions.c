@@ -71,7 +71,7 @@ static TpNode *reduce_to_node(Call *call, const Request *request, TpValue *value
     return NULL;
   }
   TpSignature signature = {dtype, info->gives_index ? TP_INT64 : dtype};
-  if (tp_view_count(&value->view) == 0)
+  if (tp_view_size(&value->view) == 0)
     return tp_fill_integer(call, info->identity, signature.result, tp_view_count(shape));
   Application application = {TP_PRIMITIVE_REDUCE,
                              value,
@@ -111,7 +111,7 @@ static PyObject *reduce(TpReduction reduction, PyObject *args, PyObject *keyword
   TpValue value = {0};
   TpView shape;
   PyObject *result = NULL;
-  if (tp_call_begin(&call, op, &request.x, 1) == 0)
+  if (tp_call_begin_lazy(&call, op, &request.x, 1) == 0)
     result = tp_call_result(&call, reduce_to_node(&call, &request, &value, &shape), &shape);
   tp_value_clear(&value);
   return tp_call_end(&call, result);

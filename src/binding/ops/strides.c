@@ -7,7 +7,7 @@ static PyObject *layout(PyObject *module, PyObject *args) {
   npy_intp strides[TP_MAX_RANK];
   for (int axis = 0; axis < tensor->view.rank; axis++)
     strides[axis] = tensor->view.shape[axis] > 1 ? tensor->view.strides[axis] : 0;
-  return Py_BuildValue("iN", tensor->view.offset,
+  return Py_BuildValue("LN", (long long)tensor->view.offset,
                        PyArray_IntTupleFromIntp(tensor->view.rank, strides));
 }
 
@@ -23,6 +23,15 @@ static bool is_nested(const TpView *view) {
   return true;
 }
 
+/* Fails unless an int32 can count the flat base. */
+static int check_base(const char *op, const TensorObject *tensor) {
+  if (tp_tensor_check(op, tensor) < 0) return -1;
+  const TpNode *node = tensor->cell->node;
+  if (node->count <= TP_MAX_ELEMENTS) return 0;
+  tp_view_check_size(&node->operands[0].value.view, op);
+  return tp_raise_status();
+}
+
 static int place_view(TpView *view, const int64_t *strides, int64_t offset, int32_t count) {
   if (tp_view_count(view) == 0) return 0;
   int64_t lowest = offset, highest = offset;
@@ -31,7 +40,7 @@ static int place_view(TpView *view, const int64_t *strides, int64_t offset, int3
     *(stride < 0 ? &lowest : &highest) += stride * (view->shape[axis] - 1);
     view->strides[axis] = (int32_t)stride;
   }
-  view->offset = (int32_t)offset;
+  view->offset = offset;
   if (lowest >= 0 && highest < count) return 0;
   PyErr_SetString(PyExc_ValueError, "strided: the view reaches outside its base");
   return -1;
@@ -47,7 +56,7 @@ static PyObject *strided(PyObject *module, PyObject *args) {
                         &stride_objects, &offset) ||
       tp_parse_shape("strided", shape, &view) < 0 ||
       tp_parse_integers("strided", "strides", stride_objects, strides) < 0 ||
-      tp_tensor_check("strided", base) < 0 ||
+      check_base("strided", base) < 0 ||
       place_view(&view, strides, offset, tp_tensor_base_count(base)) < 0)
     return NULL;
   PyObject *result = tp_tensor_view("strided", base, &view);
@@ -76,7 +85,7 @@ static PyObject *reinterpreted_base(PyObject *module, PyObject *args) {
 static PyObject *flat_base(PyObject *module, PyObject *args) {
   TensorObject *tensor = NULL;
   if (!PyArg_ParseTuple(args, "O!:flat_base", tp_binding.tensor_type, &tensor) ||
-      tp_tensor_check("indexing", tensor) < 0)
+      check_base("indexing", tensor) < 0)
     return NULL;
   TpView all = tp_view_flat(tp_tensor_base_count(tensor));
   return tp_tensor_view("indexing", tensor, &all);
@@ -86,7 +95,7 @@ static TpNode *list_addresses(const TpView *view) {
   int32_t count = tp_view_count(view);
   TpHost *values = tp_host_create((int64_t)count * (int64_t)sizeof(int32_t));
   int32_t *listed = values && count ? (int32_t *)values->data : NULL;
-  if (listed) listed[0] = view->offset;
+  if (listed) listed[0] = (int32_t)view->offset;
   for (int32_t axis = view->rank - 1, done = 1; listed && axis >= 0; done *= view->shape[axis--])
     for (int32_t i = done; i < done * view->shape[axis]; i++)
       listed[i] = listed[i - done] + view->strides[axis];
@@ -100,7 +109,7 @@ static PyObject *addresses(PyObject *module, PyObject *args) {
   PyObject *result = NULL;
   const TpView *view = &tensor->view;
   if (tp_call_begin_on(&call, "indexing", (PyObject *)tensor->device) < 0 ||
-      tp_tensor_check(call.op, tensor) < 0)
+      check_base(call.op, tensor) < 0)
     return tp_call_end(&call, NULL);
   if (tp_stays_on_host(&call, tp_view_count(view))) {
     result = tp_call_result(&call, tp_checked(list_addresses(view)), view);

@@ -135,11 +135,11 @@ static PyObject *tensor_dtype(TensorObject *self, void *unused) {
 }
 
 static PyObject *tensor_size(TensorObject *self, void *unused) {
-  return PyLong_FromLong(tp_view_count(&self->view));
+  return PyLong_FromLongLong(tp_view_size(&self->view));
 }
 
 static PyObject *tensor_nbytes(TensorObject *self, void *unused) {
-  return PyLong_FromLongLong((int64_t)tp_view_count(&self->view) * tp_dtype_size(self->dtype));
+  return PyLong_FromLongLong(tp_view_size(&self->view) * tp_dtype_size(self->dtype));
 }
 
 static PyObject *tensor_disposed(TensorObject *self, void *unused) {

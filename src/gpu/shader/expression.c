@@ -102,6 +102,12 @@ static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row
     fill_input(text, reads[input->kind], launch, i);
 }
 
+void tp_shader_add_read(TpText *text, const TpLaunch *launch, int input) {
+  if (launch->expr->inputs[input].kind == TP_INPUT_STORAGE)
+    fill_input(text, tp_glsl_fetch_no_step, launch, input);
+  add_read(text, launch, input, false);
+}
+
 static void add_declarations(TpText *text, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   tp_text_add(text, "struct Inputs {\n");
@@ -151,11 +157,15 @@ void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   int rank = tp_shader_rank(expr);
   for (int axis = 0; axis < rank; axis++) tp_text_add(text, "int c%d;\n", axis);
+  add_declarations(text, launch);
+  if (launch->block_parts) {
+    tp_shader_add_block(text, launch);
+    return;
+  }
   if (expr->has_target)
     add_locate_in_target(text, rank);
   else if (rank)
     add_locate(text, rank);
-  add_declarations(text, launch);
   TpRowFit rows = launch->stride_plan.rows;
   if (rows != TP_ROWS_ALWAYS) add_load(text, launch, rank, false);
   if (rows != TP_ROWS_UNKNOWN) add_load(text, launch, rank, true);

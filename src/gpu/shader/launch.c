@@ -114,10 +114,9 @@ static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *stora
   return source;
 }
 
-void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
+static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   launch->expr = expr;
   launch->width = width;
-  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
   tp_launch_define(launch, "WIDTH", width);
   tp_launch_alias(launch, "BITS", tp_packing(tp_expr_dtype(expr))->bits);
   if (expr->word_count) add_table(launch, "u_values", expr->words, expr->word_count);
@@ -142,6 +141,20 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
     for (int axis = 0; axis < rank; axis++)
       add_param(launch, "u_stride", i, axis, input->strides[axis]);
   }
+}
+
+void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
+  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
+  add_expression(launch, expr, width);
+}
+
+void tp_launch_block(TpLaunch *launch, const TpExpr *expr, int rows) {
+  const int32_t *last_axes = &expr->space.shape[expr->space.rank - 2];
+  launch->block_parts = last_axes[0];
+  tp_launch_define(launch, "PARTS", launch->block_parts);
+  tp_launch_param(launch, "u_rows", tp_view_size(&expr->space) / last_axes[0] / last_axes[1]);
+  tp_stride_plan_for_block(&launch->stride_plan, expr, rows);
+  add_expression(launch, expr, rows * launch->block_parts);
 }
 
 int tp_launch_reduction_scratch(TpLaunch *launch) {

@@ -40,6 +40,7 @@ typedef struct {
   bool reads_words;   /* it calls `fetch_word0(index)`, not `fetch0`; no source is borrowed */
   const TpExpr *expr; /* or NULL */
   int width;          /* of `expression(first, values)`, in elements */
+  int block_parts;    /* in a row of the block, or 0 if the expression is not for a block */
   TpStridePlan stride_plan;
   uint8_t input_sources[TP_MAX_INPUTS];
   int source_count, define_count, param_count, word_count;
@@ -64,6 +65,10 @@ void tp_launch_source(TpLaunch *launch, TpStorage *storage);
 /* Gives the shader `expression(first, values)`, and BITS and WIDTH. `first` must be a multiple of
  * the width. Call it after adding the kernel's own sources. */
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
+/* The same for a block of values that share work. The expression's axes are (rows..., parts,
+ * steps), and none of its inputs is flat. After `begin_block(first_row)`, `expression(step,
+ * values)` gives the PARTS values of each of `rows` rows. Rows from u_rows on repeat the last. */
+void tp_launch_block(TpLaunch *launch, const TpExpr *expr, int rows);
 
 /* Gives the shader a buffer of reduction_scratch.h at SCRATCH_BINDING. Call it after adding all
  * sources. */

@@ -100,24 +100,31 @@ static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
   close_calls(text, calls + 1);
 }
 
+void tp_shader_add_step(TpText *text, const TpExpr *expr, int number, bool declares) {
+  const TpStep *step = &expr->steps[number];
+  const char *type = is_raw(step) ? tp_packing(step->dtype)->bits : tp_glsl_type(step->dtype);
+  tp_text_add(text, "  %s%sv%d = ", declares ? type : "", declares ? " " : "", number);
+  switch (step->op) {
+  case TP_OP_INPUT: tp_text_add(text, "inputs.x%d", step->operands[0]); break;
+  case TP_OP_WHERE: add_where(text, expr, step); break;
+  case TP_OP_GATHER: add_gather(text, expr, step); break;
+  case TP_OP_CUSTOM: add_call(text, expr, step); break;
+  case TP_OP_CAST: add_cast(text, expr, step); break;
+  default: add_op(text, expr, step);
+  }
+  tp_text_add(text, ";\n");
+}
+
+void tp_shader_add_result(TpText *text, const TpExpr *expr) {
+  add_operand(text, expr, expr->step_count - 1, true);
+  tp_text_add(text, ";\n");
+}
+
 void tp_shader_add_evaluate(TpText *text, const TpExpr *expr) {
   assert(expr->step_count > 0 && expr->step_count <= TP_MAX_STEPS);
   tp_text_add(text, "BITS evaluate(Inputs inputs) {\n");
-  for (int s = 0; s < expr->step_count; s++) {
-    const TpStep *step = &expr->steps[s];
-    tp_text_add(text, "  %s v%d = ",
-                is_raw(step) ? tp_packing(step->dtype)->bits : tp_glsl_type(step->dtype), s);
-    switch (step->op) {
-    case TP_OP_INPUT: tp_text_add(text, "inputs.x%d", step->operands[0]); break;
-    case TP_OP_WHERE: add_where(text, expr, step); break;
-    case TP_OP_GATHER: add_gather(text, expr, step); break;
-    case TP_OP_CUSTOM: add_call(text, expr, step); break;
-    case TP_OP_CAST: add_cast(text, expr, step); break;
-    default: add_op(text, expr, step);
-    }
-    tp_text_add(text, ";\n");
-  }
+  for (int s = 0; s < expr->step_count; s++) tp_shader_add_step(text, expr, s, true);
   tp_text_add(text, "  return ");
-  add_operand(text, expr, expr->step_count - 1, true);
-  tp_text_add(text, ";\n}\n");
+  tp_shader_add_result(text, expr);
+  tp_text_add(text, "}\n");
 }

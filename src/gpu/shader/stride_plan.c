@@ -32,3 +32,16 @@ void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bo
   for (int i = 0; i < expr->input_count && plan->rows != TP_ROWS_UNKNOWN; i++)
     plan->steps[i] = (uint8_t)plan_step(&expr->inputs[i], expr->space.rank - 1, width, plan->rows);
 }
+
+void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows) {
+  int last_row_axis = expr->space.rank - 3;
+  /* Whether a block's rows differ along the last of their axes only. */
+  bool are_in_line = expr->space.shape[last_row_axis] % rows == 0;
+  for (int i = 0; i < expr->input_count; i++) {
+    const int32_t *strides = expr->inputs[i].strides;
+    plan->steps[i] = (strides[last_row_axis + 1] ? TP_BY_PART : 0) |
+                     (strides[last_row_axis + 2] ? TP_BY_STEP : 0);
+    for (int axis = are_in_line ? last_row_axis : 0; axis <= last_row_axis; axis++)
+      if (strides[axis]) plan->steps[i] |= TP_BY_ROW;
+  }
+}

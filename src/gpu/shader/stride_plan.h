@@ -16,12 +16,16 @@ typedef enum {
   TP_STEP_UNALIGNED, /* by one, over four words at any alignment */
 } TpRowStep;
 
+/* What an input's address varies with, in a block (launch.h). */
+enum { TP_BY_ROW = 1, TP_BY_PART = 2, TP_BY_STEP = 4 };
+
 typedef struct {
   TpRowFit rows;
-  uint8_t steps[TP_MAX_INPUTS];
+  uint8_t steps[TP_MAX_INPUTS]; /* a TpRowStep or, in a block, TP_BY_ flags */
 } TpStridePlan;
 
 /* `plan` starts as zeros. `width` is the number of neighbours. */
 void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches);
+void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows);
 
 #endif

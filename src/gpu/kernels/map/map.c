@@ -111,7 +111,7 @@ static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first,
   for (int i = 0; i < expr->input_count; i++) {
     if (expr->inputs[i].storage != target) continue;
     redirected.inputs[i].storage = old;
-    redirected.inputs[i].offset = -range.offset;
+    redirected.inputs[i].offset = (int32_t)-range.offset;
   }
   int status = tp_map_range("write", target, &redirected, first, end);
   tp_storage_release(old);

@@ -1,7 +1,7 @@
 /* The reduce family. Each pass shrinks the reduced axis by a bounded factor, which makes sums
  * pairwise in accuracy and keeps every invocation short. */
 #include "gpu/kernels/reduce/reduce.h"
-#include "gpu/kernels/reduce/reduce_plan.h"
+#include "gpu/kernels/reduce/reduce_pairs.h"
 #include "gpu/shader/row_padding.h"
 
 static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2]) {
@@ -26,6 +26,12 @@ static void write_identity(TpReduction reduction, TpDType dtype, uint64_t bits[2
   if (tp_reductions[reduction].needs_value && dtype == TP_COMPLEX128) bits[1] = bits[0];
 }
 
+/* A partial result for each invocation: a value, and perhaps an index padded to as much. */
+static int64_t partials_bytes(const TpLaunch *launch, const TpPass *pass) {
+  return launch->group_size * tp_max(4, tp_dtype_size(tp_expr_dtype(pass->expr))) *
+         (1 + tp_reductions[pass->reduce->reduction].gives_index);
+}
+
 static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   int64_t pieces = pass->reduce->outer * pass->chunks;
   tp_launch_define(launch, "IS_ONE_KERNEL", pass->is_one_kernel);
@@ -33,9 +39,7 @@ static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   tp_launch_param(launch, "u_pieces", pieces);
   tp_launch_param(launch, "u_teams_shift", pass->teams_shift);
   tp_launch_part(launch, tp_glsl_reduce_shared);
-  /* A partial result for each invocation: a value, and perhaps an index padded to as much. */
-  launch->shared_bytes = launch->group_size * tp_max(4, tp_dtype_size(tp_expr_dtype(pass->expr))) *
-                         (1 + tp_reductions[pass->reduce->reduction].gives_index);
+  launch->shared_bytes = partials_bytes(launch, pass);
   if (pass->is_one_kernel && tp_launch_reduction_scratch(launch) < 0) return -1;
   int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
                                 4 * work << pass->teams_shift);
@@ -69,29 +73,47 @@ static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType d
   }
 }
 
+static void begin_launch(TpLaunch *launch, TpStorage *output, const TpPass *pass) {
+  TpReduction reduction = pass->reduce->reduction;
+  TpDType dtype = tp_expr_dtype(pass->expr);
+  uint64_t identity[2];
+  write_identity(reduction, dtype, identity);
+  tp_launch_init(launch, tp_reductions[reduction].name, output, tp_pass_dtype(pass));
+  define_arithmetic(launch, reduction, dtype);
+  tp_launch_define(launch, "GIVES_INDEX", tp_reductions[reduction].gives_index);
+  tp_launch_define(launch, "HAS_CANDIDATES", pass->candidates != NULL);
+  tp_launch_table(launch, "u_identity", identity, 1);
+  tp_launch_param(launch, "u_length", pass->length);
+  tp_launch_part(launch, tp_glsl_reduce);
+}
+
+static int run_pairs(TpStorage *output, const TpPass *pass, const TpPairs *pairs) {
+  TpLaunch launch;
+  begin_launch(&launch, output, pass);
+  tp_launch_param(&launch, "u_members_shift", pairs->members_shift);
+  tp_launch_param(&launch, "u_run", pairs->run);
+  tp_launch_param(&launch, "u_texels", tp_divide_up(output->bytes, TP_TEXEL_BYTES));
+  tp_launch_block(&launch, &pairs->expr, pairs->block_rows);
+  tp_launch_part(&launch, tp_glsl_reduce_pairs);
+  launch.shared_bytes = partials_bytes(&launch, pass);
+  int64_t work = pairs->series * launch.width * (tp_expr_work(pass->expr) + 1);
+  return tp_launch_groups(&launch,
+                          tp_divide_up(pairs->blocks << pairs->members_shift, launch.group_size),
+                          work * launch.group_size);
+}
+
 static int run_pass(TpStorage *output, const TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
-  const TpReductionInfo *info = &tp_reductions[reduce->reduction];
-  TpDType dtype = tp_expr_dtype(pass->expr);
   int lanes = tp_packing(tp_pass_dtype(pass))->lanes;
-  uint64_t identity[2];
-  write_identity(reduce->reduction, dtype, identity);
-
   TpLaunch launch;
-  tp_launch_init(&launch, info->name, output, tp_pass_dtype(pass));
+  begin_launch(&launch, output, pass);
   tp_launch_allow_row_padding(&launch);
-  define_arithmetic(&launch, reduce->reduction, dtype);
-  tp_launch_define(&launch, "GIVES_INDEX", info->gives_index);
-  tp_launch_define(&launch, "HAS_CANDIDATES", pass->candidates != NULL);
-  tp_launch_table(&launch, "u_identity", identity, 1);
-  tp_launch_param(&launch, "u_length", pass->length);
   tp_launch_param(&launch, "u_steps", pass->steps);
   tp_launch_param(&launch, "u_inner", reduce->inner);
   tp_launch_param(&launch, "u_segment", pass->segment);
   tp_launch_param(&launch, "u_chunks", pass->chunks);
   if (pass->candidates) tp_launch_source(&launch, pass->candidates);
   tp_launch_expression(&launch, pass->expr, pass->width);
-  tp_launch_part(&launch, tp_glsl_reduce);
 
   int64_t work = pass->segment * (tp_expr_work(pass->expr) + 1);
   switch (pass->form) {
@@ -119,6 +141,8 @@ static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
 
 int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce) {
   TpPass pass = {reduce, expr, .length = reduce->length, .steps = reduce->length};
+  TpPairs pairs;
+  if (tp_pairs_plan(output->gpu, &pass, &pairs)) return run_pairs(output, &pass, &pairs);
   TpDType dtype = tp_pass_dtype(&pass);
   TpStorage *partials = NULL;
   TpExpr read_partials;
