@@ -50,6 +50,13 @@ def sum_rows_odd() -> Result:
 
 
 @row
+def variance() -> Result:
+    x = long_vector()
+    times = time_everywhere(lambda xp, x: x.var(), x)
+    return Result(f"var, {x.size // MEGA}M", times, [within(1.25, times)])
+
+
+@row
 def squared_distance() -> Result:
     x, y = long_vector(), long_vector(seed=1)
     times = time_everywhere(lambda xp, x, y: ((x - y) ** 2).sum(), x, y, also=[JAX])

@@ -38,6 +38,11 @@ __all__ = [
 ALL_NAN = "All-NaN slice encountered"
 _NO_FREEDOM = "Degrees of freedom <= 0 for slice."
 
+# From this size on, a variance's second pass over memory costs more than taking a sample.
+_MIN_ONE_PASS = 2**22
+# The sample is this part of each of so many runs: a prime, which few data have as their period.
+_SAMPLED_PART, _RUNS = 16, 61
+
 
 def warn(message: str) -> None:
     """Under NumPy's rules only. The warning names the user's line."""
@@ -177,6 +182,30 @@ def _deviations(
     return astype(x, working) - _quotient(*_total_and_count(x, mask, axes, working, True))
 
 
+def _suits_one_pass(x: Tensor, axes: tuple[int, ...]) -> bool:
+    is_long = x.size >= _MIN_ONE_PASS and x.ndim - 1 in axes
+    is_long = is_long and max(x.shape[axis] for axis in axes) >= _RUNS * 4 * _SAMPLED_PART
+    return is_long and x.device.backend != "cpu"
+
+
+def _sum_of_squared_deviations(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    """In one pass, from the distances to the mean of a sample. Those sum to nearly nothing, so the
+    correction cancels few digits: at most four bits, since the sample is a sixteenth of the data.
+    """
+    axis = max(sorted(axes), key=lambda axis: x.shape[axis])
+    before, after = x.shape[:axis], x.shape[axis + 1 :]
+    period = x.shape[axis] // _RUNS // 4 * 4
+    periods = _core.reshape(x[along(axis, slice(_RUNS * period))], (*before, _RUNS, period, *after))
+    sample = periods[along(axis + 1, slice(-(-period // (4 * _SAMPLED_PART)) * 4))]
+    total = _core.sum(sample, [axis, *(each + (each >= axis) for each in axes)], keepdims=True)
+    distances = x - total[along(axis, 0)] * (total.size / sample.size)
+    # As the parts of a complex number, two sums are one reduction.
+    sums = _core.sum(distances * 1j + _core.square(distances), axes, keepdims=keepdims)
+    squares, drift = _core.real(sums), _core.imag(sums)
+    corrected = _core.maximum(squares - drift * (drift * (sums.size / x.size)), 0)
+    return _core.where(_core.isinf(squares), squares, corrected)
+
+
 def _spread(
     op: str,
     a: ArrayLike,
@@ -197,12 +226,18 @@ def _spread(
     wanted = result_type(x, 1.0) if dtype is None else result_type(dtype)
     working = result_type(wanted, _core.complex64 if x.dtype.kind == "c" else _core.float32)
     axes, mask = axes_of(op, axis, x.ndim), _counted(op, x, where)
-    if centre is ABSENT or centre is None:
-        deviations = _deviations(x, mask, axes, working)
+    has_centre = centre is not ABSENT and centre is not None
+    if mask is None and not has_centre and working.kind == "f" and _suits_one_pass(x, axes):
+        values = astype(_near_zero(x, None, axes), working, copy=False)
+        total = _sum_of_squared_deviations(values, axes, is_set(keepdims))
+        count: Any = x.size // total.size
     else:
-        deviations = astype(x, working) - asarray(centre, working, device=x.device)
-    squares = _squared_magnitude(deviations)
-    total, count = _total_and_count(squares, mask, axes, squares.dtype, is_set(keepdims))
+        if has_centre:
+            deviations = astype(x, working) - asarray(centre, working, device=x.device)
+        else:
+            deviations = _deviations(x, mask, axes, working)
+        squares = _squared_magnitude(deviations)
+        total, count = _total_and_count(squares, mask, axes, squares.dtype, is_set(keepdims))
     if mask is None:
         if total.size and count <= correction:
             warn(_NO_FREEDOM)

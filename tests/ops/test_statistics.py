@@ -111,3 +111,54 @@ def test_diff(row, rng):
 """)
 def test_refusals(row):
     check_refused(row, x=numbered(2, 3))
+
+
+def _differing_where_sampled(values):
+    period = values.size // 61 // 4 * 4
+    return values + 1000 * (np.arange(values.size) % period < period // 16)
+
+
+def _with_outlier(values):
+    values[0] = 1e7
+    return values
+
+
+LONG_DATA = {
+    "far from zero": (lambda values: values + 100_000, 4e-7),
+    "sorted": (np.sort, 4e-7),
+    "outlier": (_with_outlier, 4e-7),
+    "differing where sampled": (_differing_where_sampled, 16 * 4e-7),
+}
+
+
+@pytest.mark.gpu
+@pytest.mark.broad
+@pytest.mark.parametrize("case", LONG_DATA)
+def test_a_variance_in_one_pass_is_accurate(case, rng):
+    make, tolerance = LONG_DATA[case]
+    values = make(rng.standard_normal(2**22 + 3)).astype("float32")
+    np.testing.assert_allclose(tp.var(values), values.var(dtype=float), rtol=tolerance)
+
+
+@pytest.mark.gpu
+@pytest.mark.broad
+@pytest.mark.parametrize(
+    ("shape", "axis", "dtype"),
+    [((1030, 4099), 1, "float32"), ((4100, 3, 350), (2, 0), "float32"), ((2**22,), 0, "int32")],
+)
+def test_a_variance_in_one_pass_along_axes(shape, axis, dtype, rng):
+    values = (rng.standard_normal(shape) * 100 + 2**24).astype(dtype)
+    result = tp.std(values, axis, ddof=1, keepdims=True)
+    assert result.dtype == "float32"
+    expected = values.std(axis, float, ddof=1, keepdims=True)
+    np.testing.assert_allclose(result, expected, rtol=4e-7)
+
+
+@pytest.mark.gpu
+@pytest.mark.broad
+def test_a_variance_in_one_pass_of_special_values():
+    values = np.full((1030, 4099), 0.1, "float32")
+    values[1, 0], values[2, 9], values[3, 9], values[4, 9] = np.inf, -np.inf, np.nan, 1e30
+    np.testing.assert_allclose(
+        tp.std(values, 1)[:5], [0, np.nan, np.nan, np.nan, np.inf], rtol=0, atol=1e-11
+    )
