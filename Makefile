@@ -9,6 +9,7 @@
 #   make test-drivers   other drivers and aarch64, with no GPU; downloads them   ARGS="zink angle"
 #   make dist       an sdist and a wheel, in dist/;  make test-dist installs and tries them
 #   make bench      the speed targets, beside the peers that are installed   ARGS="add --json f"
+#                   NPBENCH=CHECKOUT times NPBench's programs instead; CLIFFS=SEED, random cases
 #   make lint       check the Python and the C;  make format rewrites them
 #
 # PYTHON chooses the interpreter from which .venv is made.
@@ -58,7 +59,7 @@ test-dist: dist
 	$(BIN)/python tools/check_dist.py
 
 bench: build
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks$(if $(NPBENCH),.npbench $(NPBENCH),$(if $(CLIFFS),.cliffs --seed $(CLIFFS))) $(ARGS)
 
 lint: lint-python lint-c
 

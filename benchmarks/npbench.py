@@ -1,103 +1,188 @@
-"""NPBench's programs, with `import tensorpy.numpy as np` in place of NumPy's import.
-
-    python -m benchmarks.npbench CHECKOUT [--size S] [NAME ...]
+"""NPBench's programs with only NumPy's import changed, checked, and timed beside CuPy.
 
 CHECKOUT is a clone of spcl/npbench. As for its other frameworks, NumPy makes the inputs, which are
-uploaded. A result is right if it has NumPy's dtype and shape and passes NPBench's own test.
+uploaded before each run. A result is right if it passes NPBench's own test and, for tensorpy, has
+NumPy's dtype. CuPy runs the same source: NPBench's versions for it are that source or slower.
 """
 
 import argparse
+import functools
 import json
+import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import tensorpy as tp
-import tensorpy.numpy
+
+from . import duel, harness, libraries
+from .duel import Outcome, OverLimit
+from .harness import WrongResultError
+from .libraries import TENSORPY, Library
 
 IMPORT = "import numpy as np"
 # NPBench's test: each element is close, or else the norm of the error is small.
-RELATIVE, ABSOLUTE, OF_NORM = 1e-5, 1e-8, 1e-5
+TOLERANCES = {"rtol": 1e-5, "atol": 1e-8, "norm_error": 1e-5}
+# A program is repeated for this share of the limit, uploads included.
+REPEATED_SHARE = 0.05
+# A run that takes this share of the limit is not repeated, unless it may have compiled.
+LONG_SHARE = 0.1
 
 
 class Program:
     def __init__(self, description: Path, size: str) -> None:
-        self.name = description.stem
-        self.info = json.loads(description.read_text())["benchmark"]
+        self.info = TOLERANCES | json.loads(description.read_text())["benchmark"]
         self.folder = description.parents[1] / "npbench/benchmarks" / self.info["relative_path"]
         self.values = dict(self.info["parameters"][size])
         if init := self.info.get("init"):
-            made = self._function("", init["func_name"], IMPORT)(
+            made = self._function("", init["func_name"], np)(
                 *(self.values[name] for name in init["input_args"])
             )
             names = init["output_args"]
             self.values |= zip(names, made if len(names) > 1 else [made], strict=True)
+        self.host_ops = 0
+        self.warm: set[str] = set()
+        results, _ = self.run(libraries.numpy())
+        # What it returns, and the arguments that it changes.
+        self.expected = {
+            name: np.asarray(result)
+            for name, result in results.items()
+            if name not in self.values or not np.array_equal(result, self.values[name])
+        }
 
-    def _function(self, suffix: str, name: str, line: str) -> Callable[..., Any]:
+    def _function(self, suffix: str, name: str, xp: ModuleType) -> Callable[..., Any]:
         path = self.folder / f"{self.info['module_name']}{suffix}.py"
+        source = path.read_text().replace(IMPORT, f"import {xp.__name__} as np")
         scope: dict[str, Any] = {}
-        exec(compile(path.read_text().replace(IMPORT, line), path, "exec"), scope)
-        return scope[name]
+        exec(compile(source, path, "exec"), scope)
+        function: Callable[..., Any] = scope[name]
+        return function
 
-    def run(self, xp: Any) -> tuple[list[Any], float]:
-        """What the program returns, then its array arguments; and the seconds that it took."""
-        function = self._function("_numpy", self.info["func_name"], f"import {xp.__name__} as np")
-        arrays = {name: xp.array(self.values[name]) for name in self.info["array_args"]}
+    def run(self, library: Library, limit: float = 0) -> tuple[dict[str, Any], float]:
+        """What the program returns and its array arguments; and the seconds that it took."""
+        function = self._function("_numpy", self.info["func_name"], library.xp)
+        arrays = {name: library.upload(self.values[name]) for name in self.info["array_args"]}
         arguments = [(self.values | arrays)[name] for name in self.info["input_args"]]
-        start = time.perf_counter()
-        returned = function(*arguments)
-        results = [*(returned if isinstance(returned, tuple) else [returned]), *arrays.values()]
-        tp.synchronize(*(x for x in results if isinstance(x, tp.Tensor)))
-        seconds = time.perf_counter() - start
-        return [np.asarray(x) for x in results if x is not None], seconds
+        library.synchronize()
+        with duel.time_limit(limit):
+            start = time.perf_counter()
+            returned = function(*arguments)
+            library.synchronize()
+            seconds = time.perf_counter() - start
+        each = enumerate(returned if isinstance(returned, tuple) else [returned])
+        return arrays | {f"result {i}": x for i, x in each if x is not None}, seconds
+
+    def check(self, library: Library, results: dict[str, Any]) -> None:
+        for name, expected in self.expected.items():
+            actual = library.download(results[name])
+            if library.name == TENSORPY and actual.dtype != expected.dtype:
+                raise WrongResultError(f"{name} is {actual.dtype}, not {expected.dtype}")
+            if fault := self._difference(actual, expected):
+                raise WrongResultError(f"{name} has {fault}")
+
+    def _difference(self, actual: NDArray[Any], expected: NDArray[Any]) -> str | None:
+        if actual.shape != expected.shape:
+            return f"shape {actual.shape}, not {expected.shape}"
+        if np.allclose(expected, actual, self.info["rtol"], self.info["atol"]):
+            return None
+        error = np.linalg.norm(expected - actual) / np.linalg.norm(expected)
+        return None if error < self.info["norm_error"] else f"a relative error of {error:.2g}"
 
 
-def difference(ours: Any, theirs: Any) -> str | None:
-    if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
-        return f"{ours.dtype}{ours.shape} in place of {theirs.dtype}{theirs.shape}"
-    if np.allclose(theirs, ours, RELATIVE, ABSOLUTE):
-        return None
-    error = np.linalg.norm(theirs - ours) / np.linalg.norm(theirs)
-    return None if error < OF_NORM else f"a relative error of {error:.2g}"
+_program = functools.cache(Program)
 
 
-def check(program: Program) -> bool:
-    expected, their_seconds = program.run(np)
-    try:
-        with tp.profile() as profile:
-            actual, seconds = program.run(tensorpy.numpy)
-    except Exception as error:
-        print(f"{program.name:<26}{error!r}", flush=True)
-        return False
-    faults = [*filter(None, (difference(*pair) for pair in zip(actual, expected, strict=True)))]
-    print(
-        f"{program.name:<26}{their_seconds:>10.3f}{seconds:>12.3f}{profile.host_ops:>10}  "
-        + ("; ".join(faults) or "right"),
-        flush=True,
-    )
-    return not faults
+def _prepare(description: Path, size: str, limit: float) -> None:
+    program = _program(description, size)
+    for library in duel.sides():
+        # This run only compiles. The timed one meets the same errors, and reports them.
+        with suppress(Exception, OverLimit), tp.profile() as profile:
+            program.run(library, limit)
+            program.warm.add(library.name)
+        program.host_ops += profile.host_ops
+        library.synchronize()
+
+
+def _median_seconds(program: Program, library: Library, limit: float) -> float:
+    results, first = program.run(library, limit)
+    program.check(library, results)
+    del results
+    end = time.perf_counter() + REPEATED_SHARE * limit
+    stands = library.name in program.warm and first > LONG_SHARE * limit
+    samples = [first if stands else program.run(library)[1]]
+    while time.perf_counter() + first < end:
+        samples.append(program.run(library)[1])
+    return statistics.median(samples)
+
+
+def _time(description: Path, size: str, limit: float) -> Outcome:
+    program = _program(description, size)
+    outcome = Outcome(description.stem, host_ops=program.host_ops)
+    for library in duel.sides():
+        try:
+            outcome.ms[library.name] = 1e3 * _median_seconds(program, library, limit)
+        except OverLimit:
+            outcome.ms[library.name] = 1e3 * limit
+            outcome.stopped.append(library.name)
+            library.synchronize()
+        except Exception as error:
+            outcome.faults[library.name] = harness.summary_of(error)
+    return outcome
+
+
+def summary(outcomes: Sequence[Outcome], peer: str) -> str:
+    speeds = {each.name: 1 / ratio for each in outcomes if (ratio := each.ratio(peer))}
+    right = sum(TENSORPY in each.ms and TENSORPY not in each.stopped for each in outcomes)
+    lines = [f"{right} of {len(outcomes)} give NumPy's result within the limit."]
+    if speeds:
+        bound = "at least " * any(each.stopped for each in outcomes if each.name in speeds)
+        worst = min(speeds, key=speeds.__getitem__)
+        lines.append(
+            f"Geometric mean of {len(speeds)}: {bound}"
+            f"{statistics.geometric_mean(speeds.values()):.2f} times {peer}'s speed. "
+            f"Lowest: {worst}, {speeds[worst]:.2f}."
+        )
+    if left_out := [each.name for each in outcomes if each.name not in speeds]:
+        lines.append(f"Not compared: {', '.join(left_out)}.")
+    return "\n".join(lines)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("checkout", type=Path)
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--size", default="S", choices=["S", "M", "L", "paper"])
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.npbench", description=__doc__)
+    parser.add_argument("checkout", type=Path, metavar="CHECKOUT")
+    parser.add_argument("names", nargs="*", metavar="PROGRAM")
+    parser.add_argument("--size", default="M", choices=["S", "M", "L", "paper"])
+    parser.add_argument("--limit", type=float, default=3, help="seconds after which a run stops")
+    duel.add_options(parser)
     options = parser.parse_intermixed_args()
     found = {path.stem: path for path in sorted(options.checkout.glob("bench_info/*.json"))}
     if not found:
         parser.error(f"{options.checkout} is no checkout of NPBench")
     if unknown := set(options.names) - found.keys():
         parser.error(f"NPBench has no {', '.join(sorted(unknown))}")
-    tp.set_flags(host_fallback="allow")
-    print(f"{'':<26}{'NumPy, s':>10}{'first run':>12}{'host ops':>10}")
-    outcomes = [check(Program(found[name], options.size)) for name in options.names or found]
-    print(f"{sum(outcomes)} of {len(outcomes)} give NumPy's result.")
-    return not all(outcomes)
+    peer, outcomes = duel.sides()[1].name, []
+    cases = [(found[name], options.size, options.limit) for name in options.names or found]
+    with duel.workers(options.jobs) as workers:
+        shares = [(workers[i % len(workers)], case) for i, case in enumerate(cases)]
+        wait([worker.submit(_prepare, *case) for worker, case in shares])
+        print(f"{'ms':<26}{TENSORPY:>12}{peer:>12}{'speed':>9}")
+        for worker, case in shares:
+            outcome = duel.outcome_from(worker, case[0].stem, functools.partial(_time, *case))
+            ratio = outcome.ratio(peer)
+            speed = f"{'>' * bool(outcome.stopped)}{1 / ratio:.2f}" if ratio else "-"
+            print(f"{outcome.name:<26}{outcome.times()}{speed:>9}  {outcome.notes()}", flush=True)
+            outcomes.append(outcome)
+            duel.save(options.json, outcomes)
+    print(summary(outcomes, peer))
+    return any(TENSORPY in outcome.faults for outcome in outcomes)
 
 
 if __name__ == "__main__":

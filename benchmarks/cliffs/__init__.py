@@ -1,0 +1,1 @@
+"""Seeded cases across the functions, to find where tensorpy is far behind its peer."""
