@@ -19,7 +19,7 @@ from types import ModuleType
 from typing import Any
 
 os.environ.setdefault("TENSORPY_CPU_FORWARD_THRESHOLD", "0")
-# LAPACK's factorisations and functions that call Python are on the host, and the docs say so.
+# Some factorisations, and functions that call Python are on the host, and the docs say so.
 os.environ.setdefault("TENSORPY_HOST_FALLBACK", "allow")
 
 import numpy

@@ -28,6 +28,9 @@ TpNode *tp_graph_convolve(const TpCall *call, const TpValue operands[2], TpDType
 /* Along the last axis, in float32. `affine` is NULL, or one row of scales and one of biases. */
 TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
                            const TpValue *affine);
+/* Of matrices of one dtype, into `count` elements. `b` may be NULL. Never lazy. */
+TpNode *tp_graph_factorise(const TpCall *call, TpMethod method, const TpValue *a, const TpValue *b,
+                           int32_t count);
 /* Some of the values may be empty. */
 TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, int axis,
                         TpDType dtype);

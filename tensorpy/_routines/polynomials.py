@@ -15,7 +15,9 @@ from .._functions.arguments import array_of, is_sequence, tensors_of
 from .._functions.factors import factors_of, summed_in
 from .._functions.sorting import sort
 from .._wrapping import Rules, wrapped
-from ..linalg._lapack import eigvals, inv, lapack, lstsq
+from ..linalg._lapack import eigvals, lapack
+from ..linalg._solvers import inv
+from ..linalg._spectra import lstsq
 from .convolution import convolve
 
 __all__ = [
@@ -215,8 +217,7 @@ def polyfit(
 ) -> Any:
     """The polynomial of this degree that is nearest to the points, by least squares.
 
-    `full` adds what `lstsq` found and `rcond`, and `cov` the covariance of the coefficients. The
-    device makes the equations, and the host solves them as `host_fallback` allows.
+    `full` adds what `lstsq` found and `rcond`, and `cov` the covariance of the coefficients.
     """
     terms = _order_of("polyfit", deg) + 1
     x, y, weights = tensors_of(x, y, x if w is None else w)

@@ -1,31 +1,14 @@
-"""Linear algebra. Factorisations and solvers run in LAPACK on the host; the rest on the device."""
+"""Linear algebra."""
 
 from numpy.linalg import LinAlgError
 
 from .._core import matmul
 from .._functions.products import matrix_transpose, tensordot, vecdot
-from ._lapack import (
-    cholesky,
-    cond,
-    det,
-    eig,
-    eigh,
-    eigvals,
-    eigvalsh,
-    inv,
-    lstsq,
-    matrix_rank,
-    pinv,
-    qr,
-    slogdet,
-    solve,
-    svd,
-    svdvals,
-    tensorinv,
-    tensorsolve,
-)
-from ._norms import matrix_norm, norm, vector_norm
+from ._lapack import eig, eigvals
+from ._norms import cond, matrix_norm, norm, vector_norm
 from ._products import cross, diagonal, matrix_power, multi_dot, outer, trace
+from ._solvers import cholesky, det, inv, qr, slogdet, solve, tensorinv, tensorsolve
+from ._spectra import eigh, eigvalsh, lstsq, matrix_rank, pinv, svd, svdvals
 
 __all__ = [
     "LinAlgError",

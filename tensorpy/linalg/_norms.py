@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, asarray, reshape
 from .._functions.arguments import axes_of
 from .._functions.factors import moved_last, summed_in
-from ._lapack import lapack, matrices, number_of
+from ._elimination import solve_stacks
+from ._lapack import lapack, matrices, number_of, result_dtypes, square_matrices
+from ._spectra import singular_values, small_for_device
+from ._stacks import for_device, identities, stacked, unstacked
 
 _MatrixOrder = float | Literal["fro", "nuc"]
 
@@ -61,13 +65,14 @@ def _vector_norm(op: str, x: Tensor, axes: Sequence[int], keepdims: bool, order:
 def _matrix_norm(
     op: str, x: Tensor, axes: Sequence[int], keepdims: bool, order: _MatrixOrder
 ) -> Tensor:
-    stacked, order = moved_last(x, *axes), number_of(order)
+    moved, order = moved_last(x, *axes), number_of(order)
     if order in ("fro", "f"):
         norms = _reduce_vectors(op, _widened(x), axes, 2)
     elif order == "nuc" or order in (2, -2):
-        norms = lapack(op, lambda a: np.linalg.matrix_norm(a, ord=order), stacked)[0]
+        values = singular_values(op, moved)
+        norms = _core.sum(values, -1) if order == "nuc" else _extreme(op, values, [-1], order)
     elif order in (1, -1, math.inf, -math.inf):
-        sums = _core.sum(abs(_widened(stacked)), -1 if math.isinf(order) else -2)
+        sums = _core.sum(abs(_widened(moved)), -1 if math.isinf(order) else -2)
         norms = _extreme(op, sums, [-1], order)
     else:
         raise ValueError(
@@ -91,7 +96,7 @@ def vector_norm(
 
 
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: _MatrixOrder = "fro") -> Tensor:
-    """The norm over the last two axes. Orders ±2 and "nuc" need singular values, from the host."""
+    """The norm over the last two axes. Orders ±2 and "nuc" need singular values."""
     x = matrices("matrix_norm", x)
     order = "fro" if ord is None else ord
     return _matrix_norm("matrix_norm", x, [x.ndim - 2, x.ndim - 1], keepdims, order)
@@ -111,3 +116,30 @@ def norm(
     if len(axes) != 2:
         raise ValueError(f"norm: takes one axis or two, not {len(axes)}; see vector_norm")
     return _matrix_norm("norm", x, axes, keepdims, "fro" if ord is None else ord)
+
+
+def _condition_numbers(a: Tensor, order: _MatrixOrder) -> Tensor:
+    if order in (2, -2):
+        values = singular_values("cond", a)
+        ratios = values[:, 0] / values[:, -1] if order == 2 else values[:, -1] / values[:, 0]
+    else:
+        inverses = solve_stacks(a, identities(a, *a.shape[1:]))[0]
+        ratios = _matrix_norm("cond", a, [1, 2], False, order)
+        is_finite = _core.all(_core.isfinite(inverses), (1, 2))
+        inverses = _core.where(is_finite[:, None, None], inverses, 0)
+        ratios *= _matrix_norm("cond", inverses, [1, 2], False, order)
+        ratios = _core.where(is_finite, ratios, math.nan)
+    # NaN that the matrix did not bring means that it is singular.
+    return _core.where(_core.isnan(ratios) > _core.any(_core.isnan(a), (1, 2)), math.inf, ratios)
+
+
+def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> Tensor:
+    """The norm of order p, by default 2, times that of the inverse."""
+    order = 2 if p is None else number_of(p)
+    x = matrices("cond", x) if order in (2, -2) else square_matrices("cond", x)
+    if 0 in x.shape[-2:]:
+        raise LinAlgError(f"cond: is not defined for empty matrices, as in the shape {x.shape}")
+    if not (ready := (small_for_device if order in (2, -2, "nuc") else for_device)("cond", x)):
+        return lapack("cond", np.linalg.cond, x, p=order)[0]
+    ratios = _condition_numbers(stacked(ready[0]), order)
+    return unstacked(ratios, x.shape[:-2], result_dtypes("cond", x)[1])

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -12,7 +11,8 @@ from .._core import Tensor
 from .._functions import products
 from .._functions.arguments import axis_of, integer_of
 from .._functions.factors import factors_of
-from ._lapack import lapack, square_matrices
+from ._lapack import square_matrices
+from ._solvers import inverse_of
 
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Tensor:
@@ -46,14 +46,14 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Tensor:
 
 
 def matrix_power(a: ArrayLike, n: int) -> Tensor:
-    """The product of n copies of a matrix. For a negative n, the host finds the inverse first."""
+    """The product of n copies of a matrix. For a negative n, of its inverse."""
     x = square_matrices("matrix_power", a)
     n = integer_of("matrix_power", "n", n)
     if n == 0:
         places = _core.counter(x.shape[-1], x.device)
         ones = _core.ones(x.shape, x.dtype, device=x.device)
         return _core.where(places[:, None] == places, ones, False)
-    base = lapack("matrix_power", np.linalg.inv, x)[0] if n < 0 else x
+    base = inverse_of("matrix_power", x) if n < 0 else x
     power = base.copy()
     for digit in f"{abs(n):b}"[1:]:
         power = power @ power

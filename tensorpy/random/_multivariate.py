@@ -125,15 +125,18 @@ def multivariate_hypergeometric(
 
 
 def _square_root(cov: Any, method: str, tol: float) -> tuple[Any, Any]:
-    """A matrix for which `root.T @ root` is `cov`, and where `cov` shows that it has none."""
+    """A matrix for which `root.T @ root` is `cov`, and where `cov` shows that it has none.
+
+    But for Cholesky's it is the symmetric one, which the signs of the vectors do not change.
+    """
     library: Any = linalg if isinstance(cov, Tensor) else np.linalg
     if method == "cholesky":
         return library.cholesky(cov).T, np.False_
     if method == "eigh":
         values, vectors = library.eigh(cov)
-        return (vectors * sqrt(abs(values))).T, values < -tol * (1 + abs(values).max())
+        return (vectors * sqrt(abs(values))) @ vectors.T, values < -tol * (1 + abs(values).max())
     _, values, vectors = library.svd(cov)
-    root = sqrt(values)[:, None] * vectors
+    root = (vectors.T * sqrt(values)) @ vectors
     return root, abs(root.T @ root - cov) > tol * (1 + abs(cov).max())
 
 

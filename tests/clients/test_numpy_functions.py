@@ -87,7 +87,8 @@ np.linalg.matrix_transpose(c); np.linalg.matrix_power(s, 3); np.linalg.norm(x, 1
 np.linalg.norm(c, axis=1, keepdims=True); np.linalg.norm(x, 2); np.linalg.vector_norm(x, ord=1)
 np.linalg.matrix_norm(c); np.linalg.inv(s); np.linalg.det(c); np.linalg.slogdet(s)
 np.linalg.solve(s, x); np.linalg.cholesky(s, upper=True); np.linalg.qr(x); np.linalg.qr(x, 'r')
-np.linalg.svd(x); np.linalg.svd(x, compute_uv=False); np.linalg.svdvals(x); np.linalg.eigh(s, 'U')
+[abs(part) for part in np.linalg.svd(s)]; np.linalg.svd(x, compute_uv=False); np.linalg.svdvals(x)
+[abs(part) for part in np.linalg.eigh(s, 'U')]
 np.linalg.eigvalsh(s); np.linalg.eig(s + s.T)[0].real; np.linalg.eigvals(s + s.T).real
 np.linalg.pinv(x); np.linalg.pinv(s * np.float32([1, 1, 1e-8])) * 1e-7; np.linalg.matrix_rank(x)
 np.linalg.pinv(s * np.float32([1, 1, 1e-8]), rtol=None); np.linalg.lstsq(x.T, v[:4])[:2]
@@ -106,6 +107,14 @@ np.reshape(x, -1, order='A'); np.ravel(x, 'K'); np.pad(v, 2, 'reflect', reflect_
 """
 LACKING = """
 np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])
+np.unwrap(v); np.convolve(v, v)
+np.max(z[None], 0)
+np.interp(v, [0, 9], [0, 1])
+np.block([[x, x], [x, x]])
+np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
+np.max(z[None], 0)
+np.ravel(x, 'K')
+np.apply_along_axis(np.sort, 0, x)
 """
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])

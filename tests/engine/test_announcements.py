@@ -25,7 +25,7 @@ def test_a_fallback_names_a_device_that_lacks_a_dtype():
             lambda x: tp.sin(tp.tensor(np.ones(9, complex))),
             "sin: tensorpy has no GPU version of this for complex128",
         ),
-        (tp.linalg.inv, "inv: tensorpy has no GPU version"),
+        (tp.linalg.eig, "eig: tensorpy has no GPU version"),
         (np.unwrap, "unwrap: tensorpy has no GPU version"),
     ],
 )

@@ -134,6 +134,7 @@ cross linalg.cross: x[:, :3], y[:, :3]
 einsum: 'ij,jk', x, y
 linalg.diagonal linalg.matrix_norm linalg.matrix_transpose linalg.norm linalg.trace: x
 linalg.vector_norm: x
+linalg.det linalg.slogdet linalg.qr: unit
 linalg.matrix_power: x, 2
 dot outer Tensor.dot: x[:, :1], y[:1], x
 trace Tensor.trace: x, out=one
@@ -240,6 +241,7 @@ random.Generator.exponential: rng, v | rng, [v]
 interp: x, v, v, period=one
 real_if_close: x * 1j, one
 polymul polydiv: v, v
+polyfit: i, v, 1, one / 1e6, w=v
 piecewise: x, [mask], [lambda a, b: a * b, one], one
 random.Generator.choice: rng, v, 4, p=v | rng, v, 4, False, v | rng, 32, p=list(v)
 random.Generator.standard_gamma: rng, x, out=y
@@ -247,6 +249,16 @@ random.Generator.multivariate_hypergeometric: rng, i, 5 | rng, [3, 4], count
 random.RandomState.randint: state, i, i + 5
 random.RandomState.uniform: state, v, v
 random.RandomState.choice: state, v, 4, p=v
+linalg.cholesky linalg.eigh linalg.eigvalsh linalg.inv linalg.svd linalg.svdvals linalg.cond: unit
+linalg.solve: unit, y
+linalg.lstsq: unit, y, one
+linalg.pinv: unit, one | unit[None], rtol=[one]
+linalg.matrix_rank: unit, one | unit, rtol=one
+linalg.matrix_power: unit, -1
+linalg.norm: unit, 2
+linalg.tensorinv: unit, 1
+linalg.tensorsolve: unit, v
+random.Generator.multivariate_normal: rng, v, unit, tol=one
 """
 DISTRIBUTIONS = {
     "chisquare dirichlet geometric logseries pareto poisson power rayleigh standard_t weibull": "v",
@@ -296,20 +308,12 @@ random.RandomState.rand random.RandomState.randn random.RandomState.seed: state,
 
 # NumPy computes these, which `host_ops` counts and `host_fallback` governs.
 FALLING_BACK = """
-linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh linalg.inv: unit
-linalg.qr linalg.slogdet linalg.svd linalg.svdvals: unit
-linalg.solve: unit, y
-linalg.lstsq: unit, y, one
-linalg.pinv: unit, one | unit[None], rtol=[one]
-linalg.matrix_rank: unit, one | unit, rtol=one
-linalg.matrix_power: unit, -1
-linalg.norm: unit, 2
-random.Generator.multivariate_normal: rng, v, unit, tol=one
-linalg.cond: unit
-linalg.tensorinv: unit, 1
-linalg.tensorsolve: unit, v
+linalg.eig linalg.eigvals: unit
+linalg.eigh linalg.eigvalsh linalg.svd linalg.svdvals linalg.pinv linalg.matrix_rank: large
+linalg.cond: large
+linalg.lstsq: large, large
+linalg.norm: large, 2
 roots: v
-polyfit: x[0], v, 1, one / 1e6, w=v
 """
 
 # The exceptions, which docs/reading.md lists: each downloads an argument, for the reason above it.
@@ -371,6 +375,7 @@ ARRAYS = {
     "x": np.linspace(0.1, 0.9, 1024, dtype="float32").reshape(32, 32),
     "y": np.full((32, 32), 0.5, "float32"),
     "unit": np.eye(32, dtype="float32"),
+    "large": np.eye(33, dtype="float32"),
     "mask": np.ones((32, 32), bool),
     "v": np.full(32, 1 / 32, "float32"),
     "doubles": np.linspace(0, 1, 32),

@@ -166,7 +166,7 @@ def test_a_default_of_float32_gives_no_doubles(call):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("call", ["np.roots(k)", "np.linalg.cond(s)", "np.vectorize(abs)(v)"])
+@pytest.mark.parametrize("call", ["np.roots(k)", "np.poly(s)", "np.vectorize(abs)(v)"])
 def test_work_on_the_host_can_be_refused(call):
     with pytest.raises(NotImplementedError, match="host_fallback is 'raise'"):
         run(call, tnp)

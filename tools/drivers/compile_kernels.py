@@ -78,6 +78,12 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "normalise softmax": (tp.nn.softmax, [SQUARE]),
     "normalise long rows": (tp.nn.softmax, [(256, 2048)]),
     "normalise very long rows": (tp.nn.softmax, [(256, 16384)]),
+    "factorise small": (tp.linalg.det, [(1024, 3, 3)]),
+    "factorise panels": (tp.linalg.det, [(512, 512)]),
+    "factorise cholesky": (lambda x: tp._core.factorise("cholesky", x), [(1024, 3, 3)]),
+    "factorise qr": (lambda x: tp.linalg.qr(x).Q, [(1024, 3, 3)]),
+    "factorise eigh": (tp.linalg.eigvalsh, [(1024, 2, 2)]),
+    "factorise svd": (lambda x: tp._core.factorise("svd", x), [(1024, 3, 3)]),
     "search sorted": (tp.searchsorted, [(2**16,), (2**16,)]),
     "concat rows": (lambda x, y: tp.concat([x, y], axis=1), [SQUARE, (1024, 3)]),
 }

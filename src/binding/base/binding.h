@@ -88,6 +88,7 @@ int tp_manipulation_setup(PyObject *module);
 int tp_reductions_setup(PyObject *module);
 int tp_matmul_setup(PyObject *module);
 int tp_scan_and_sort_setup(PyObject *module);
+int tp_factorise_setup(PyObject *module);
 int tp_fourier_setup(PyObject *module);
 int tp_nn_setup(PyObject *module);
 int tp_gathering_setup(PyObject *module);

@@ -58,6 +58,10 @@ static Obstacle unmet_need(const Call *call, const Application *application) {
   case TP_NEEDS_ROW_KERNEL:
     return (Obstacle){has_row_kernel(call, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
                       "do such rows in one kernel"};
+  case TP_NEEDS_WORKGROUPS:
+    if (tp_gpu_info(call->device->graph.gpu)->adapter.level == TP_LEVEL_ES30)
+      return (Obstacle){DEVICE_LACKS, "run compute shaders"};
+    return dtype_obstacle(call, dtype);
   default: return (Obstacle){NO_OBSTACLE};
   }
 }

@@ -69,6 +69,12 @@ static TpNode *convolve(const TpCall *call, const Application *application) {
                            application->convolve.groups, &application->convolve.windows);
 }
 
+static TpNode *factorise(const TpCall *call, const Application *application) {
+  return tp_graph_factorise(call, application->factorise.method, application->operands,
+                            application->operand_count > 1 ? &application->operands[1] : NULL,
+                            tp_view_count(application->shape));
+}
+
 static TpNode *normalise(const TpCall *call, const Application *application) {
   return tp_graph_normalise(call, application->normalise.op, application->operands,
                             application->normalise.epsilon,
@@ -185,6 +191,7 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_COMPACT]     = {"compact",     "i",  TP_NEEDS_NOTHING,          "compact",       compact_parameters,     compact},
   [TP_PRIMITIVE_MATMUL]      = {"matmul",      "v",  TP_NEEDS_ARITHMETIC,       "matmul",        NULL,                   matmul},
   [TP_PRIMITIVE_CONVOLVE]    = {"convolve",    "v",  TP_NEEDS_ARITHMETIC,       "convolve2d",    convolve_parameters,    convolve},
+  [TP_PRIMITIVE_FACTORISE]   = {"factorise",   "v",  TP_NEEDS_WORKGROUPS,       NULL,            NULL,                   factorise},
   [TP_PRIMITIVE_NORMALISE]   = {"normalise",   "v",  TP_NEEDS_ROW_KERNEL,       NULL,            NULL,                   normalise},
   [TP_PRIMITIVE_FOURIER]     = {"fourier",     "v",  TP_NEEDS_ARITHMETIC,       "fourier",       fourier_parameters,     fourier},
   [TP_PRIMITIVE_GATHER]      = {"gather",      "vi", TP_NEEDS_NOTHING,          "gather",        NULL,                   gather},

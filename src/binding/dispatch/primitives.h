@@ -19,6 +19,7 @@ typedef enum {
   TP_PRIMITIVE_COMPACT,
   TP_PRIMITIVE_MATMUL,
   TP_PRIMITIVE_CONVOLVE,
+  TP_PRIMITIVE_FACTORISE,
   TP_PRIMITIVE_NORMALISE,
   TP_PRIMITIVE_FOURIER,
   TP_PRIMITIVE_GATHER,
@@ -64,6 +65,9 @@ typedef struct {
       TpWindows windows;
     } convolve;
     struct {
+      TpMethod method;
+    } factorise;
+    struct {
       TpRowOp op;
       float epsilon;
     } normalise;
@@ -91,6 +95,7 @@ typedef enum {
   TP_NEEDS_DTYPES,     /* arithmetic in both dtypes of the signature */
   TP_NEEDS_SCATTERED_STORES,
   TP_NEEDS_ROW_KERNEL, /* for float32 rows of this length */
+  TP_NEEDS_WORKGROUPS, /* and arithmetic in the dtype of its operands */
 } Needs;
 
 typedef struct {

@@ -142,6 +142,41 @@ bool tp_gpu_normalises(const TpGpu *gpu, int32_t length);
 int tp_gpu_normalise(TpStorage *output, const TpExpr *expr, const TpNormalise *normalise,
                      TpProfile *profile);
 
+/* Factorisations of matrices that one workgroup can take */
+
+/* What each makes of A and B. Some add a column of notes to A. */
+typedef enum {
+  /* L and U of a tall or square A, with partial pivoting. A row's note is its first place, counted
+   * from 1, and negated if a swap made it the pivot. B becomes the solution of A X = B. */
+  TP_METHOD_LU,
+  /* U of U^H U = A, from the upper triangle, with a zero on the diagonal if A is not positive
+   * definite. B becomes the solution of U^H X = B. */
+  TP_METHOD_CHOLESKY,
+  TP_METHOD_LOWER, /* B is solved for, with what is below A's diagonal and ones on it */
+  TP_METHOD_UPPER, /* the same, with A's upper triangle */
+  TP_METHOD_QR,    /* R and the reflectors, whose scales are the notes. B becomes Q B */
+  TP_METHOD_EIGH,  /* from the lower triangle, the eigenvectors; the notes are the eigenvalues */
+  TP_METHOD_SVD,   /* the right singular vectors of a square A; the notes are the values */
+  TP_METHOD_COUNT,
+} TpMethod;
+
+extern const char *const tp_method_names[TP_METHOD_COUNT];
+
+static inline bool tp_method_makes_notes(TpMethod method) {
+  return method == TP_METHOD_LU || method >= TP_METHOD_QR;
+}
+
+/* Both operands are (matrices, rows, columns). B may have no columns, but needs a storage. */
+typedef struct {
+  TpMethod method;
+  TpDType dtype;
+  TpOperand a, b;
+} TpFactorise;
+
+/* Each row of the output is one of A with its note and then one of B, each padded with zeros to
+ * whole texels. Needs compute shaders. */
+int tp_gpu_factorise(TpStorage *output, const TpFactorise *factorise, TpProfile *profile);
+
 /* Discrete Fourier transforms */
 
 /* A transform of the middle axis, from (outer, source_length, inner) to (outer, kept, inner). */

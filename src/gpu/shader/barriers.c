@@ -9,8 +9,9 @@ static bool depends_on_epoch(const TpLaunch *launch, uint64_t epoch) {
   const TpObject *output = launch->output->object;
   bool depends = output->read_epoch == epoch ||
                  (output->written_epoch == epoch && !output->write_has_finished);
+  const TpObject *scratch = launch->scratch;
   depends =
-      depends || (launch->reduction_scratch && launch->reduction_scratch->written_epoch == epoch);
+      depends || (scratch && (scratch->read_epoch == epoch || scratch->written_epoch == epoch));
   for (int i = 0; i < launch->source_count; i++)
     depends = depends || launch->sources[i]->object->written_epoch == epoch;
   return depends;
@@ -32,7 +33,10 @@ void tp_barriers_after(const TpLaunch *launch) {
     launch->sources[i]->object->read_epoch = gpu->epoch;
   launch->output->object->written_epoch = gpu->epoch;
   launch->output->object->write_has_finished = false;
-  if (launch->reduction_scratch) launch->reduction_scratch->written_epoch = gpu->epoch;
+  if (launch->scratch) {
+    launch->scratch->written_epoch = gpu->epoch;
+    launch->scratch->write_has_finished = false;
+  }
   /* After a draw, only an image store, which GL does not order, could overtake its reads. */
   gpu->needed_barriers |= launch->fragment ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
                                            : TP_SHADER_BARRIERS | TP_TRANSFER_BARRIERS;

@@ -157,12 +157,16 @@ void tp_launch_block(TpLaunch *launch, const TpExpr *expr, int rows) {
   add_expression(launch, expr, rows * launch->block_parts);
 }
 
-int tp_launch_reduction_scratch(TpLaunch *launch) {
+void tp_launch_scratch(TpLaunch *launch, TpObject *buffer) {
   int binding = 1;
   for (int i = 0; i < launch->source_count; i++) binding += launch->sources[i]->object->is_buffer;
   tp_launch_define(launch, "SCRATCH_BINDING", binding);
-  launch->reduction_scratch = tp_reduction_scratch_take(launch->gpu->reduction_scratch);
-  return launch->reduction_scratch ? 0 : -1;
+  launch->scratch = buffer;
+}
+
+int tp_launch_reduction_scratch(TpLaunch *launch) {
+  tp_launch_scratch(launch, tp_reduction_scratch_take(launch->gpu->reduction_scratch));
+  return launch->scratch ? 0 : -1;
 }
 
 static void bind_buffer(GLuint binding, const TpStorage *storage) {
@@ -183,8 +187,7 @@ static void bind_storages(const TpLaunch *launch) {
       glBindTexture(tp_object_target(source->object), source->object->name);
     }
   }
-  if (launch->reduction_scratch)
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->reduction_scratch->name);
+  if (launch->scratch) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->scratch->name);
   const TpObject *output = launch->output->object;
   if (output->is_buffer)
     bind_buffer(0, launch->output);

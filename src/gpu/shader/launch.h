@@ -9,7 +9,7 @@
 
 enum {
   TP_MAX_PARTS = 4,
-  TP_MAX_DEFINES = 24,
+  TP_MAX_DEFINES = 28,
   /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below that. */
   TP_MAX_PARAM_WORDS = 896,
   /* The log2 of the most workgroups along an axis of a dispatch. Every level guarantees 65,535. */
@@ -29,7 +29,7 @@ typedef struct {
   TpGpu *gpu;
   const char *name; /* in profiles */
   TpStorage *output;
-  TpObject *reduction_scratch;     /* or NULL */
+  TpObject *scratch;               /* or NULL */
   const char *parts[TP_MAX_PARTS]; /* GLSL files */
   int part_count;
   int group_size;       /* a kernel with a `main` of its own may lower this */
@@ -70,8 +70,10 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width);
  * values)` gives the PARTS values of each of `rows` rows. Rows from u_rows on repeat the last. */
 void tp_launch_block(TpLaunch *launch, const TpExpr *expr, int rows);
 
-/* Gives the shader a buffer of reduction_scratch.h at SCRATCH_BINDING. Call it after adding all
+/* Gives the shader a buffer to read and write, at SCRATCH_BINDING. Call it after adding all
  * sources. */
+void tp_launch_scratch(TpLaunch *launch, TpObject *buffer);
+/* The same, with a buffer of reduction_scratch.h. */
 int tp_launch_reduction_scratch(TpLaunch *launch);
 
 /* `work` is the element operations for each texel or group, by which long runs are split. */

@@ -1,0 +1,174 @@
+/* Factorisations of matrices that one workgroup can take: small ones, and the panels of large ones.
+ * factorise.glsl describes the teams and their workspace. That is in shared memory if it fits, and
+ * otherwise in a buffer. */
+#include "gpu/kernels/job.h"
+
+enum {
+  /* A team has a member for about this many elements. */
+  ELEMENTS_PER_MEMBER = 16,
+  /* B is cut into pieces of so many columns, and each piece's team factorises A for itself. */
+  MIN_PIECE = 16,
+  MAX_PIECE = 64,
+  /* More would leave a multiprocessor too few groups. */
+  MAX_SHARED_BYTES = 48 * 1024,
+  MAX_GROUP_SIZE = 1024,
+  /* Of the buffer. A larger batch takes several launches. */
+  MAX_WORKSPACE_BYTES = 32 * TP_MIB,
+  /* Jacobi's method costs about as much as this many eliminations. */
+  JACOBI_COST = 64,
+};
+
+const char *const tp_method_names[TP_METHOD_COUNT] = {"lu", "cholesky", "lower", "upper",
+                                                      "qr", "eigh",     "svd"};
+
+typedef struct {
+  int64_t matrices, rows, columns, b_columns;
+  int64_t b_column; /* where the piece begins in the workspace */
+  int64_t piece, pieces;
+  int64_t slot_elements;   /* of one team's workspace */
+  int64_t shared_elements; /* of a group's, or 0 if that is in a buffer */
+  int group_size, team_shift;
+} Plan;
+
+static bool is_jacobi(TpMethod method) { return method >= TP_METHOD_EIGH; }
+
+static int64_t pitch_of(const Plan *plan) { return plan->rows | 1; }
+
+/* For the reductions within teams. */
+static int64_t reduction_bytes(const TpFactorise *factorise, int group_size) {
+  int sums = factorise->method == TP_METHOD_QR ? tp_dtype_size(factorise->dtype) : 0;
+  return (int64_t)group_size * (8 + sums) + 16;
+}
+
+static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
+  const int32_t *shape = factorise->a.view.shape;
+  Plan plan = {shape[0],
+               shape[1],
+               shape[2],
+               factorise->b.view.shape[2],
+               .b_column = shape[2] + tp_method_makes_notes(factorise->method),
+               .group_size = caps->group_size};
+  int64_t capacity =
+      (tp_min(caps->shared_bytes, MAX_SHARED_BYTES) - reduction_bytes(factorise, plan.group_size)) /
+      tp_dtype_size(factorise->dtype);
+  int64_t own_columns = plan.b_column + (is_jacobi(factorise->method) ? plan.columns + 2 : 0);
+  int64_t room = (capacity - 1) / pitch_of(&plan) - own_columns;
+  bool fits = room >= tp_min(plan.b_columns, MIN_PIECE);
+  int64_t widest = fits ? tp_min(room, MAX_PIECE) : MAX_PIECE;
+  /* Pieces must not share a texel of the output. */
+  plan.piece = plan.b_columns <= widest ? plan.b_columns : widest / 4 * 4;
+  plan.pieces = plan.piece ? tp_divide_up(plan.b_columns, plan.piece) : 1;
+  plan.slot_elements = (pitch_of(&plan) * (own_columns + plan.piece)) | 1;
+  if (fits) {
+    plan.shared_elements = capacity;
+    int64_t members = tp_max(plan.slot_elements / ELEMENTS_PER_MEMBER,
+                             tp_divide_up(plan.group_size, capacity / plan.slot_elements));
+    plan.team_shift = tp_log2_up(tp_min(members, plan.group_size));
+  } else {
+    /* Only more invocations hide a buffer's latency. A GPU that counts multiprocessors is large. */
+    if (caps->multiprocessors && caps->max_invocations >= MAX_GROUP_SIZE)
+      plan.group_size = MAX_GROUP_SIZE;
+    plan.team_shift = tp_log2_down(plan.group_size);
+  }
+  return plan;
+}
+
+static void describe_numbers(TpLaunch *launch, TpDType dtype) {
+  static const char *const real_functions[][2] = {{"MAD", "mad"},
+                                                  {"REAL_ABS", "abs"},
+                                                  {"SQRT", "sqrt"},
+                                                  {"REAL_MULTIPLY", "multiply"},
+                                                  {"COPYSIGN", "copysign"},
+                                                  {"REAL_DIVIDE", "divide"},
+                                                  {"NOT_A_NUMBER", "nan"},
+                                                  {"POWER_OF_TWO", "power_of_two"},
+                                                  {"LESS_EQUAL", "less_equal"}};
+  TpDType real = tp_dtype_real(dtype);
+  tp_launch_arithmetic(launch, dtype);
+  tp_launch_alias(launch, "BITS", tp_packing(dtype)->bits);
+  tp_launch_alias(launch, "REAL", tp_glsl_type(real));
+  tp_launch_alias(launch, "DIVIDE", tp_library_op(TP_OP_divide, dtype));
+  for (int i = 0; i < TP_COUNT_OF(real_functions); i++)
+    tp_launch_alias(launch, real_functions[i][0], tp_library_find(real_functions[i][1], real));
+  tp_launch_define(launch, "IS_COMPLEX", real != dtype);
+  tp_launch_define(launch, "IS_DOUBLE", real == TP_FLOAT64);
+  tp_launch_part(launch, tp_glsl_factorise_numbers);
+}
+
+static void describe_matrices(TpLaunch *launch, const TpFactorise *factorise, const Plan *plan) {
+  const TpView *a = &factorise->a.view, *b = &factorise->b.view;
+  int32_t operands[2][4] = {{(int32_t)a->offset, a->strides[0], a->strides[1], a->strides[2]},
+                            {(int32_t)b->offset, b->strides[0], b->strides[1], b->strides[2]}};
+  tp_launch_source(launch, factorise->a.storage);
+  tp_launch_source(launch, factorise->b.storage);
+  tp_launch_table(launch, "u_operands", operands, 2);
+  tp_launch_param(launch, "u_rows", plan->rows);
+  tp_launch_param(launch, "u_columns", plan->columns);
+  tp_launch_param(launch, "u_b_columns", plan->b_columns);
+  tp_launch_param(launch, "u_b_column", plan->b_column);
+  tp_launch_param(launch, "u_piece", plan->piece);
+  tp_launch_param(launch, "u_pieces", plan->pieces);
+  tp_launch_param(launch, "u_pitch", pitch_of(plan));
+  tp_launch_param(launch, "u_slot_elements", plan->slot_elements);
+  tp_launch_param(launch, "u_team_shift", plan->team_shift);
+  tp_launch_param(launch, "u_row_texels",
+                  launch->output->bytes / TP_TEXEL_BYTES / (plan->matrices * plan->rows));
+  tp_launch_define(launch, "SHARED_ELEMENTS", (int)plan->shared_elements);
+  tp_launch_part(launch, tp_glsl_factorise);
+}
+
+static void describe_method(TpLaunch *launch, TpMethod method) {
+  if (is_jacobi(method)) {
+    tp_launch_define(launch, "IS_HERMITIAN", method == TP_METHOD_EIGH);
+    tp_launch_part(launch, tp_glsl_factorise_jacobi);
+  } else if (method == TP_METHOD_QR) {
+    tp_launch_part(launch, tp_glsl_factorise_householder);
+  } else {
+    tp_launch_define(launch, "IS_LU", method == TP_METHOD_LU);
+    tp_launch_define(launch, "IS_CHOLESKY", method == TP_METHOD_CHOLESKY);
+    tp_launch_param(launch, "u_is_upper", method == TP_METHOD_UPPER);
+    tp_launch_part(launch, tp_glsl_factorise_elimination);
+  }
+}
+
+/* A slot is one team's work: a matrix and a piece. */
+static int run_slots(const TpJob *job, const Plan *plan, TpStorage *workspace, int64_t first,
+                     int64_t end) {
+  const TpFactorise *factorise = job->arguments;
+  TpLaunch launch;
+  tp_launch_init(&launch, tp_method_names[factorise->method], job->output, factorise->dtype);
+  launch.group_size = plan->group_size;
+  launch.shared_bytes = plan->shared_elements * tp_dtype_size(factorise->dtype) +
+                        reduction_bytes(factorise, plan->group_size);
+  describe_numbers(&launch, factorise->dtype);
+  describe_matrices(&launch, factorise, plan);
+  describe_method(&launch, factorise->method);
+  tp_launch_param(&launch, "u_first_slot", first);
+  tp_launch_param(&launch, "u_end_slot", end);
+  if (workspace) tp_launch_scratch(&launch, workspace->object);
+  int64_t teams = plan->group_size >> plan->team_shift;
+  int64_t work = 4 * plan->slot_elements * tp_min(plan->rows, plan->columns) *
+                 (is_jacobi(factorise->method) ? JACOBI_COST : 1);
+  return tp_launch_groups(&launch, tp_divide_up(end - first, teams), teams * work);
+}
+
+static int run_factorise(const TpJob *job) {
+  const TpFactorise *factorise = job->arguments;
+  Plan plan = choose_plan(&job->output->gpu->caps, factorise);
+  int64_t slots = plan.matrices * plan.pieces;
+  if (plan.shared_elements) return run_slots(job, &plan, NULL, 0, slots);
+  int64_t slot_bytes = plan.slot_elements * tp_dtype_size(factorise->dtype);
+  int64_t at_once = tp_min(slots, tp_max(MAX_WORKSPACE_BYTES / slot_bytes, 1));
+  TpStorage *workspace = tp_words_scratch(job->output->gpu, at_once * slot_bytes / 4);
+  int status = workspace ? 0 : -1;
+  for (int64_t first = 0; first < slots && status == 0; first += at_once)
+    status = run_slots(job, &plan, workspace, first, tp_min(first + at_once, slots));
+  tp_storage_release(workspace);
+  return status;
+}
+
+int tp_gpu_factorise(TpStorage *output, const TpFactorise *factorise, TpProfile *profile) {
+  TpStorage *inputs[] = {factorise->a.storage, factorise->b.storage};
+  return tp_job_submit(
+      &(TpJob){run_factorise, output, NULL, factorise, sizeof *factorise, inputs, 2}, profile);
+}

@@ -1,0 +1,94 @@
+// LU, Cholesky and triangular solves. Each element is finished in one go, by a sum of products that
+// only reads the workspace.
+
+VALUE left_at(int place) {
+  return IS_CHOLESKY != 0 ? -conjugate(value_at(place)) : -value_at(place);
+}
+
+// The element, less the products of `count` values that lie `stride` apart from the place `left`
+// on, and those of its own column from row `top` down.
+VALUE reduced(int row, int column, int left, int stride, int top, int count) {
+  VALUE total = get(row, column);
+  int right = place_of(top, column), end = right + count;
+  // Four at a time, so that their loads overlap.
+  for (; right + 4 <= end; right += 4, left += 4 * stride) {
+    VALUE a0 = left_at(left), a1 = left_at(left + stride);
+    VALUE a2 = left_at(left + 2 * stride), a3 = left_at(left + 3 * stride);
+    VALUE b0 = value_at(right), b1 = value_at(right + 1);
+    VALUE b2 = value_at(right + 2), b3 = value_at(right + 3);
+    total = plus_product(plus_product(total, a0, b0), a1, b1);
+    total = plus_product(plus_product(total, a2, b2), a3, b3);
+  }
+  for (; right < end; right++, left += stride)
+    total = plus_product(total, left_at(left), value_at(right));
+  return total;
+}
+
+#if IS_CHOLESKY
+// A pivot that is not positive leaves a zero on the diagonal.
+void factorise() {
+  int end = COLUMNS + PIECE;
+  for (int row = 0; row < ROWS; row++) {
+    FOR_SHARE(column, row, end) put(row, column, reduced(row, column, place_of(0, row), 1, 0, row));
+    synchronise();
+    REAL pivot = real_part(get(row, row));
+    REAL root = LESS_EQUAL(pivot, REAL(0)) ? REAL(0) : SQRT(pivot);
+    synchronise();
+    FOR_SHARE(column, 0, end) {
+      VALUE value = column == row ? from_real(root) : VALUE(0);
+      put(row, column, column > row ? over_real(get(row, column), root) : value);
+    }
+    synchronise();
+  }
+}
+#else
+// Solves for B with A's upper triangle, or with its lower one and a diagonal of ones.
+void substitute(bool is_upper) {
+  FOR_SHARE(column, u_b_column, u_b_column + PIECE) {
+    for (int done = 0; done < ROWS; done++) {
+      int row = is_upper ? ROWS - 1 - done : done, top = is_upper ? row + 1 : 0;
+      VALUE value = reduced(row, column, place_of(row, top), u_pitch, top, done);
+      put(row, column, is_upper ? DIVIDE(value, get(row, row)) : value);
+    }
+  }
+}
+
+#if IS_LU
+// Finishes the column from the diagonal down, but for the division, and returns its largest row.
+int find_pivot(int column) {
+  uvec2 largest = uvec2(0u, ROWS);
+  FOR_SHARE(row, column, ROWS) {
+    VALUE value = reduced(row, column, place_of(row, 0), u_pitch, 0, column);
+    put(row, column, value);
+    if (size_of(value) > largest.x || largest.y == uint(ROWS))
+      largest = uvec2(size_of(value), row);
+  }
+  return int(largest_in_team(largest).y);
+}
+
+// Crout's order.
+void factorise() {
+  int end = u_b_column + PIECE;
+  FOR_SHARE(row, 0, ROWS) put(row, NOTES, from_real(REAL(row + 1)));
+  for (int j = 0; j < COLUMNS; j++) {
+    int chosen = find_pivot(j);
+    FOR_SHARE(column, 0, chosen == j ? 0 : end) {
+      VALUE rising = get(chosen, column);
+      put(chosen, column, get(j, column));
+      put(j, column, column == NOTES ? -rising : rising);
+    }
+    synchronise();
+    VALUE pivot = get(j, j);
+    FOR_SHARE(column, j + 1, end) {
+      if (column != NOTES) put(j, column, reduced(j, column, place_of(j, 0), u_pitch, 0, j));
+    }
+    FOR_SHARE(row, j + 1, size_of(pivot) == 0u ? 0 : ROWS)
+      put(row, j, DIVIDE(get(row, j), pivot));
+    synchronise();
+  }
+  substitute(true);
+}
+#else
+void factorise() { substitute(UNFOLDED(u_is_upper) != 0); }
+#endif
+#endif
