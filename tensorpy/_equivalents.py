@@ -102,12 +102,18 @@ def _fourier(
     return x
 
 
-def _tally(positions: NDArray[np.int32], length: int, last: bool) -> NDArray[Any]:
-    if not last:
-        return np.bincount(positions.ravel(), minlength=length)
-    slots = np.zeros(length, np.int32)
-    np.maximum.at(slots, positions.ravel(), np.arange(1, positions.size + 1, dtype=np.int32))
-    return slots
+def _tally(positions: NDArray[np.int32], *arguments: Any) -> NDArray[Any]:
+    *given, ufunc, length = arguments
+    # One more slot takes the positions that are out of range.
+    slots = np.minimum(positions.ravel().view(np.uint32), length).astype(np.intp)
+    if not given and ufunc == "add":
+        return np.bincount(slots, minlength=length)[:length]
+    values = given[0].ravel() if given else np.arange(1, slots.size + 1, dtype=np.int32)
+    if values.dtype.kind == "f":
+        values = values.astype(np.float64)
+    totals = np.full(length + 1, -0.0, values.dtype)
+    getattr(np, ufunc).at(totals, slots, values)
+    return totals[:length]
 
 
 def _check_index(is_stray: NDArray[np.bool_], message: str) -> NDArray[np.bool_]:

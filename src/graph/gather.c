@@ -18,12 +18,19 @@ TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue 
   return node;
 }
 
-TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count) {
-  TpNode *slots = tp_output_create(call, TP_INT32, count);
-  TpFused *fused =
-      slots ? tp_fuse(call, &(TpFuseRequest){*positions, TP_INT32, .kernel_sources = 1}) : NULL;
-  int status = fused ? tp_gpu_tally(slots->storage, &fused->expr, tally, call->profile) : -1;
+TpNode *tp_graph_tally(const TpCall *call, TpTallyKind kind, const TpValue *positions,
+                       const TpValue *values, int32_t count) {
+  TpNode *dense = values ? tp_graph_make_dense(call, values, values->node->dtype) : NULL;
+  if (values && !dense) return NULL;
+  TpTally tally = {kind, TP_INT32};
+  if (dense) tally = (TpTally){kind, dense->dtype, dense->storage, dense->count == 1};
+  TpFuseRequest request = {*positions, TP_INT32, .kernel_loops = true,
+                           .kernel_sources = dense ? 2 : 1};
+  TpNode *slots = tp_output_create(call, tally.dtype, count);
+  TpFused *fused = slots ? tp_fuse(call, &request) : NULL;
+  int status = fused ? tp_gpu_tally(slots->storage, &fused->expr, &tally, call->profile) : -1;
   free(fused);
+  tp_node_release(dense);
   return tp_output_finish(slots, status);
 }
 

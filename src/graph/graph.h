@@ -58,8 +58,9 @@ TpNode *tp_graph_compact(const TpCall *call, const TpValue *counts, int32_t tota
 
 /* Lazy. The table's elements count in C order, and a position outside them gives any value. */
 TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue *positions);
-/* `count` int32 slots, each with the tally of the positions that name it. Needs compute shaders. */
-TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count);
+/* `count` slots, as TpTally describes. `values` may be NULL. Needs compute shaders. */
+TpNode *tp_graph_tally(const TpCall *call, TpTallyKind kind, const TpValue *positions,
+                       const TpValue *values, int32_t count);
 /* Stores each value at its position in the cell. The positions ascend; of equals, the last wins. */
 int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
                      const TpValue *values);

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Device, Tensor, asarray
 from .._indexing import writing
+from .._indexing.combining import totals_in_bins
 from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
 from .arguments import axis_of, check_size, device_of, holds_tensor, integer_of, size_of
@@ -15,7 +16,6 @@ from .hosting import read
 from .results import check_cast, store
 from .scans import cumulative_sum
 from .searching import searchsorted
-from .sorting import sort
 
 __all__ = ["bincount", "put_along_axis", "repeat", "take", "take_along_axis"]
 
@@ -117,19 +117,6 @@ def put_along_axis(arr: Tensor, indices: ArrayLike, values: ArrayLike, axis: int
         writing.write(_along_axis("put_along_axis", target, indices, axis), values)
 
 
-def scatter_add(x: Tensor, key: Any, values: ArrayLike, /) -> None:
-    """`x[key] += values`, but an element that the key names again is added to again."""
-    if not np.can_cast(_core.result_type(x, beside(values, x)), x.dtype, "same_kind"):
-        raise TypeError(f"add.at: the values cannot be stored in place in {x.dtype}")
-    items = key if isinstance(key, tuple) else (key,)
-    if all(item is None or item is ... or isinstance(item, int | slice) for item in items):
-        x[key] += values
-        return
-    selection = Selection(x, key)
-    positions = selection.positions(wait=True)
-    writing.add_at(selection.view, positions, writing.converted(values, positions.shape, x))
-
-
 def _repeated_indices(repeats: Array, x: Tensor, length: int) -> Tensor:
     if repeats.ndim > 1 or repeats.size not in (1, length):
         raise ValueError(f"repeat: repeats of shape {repeats.shape} do not fit an axis of {length}")
@@ -160,16 +147,17 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Tensor:
     return taken(x, InRange(indices), axis)
 
 
-def totals_in_bins(bins: Tensor, length: int, weights: Tensor | None) -> Tensor:
-    """The int32 count of each of these int32 indices, or the sum of their weights in that dtype."""
-    if weights is not None:
-        totals = _core.zeros(length, weights.dtype, device=bins.device)
-        writing.add_at(totals, bins, weights)
-        return totals
-    if writing.can_tally(bins, length):
-        return _core.tally(bins, length, False)
-    starts = _core.search("bincount", sort(bins), _core.counter(length + 1, bins.device), False)
-    return starts[1:] - starts[:-1]
+def _bins_needed(array: Array) -> int:
+    """For some values, none of which may be negative."""
+    # Without its sign, a negative value is larger than any other, so one pass finds both.
+    unsigned = np.dtype(f"u{array.itemsize}")
+    if isinstance(array, np.ndarray):
+        largest = int(array.astype(unsigned).max())
+    else:
+        largest = int(_core.max(asarray(array, unsigned)))
+    if largest > np.iinfo(array.dtype).max:
+        raise ValueError("bincount: the values must not be negative")
+    return largest + 1
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Tensor:
@@ -180,11 +168,14 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     length = integer_of("bincount", "minlength", minlength)
     if length < 0:
         raise ValueError(f"bincount: minlength must not be negative, not {length}")
-    if array.size and array.dtype.kind == "i" and array.min() < 0:
-        raise ValueError("bincount: the values must not be negative")
-    if array.size and np.iinfo(array.dtype).max >= length:
-        length = max(length, int(array.max()) + 1)
+    has_room = array.size == 0 or (array.dtype.kind == "u" and np.iinfo(array.dtype).max < length)
     bins = asarray(beside(array, x, weights), _core.int32)
+    if weights is None and array.dtype == _core.uint8 and not has_room:
+        # The counts show the largest value, and are far fewer to read.
+        counts = totals_in_bins(bins, 256, None)
+        used = int(np.flatnonzero(counts.dataSync())[-1]) + 1
+        return asarray(counts[: max(length, used)], _core.int64)
+    length = length if has_room else max(length, _bins_needed(array))
     if weights is None:
         return asarray(totals_in_bins(bins, length, None), _core.int64)
     weights = beside(weights, bins)

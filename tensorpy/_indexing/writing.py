@@ -1,4 +1,4 @@
-"""Writes and sums at selected positions."""
+"""Writes at selected positions."""
 
 from typing import Any
 
@@ -13,8 +13,8 @@ from .selection import Selection
 _MAX_SPAN_PER_POSITION = 256
 
 
-def can_tally(positions: Tensor, length: int) -> bool:
-    return _core.can_apply("tally", positions) and 4 * length <= positions.device.max_bytes
+def can_tally(positions: Tensor, length: int, itemsize: int = 4) -> bool:
+    return _core.can_apply("tally", positions) and itemsize * length <= positions.device.max_bytes
 
 
 def converted(value: Any, shape: tuple[int, ...], like: Tensor) -> Tensor:
@@ -24,7 +24,7 @@ def converted(value: Any, shape: tuple[int, ...], like: Tensor) -> Tensor:
     return values
 
 
-def _span(view: Tensor) -> range:
+def span_of(view: Tensor) -> range:
     offset, strides = _core.layout(view)
     reaches = [stride * (length - 1) for stride, length in zip(strides, view.shape, strict=True)]
     below = sum(reach for reach in reaches if reach < 0)
@@ -38,11 +38,11 @@ def in_order(positions: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
-    span = _span(view)
+    span = span_of(view)
     if view.device.backend == "cpu":
         _core.scatter(view, positions, values)
     elif len(span) <= _MAX_SPAN_PER_POSITION * positions.size and can_tally(positions, len(span)):
-        last = _core.tally(positions - span.start, len(span), True)
+        last = _core.tally("maximum", positions - span.start, len(span))
         window = _core.flat_base(view)[span.start : span.stop]
         _core.write_where(window, last > 0, _core.gather(values, last - 1))
     else:
@@ -73,26 +73,3 @@ def write(selection: Selection, value: Any) -> None:
     values = converted(value, positions.shape, selection.view)
     if positions.size:
         _scatter(selection.view, positions, values)
-
-
-def _running_totals(keys: Tensor, values: Tensor) -> Tensor:
-    """Sums within each run of equal keys. Doubling the distance adds pairwise, in a fixed order."""
-    distance = 1
-    while distance < keys.size:
-        earlier = _core.counter(keys.size, keys.device) - distance
-        in_run = (earlier >= 0) & (_core.gather(keys, earlier) == keys)
-        values = _core.where(in_run, _core.gather(values, earlier) + values, values)
-        distance *= 2
-    return values
-
-
-def add_at(view: Tensor, positions: Tensor, values: Tensor) -> None:
-    """Adds each value at its position in the view's flat base, however often that repeats."""
-    if positions.size == 0:
-        return
-    keys, values = in_order(positions, values)
-    if values.dtype == _core.float16:
-        values = _core.asarray(values, _core.float32)
-    # The last of each run has its total, and the last write wins.
-    totals = _core.gather(_core.flat_base(view), keys) + _running_totals(keys, values)
-    _core.scatter(view, keys, _core.asarray(totals, view.dtype))

@@ -19,11 +19,11 @@ from .._functions.arguments import (
     values_of,
 )
 from .._functions.arithmetic import distance
-from .._functions.indexing import totals_in_bins
 from .._functions.quantiles import quantile
 from .._functions.searching import comparable, true_positions
 from .._functions.sorting import sorted_rows
 from .._functions.statistics import mean, std, warn
+from .._indexing.combining import totals_in_bins
 
 __all__ = ["histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -135,6 +135,21 @@ def _given_edges(op: str, bins: Any, x: Tensor) -> Any:
     return joined(bins, x.device)
 
 
+def _bins_per_unit(edges: NDArray[Any]) -> float | None:
+    """If the edges are so even that arithmetic in their dtype finds an edge of a sample's bin.
+
+    Their own unevenness, and the rounding of four float32 ops, each stay under a quarter of a bin.
+    """
+    if edges.dtype.kind != "f" or edges.itemsize < 4 or len(edges) > 2**19:
+        return None
+    span = float(edges[-1]) - float(edges[0])
+    if not 1e-25 < span < 1e30:
+        return None
+    scale = (len(edges) - 1) / span
+    errors = (edges.astype(np.float64) - edges[0]) * scale - np.arange(len(edges))
+    return scale if np.abs(errors).max() < 0.25 else None
+
+
 class _Bins:
     """The bins along one axis. Each holds its lower edge, and the last its upper edge too."""
 
@@ -145,11 +160,19 @@ class _Bins:
         self.count = max(len(self.edges) - 1, 0)
 
     def numbers(self, op: str) -> Tensor:
-        """The bin of each sample, counted from one. Zero stands for none."""
+        """The bin of each sample, or -1 for none."""
         if self.count == 0:
-            return _core.zeros(self._x.shape, _core.int32, device=self._x.device)
+            return _core.full(self._x.shape, -1, _core.int32, device=self._x.device)
         edges, x = comparable(op, self._exact, self._x)
-        return _core.where(x <= edges[-1], _core.search(op, edges[:-1], x, True), 0)
+        known = edges.dataSync() if isinstance(self._exact, np.ndarray) else None
+        scale = None if known is None else _bins_per_unit(known)
+        if known is None or scale is None:
+            return _core.where(x <= edges[-1], _core.search(op, edges[:-1], x, True) - 1, -1)
+        # Unlike a search, this fuses into the kernel that counts.
+        low, high = float(known[0]), float(known[-1])
+        nearest = asarray((x - low) * scale + 0.5, _core.int32)
+        numbers = _core.where(x < _core.gather(edges, nearest), nearest - 1, nearest)
+        return _core.where((x >= low) & (x <= high), _core.minimum(numbers, self.count - 1), -1)
 
     def widths(self, op: str, dtype: np.dtype[Any]) -> Tensor:
         edges: Any = array_of(op, self._exact, self._x.device)
@@ -202,8 +225,8 @@ def _totals(op: str, axes: list[_Bins], weights: Tensor | None) -> Tensor:
     cells = axes[0].numbers(op)
     for bins in axes[1:]:
         numbers = bins.numbers(op)
-        cells = _core.where((cells > 0) & (numbers > 0), (cells - 1) * bins.count + numbers, 0)
-    return totals_in_bins(cells, math.prod(shape) + 1, weights)[1:].reshape(shape)
+        cells = _core.where((cells >= 0) & (numbers >= 0), cells * bins.count + numbers, -1)
+    return totals_in_bins(cells, math.prod(shape), weights).reshape(shape)
 
 
 def _as_floats(x: Tensor) -> Tensor:

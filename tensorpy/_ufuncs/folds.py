@@ -14,12 +14,13 @@ from .. import _core
 from .._core import Tensor, asarray, int32
 from .._core import where as select
 from .._functions.arguments import axis_of, operands_of, tensors_of
-from .._functions.indexing import integer_array, scatter_add, taken
+from .._functions.indexing import integer_array, taken
 from .._functions.manipulation import moveaxis
 from .._functions.reductions import dtype_beside, initial_of, reduce_with, reduced_axes
 from .._functions.results import ABSENT, Unsupported, mask_of, store
 from .._functions.scans import cumulative_prod, cumulative_sum, running_extremes
 from .._indexing import writing
+from .._indexing.combining import combine_at
 from .._indexing.indices import InRange
 from .._indexing.selection import Selection
 from .calls import Operation, outputs_of
@@ -41,6 +42,11 @@ _ASSOCIATIVE = {
 }
 # Integers of either sign give the same bits.
 _WRAPPING = {"add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"}
+_ON_BOOLS = {
+    **dict.fromkeys(("add", "logical_or"), "bitwise_or"),
+    **dict.fromkeys(("multiply", "logical_and"), "bitwise_and"),
+    "logical_xor": "bitwise_xor",
+}
 # Each step is a kernel, so a longer chain is work for the host.
 _MAX_STEPS = 256
 _KINDS_WITHIN = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
@@ -254,12 +260,13 @@ def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -
     operands = (tensors_of if wraps else operands_of)(a, *b)[1:]
     if wraps and operands[0].dtype.kind in "iu":
         operands = [asarray(operands[0], a.dtype)]
-    kind = function(*map(_empty_like, (a, *operands))).dtype.kind
+    dtype = function(*map(_empty_like, (a, *operands))).dtype
     # If so, a cast at the end gives what NumPy's cast after each step does.
-    keeps_kind = kind in _KINDS_WITHIN[a.dtype.kind]
+    keeps_kind = dtype.kind in _KINDS_WITHIN[a.dtype.kind]
     if name in ("add", "subtract") and keeps_kind and a.dtype.kind != "b":
         values = asarray(operands[0], a.dtype)
-        return scatter_add(a, key, values if name == "add" else -values)
+        name, function, operands = "add", _core.add, [values if name == "add" else -values]
+        dtype = a.dtype
 
     def step(*inputs: Tensor) -> Tensor:
         return asarray(function(*inputs[: operation.model.nin]), a.dtype)
@@ -273,6 +280,12 @@ def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -
     given = _core.broadcast_to(operands[0], positions.shape) if operands else positions
     if positions.size == 0:
         return None
+    # Rounding keeps the order of floats, but wrapping does not keep that of integers.
+    if operands and (dtype == a.dtype or dtype.kind == a.dtype.kind == "f"):
+        values = asarray(operands[0] if operands[0].size == 1 else given, a.dtype)
+        like = _ON_BOOLS.get(name, name) if dtype.kind == "b" else name
+        if combine_at(like, function, selection.view, positions, values):
+            return None
     keys, values = writing.in_order(positions, given)
     starts, ends = (_core.search(op, keys, keys, side) for side in (False, True))
     counts, first = ends - starts, _core.gather(_core.flat_base(selection.view), keys)

@@ -95,6 +95,9 @@ def scatter(target: tp.Tensor, values: tp.Tensor) -> tp.Tensor:
 
 
 CASES["scatter many"] = (scatter, [(2**20,), (2**20,)])
+CASES["scatter counts"] = (lambda x: tp.bincount(x.astype("uint8"), None, 256), [(2**20,)])
+CASES["scatter sums"] = (lambda x: tp.bincount(x.astype("uint16"), x, 2**16), [(2**20,)])
+CASES["scatter few sums"] = (lambda x: tp.bincount(x.astype("uint8"), x, 256), [(2**20,)])
 
 
 def report(**facts: object) -> None:

@@ -91,6 +91,7 @@ static TpNode *gather(const TpCall *call, const Application *application) {
 
 static TpNode *tally(const TpCall *call, const Application *application) {
   return tp_graph_tally(call, application->tally.kind, application->operands,
+                        application->operand_count > 1 ? &application->operands[1] : NULL,
                         application->tally.length);
 }
 
@@ -169,7 +170,7 @@ static PyObject *fourier_parameters(const Application *application) {
 }
 
 static PyObject *tally_parameters(const Application *application) {
-  return Py_BuildValue("ii", application->tally.length, application->tally.kind == TP_TALLY_LAST);
+  return Py_BuildValue("si", application->variant, application->tally.length);
 }
 
 static PyObject *check_index_parameters(const Application *application) {
@@ -195,7 +196,7 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_NORMALISE]   = {"normalise",   "v",  TP_NEEDS_ROW_KERNEL,       NULL,            NULL,                   normalise},
   [TP_PRIMITIVE_FOURIER]     = {"fourier",     "v",  TP_NEEDS_ARITHMETIC,       "fourier",       fourier_parameters,     fourier},
   [TP_PRIMITIVE_GATHER]      = {"gather",      "vi", TP_NEEDS_NOTHING,          "gather",        NULL,                   gather},
-  [TP_PRIMITIVE_TALLY]       = {"tally",       "i",  TP_NEEDS_SCATTERED_STORES, "tally",         tally_parameters,       tally},
+  [TP_PRIMITIVE_TALLY]       = {"tally",       "iv", TP_NEEDS_SCATTERED_STORES, "tally",         tally_parameters,       tally},
   [TP_PRIMITIVE_CHECK_INDEX] = {"check_index", "b",  TP_NEEDS_NOTHING,          "check_index",   check_index_parameters, check_index},
   [TP_PRIMITIVE_WRITE]       = {"write",       "v",  TP_NEEDS_NOTHING,          NULL,            NULL,                   write_view, tp_numpy_write},
   [TP_PRIMITIVE_WRITE_WHERE] = {"write_where", "bv", TP_NEEDS_NOTHING,          NULL,            NULL,                   write_where, tp_numpy_write_where},

@@ -79,7 +79,7 @@ typedef struct {
       int total;
     } compact;
     struct {
-      TpTally kind;
+      TpTallyKind kind;
       int length;
     } tally;
     struct {

@@ -15,26 +15,46 @@ static PyObject *gather(PyObject *module, PyObject *args) {
                     gather_values);
 }
 
+static bool can_tally(const Application *application) {
+  TpTallyKind kind = application->tally.kind;
+  if (application->operand_count == 1) return kind == TP_TALLY_ADD || kind == TP_TALLY_MAXIMUM;
+  TpDType dtype = application->signature.operands;
+  int32_t count = tp_view_count(&application->operands[1].view);
+  return (count == 1 || count == tp_view_count(&application->operands[0].view)) &&
+         (dtype == TP_UINT32 || dtype == TP_UINT64 ||
+          (kind == TP_TALLY_ADD && (dtype == TP_FLOAT32 || dtype == TP_FLOAT64)));
+}
+
 static TpNode *tally_values(Call *call, Application *application, TpView *shape) {
   bool has_positions = tp_view_count(shape) > 0;
   *shape = tp_view_flat(application->tally.length);
-  application->signature.result = TP_INT32;
+  TpDType dtype =
+      application->operand_count > 1 ? tp_value_dtype(&application->operands[1]) : TP_INT32;
+  application->signature = (TpSignature){dtype, dtype};
+  if (!can_tally(application)) {
+    PyErr_Format(PyExc_ValueError, "tally: these values do not suit %s", application->variant);
+    return NULL;
+  }
   if (!has_positions || application->tally.length == 0)
-    return tp_fill_integer(call, 0, TP_INT32, application->tally.length);
+    return tp_fill_integer(call, 0, dtype, application->tally.length);
   return tp_apply(call, application);
 }
 
 static PyObject *tally(PyObject *module, PyObject *args) {
-  PyObject *positions = NULL, *length = NULL;
-  int last = 0;
+  static const char *const names[TP_TALLY_KIND_COUNT] = {"add", "maximum", "bitwise_or",
+                                                         "bitwise_xor"};
+  const char *name = NULL;
+  PyObject *objects[2] = {NULL}, *length = NULL;
   TpView slots;
-  if (!PyArg_ParseTuple(args, "OOp:tally", &positions, &length, &last) ||
+  if (!PyArg_ParseTuple(args, "sOO|O:tally", &name, &objects[0], &length, &objects[1]) ||
       tp_parse_shape("tally", length, &slots) < 0)
     return NULL;
-  Application application = {
-      TP_PRIMITIVE_TALLY, .operand_count = 1,
-      .tally = {last ? TP_TALLY_LAST : TP_TALLY_COUNT, tp_view_count(&slots)}};
-  return tp_call_op("tally", &positions, application, tally_values);
+  TpTallyKind kind = 0;
+  while (kind < TP_TALLY_KIND_COUNT && strcmp(names[kind], name) != 0) kind++;
+  if (kind == TP_TALLY_KIND_COUNT) return PyErr_Format(PyExc_ValueError, "tally: cannot %s", name);
+  Application application = {TP_PRIMITIVE_TALLY, .operand_count = objects[1] ? 2 : 1,
+                             .variant = names[kind], .tally = {kind, tp_view_count(&slots)}};
+  return tp_call_op("tally", objects, application, tally_values);
 }
 
 /* Each write reads the old values and stores the new ones without giving up the GIL, so that
@@ -92,8 +112,13 @@ static PyMethodDef functions[] = {
      "gather(x, positions, /)\n--\n\nThe elements of x, counted in C order, at these positions. "
      "One that is out of range gives any value."},
     {"tally", tally, METH_VARARGS,
-     "tally(positions, length, last, /)\n--\n\nFor each of `length` slots, how many positions name "
-     "it, or the number from 1 of the last that does."},
+     "tally(ufunc, positions, length, values=..., /)\n--\n\nFor each of `length` slots, the values "
+     "at the positions that name it, combined: 'add', 'maximum', 'bitwise_or' or 'bitwise_xor' of "
+     "uint32 or uint64, or 'add' of float32 or float64. A sum of floats starts at -0.0 if there "
+     "are "
+     "any positions. Without values, 'add' counts and 'maximum' gives the number from 1 of the "
+     "last "
+     "position. Positions that are out of range are ignored."},
     {"scatter", scatter, METH_VARARGS,
      "scatter(x, positions, values, /)\n--\n\nStore the values at ascending positions of the flat "
      "base of x. Of equal positions, the last wins. The cpu backend takes any order."},

@@ -101,8 +101,21 @@ int tp_gpu_compact(TpStorage *output, TpStorage *counts, TpProfile *profile);
 /* Scatter */
 
 typedef enum {
-  TP_TALLY_COUNT, /* how many positions equal the slot's index */
-  TP_TALLY_LAST,  /* the ordinal, from 1, of the last such position; 0 if none */
+  TP_TALLY_ADD,     /* without values, it counts */
+  TP_TALLY_MAXIMUM, /* without values, the ordinal, from 1, of the last position */
+  TP_TALLY_OR,
+  TP_TALLY_XOR,
+  TP_TALLY_KIND_COUNT,
+} TpTallyKind;
+
+/* Each slot combines the values at the positions that name it. With none it is zero, or -0.0. */
+typedef struct {
+  TpTallyKind kind;
+  /* Of the slots and the values: uint32 or uint64 or, to add, float32 or float64. Without values it
+   * is int32. */
+  TpDType dtype;
+  TpStorage *values;  /* or NULL */
+  bool has_one_value; /* for all positions */
 } TpTally;
 
 typedef struct {
@@ -111,9 +124,10 @@ typedef struct {
   TpStorage *old, *positions, *values;
 } TpScatter;
 
-/* The output is int32 slots. Positions that are out of range are ignored. Needs compute shaders,
- * and one source more than the expression. */
-int tp_gpu_tally(TpStorage *output, const TpExpr *positions, TpTally tally, TpProfile *profile);
+/* Positions that are out of range are ignored. Needs compute shaders, and a source more than the
+ * expression for the slots, and one for the values. */
+int tp_gpu_tally(TpStorage *output, const TpExpr *positions, const TpTally *tally,
+                 TpProfile *profile);
 /* With compute shaders the output may be `old` itself: then only the texels concerned change. */
 int tp_gpu_scatter(TpStorage *output, const TpScatter *scatter, TpProfile *profile);
 
