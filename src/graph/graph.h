@@ -48,6 +48,9 @@ TpNode *tp_graph_scan(const TpCall *call, TpOp combine, const TpValue *value, in
  * elements in C order. */
 TpNode *tp_graph_sort(const TpCall *call, const TpValue *value, bool descending,
                       bool gives_positions);
+/* Selects from the last axis, cast to `dtype`, as TpSelect describes. */
+TpNode *tp_graph_select(const TpCall *call, const TpValue *value, TpDType dtype,
+                        const TpValue *ranks, bool descending, int32_t kept);
 /* The place of each value in a sorted vector of the same dtype, as int32. */
 TpNode *tp_graph_search(const TpCall *call, const TpValue *sorted, const TpValue *values,
                         bool after_equals);

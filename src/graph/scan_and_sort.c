@@ -1,4 +1,4 @@
-/* The graph's scan, sort, search and compaction. */
+/* The graph's scan, sort, selection, search and compaction. */
 #include <stdlib.h>
 
 #include "graph/fuse.h"
@@ -27,6 +27,24 @@ TpNode *tp_graph_sort(const TpCall *call, const TpValue *value, bool descending,
   TpNode *input = result ? tp_graph_make_dense(call, value, sort.dtype) : NULL;
   int status = input ? tp_gpu_sort(result->storage, input->storage, &sort, call->profile) : -1;
   tp_node_release(input);
+  return tp_output_finish(result, status);
+}
+
+TpNode *tp_graph_select(const TpCall *call, const TpValue *value, TpDType dtype,
+                        const TpValue *ranks, bool descending, int32_t kept) {
+  int32_t length = value->view.shape[value->view.rank - 1];
+  int32_t rows = tp_view_count(&value->view) / length, queries = tp_view_count(&ranks->view);
+  TpNode *result = tp_output_create(call, kept ? TP_INT32 : dtype, kept ? rows * kept : queries);
+  TpNode *input = result ? tp_graph_make_dense(call, value, dtype) : NULL;
+  TpNode *places = input ? tp_graph_make_dense(call, ranks, TP_INT32) : NULL;
+  int status = -1;
+  if (places) {
+    TpSelect select = {dtype,           rows,           length, descending, input->storage,
+                       places->storage, queries / rows, kept};
+    status = tp_gpu_select(result->storage, &select, call->profile);
+  }
+  tp_node_release(input);
+  tp_node_release(places);
   return tp_output_finish(result, status);
 }
 

@@ -29,6 +29,8 @@ _ALPHA_AND_BETA = {
     "normal_unbiased": (3 / 8, 3 / 8),
 }
 _METHODS = ("linear", "lower", "higher", "midpoint", "nearest", *_ALPHA_AND_BETA)
+# To select more elements of a row takes more passes than to sort it.
+_MAX_SELECTED = 6
 
 
 class _Samples:
@@ -42,7 +44,7 @@ class _Samples:
             for i, length in enumerate(x.shape)
             if is_set(keepdims) or i in self._kept
         )
-        self.rows = self.in_rows(x)
+        self.rows, self._is_sorted = self.in_rows(x), False
         self.is_empty = self.rows.shape[1] == 0
         if self.is_empty:
             warn("Mean of empty slice")
@@ -61,8 +63,8 @@ class _Samples:
         shape = [math.prod(x.shape[i] for i in axes) for axes in (self._kept, self._axes)]
         return _core.permute_dims(x, [*self._kept, *self._axes]).reshape(shape)
 
-    def sort(self) -> None:
-        self.rows = sorted_rows(self._op, self.rows)
+    def put_in_order(self, rows: Tensor) -> None:
+        self.rows, self._is_sorted = rows, True
 
     def at(self, columns: Any) -> Tensor:
         """One element of each row."""
@@ -70,10 +72,22 @@ class _Samples:
             return self.rows[:, columns]
         return _core.gather(self.rows, self.starts + columns)
 
+    def ranked(self, *places: Any) -> list[Tensor]:
+        """For each of these, which have one shape, what `at` gives once the rows are sorted."""
+        shape = np.broadcast_shapes(getattr(places[0], "shape", ()), self.starts.shape)
+        count = len(places) * math.prod(shape[:-1])
+        if not (0 < count <= _MAX_SELECTED and _core.can_apply("select", self.rows)):
+            self.put_in_order(sorted_rows(self._op, self.rows))
+            return [self.at(each) for each in places]
+        given = (asarray(each, _core.int32, device=self.rows.device) for each in places)
+        ranks = _core.concat([_core.broadcast_to(each, shape) for each in given])
+        found = _core.select_ranks(self._op, self.rows, ranks.reshape(count, -1), False, 0)
+        return list(asarray(found, self.rows.dtype).reshape(len(places), *shape))
+
     def spread_nan(self, statistic: Tensor) -> Tensor:
         if self.rows.dtype.kind not in "fc" or self.skips_nan:
             return statistic
-        last = self.rows[:, -1]
+        last = self.rows[:, -1] if self._is_sorted else _core.max(self.rows, 1)
         return _core.where(_core.isnan(last), astype(last, statistic.dtype), statistic)
 
 
@@ -85,11 +99,12 @@ def _for_arithmetic(values: Tensor, result: np.dtype[Any]) -> Tensor:
 def middle_of(op: str, a: ArrayLike, axis: Integers | None, out: Any, keepdims: bool) -> Tensor:
     """What `median` or `nanmedian` gives."""
     samples = _Samples(op, asarray(a), axis, keepdims)
-    samples.sort()
     length, result = samples.length, result_type(samples.rows, 1.0)
-    middle = _for_arithmetic(samples.at(length // 2), result)
-    if samples.skips_nan or length % 2 == 0:
-        mean = (_for_arithmetic(samples.at((length - 1) // 2), result) + middle) / 2
+    has_two = samples.skips_nan or length % 2 == 0
+    places = [length // 2, (length - 1) // 2] if has_two else [length // 2]
+    middle, *below = (_for_arithmetic(each, result) for each in samples.ranked(*places))
+    if has_two:
+        mean = (below[0] + middle) / 2
         middle = _core.where(length % 2 == 0, mean, middle) if samples.skips_nan else mean
     return stored(op, samples.spread_nan(astype(middle, result)).reshape(samples.shape), out)
 
@@ -180,7 +195,7 @@ def _weighted(op: str, samples: _Samples, weights: Tensor, fractions: Any) -> Te
     if _core.any(weights < 0):
         raise ValueError(f"{op}: Weights must be non-negative")
     order = sorting_positions(op, samples.rows)
-    samples.rows = _core.gather(samples.rows, order)
+    samples.put_in_order(_core.gather(samples.rows, order))
     weights = astype(_core.gather(samples.in_rows(weights), order), working)
     if samples.skips_nan:
         is_missing = _core.isnan(samples.rows)
@@ -229,16 +244,16 @@ def quantiles_of(
         weights = spread_weights(op, asarray(weights, device=x.device), x, axis)
         values = _weighted(op, samples, _core.broadcast_to(weights, x.shape), fractions)
     else:
-        samples.sort()
         if samples.skips_nan and isinstance(fractions, np.ndarray):
             fractions = _fractions(op, asarray(fractions, device=x.device), 1)
         low, high, share = _neighbours(fractions, samples.length, method)
-        values, result = samples.at(low), _result_dtype(x, q, given.dtype)
+        values, *above = samples.ranked(low) if share is None else samples.ranked(low, high)
+        result = _result_dtype(x, q, given.dtype)
         if method == "linear" and whole == 1 and given.dtype.kind in "biu":
             # As in NumPy, these are the extremes themselves, with no infinity times zero.
             values = values if _core.follows_numpy() else astype(values, result)
         elif share is not None:
-            values = _between(values, samples.at(high), share, result)
+            values = _between(values, above[0], share, result)
     values = samples.spread_nan(values).reshape(given.shape + samples.shape)
     return store(op, values, out, casting="unsafe", broadcasts=True)  # type: ignore[no-any-return]
 

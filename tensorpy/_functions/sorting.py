@@ -41,6 +41,18 @@ def sorting_positions(op: str, x: Tensor, *, descending: bool = False) -> Tensor
     return positions
 
 
+def split_positions(
+    op: str, x: Tensor, rank: int, kept: int, *, descending: bool = False
+) -> Tensor:
+    """As the first `kept` of `sorting_positions`, but each side of `rank` may be in any order.
+
+    Equal elements keep theirs. The primitive `select` must apply to x.
+    """
+    rows = x.reshape(-1, x.shape[-1])
+    ranks = _core.full((1, len(rows)), rank, _core.int32, device=x.device)
+    return _core.select_ranks(op, rows, ranks, descending, kept).reshape(*x.shape[:-1], kept)
+
+
 def merged_keys(op: str, keys: Tensor) -> Tensor:
     """A few keys that order as these many do. They lie along axis 0, the most significant first.
 
@@ -73,7 +85,7 @@ def _columns_of(positions: Tensor, length: int) -> Tensor:
     return astype(positions, _core.int64)
 
 
-def _axis_last(op: str, x: ArrayLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
+def axis_last(op: str, x: ArrayLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
     """A view whose last axis is the one to sort, and where that axis belongs."""
     x = asarray(x)
     if axis is None:
@@ -82,13 +94,13 @@ def _axis_last(op: str, x: ArrayLike, axis: SupportsIndex | None) -> tuple[Tenso
     return moveaxis(x, axis, -1), axis
 
 
-def _axis_back(rows: Tensor, axis: int) -> Tensor:
+def axis_back(rows: Tensor, axis: int) -> Tensor:
     return rows if axis == rows.ndim - 1 else moveaxis(rows, -1, axis).copy()
 
 
 def indices_along(positions: Tensor, axis: int) -> Tensor:
     """From the positions that sort rows, to indices along the axis that those came from."""
-    return _axis_back(_columns_of(positions, positions.shape[-1]), axis)
+    return axis_back(_columns_of(positions, positions.shape[-1]), axis)
 
 
 def check_sorting(op: str, kind: Any, order: Any, stable: Any) -> None:
@@ -112,8 +124,8 @@ def sort(
 ) -> Tensor:
     """A sorted copy. Every kind is stable, and NaNs come last in either direction."""
     check_sorting("sort", kind, order, stable)
-    rows, axis = _axis_last("sort", a, axis)
-    return _axis_back(sorted_rows("sort", rows, descending=descending), axis)
+    rows, axis = axis_last("sort", a, axis)
+    return axis_back(sorted_rows("sort", rows, descending=descending), axis)
 
 
 def argsort(
@@ -128,7 +140,7 @@ def argsort(
     """The indices that sort an axis. Equal elements keep their order, in either direction."""
     check_sorting("argsort", kind, order, stable)
     x = asarray(a)
-    rows, axis = _axis_last("argsort", x.reshape(1) if x.ndim == 0 else x, axis)
+    rows, axis = axis_last("argsort", x.reshape(1) if x.ndim == 0 else x, axis)
     return indices_along(sorting_positions("argsort", rows, descending=descending), axis)
 
 
@@ -139,10 +151,15 @@ def top_k(
 
     Among equals the lowest index comes first. NaNs are chosen last.
     """
-    rows, axis = _axis_last("top_k", x, axis)
+    rows, axis = axis_last("top_k", x, axis)
     k, length = integer_of("top_k", "k", k), rows.shape[-1]
     if not 0 <= k <= length:
         raise ValueError(f"top_k: k must be from 0 to the axis's length, {length}, not {k}")
-    positions = sorting_positions("top_k", rows, descending=largest)[..., :k]
+    if 0 < 2 * k <= length and _core.can_apply("select", rows):
+        chosen = split_positions("top_k", rows, k - 1, k, descending=largest)
+        order = sorting_positions("top_k", _core.gather(rows, chosen), descending=largest)
+        positions = _core.gather(chosen, order)
+    else:
+        positions = sorting_positions("top_k", rows, descending=largest)[..., :k]
     values, indices = _core.gather(rows, positions), _columns_of(positions, length)
-    return TopKResult(_axis_back(values, axis), _axis_back(indices, axis))
+    return TopKResult(axis_back(values, axis), axis_back(indices, axis))

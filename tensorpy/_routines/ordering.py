@@ -12,11 +12,14 @@ from .._functions.searching import comparable, true_positions
 from .._functions.sets import isin, unique
 from .._functions.sorting import (
     argsort,
+    axis_back,
+    axis_last,
     check_sorting,
     indices_along,
     merged_keys,
     positions_by_keys,
     sort,
+    split_positions,
 )
 
 __all__ = [
@@ -31,9 +34,10 @@ __all__ = [
 ]
 
 
-def _to_partition(
+def _one_rank(
     op: str, x: Tensor, kth: Any, axis: SupportsIndex | None, kind: str, order: None
-) -> Tensor:
+) -> int | None:
+    """Checks the arguments. None stands for several ranks, or for rows that are better sorted."""
     check_sorting(op, None, order, None)
     if kind != "introselect":
         raise ValueError(f"{op}: kind must be 'introselect', not {kind!r}")
@@ -46,7 +50,8 @@ def _to_partition(
         raise ValueError(f"{op}: kth must be an integer or a vector, not of shape {places.shape}")
     if x.size and ((places < -length) | (places >= length)).any():
         raise ValueError(f"{op}: kth is out of bounds for an axis of {length}: {kth}")
-    return x
+    selects = places.size == 1 and _core.can_apply("select", axis_last(op, x, axis)[0])
+    return int(places.item()) % length if selects else None
 
 
 def partition(
@@ -56,8 +61,14 @@ def partition(
     kind: str = "introselect",
     order: None = None,
 ) -> Tensor:
-    """A copy with the `kth` elements where a sort puts them. It sorts the whole axis."""
-    return sort(_to_partition("partition", asarray(a), kth, axis, kind, order), axis)
+    """A copy with the `kth` elements where a sort puts them, and no higher one before each."""
+    x = asarray(a)
+    rank = _one_rank("partition", x, kth, axis, kind, order)
+    if rank is None:
+        return sort(x, axis)
+    rows, axis = axis_last("partition", x, axis)
+    positions = split_positions("partition", rows, rank, rows.shape[-1])
+    return axis_back(_core.gather(rows, positions), axis)
 
 
 def argpartition(
@@ -70,7 +81,11 @@ def argpartition(
     """The indices that `partition` takes the elements from."""
     x = asarray(a)
     x = x.reshape(1) if x.ndim == 0 else x
-    return argsort(_to_partition("argpartition", x, kth, axis, kind, order), axis)
+    rank = _one_rank("argpartition", x, kth, axis, kind, order)
+    if rank is None:
+        return argsort(x, axis)
+    rows, axis = axis_last("argpartition", x, axis)
+    return indices_along(split_positions("argpartition", rows, rank, rows.shape[-1]), axis)
 
 
 def lexsort(keys: Any, axis: SupportsIndex = -1) -> Tensor:

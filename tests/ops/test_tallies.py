@@ -157,6 +157,16 @@ def test_a_group_counts_for_several_rounds(rng):
 
 
 @pytest.mark.broad
+def test_more_slots_than_one_buffer_may_have(rng):
+    """Where a shader's buffers stop at 128 MiB, as llvmpipe's do."""
+    length = min(2**23, tp.default_device().max_bytes // 16) + 7
+    bins, weights = rng.integers(0, length, COUNT, "int32"), whole_numbers(rng, COUNT)
+    bins[:3] = length - 1, length // 2, length // 2 + 1
+    expected = np.bincount(bins, weights).astype("float32")
+    assert_same(tp.bincount(tp.tensor(bins), tp.tensor(weights)), expected)
+
+
+@pytest.mark.broad
 @pytest.mark.parametrize("dtype", ["int8", "int64"])
 def test_negative_values_on_the_device_are_refused(dtype):
     with pytest.raises(ValueError, match="must not be negative"):

@@ -72,6 +72,7 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "sort values": (tp.sort, [(2**20,)]),
     "sort indices": (tp.argsort, [(2**20,)]),
     "sort short rows": (tp.sort, [(4096, 256)]),
+    "sort by selection": (lambda x: tp.top_k(x, 50).values, [(8, 2**17)]),
     "fourier square": (tp.fft.fft2, [SQUARE]),
     "fourier mixed radix": (tp.fft.rfft, [(256, 1000)]),
     "fourier small": (tp.fft.fft, [(1024,)]),

@@ -42,6 +42,15 @@ static bool has_row_kernel(const Call *call, const TpValue *rows) {
          tp_gpu_normalises(call->device->graph.gpu, rows->view.shape[rows->view.rank - 1]);
 }
 
+static bool can_select(const Call *call, const TpValue *rows) {
+  const TpView *view = &rows->view;
+  return !tp_dtype_is(tp_value_dtype(rows), TP_KIND_COMPLEX) && tp_view_count(view) > 1 &&
+         tp_gpu_selects(call->device->graph.gpu, tp_view_count(view),
+                        view->shape[view->rank - 1]) &&
+         /* It is widened to float32. */
+         (tp_value_dtype(rows) != TP_FLOAT16 || tp_can_cast(call, TP_FLOAT16, TP_FLOAT32));
+}
+
 static Obstacle unmet_need(const Call *call, const Application *application) {
   TpDType dtype = application->signature.operands;
   switch (tp_primitives[application->primitive].needs) {
@@ -62,6 +71,9 @@ static Obstacle unmet_need(const Call *call, const Application *application) {
     if (tp_gpu_info(call->device->graph.gpu)->adapter.level == TP_LEVEL_ES30)
       return (Obstacle){DEVICE_LACKS, "run compute shaders"};
     return dtype_obstacle(call, dtype);
+  case TP_NEEDS_SELECTION:
+    return (Obstacle){can_select(call, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
+                      "select from such rows"};
   default: return (Obstacle){NO_OBSTACLE};
   }
 }

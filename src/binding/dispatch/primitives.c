@@ -51,6 +51,12 @@ static TpNode *sort(const TpCall *call, const Application *application) {
                        application->sort.gives_positions);
 }
 
+static TpNode *select_ranks(const TpCall *call, const Application *application) {
+  return tp_graph_select(call, &application->operands[0], application->signature.operands,
+                         &application->operands[1], application->select.descending,
+                         application->select.kept);
+}
+
 static TpNode *search(const TpCall *call, const Application *application) {
   return tp_graph_search(call, &application->operands[0], &application->operands[1],
                          application->search.after_equals);
@@ -188,6 +194,7 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_REDUCE]      = {"reduce",      "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   reduce_parameters,      reduce},
   [TP_PRIMITIVE_SCAN]        = {"scan",        "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   scan_parameters,        scan},
   [TP_PRIMITIVE_SORT]        = {"sort",        "v",  TP_NEEDS_NOTHING,          "sort_rows",     sort_parameters,        sort},
+  [TP_PRIMITIVE_SELECT]      = {"select",      "vi", TP_NEEDS_SELECTION,        NULL,            NULL,                   select_ranks},
   [TP_PRIMITIVE_SEARCH]      = {"search",      "v",  TP_NEEDS_NOTHING,          "searchsorted",  search_parameters,      search},
   [TP_PRIMITIVE_COMPACT]     = {"compact",     "i",  TP_NEEDS_NOTHING,          "compact",       compact_parameters,     compact},
   [TP_PRIMITIVE_MATMUL]      = {"matmul",      "v",  TP_NEEDS_ARITHMETIC,       "matmul",        NULL,                   matmul},

@@ -15,6 +15,7 @@ typedef enum {
   TP_PRIMITIVE_REDUCE,
   TP_PRIMITIVE_SCAN,
   TP_PRIMITIVE_SORT,
+  TP_PRIMITIVE_SELECT,
   TP_PRIMITIVE_SEARCH,
   TP_PRIMITIVE_COMPACT,
   TP_PRIMITIVE_MATMUL,
@@ -58,6 +59,9 @@ typedef struct {
       int descending, gives_positions;
     } sort;
     struct {
+      int descending, kept;
+    } select;
+    struct {
       int after_equals;
     } search;
     struct {
@@ -96,6 +100,7 @@ typedef enum {
   TP_NEEDS_SCATTERED_STORES,
   TP_NEEDS_ROW_KERNEL, /* for float32 rows of this length */
   TP_NEEDS_WORKGROUPS, /* and arithmetic in the dtype of its operands */
+  TP_NEEDS_SELECTION,  /* from so many rows of this length */
 } Needs;
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Running sums and products, sorting and searching. The package checks what users give. */
+/* Running sums and products, sorting, selecting and searching. The package checks what users give.
+ */
 #include "binding/dispatch/cast.h"
 
 static TpNode *refuse(const Call *call, const char *needed) {
@@ -56,6 +57,31 @@ static PyObject *sort(PyObject *module, PyObject *args) {
   return tp_call_op(op, &x, application, sort_value);
 }
 
+static TpNode *select_values(Call *call, Application *application, TpView *shape) {
+  const TpView *ranks = &application->operands[1].view;
+  int kept = application->select.kept;
+  if (shape->rank != 2 || ranks->rank != 2 || ranks->shape[1] != shape->shape[0] ||
+      tp_view_count(ranks) == 0 || kept < 0 || kept > shape->shape[1] ||
+      (kept && ranks->shape[0] > 1))
+    return refuse(call, "a matrix, and a column of ranks for each of its rows");
+  TpDType dtype = application->signature.operands;
+  dtype = dtype == TP_BOOL ? TP_UINT32 : tp_dtypes[dtype].arithmetic;
+  application->signature = (TpSignature){dtype, kept ? TP_INT32 : dtype};
+  shape->shape[1] = kept;
+  *shape = tp_view_dense(kept ? shape : ranks);
+  return tp_apply(call, application);
+}
+
+static PyObject *select_ranks(PyObject *module, PyObject *args) {
+  const char *op = NULL;
+  PyObject *objects[2] = {NULL};
+  Application application = {TP_PRIMITIVE_SELECT, .operand_count = 2};
+  if (!PyArg_ParseTuple(args, "sOOpi:select_ranks", &op, &objects[0], &objects[1],
+                        &application.select.descending, &application.select.kept))
+    return NULL;
+  return tp_call_op(op, objects, application, select_values);
+}
+
 static TpNode *search_values(Call *call, Application *application, TpView *shape) {
   const TpValue *sorted = &application->operands[0], *values = &application->operands[1];
   if (sorted->view.rank != 1 || tp_value_dtype(values) != tp_value_dtype(sorted))
@@ -101,6 +127,11 @@ static PyMethodDef functions[] = {
     {"sort", sort, METH_VARARGS,
      "sort(op, x, descending, gives_positions, /)\n--\n\nThe last axis, stably sorted; or the "
      "int32 positions of those elements in x, counted in C order."},
+    {"select_ranks", select_ranks, METH_VARARGS,
+     "select_ranks(op, rows, ranks, descending, kept, /)\n--\n\nWith kept=0, the element that a "
+     "sort "
+     "of row j puts at ranks[i, j], widened to four bytes. Otherwise the first int32 positions of "
+     "each row, stably split into those before that element, its equals and the rest."},
     {"search", search, METH_VARARGS,
      "search(op, sorted, values, after_equals, /)\n--\n\nThe int32 place of each value in a sorted "
      "vector of the same dtype."},

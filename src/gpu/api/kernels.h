@@ -84,6 +84,19 @@ typedef struct {
 } TpSort;
 
 typedef struct {
+  TpDType dtype; /* real, and of four or eight bytes */
+  int32_t rows, length;
+  bool descending;
+  TpStorage *elements;
+  TpStorage *ranks; /* int32, (rank_count, rows): places in the sorted rows */
+  int32_t rank_count;
+  /* With 0, the output is the element of each rank. Otherwise there is one rank, and the output has
+   * the int32 positions of each row's elements that sort before that one, then of those that equal
+   * it, then of the rest, each in their order; and of those, the first `kept`. */
+  int32_t kept;
+} TpSelect;
+
+typedef struct {
   int32_t length;    /* of the sorted elements */
   bool after_equals; /* a value's place is after the elements that equal it */
 } TpSearch;
@@ -92,6 +105,10 @@ typedef struct {
 int tp_gpu_scan(TpStorage *output, const TpExpr *expr, const TpScan *scan, TpProfile *profile);
 /* Sorts each row, stably. */
 int tp_gpu_sort(TpStorage *output, TpStorage *input, const TpSort *sort, TpProfile *profile);
+/* Whether the kernel suits this device, and so many elements in rows of this length. A sort can do
+ * the rest. */
+bool tp_gpu_selects(const TpGpu *gpu, int32_t count, int32_t length);
+int tp_gpu_select(TpStorage *output, const TpSelect *select, TpProfile *profile);
 /* The place of each value in `sorted`, as int32. Needs one source more than its expression. */
 int tp_gpu_search(TpStorage *output, TpStorage *sorted, const TpExpr *values,
                   const TpSearch *search, TpProfile *profile);

@@ -157,11 +157,11 @@ int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile) {
   return tp_job_submit(&(TpJob){run_write, target, expr}, profile);
 }
 
-int tp_words_clear(TpStorage *words) {
+int tp_words_clear(TpStorage *words, int64_t first) {
   TpLaunch launch;
   tp_launch_init(&launch, "clear", words, TP_INT32);
   tp_launch_part(&launch, tp_glsl_clear);
   /* This keeps it from running as a fragment shader, which cannot write a buffer. */
   launch.in_place = true;
-  return tp_launch_all(&launch, 1);
+  return tp_launch_texels(&launch, first / 4, tp_divide_up(words->bytes, TP_TEXEL_BYTES), 1);
 }

@@ -11,7 +11,7 @@ int tp_map_range(const char *name, TpStorage *output, const TpExpr *expr, int64_
                  int64_t end);
 /* Fills the output with the 32-bit words of a storage from `first` on. */
 int tp_words_copy(TpStorage *output, TpStorage *words, int64_t first);
-/* Fills a buffer with zeros. */
-int tp_words_clear(TpStorage *words);
+/* Fills a buffer with zeros, from the texel that has word `first` on. */
+int tp_words_clear(TpStorage *words, int64_t first);
 
 #endif

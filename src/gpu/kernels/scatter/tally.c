@@ -114,7 +114,7 @@ static int run_pass(const Plan *plan, const Pass *pass, TpStorage *slots, int64_
 
 /* Tallies the slots from `first` on that fit in `slots`, which is a buffer. */
 static int tally_range(const Plan *plan, TpStorage *slots, int64_t first) {
-  int status = tp_words_clear(slots);
+  int status = tp_words_clear(slots, 0);
   for (int i = 0; i < TP_COUNT_OF(plan->passes) && plan->passes[i].term && status == 0; i++)
     status = run_pass(plan, &plan->passes[i], slots, first);
   return status;
