@@ -10,7 +10,7 @@ enum {
   MIN_PIECE = 16,
   MAX_PIECE = 64,
   /* More would leave a multiprocessor too few groups. */
-  MAX_SHARED_BYTES = 48 * 1024,
+  MAX_SHARED_BYTES = 46 * 1024,
   MAX_GROUP_SIZE = 1024,
   /* Of the buffer. A larger batch takes several launches. */
   MAX_WORKSPACE_BYTES = 32 * TP_MIB,

@@ -50,10 +50,15 @@ uvec2 largest_in_team(uvec2 own) {
   int id = int(gl_LocalInvocationID.x);
   candidates[id] = own;
   synchronise();
-  for (int span = TEAM_SIZE >> 1; span > 0; span >>= 1) {
-    if (member < span) {
-      uvec2 other = candidates[id + span];
-      if (other.x > own.x || (other.x == own.x && other.y < own.y)) candidates[id] = own = other;
+  // Eight at a time, since a large team's barrier costs as much as many loads.
+  for (int count = TEAM_SIZE; count > 1; count >>= 3) {
+    int kept = max(count >> 3, 1);
+    if (member < kept) {
+      for (int apart = kept; apart < count; apart += kept) {
+        uvec2 other = candidates[id + apart];
+        own = other.x > own.x || (other.x == own.x && other.y < own.y) ? other : own;
+      }
+      candidates[id] = own;
     }
     barrier();
   }

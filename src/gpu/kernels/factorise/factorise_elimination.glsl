@@ -1,8 +1,20 @@
 // LU, Cholesky and triangular solves. Each element is finished in one go, by a sum of products that
 // only reads the workspace.
 
-VALUE left_at(int place) {
-  return IS_CHOLESKY != 0 ? -conjugate(value_at(place)) : -value_at(place);
+// How many products are loaded together, so that their latencies overlap.
+#define RUN (SHARED_ELEMENTS == 0 && LANES == 4 ? 8 : 4)
+
+VALUE less_run(VALUE total, int left, int stride, int right, int count) {
+  BITS lefts[RUN], rights[RUN];
+  for (int i = 0; i < RUN; i++) {
+    lefts[i] = workspace[left + min(i, count - 1) * stride];
+    rights[i] = workspace[right + min(i, count - 1)];
+  }
+  for (int i = 0; i < RUN; i++) {
+    VALUE factor = IS_CHOLESKY != 0 ? conjugate(FROM_BITS(lefts[i])) : FROM_BITS(lefts[i]);
+    total = i < count ? plus_product(total, -factor, FROM_BITS(rights[i])) : total;
+  }
+  return total;
 }
 
 // The element, less the products of `count` values that lie `stride` apart from the place `left`
@@ -10,17 +22,9 @@ VALUE left_at(int place) {
 VALUE reduced(int row, int column, int left, int stride, int top, int count) {
   VALUE total = get(row, column);
   int right = place_of(top, column), end = right + count;
-  // Four at a time, so that their loads overlap.
-  for (; right + 4 <= end; right += 4, left += 4 * stride) {
-    VALUE a0 = left_at(left), a1 = left_at(left + stride);
-    VALUE a2 = left_at(left + 2 * stride), a3 = left_at(left + 3 * stride);
-    VALUE b0 = value_at(right), b1 = value_at(right + 1);
-    VALUE b2 = value_at(right + 2), b3 = value_at(right + 3);
-    total = plus_product(plus_product(total, a0, b0), a1, b1);
-    total = plus_product(plus_product(total, a2, b2), a3, b3);
-  }
-  for (; right < end; right++, left += stride)
-    total = plus_product(total, left_at(left), value_at(right));
+  for (; right + RUN <= end; right += RUN, left += RUN * stride)
+    total = less_run(total, left, stride, right, RUN);
+  if (right < end) total = less_run(total, left, stride, right, end - right);
   return total;
 }
 
