@@ -27,11 +27,6 @@ TpShapeText tp_view_text(const TpView *view) {
   return shape_text(view->rank, shape);
 }
 
-static int fail_size(const char *op, int rank, const int64_t *shape) {
-  return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
-                 shape_text(rank, shape).text, TP_MAX_ELEMENTS);
-}
-
 static int init(TpView *view, const char *op, int rank, const int64_t *shape, int64_t limit) {
   if (rank < 0 || rank > TP_MAX_RANK)
     return tp_fail(TP_ERROR_VALUE, "%s: %d axes are more than the limit of %d", op, rank,
@@ -42,9 +37,11 @@ static int init(TpView *view, const char *op, int rank, const int64_t *shape, in
     if (shape[axis] < 0)
       return tp_fail(TP_ERROR_VALUE, "%s: shape %s has a negative length", op,
                      shape_text(rank, shape).text);
+    if (shape[axis] == 0) limit = TP_MAX_ELEMENTS;
     if (shape[axis] > TP_MAX_ELEMENTS || (shape[axis] > 1 && span > TP_MAX_ELEMENTS) ||
-        (shape[axis] > 0 && shape[axis] * span > limit))
-      return fail_size(op, rank, shape);
+        tp_max(shape[axis], 1) * span > limit)
+      return tp_fail(TP_ERROR_VALUE, "%s: shape %s is over the limit of %d elements", op,
+                     shape_text(rank, shape).text, TP_MAX_ELEMENTS);
     view->shape[axis] = (int32_t)shape[axis];
     view->strides[axis] = (int32_t)tp_min(span, TP_MAX_ELEMENTS);
     span *= tp_max(shape[axis], 1);
@@ -59,9 +56,7 @@ int tp_view_init(TpView *view, const char *op, int rank, const int64_t *shape) {
 }
 
 int tp_view_init_lazy(TpView *view, const char *op, int rank, const int64_t *shape) {
-  bool is_empty = false;
-  for (int axis = 0; axis < rank && axis < TP_MAX_RANK; axis++) is_empty |= shape[axis] == 0;
-  return init(view, op, rank, shape, is_empty ? TP_MAX_ELEMENTS : TP_MAX_LAZY_ELEMENTS);
+  return init(view, op, rank, shape, TP_MAX_LAZY_ELEMENTS);
 }
 
 int tp_view_check_size(const TpView *view, const char *op) {

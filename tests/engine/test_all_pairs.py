@@ -195,6 +195,21 @@ def test_a_part_of_such_a_value_is_an_ordinary_tensor(points):
     assert_same(r2[-1], np.where(row == 0, -1, row))
 
 
+@pytest.mark.broad
+def test_such_a_value_prints():
+    values = np.arange(2**20, dtype="int32")
+    x = tp.tensor(values)
+    edges = values[np.r_[:4, -3:0]]
+    assert str(x[:, None] - 2 * x) == np.array2string(edges[:, None] - 2 * edges, threshold=0)
+
+
+@pytest.mark.broad
+def test_a_custom_op_of_pairs(rng):
+    a, b = whole_numbers(rng, (400, 1, 3)), whole_numbers(rng, (300, 3))
+    op = tp.elementwise("return a * a - b;", ["a", "b"])
+    assert_same(op(tp.tensor(a), tp.tensor(b)).max(1), (a * a - b).max(1), zero_signs=False)
+
+
 def assign(x):
     x[0] = 1
 
