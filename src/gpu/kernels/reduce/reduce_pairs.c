@@ -74,16 +74,17 @@ bool tp_pairs_plan(const TpGpu *gpu, const TpPass *pass, TpPairs *pairs) {
   bool has_parts = has_registers && last > 1 && reduced < last && space->shape[last] <= MAX_PARTS &&
                    space->shape[last] * lanes <= MAX_BLOCK_VALUES;
   int parts = has_parts ? space->shape[last] : 1;
-  bool is_cheap = has_registers && !has_parts && tp_expr_work(expr) <= MAX_CHEAP_WORK;
+  bool is_cheap = !has_parts && tp_expr_work(expr) <= MAX_CHEAP_WORK;
   int cheap_rows = CHEAP_BLOCK_WORDS * 4 / (int)tp_max(4, tp_dtype_size(tp_expr_dtype(expr)));
-  pairs->block_rows = (int)tp_max(lanes, is_cheap ? cheap_rows : 1);
+  pairs->block_rows = has_registers ? (int)tp_max(lanes, is_cheap ? cheap_rows : 1) : 1;
   int64_t rows = (int64_t)pass->reduce->outer * pass->reduce->inner / parts;
   pairs->blocks = tp_divide_up(rows, pairs->block_rows);
 
   int64_t members = tp_min(tp_divide_up(WANTED_INVOCATIONS, pairs->blocks),
                            tp_divide_up(pass->length, 2L * MIN_SERIES));
   members = tp_max(members, tp_divide_up(pass->length, MAX_SERIES));
-  pairs->members_shift = tp_log2_up(tp_min(members, gpu->caps.group_size));
+  int min_teams = has_registers ? 1 : lanes;
+  pairs->members_shift = tp_log2_up(tp_min(members, gpu->caps.group_size / min_teams));
   pairs->series = tp_divide_up(pass->length, 1 << pairs->members_shift);
   pairs->run = 1 << (tp_log2_up(pairs->series) + 1) / 2;
   if (pairs->series > (pairs->blocks < MIN_LONG_BLOCKS ? 2 * MIN_SERIES : MAX_SERIES)) return false;

@@ -1,6 +1,6 @@
 // Reduces an expression of small inputs that are broadcast against each other. A team of
 // 1 << u_members_shift invocations shares the steps of one block, whose WIDTH results fill whole
-// texels.
+// texels. Where registers are few, a block is one result, and LANES teams make a texel.
 
 shared Partial partials[GROUP_SIZE];
 
@@ -58,6 +58,13 @@ void main() {
   FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, members))
   if (member != 0) return;
 
+#if WIDTH < LANES
+  if (block % LANES != 0 || block / LANES >= u_texels) return;
+  uvec4 texel = uvec4(0u);
+  for (int i = 0; i < LANES; i++)
+    texel |= PLACE(partial_bits(partials[int(gl_LocalInvocationID.x) + i * members]), i);
+  store(block / LANES, texel);
+#else
   uvec4 texels[WIDTH / LANES];
   FOR_EACH_VALUE(texels[i / LANES] = uvec4(0u))
   FOR_EACH_VALUE(texels[i / LANES] |= PLACE(partial_bits(totals[i]), i % LANES))
@@ -65,4 +72,5 @@ void main() {
     int texel = block * (WIDTH / LANES) + i;
     if (texel < u_texels) store(texel, texels[i]);
   }
+#endif
 }
