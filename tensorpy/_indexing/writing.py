@@ -61,7 +61,7 @@ def _fill_masked(selection: Selection, value: Any) -> bool:
         return False
     mask = _core.asarray(picker.mask, device=view.device)[(..., *(None,) * len(trailing))]
     values = converted(value, trailing if getattr(value, "shape", ()) else (), view)
-    _core.write_where(view, *(_core.broadcast_to(each, view.shape) for each in (mask, values)))
+    _core.write_where(view, mask, values)
     return True
 
 

@@ -74,6 +74,12 @@ static PyObject *write_with(PrimitiveId primitive, PyObject *args) {
         tp_call_raise_pending(&call, &operands[i]) < 0)
       status = -1;
   if (status == 0) status = tp_tensor_check_writable(call.op, target);
+  for (int i = 0; i < 2 && status == 0 && primitive == TP_PRIMITIVE_WRITE_WHERE; i++) {
+    if (tp_view_broadcast(&operands[i].view, &target->view)) continue;
+    PyErr_Format(PyExc_ValueError, "%s: shape %s does not broadcast to %s", call.op,
+                 tp_view_text(&operands[i].view).text, tp_view_text(&target->view).text);
+    status = -1;
+  }
   if (status == 0 && tp_view_size(&operands[0].view) > 0)
     status = tp_apply_write(
         &call,
@@ -123,8 +129,8 @@ static PyMethodDef functions[] = {
      "scatter(x, positions, values, /)\n--\n\nStore the values at ascending positions of the flat "
      "base of x. Of equal positions, the last wins. The cpu backend takes any order."},
     {"write_where", write_where, METH_VARARGS,
-     "write_where(x, mask, values, /)\n--\n\nStore the values in x where the mask is true. All "
-     "have one shape."},
+     "write_where(x, mask, values, /)\n--\n\nStore the values in x where the mask is true. Both "
+     "broadcast to x."},
     {"check_index", check_index, METH_VARARGS,
      "check_index(is_stray, message, /)\n--\n\nThe same 0-d bool. If it is true, reading whatever "
      "is made from either raises IndexError."},
