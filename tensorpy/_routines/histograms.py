@@ -140,10 +140,8 @@ def _bins_per_unit(edges: NDArray[Any]) -> float | None:
 
     Their own unevenness, and the rounding of four float32 ops, each stay under a quarter of a bin.
     """
-    if edges.dtype.kind != "f" or edges.itemsize < 4 or len(edges) > 2**19:
-        return None
     span = float(edges[-1]) - float(edges[0])
-    if not 1e-25 < span < 1e30:
+    if len(edges) > 2**19 or not 1e-25 < span < 1e30:
         return None
     scale = (len(edges) - 1) / span
     errors = (edges.astype(np.float64) - edges[0]) * scale - np.arange(len(edges))
@@ -164,7 +162,8 @@ class _Bins:
         if self.count == 0:
             return _core.full(self._x.shape, -1, _core.int32, device=self._x.device)
         edges, x = comparable(op, self._exact, self._x)
-        known = edges.dataSync() if isinstance(self._exact, np.ndarray) else None
+        is_known = isinstance(self._exact, np.ndarray) and x.dtype in (_core.float32, _core.float64)
+        known = self._exact.astype(x.dtype) if is_known else None
         scale = None if known is None else _bins_per_unit(known)
         if known is None or scale is None:
             return _core.where(x <= edges[-1], _core.search(op, edges[:-1], x, True) - 1, -1)

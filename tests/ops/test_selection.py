@@ -40,14 +40,14 @@ def sorting_order(array, descending=False):
 @pytest.mark.parametrize(("dtype", "form"), with_core(ROWS, ("float32", "long")))
 def test_top_k(dtype, form, rng):
     array = with_ties(rng, SHAPES[form], dtype)
-    for k, largest in [(1, True), (50, True), (array.shape[1] // 2, False)]:
+    for k, largest in [(50, True), (array.shape[1] // 2, False)]:
         values, indices = tp.top_k(tp.tensor(array), k, largest=largest)
         expected = sorting_order(array, largest)[:, :k]
         assert_same(indices, expected)
         assert_bits(values, np.take_along_axis(array, expected, 1))
 
 
-@pytest.mark.broad_except("float32-short")
+@pytest.mark.broad
 @every_row
 def test_partition(dtype, form, rng):
     array = with_ties(rng, SHAPES[form], dtype)
@@ -113,3 +113,9 @@ def test_long_rows_are_not_sorted(function, rng):
     names = {kernel.name.split()[0] for kernel in profile.kernels}
     assert "select" in names
     assert "sort" not in names
+
+
+@pytest.mark.broad
+def test_the_top_one_is_the_first_of_its_equals(rng):
+    array = whole_numbers(rng, 41_003)
+    assert_same(tp.top_k(tp.tensor(array), 1).indices, array.argmax(keepdims=True))

@@ -54,7 +54,7 @@ AT_ROWS = [(*row, form) for row in AT_ROWS for form in ("few", "many")]
 AT_ROWS += [("add", "float32", "sparse"), ("minimum", "int32", "sparse")]
 
 
-@pytest.mark.broad_except("minimum-float32-many", "add-float32-few")
+@pytest.mark.broad_except("add-float32-few")
 @pytest.mark.parametrize(("name", "dtype", "form"), with_core(AT_ROWS, ("add", "float32", "few")))
 def test_at(name, dtype, form, rng):
     require_dtype(dtype)
@@ -193,3 +193,4 @@ def test_positions_are_made_in_the_kernel_that_counts_them(rng):
     names = [kernel.name for kernel in profile.kernels]
     assert names[:2] == ["clear", "tally"]
     assert len(names) <= 4
+    assert profile.downloaded_bytes == 0
