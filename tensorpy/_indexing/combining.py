@@ -77,7 +77,7 @@ def _combined(
     """Which of the old elements change, and to what. The others must keep their bits."""
     totals, changes = _tallied(name, positions, old.size, values)
     if old.dtype.kind != "f":
-        totals = asarray(totals, old.dtype)
+        totals = asarray(totals, values.dtype)
     return changes, asarray(step(old, totals), old.dtype)
 
 
@@ -102,8 +102,8 @@ def _add_in_order(view: Tensor, positions: Tensor, values: Tensor) -> None:
 def combine_at(name: str, step: _Step, view: Tensor, positions: Tensor, values: Tensor) -> bool:
     """Takes each value into the element at its position in the view's flat base.
 
-    There are some positions, and one value or one for each, of the view's dtype. `step` is the
-    ufunc of this name. Returns False, with nothing done, if that needs the values in their order.
+    There are some positions, and one value or one for each, in the dtype to compute in. `step` is
+    the ufunc of this name. Returns False, with nothing done, if it needs the values in order.
     """
     if name not in _TALLIES or (view.dtype.kind == "c" and name != "add"):
         return False

@@ -280,9 +280,10 @@ def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -
     given = _core.broadcast_to(operands[0], positions.shape) if operands else positions
     if positions.size == 0:
         return None
-    # Rounding keeps the order of floats, but wrapping does not keep that of integers.
-    if operands and (dtype == a.dtype or dtype.kind == a.dtype.kind == "f"):
-        values = asarray(operands[0] if operands[0].size == 1 else given, a.dtype)
+    if operands and keeps_kind and (dtype.kind == "b") == (a.dtype.kind == "b"):
+        # Rounding keeps the order of floats, but wrapping does not keep that of integers.
+        working = a.dtype if a.dtype.kind == "f" else dtype
+        values = asarray(operands[0] if operands[0].size == 1 else given, working)
         like = _ON_BOOLS.get(name, name) if dtype.kind == "b" else name
         if combine_at(like, function, selection.view, positions, values):
             return None

@@ -81,6 +81,12 @@ def test_at_on_a_view_with_a_broadcast_row(rng):
 
 
 @pytest.mark.broad
+def test_wider_integers_are_compared_before_they_are_cast(rng):
+    values = np.where(rng.random(COUNT) < 0.5, 2**40 - 999, rng.integers(-900, 900, COUNT))
+    check_at("minimum", np.zeros(37, "int32"), rng.integers(0, 37, COUNT, "int32"), values)
+
+
+@pytest.mark.broad
 def test_maximum_of_64_bits_goes_by_both_halves(rng):
     values = rng.integers(-2, 2, COUNT) << 32 | rng.integers(0, 2**32, COUNT)
     check_at("maximum", np.full(37, -(2**40)), rng.integers(0, 37, COUNT, "int32"), values)
