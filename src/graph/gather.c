@@ -18,19 +18,26 @@ TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue 
   return node;
 }
 
-TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count) {
-  TpNode *slots = tp_output_create(call, TP_INT32, count);
-  TpFused *fused =
-      slots ? tp_fuse(call, &(TpFuseRequest){*positions, TP_INT32, .kernel_sources = 1}) : NULL;
-  int status = fused ? tp_gpu_tally(slots->storage, &fused->expr, tally, call->profile) : -1;
+TpNode *tp_graph_tally(const TpCall *call, TpTallyKind kind, const TpValue *positions,
+                       const TpValue *values, int32_t count) {
+  TpNode *dense = values ? tp_graph_make_dense(call, values, values->node->dtype) : NULL;
+  if (values && !dense) return NULL;
+  TpTally tally = {kind, TP_INT32};
+  if (dense) tally = (TpTally){kind, dense->dtype, dense->storage, dense->count == 1};
+  TpFuseRequest request = {*positions, TP_INT32, .kernel_loops = true,
+                           .kernel_sources = dense ? 2 : 1};
+  TpNode *slots = tp_output_create(call, tally.dtype, count);
+  TpFused *fused = slots ? tp_fuse(call, &request) : NULL;
+  int status = fused ? tp_gpu_tally(slots->storage, &fused->expr, &tally, call->profile) : -1;
   free(fused);
+  tp_node_release(dense);
   return tp_output_finish(slots, status);
 }
 
 static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positions,
                          const TpNode *values) {
   TpNode *old = cell->node;
-  TpScatter scatter = {old->dtype, positions->count, old->storage, positions->storage,
+  TpScatter scatter = {old->dtype, (int32_t)positions->count, old->storage, positions->storage,
                        values->storage};
   if (tp_gpu_info(call->graph->gpu)->has_scattered_stores && tp_node_is_exclusive(old)) {
     if (tp_gpu_scatter(old->storage, &scatter, call->profile) < 0) return -1;
@@ -39,7 +46,7 @@ static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positio
     tp_cell_touch(cell);
     return 0;
   }
-  TpNode *node = tp_output_create(call, old->dtype, old->count);
+  TpNode *node = tp_output_create(call, old->dtype, (int32_t)old->count);
   if (node) node = tp_output_finish(node, tp_gpu_scatter(node->storage, &scatter, call->profile));
   if (node) tp_cell_set(cell, node);
   return node ? 0 : -1;

@@ -16,7 +16,7 @@ TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype);
 TpNode *tp_graph_bitcast(const TpCall *call, const TpValue *value, TpDType dtype);
 /* 0, 1, 2... as int32. Lazy. */
 TpNode *tp_graph_counter(const TpCall *call, int32_t count);
-/* Computes in `dtype`, which is also the result's unless that is an index. */
+/* Computes in `dtype`, which is also the result's unless that is an index. May be lazy. */
 TpNode *tp_graph_reduce(const TpCall *call, TpReduction reduction, const TpValue *value,
                         TpDType dtype, TpAxes axes);
 /* (batch..., m, k) @ (batch..., k, n), in this dtype. An operand may be a vector, and the batch
@@ -28,6 +28,9 @@ TpNode *tp_graph_convolve(const TpCall *call, const TpValue operands[2], TpDType
 /* Along the last axis, in float32. `affine` is NULL, or one row of scales and one of biases. */
 TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
                            const TpValue *affine);
+/* Of matrices of one dtype, into `count` elements. `b` may be NULL. Never lazy. */
+TpNode *tp_graph_factorise(const TpCall *call, TpMethod method, const TpValue *a, const TpValue *b,
+                           int32_t count);
 /* Some of the values may be empty. */
 TpNode *tp_graph_concat(const TpCall *call, const TpValue *values, int count, int axis,
                         TpDType dtype);
@@ -45,6 +48,9 @@ TpNode *tp_graph_scan(const TpCall *call, TpOp combine, const TpValue *value, in
  * elements in C order. */
 TpNode *tp_graph_sort(const TpCall *call, const TpValue *value, bool descending,
                       bool gives_positions);
+/* Selects from the last axis, cast to `dtype`, as TpSelect describes. */
+TpNode *tp_graph_select(const TpCall *call, const TpValue *value, TpDType dtype,
+                        const TpValue *ranks, bool descending, int32_t kept);
 /* The place of each value in a sorted vector of the same dtype, as int32. */
 TpNode *tp_graph_search(const TpCall *call, const TpValue *sorted, const TpValue *values,
                         bool after_equals);
@@ -55,8 +61,9 @@ TpNode *tp_graph_compact(const TpCall *call, const TpValue *counts, int32_t tota
 
 /* Lazy. The table's elements count in C order, and a position outside them gives any value. */
 TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue *positions);
-/* `count` int32 slots, each with the tally of the positions that name it. Needs compute shaders. */
-TpNode *tp_graph_tally(const TpCall *call, TpTally tally, const TpValue *positions, int32_t count);
+/* `count` slots, as TpTally describes. `values` may be NULL. Needs compute shaders. */
+TpNode *tp_graph_tally(const TpCall *call, TpTallyKind kind, const TpValue *positions,
+                       const TpValue *values, int32_t count);
 /* Stores each value at its position in the cell. The positions ascend; of equals, the last wins. */
 int tp_graph_scatter(const TpCall *call, TpCell *cell, const TpValue *positions,
                      const TpValue *values);
@@ -76,10 +83,12 @@ TpNode *tp_graph_fourier(const TpCall *call, const TpValue *value, const TpFouri
 /* Views of one cell may differ in dtype. This gives its node the dtype of the view that is about
  * to be read or written. */
 int tp_graph_reinterpret(const TpCall *call, TpCell *cell, TpDType dtype);
+/* Fails if the node is too large to be stored. */
+int tp_graph_check_size(const TpCall *call, const TpNode *node);
 /* Queues the work that puts the node on the device. */
 int tp_graph_evaluate(const TpCall *call, TpNode *node);
-/* Calls `action` on each lazy node that a tensor refers to, oldest first, until it fails. Returns
- * how many of them it evaluated. */
+/* Calls `action` on each lazy node that a tensor refers to and that can be stored, oldest first,
+ * until it fails. Returns how many of them it evaluated. */
 int tp_graph_for_each_lazy_tensor(const TpCall *call, int (*action)(const TpCall *, TpNode *));
 /* A future whose values are the node's. The node may be empty. */
 TpFuture *tp_graph_read(const TpCall *call, TpNode *node, bool in_background);

@@ -43,6 +43,14 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "reduce columns of functions": (lambda x, y: tp.exp(x - y).sum(axis=0), [SQUARE, (1024,)]),
     "reduce to indices": (lambda x: x.argmax(axis=1), [SQUARE]),
     "reduce columns to indices": (lambda x: x.argmax(axis=0), [SQUARE]),
+    "reduce pairs to indices": (
+        lambda a, b: ((a[:, None] - b) ** 2).sum(-1).argmin(1),
+        [(1024, 3), (1024, 3)],
+    ),
+    "reduce pairs of functions": (
+        lambda p: ((d := p - p[:, None]) / ((d * d).sum(-1, keepdims=True) + 1) ** 1.5).sum(1),
+        [(1024, 3)],
+    ),
     "matmul large": (lambda x: x @ x, [(2048, 2048)]),
     "matmul small": (lambda x: x @ x, [(256, 256)]),
     "matmul transposed": (lambda x: x.T @ x.T, [SQUARE]),
@@ -51,6 +59,7 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "matmul layer": (lambda x, b: tp.maximum(x @ x + b, 0), [SQUARE, (1024,)]),
     "matmul long epilogue": (lambda x, b: tp.nn.gelu(x @ x + b) + x, [SQUARE, (1024,)]),
     "matmul vector": (lambda x, v: x @ v, [SQUARE, (1024,)]),
+    "matmul complex": (lambda x: x.astype("complex64") @ x, [(2048, 2048)]),
     "matmul integers": (lambda x: x.astype("int32") @ x.astype("int32"), [(256, 256)]),
     "convolution 3x3": (tp.nn.conv2d, [IMAGES, (3, 3, 64, 64)]),
     "convolution layer": (
@@ -63,12 +72,19 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "sort values": (tp.sort, [(2**20,)]),
     "sort indices": (tp.argsort, [(2**20,)]),
     "sort short rows": (tp.sort, [(4096, 256)]),
+    "sort by selection": (lambda x: tp.top_k(x, 50).values, [(8, 2**17)]),
     "fourier square": (tp.fft.fft2, [SQUARE]),
     "fourier mixed radix": (tp.fft.rfft, [(256, 1000)]),
     "fourier small": (tp.fft.fft, [(1024,)]),
     "normalise softmax": (tp.nn.softmax, [SQUARE]),
     "normalise long rows": (tp.nn.softmax, [(256, 2048)]),
     "normalise very long rows": (tp.nn.softmax, [(256, 16384)]),
+    "factorise small": (tp.linalg.det, [(1024, 3, 3)]),
+    "factorise panels": (tp.linalg.det, [(512, 512)]),
+    "factorise cholesky": (lambda x: tp._core.factorise("cholesky", x), [(1024, 3, 3)]),
+    "factorise qr": (lambda x: tp.linalg.qr(x).Q, [(1024, 3, 3)]),
+    "factorise eigh": (tp.linalg.eigvalsh, [(1024, 2, 2)]),
+    "factorise svd": (lambda x: tp._core.factorise("svd", x), [(1024, 3, 3)]),
     "search sorted": (tp.searchsorted, [(2**16,), (2**16,)]),
     "concat rows": (lambda x, y: tp.concat([x, y], axis=1), [SQUARE, (1024, 3)]),
 }
@@ -80,6 +96,9 @@ def scatter(target: tp.Tensor, values: tp.Tensor) -> tp.Tensor:
 
 
 CASES["scatter many"] = (scatter, [(2**20,), (2**20,)])
+CASES["scatter counts"] = (lambda x: tp.bincount(x.astype("uint8"), None, 256), [(2**20,)])
+CASES["scatter sums"] = (lambda x: tp.bincount(x.astype("uint16"), x, 2**16), [(2**20,)])
+CASES["scatter few sums"] = (lambda x: tp.bincount(x.astype("uint8"), x, 256), [(2**20,)])
 
 
 def report(**facts: object) -> None:

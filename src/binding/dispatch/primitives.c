@@ -51,6 +51,12 @@ static TpNode *sort(const TpCall *call, const Application *application) {
                        application->sort.gives_positions);
 }
 
+static TpNode *select_ranks(const TpCall *call, const Application *application) {
+  return tp_graph_select(call, &application->operands[0], application->signature.operands,
+                         &application->operands[1], application->select.descending,
+                         application->select.kept);
+}
+
 static TpNode *search(const TpCall *call, const Application *application) {
   return tp_graph_search(call, &application->operands[0], &application->operands[1],
                          application->search.after_equals);
@@ -69,6 +75,12 @@ static TpNode *convolve(const TpCall *call, const Application *application) {
                            application->convolve.groups, &application->convolve.windows);
 }
 
+static TpNode *factorise(const TpCall *call, const Application *application) {
+  return tp_graph_factorise(call, application->factorise.method, application->operands,
+                            application->operand_count > 1 ? &application->operands[1] : NULL,
+                            tp_view_count(application->shape));
+}
+
 static TpNode *normalise(const TpCall *call, const Application *application) {
   return tp_graph_normalise(call, application->normalise.op, application->operands,
                             application->normalise.epsilon,
@@ -85,6 +97,7 @@ static TpNode *gather(const TpCall *call, const Application *application) {
 
 static TpNode *tally(const TpCall *call, const Application *application) {
   return tp_graph_tally(call, application->tally.kind, application->operands,
+                        application->operand_count > 1 ? &application->operands[1] : NULL,
                         application->tally.length);
 }
 
@@ -163,7 +176,7 @@ static PyObject *fourier_parameters(const Application *application) {
 }
 
 static PyObject *tally_parameters(const Application *application) {
-  return Py_BuildValue("ii", application->tally.length, application->tally.kind == TP_TALLY_LAST);
+  return Py_BuildValue("si", application->variant, application->tally.length);
 }
 
 static PyObject *check_index_parameters(const Application *application) {
@@ -181,14 +194,16 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_REDUCE]      = {"reduce",      "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   reduce_parameters,      reduce},
   [TP_PRIMITIVE_SCAN]        = {"scan",        "v",  TP_NEEDS_ARITHMETIC,       TP_BY_VARIANT,   scan_parameters,        scan},
   [TP_PRIMITIVE_SORT]        = {"sort",        "v",  TP_NEEDS_NOTHING,          "sort_rows",     sort_parameters,        sort},
+  [TP_PRIMITIVE_SELECT]      = {"select",      "vi", TP_NEEDS_SELECTION,        NULL,            NULL,                   select_ranks},
   [TP_PRIMITIVE_SEARCH]      = {"search",      "v",  TP_NEEDS_NOTHING,          "searchsorted",  search_parameters,      search},
   [TP_PRIMITIVE_COMPACT]     = {"compact",     "i",  TP_NEEDS_NOTHING,          "compact",       compact_parameters,     compact},
   [TP_PRIMITIVE_MATMUL]      = {"matmul",      "v",  TP_NEEDS_ARITHMETIC,       "matmul",        NULL,                   matmul},
   [TP_PRIMITIVE_CONVOLVE]    = {"convolve",    "v",  TP_NEEDS_ARITHMETIC,       "convolve2d",    convolve_parameters,    convolve},
+  [TP_PRIMITIVE_FACTORISE]   = {"factorise",   "v",  TP_NEEDS_WORKGROUPS,       NULL,            NULL,                   factorise},
   [TP_PRIMITIVE_NORMALISE]   = {"normalise",   "v",  TP_NEEDS_ROW_KERNEL,       NULL,            NULL,                   normalise},
   [TP_PRIMITIVE_FOURIER]     = {"fourier",     "v",  TP_NEEDS_ARITHMETIC,       "fourier",       fourier_parameters,     fourier},
   [TP_PRIMITIVE_GATHER]      = {"gather",      "vi", TP_NEEDS_NOTHING,          "gather",        NULL,                   gather},
-  [TP_PRIMITIVE_TALLY]       = {"tally",       "i",  TP_NEEDS_SCATTERED_STORES, "tally",         tally_parameters,       tally},
+  [TP_PRIMITIVE_TALLY]       = {"tally",       "iv", TP_NEEDS_SCATTERED_STORES, "tally",         tally_parameters,       tally},
   [TP_PRIMITIVE_CHECK_INDEX] = {"check_index", "b",  TP_NEEDS_NOTHING,          "check_index",   check_index_parameters, check_index},
   [TP_PRIMITIVE_WRITE]       = {"write",       "v",  TP_NEEDS_NOTHING,          NULL,            NULL,                   write_view, tp_numpy_write},
   [TP_PRIMITIVE_WRITE_WHERE] = {"write_where", "bv", TP_NEEDS_NOTHING,          NULL,            NULL,                   write_where, tp_numpy_write_where},

@@ -15,10 +15,12 @@ typedef enum {
   TP_PRIMITIVE_REDUCE,
   TP_PRIMITIVE_SCAN,
   TP_PRIMITIVE_SORT,
+  TP_PRIMITIVE_SELECT,
   TP_PRIMITIVE_SEARCH,
   TP_PRIMITIVE_COMPACT,
   TP_PRIMITIVE_MATMUL,
   TP_PRIMITIVE_CONVOLVE,
+  TP_PRIMITIVE_FACTORISE,
   TP_PRIMITIVE_NORMALISE,
   TP_PRIMITIVE_FOURIER,
   TP_PRIMITIVE_GATHER,
@@ -57,12 +59,18 @@ typedef struct {
       int descending, gives_positions;
     } sort;
     struct {
+      int descending, kept;
+    } select;
+    struct {
       int after_equals;
     } search;
     struct {
       int groups;
       TpWindows windows;
     } convolve;
+    struct {
+      TpMethod method;
+    } factorise;
     struct {
       TpRowOp op;
       float epsilon;
@@ -75,7 +83,7 @@ typedef struct {
       int total;
     } compact;
     struct {
-      TpTally kind;
+      TpTallyKind kind;
       int length;
     } tally;
     struct {
@@ -91,6 +99,8 @@ typedef enum {
   TP_NEEDS_DTYPES,     /* arithmetic in both dtypes of the signature */
   TP_NEEDS_SCATTERED_STORES,
   TP_NEEDS_ROW_KERNEL, /* for float32 rows of this length */
+  TP_NEEDS_WORKGROUPS, /* and arithmetic in the dtype of its operands */
+  TP_NEEDS_SELECTION,  /* from so many rows of this length */
 } Needs;
 
 typedef struct {

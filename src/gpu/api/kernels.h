@@ -84,6 +84,19 @@ typedef struct {
 } TpSort;
 
 typedef struct {
+  TpDType dtype; /* real, and of four or eight bytes */
+  int32_t rows, length;
+  bool descending;
+  TpStorage *elements;
+  TpStorage *ranks; /* int32, (rank_count, rows): places in the sorted rows */
+  int32_t rank_count;
+  /* With 0, the output is the element of each rank. Otherwise there is one rank, and the output has
+   * the int32 positions of each row's elements that sort before that one, then of those that equal
+   * it, then of the rest, each in their order; and of those, the first `kept`. */
+  int32_t kept;
+} TpSelect;
+
+typedef struct {
   int32_t length;    /* of the sorted elements */
   bool after_equals; /* a value's place is after the elements that equal it */
 } TpSearch;
@@ -92,6 +105,10 @@ typedef struct {
 int tp_gpu_scan(TpStorage *output, const TpExpr *expr, const TpScan *scan, TpProfile *profile);
 /* Sorts each row, stably. */
 int tp_gpu_sort(TpStorage *output, TpStorage *input, const TpSort *sort, TpProfile *profile);
+/* Whether the kernel suits this device, and so many elements in rows of this length. A sort can do
+ * the rest. */
+bool tp_gpu_selects(const TpGpu *gpu, int32_t count, int32_t length);
+int tp_gpu_select(TpStorage *output, const TpSelect *select, TpProfile *profile);
 /* The place of each value in `sorted`, as int32. Needs one source more than its expression. */
 int tp_gpu_search(TpStorage *output, TpStorage *sorted, const TpExpr *values,
                   const TpSearch *search, TpProfile *profile);
@@ -101,8 +118,21 @@ int tp_gpu_compact(TpStorage *output, TpStorage *counts, TpProfile *profile);
 /* Scatter */
 
 typedef enum {
-  TP_TALLY_COUNT, /* how many positions equal the slot's index */
-  TP_TALLY_LAST,  /* the ordinal, from 1, of the last such position; 0 if none */
+  TP_TALLY_ADD,     /* without values, it counts */
+  TP_TALLY_MAXIMUM, /* without values, the ordinal, from 1, of the last position */
+  TP_TALLY_OR,
+  TP_TALLY_XOR,
+  TP_TALLY_KIND_COUNT,
+} TpTallyKind;
+
+/* Each slot combines the values at the positions that name it. With none it is zero, or -0.0. */
+typedef struct {
+  TpTallyKind kind;
+  /* Of the slots and the values: uint32 or uint64 or, to add, float32 or float64. Without values it
+   * is int32. */
+  TpDType dtype;
+  TpStorage *values;  /* or NULL */
+  bool has_one_value; /* for all positions */
 } TpTally;
 
 typedef struct {
@@ -111,9 +141,10 @@ typedef struct {
   TpStorage *old, *positions, *values;
 } TpScatter;
 
-/* The output is int32 slots. Positions that are out of range are ignored. Needs compute shaders,
- * and one source more than the expression. */
-int tp_gpu_tally(TpStorage *output, const TpExpr *positions, TpTally tally, TpProfile *profile);
+/* Positions that are out of range are ignored. Needs compute shaders, and a source more than the
+ * expression for the slots, and one for the values. */
+int tp_gpu_tally(TpStorage *output, const TpExpr *positions, const TpTally *tally,
+                 TpProfile *profile);
 /* With compute shaders the output may be `old` itself: then only the texels concerned change. */
 int tp_gpu_scatter(TpStorage *output, const TpScatter *scatter, TpProfile *profile);
 
@@ -141,6 +172,41 @@ typedef struct {
 bool tp_gpu_normalises(const TpGpu *gpu, int32_t length);
 int tp_gpu_normalise(TpStorage *output, const TpExpr *expr, const TpNormalise *normalise,
                      TpProfile *profile);
+
+/* Factorisations of matrices that one workgroup can take */
+
+/* What each makes of A and B. Some add a column of notes to A. */
+typedef enum {
+  /* L and U of a tall or square A, with partial pivoting. A row's note is its first place, counted
+   * from 1, and negated if a swap made it the pivot. B becomes the solution of A X = B. */
+  TP_METHOD_LU,
+  /* U of U^H U = A, from the upper triangle, with a zero on the diagonal if A is not positive
+   * definite. B becomes the solution of U^H X = B. */
+  TP_METHOD_CHOLESKY,
+  TP_METHOD_LOWER, /* B is solved for, with what is below A's diagonal and ones on it */
+  TP_METHOD_UPPER, /* the same, with A's upper triangle */
+  TP_METHOD_QR,    /* R and the reflectors, whose scales are the notes. B becomes Q B */
+  TP_METHOD_EIGH,  /* from the lower triangle, the eigenvectors; the notes are the eigenvalues */
+  TP_METHOD_SVD,   /* the right singular vectors of a square A; the notes are the values */
+  TP_METHOD_COUNT,
+} TpMethod;
+
+extern const char *const tp_method_names[TP_METHOD_COUNT];
+
+static inline bool tp_method_makes_notes(TpMethod method) {
+  return method == TP_METHOD_LU || method >= TP_METHOD_QR;
+}
+
+/* Both operands are (matrices, rows, columns). B may have no columns, but needs a storage. */
+typedef struct {
+  TpMethod method;
+  TpDType dtype;
+  TpOperand a, b;
+} TpFactorise;
+
+/* Each row of the output is one of A with its note and then one of B, each padded with zeros to
+ * whole texels. Needs compute shaders. */
+int tp_gpu_factorise(TpStorage *output, const TpFactorise *factorise, TpProfile *profile);
 
 /* Discrete Fourier transforms */
 

@@ -114,10 +114,9 @@ static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *stora
   return source;
 }
 
-void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
+static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   launch->expr = expr;
   launch->width = width;
-  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
   tp_launch_define(launch, "WIDTH", width);
   tp_launch_alias(launch, "BITS", tp_packing(tp_expr_dtype(expr))->bits);
   if (expr->word_count) add_table(launch, "u_values", expr->words, expr->word_count);
@@ -144,12 +143,30 @@ void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   }
 }
 
-int tp_launch_reduction_scratch(TpLaunch *launch) {
+void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
+  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
+  add_expression(launch, expr, width);
+}
+
+void tp_launch_block(TpLaunch *launch, const TpExpr *expr, int rows) {
+  const int32_t *last_axes = &expr->space.shape[expr->space.rank - 2];
+  launch->block_parts = last_axes[0];
+  tp_launch_define(launch, "PARTS", launch->block_parts);
+  tp_launch_param(launch, "u_rows", tp_view_size(&expr->space) / last_axes[0] / last_axes[1]);
+  tp_stride_plan_for_block(&launch->stride_plan, expr, rows);
+  add_expression(launch, expr, rows * launch->block_parts);
+}
+
+void tp_launch_scratch(TpLaunch *launch, TpObject *buffer) {
   int binding = 1;
   for (int i = 0; i < launch->source_count; i++) binding += launch->sources[i]->object->is_buffer;
   tp_launch_define(launch, "SCRATCH_BINDING", binding);
-  launch->reduction_scratch = tp_reduction_scratch_take(launch->gpu->reduction_scratch);
-  return launch->reduction_scratch ? 0 : -1;
+  launch->scratch = buffer;
+}
+
+int tp_launch_reduction_scratch(TpLaunch *launch) {
+  tp_launch_scratch(launch, tp_reduction_scratch_take(launch->gpu->reduction_scratch));
+  return launch->scratch ? 0 : -1;
 }
 
 static void bind_buffer(GLuint binding, const TpStorage *storage) {
@@ -170,8 +187,7 @@ static void bind_storages(const TpLaunch *launch) {
       glBindTexture(tp_object_target(source->object), source->object->name);
     }
   }
-  if (launch->reduction_scratch)
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->reduction_scratch->name);
+  if (launch->scratch) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, launch->scratch->name);
   const TpObject *output = launch->output->object;
   if (output->is_buffer)
     bind_buffer(0, launch->output);

@@ -111,7 +111,7 @@ static int write_from_copy(TpStorage *target, const TpExpr *expr, int64_t first,
   for (int i = 0; i < expr->input_count; i++) {
     if (expr->inputs[i].storage != target) continue;
     redirected.inputs[i].storage = old;
-    redirected.inputs[i].offset = -range.offset;
+    redirected.inputs[i].offset = (int32_t)-range.offset;
   }
   int status = tp_map_range("write", target, &redirected, first, end);
   tp_storage_release(old);
@@ -155,4 +155,13 @@ static int run_write(const TpJob *job) {
 
 int tp_gpu_write(TpStorage *target, const TpExpr *expr, TpProfile *profile) {
   return tp_job_submit(&(TpJob){run_write, target, expr}, profile);
+}
+
+int tp_words_clear(TpStorage *words, int64_t first) {
+  TpLaunch launch;
+  tp_launch_init(&launch, "clear", words, TP_INT32);
+  tp_launch_part(&launch, tp_glsl_clear);
+  /* This keeps it from running as a fragment shader, which cannot write a buffer. */
+  launch.in_place = true;
+  return tp_launch_texels(&launch, first / 4, tp_divide_up(words->bytes, TP_TEXEL_BYTES), 1);
 }
