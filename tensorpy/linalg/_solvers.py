@@ -87,11 +87,13 @@ def inv(a: ArrayLike) -> Tensor:
 
 
 def _solution(op: str, a: Tensor, b: Tensor) -> Tensor:
+    batch = common_shape(op, [a.shape[:-2], b.shape[:-2]])
+    if 0 in (shape := (*batch, *b.shape[-2:])):
+        return _core.zeros(shape, result_dtypes(op, a, b)[1], device=a.device)
     if not (ready := for_device(op, a, b)):
         return lapack(op, np.linalg.solve, a, b)[0]
     left, right = ready[0], ready[1][:, None] if b.ndim == 1 else ready[1]
     size, columns = right.shape[-2:]
-    batch = common_shape(op, [left.shape[:-2], right.shape[:-2]])
     right = stacked(broadcast_to(right, (*batch, size, columns)))
     if left.size == size * size:
         # One elimination serves all the right sides.

@@ -178,6 +178,14 @@ def test_only_level_es30_solves_on_the_host():
     assert_same(x, np.float32([2, 1]))
 
 
+@pytest.mark.parametrize(
+    ("left", "right"), [((0, 3, 3), (3,)), ((3, 3), (2, 3, 0)), ((0, 0), (0,))]
+)
+def test_solving_for_nothing_is_no_fallback(left, right):
+    a, b = np.zeros(left, "float32"), np.zeros(right, "float32")
+    assert_same(tp.linalg.solve(a, b), np.linalg.solve(a, b))
+
+
 def test_large_eigenvalues_come_factorised(rng):
     x = random_values(rng, (33, 33))
     assert_same(compute(lambda: tp.linalg.eigvalsh(x), falls_back=on_gpu()), np.linalg.eigvalsh(x))
