@@ -46,6 +46,7 @@ struct TpNode {
   TpDType dtype;
   int64_t count;  /* over TP_MAX_ELEMENTS only in an expansion */
   TpLink readers; /* the edges from lazy nodes to this one */
+  int credit;     /* towards a copy on the host, which the binding counts */
   /* When ready. Either may be NULL. */
   TpHost *values;
   TpStorage *storage;

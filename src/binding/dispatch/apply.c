@@ -1,6 +1,7 @@
 #include "binding/dispatch/apply.h"
 
 #include "binding/dispatch/cast.h"
+#include "binding/dispatch/forwarding.h"
 #include "binding/dispatch/numpy_path.h"
 
 enum { MAX_LOADED_OPERANDS = 3 };
@@ -38,21 +39,6 @@ static int announce_fallback(Call *call, Obstacle obstacle, bool host_can) {
   return status;
 }
 
-static bool is_small_host_value(const Call *call, const TpNode *node, int64_t count) {
-  return tp_node_is_on_host(node) && count < call->flags.cpu_forward_threshold;
-}
-
-/* Whether the host is the right place, whatever the device can do. */
-static bool prefers_host(const Call *call, const Application *application) {
-  if (!call->device->graph.gpu) return true;
-  for (int i = 0; i < application->operand_count; i++)
-    if (!is_small_host_value(call, application->operands[i].node,
-                             tp_view_count(&application->operands[i].view)))
-      return false;
-  return !application->target ||
-         is_small_host_value(call, application->target->node, application->target->node->count);
-}
-
 static bool runs_on_host(const Primitive *primitive) {
   return primitive->numpy || primitive->write_on_host;
 }
@@ -78,9 +64,9 @@ static int check_sizes(const Call *call, const Application *application) {
   return status < 0 ? tp_raise_status() : 0;
 }
 
-TpNode *tp_apply(Call *call, const Application *application) {
+static TpNode *run(Call *call, const Application *application, bool is_forwarded) {
   const Primitive *primitive = &tp_primitives[application->primitive];
-  if (!runs_on_host(primitive) || !prefers_host(call, application)) {
+  if (!is_forwarded) {
     Obstacle obstacle;
     if (tp_find_obstacle(call, application, &obstacle) < 0) return NULL;
     if (obstacle.kind == NO_OBSTACLE) return run_on_device(call, application);
@@ -93,6 +79,16 @@ TpNode *tp_apply(Call *call, const Application *application) {
   return primitive->write_on_host(call, application) < 0
              ? NULL
              : tp_node_retain(application->target->node);
+}
+
+TpNode *tp_apply(Call *call, const Application *application) {
+  Placement placement = {.on_host = false, .credit = -1};
+  if (runs_on_host(&tp_primitives[application->primitive]) &&
+      tp_forwarding_place(call, application, &placement) < 0)
+    return NULL;
+  TpNode *node = run(call, application, placement.on_host);
+  if (node && placement.credit >= 0) node->credit = placement.credit;
+  return node;
 }
 
 int tp_apply_write(Call *call, const Application *application) {
@@ -154,7 +150,9 @@ static PyObject *can_apply(PyObject *module, PyObject *args) {
     return tp_raise();
   TpValue operand = {tensor->cell->node, tensor->view};
   Application application = {id, &operand, 1, {tensor->dtype, tensor->dtype}};
-  if (prefers_host(&call, &application)) return PyBool_FromLong(runs_on_host(&tp_primitives[id]));
+  if (!call.device->graph.gpu ||
+      tp_is_small_host_value(&call, operand.node, tp_view_size(&operand.view)))
+    return PyBool_FromLong(runs_on_host(&tp_primitives[id]));
   Obstacle obstacle;
   int status = tp_find_obstacle(&call, &application, &obstacle);
   return status < 0 ? NULL : PyBool_FromLong(obstacle.kind == NO_OBSTACLE);
@@ -167,7 +165,7 @@ static int allow_host(Call *call, PyObject *const *tensors, Py_ssize_t count) {
     const TensorObject *tensor = (TensorObject *)tensors[i];
     if (tp_tensor_check(call->op, tensor) < 0) return -1;
     are_small =
-        are_small && is_small_host_value(call, tensor->cell->node, tp_view_count(&tensor->view));
+        are_small && tp_is_small_host_value(call, tensor->cell->node, tp_view_count(&tensor->view));
   }
   if (call->device->graph.gpu && !are_small &&
       announce_fallback(call, (Obstacle){TENSORPY_LACKS}, true) < 0)

@@ -4,6 +4,8 @@
 #include "binding/base/host_array.h"
 #include "binding/dispatch/convert.h"
 
+enum { RECENT_FUNCTIONS = 251 };
+
 /* NumPy keeps its floating-point error settings in a context variable. */
 static PyObject *quiet_context;
 
@@ -71,25 +73,62 @@ static PyObject *arguments_of(Call *call, const Application *application) {
   return arguments;
 }
 
+/* The names are constants, so their addresses find the last function without hashing any text. */
 static PyObject *equivalent_of(const Application *application) {
+  static struct {
+    const char *name;
+    PyObject *function;
+  } recent[RECENT_FUNCTIONS];
   const char *name = tp_primitives[application->primitive].numpy;
   if (strcmp(name, TP_BY_VARIANT) == 0) name = application->variant;
-  PyObject *own = PyDict_GetItemString(tp_callbacks.numpy_equivalents, name);
-  return own ? Py_NewRef(own) : PyObject_GetAttrString(tp_binding.numpy, name);
+  size_t slot = (uintptr_t)name % RECENT_FUNCTIONS;
+  if (recent[slot].name != name) {
+    PyObject *own = PyDict_GetItemString(tp_callbacks.numpy_equivalents, name);
+    PyObject *found = own ? Py_NewRef(own) : PyObject_GetAttrString(tp_binding.numpy, name);
+    if (!found) return NULL;
+    recent[slot].name = name;
+    Py_XSETREF(recent[slot].function, found);
+  }
+  return Py_NewRef(recent[slot].function);
+}
+
+static TpNode *node_of_element(TpDType dtype, const void *bytes) {
+  return tp_checked(tp_node_from_host(dtype, 1, tp_host_copy(bytes, tp_dtype_size(dtype))));
+}
+
+static TpNode *node_of_result(Call *call, PyObject *result, TpDType dtype) {
+  if (Py_IS_TYPE(result, tp_dtype_descr(dtype)->typeobj) && tp_stays_on_host(call, 1)) {
+    _Alignas(TP_MAX_ITEM_BYTES) char bytes[TP_MAX_ITEM_BYTES];
+    PyArray_ScalarAsCtype(result, bytes);
+    return node_of_element(dtype, bytes);
+  }
+  TpValue value = {0};
+  tp_value_from_array_like(call, result, dtype, &value);
+  return value.node;
+}
+
+/* The bytes of the one element that an indexed read takes from the host, or NULL for other work. */
+static const char *element_read_by(const Application *application) {
+  const TpValue *value = application->operands;
+  TpDType dtype = application->signature.result;
+  bool is_read = application->primitive == TP_PRIMITIVE_CAST && value->view.rank == 0 &&
+                 value->node->values && value->node->dtype == dtype;
+  return is_read ? value->node->values->data + value->view.offset * tp_dtype_size(dtype) : NULL;
 }
 
 TpNode *tp_numpy_apply(Call *call, const Application *application) {
+  const char *element = element_read_by(application);
+  if (element) return node_of_element(application->signature.result, element);
   PyObject *arguments = arguments_of(call, application);
   PyObject *function = arguments ? equivalent_of(application) : NULL;
   PyObject *context = function ? enter_quiet() : NULL;
   PyObject *result = context ? PyObject_Call(function, arguments, NULL) : NULL;
-  TpValue value = {0};
-  if (result) tp_value_from_array_like(call, result, application->signature.result, &value);
+  TpNode *node = result ? node_of_result(call, result, application->signature.result) : NULL;
   leave_quiet(context);
   Py_XDECREF(result);
   Py_XDECREF(function);
   Py_XDECREF(arguments);
-  return value.node;
+  return node;
 }
 
 /* NumPy's own copy would release the GIL, and let another thread see or copy half of a write. */

@@ -41,7 +41,7 @@ typedef struct {
   const TpView *shape; /* of the result; for a write, the part of the target that it covers */
   TpCell *target;      /* of a write */
   TpOp op;             /* the arithmetic, of a primitive that needs some */
-  const char *variant; /* NumPy's name, where a primitive stands for several functions */
+  const char *variant; /* a constant: NumPy's name, where a primitive has several functions */
   /* The other parameters, for the primitive of that name. */
   union {
     struct {

@@ -1,6 +1,7 @@
 /* Tensor's methods that give arrays and Python numbers. */
 #include "binding/base/arguments.h"
 #include "binding/base/callbacks.h"
+#include "binding/base/host_array.h"
 #include "binding/dispatch/read.h"
 #include "binding/ops/slots.h"
 #include "binding/types/readback.h"
@@ -35,9 +36,13 @@ static PyObject *only_element(TensorObject *self, PyObject *error, const char *w
   if (tp_view_size(&self->view) != 1)
     return PyErr_Format(error, "%s needs a tensor with one element, not shape %s", what,
                         tp_view_text(&self->view).text);
-  PyObject *array = tp_tensor_data_sync(self, NULL);
-  if (array) Py_SETREF(array, PyObject_CallMethod(array, "item", NULL));
-  return array;
+  TpHost *values = self->cell ? self->cell->node->values : NULL;
+  PyArrayObject *array =
+      (PyArrayObject *)(values ? tp_array_from_host(values, self->dtype, &self->view, false)
+                               : tp_tensor_data_sync(self, NULL));
+  PyObject *element = array ? PyArray_GETITEM(array, PyArray_DATA(array)) : NULL;
+  Py_XDECREF(array);
+  return element;
 }
 
 static PyObject *convert_element(TensorObject *self, PyTypeObject *type) {

@@ -1,6 +1,8 @@
 /* Reads and writes at positions that a tensor holds. The package composes indexing from these, and
  * has checked the positions, which are int32. */
+#include "binding/dispatch/forwarding.h"
 #include "binding/dispatch/operands.h"
+
 static TpNode *gather_values(Call *call, Application *application, TpView *shape) {
   *shape = application->operands[1].view;
   if (tp_view_count(shape) == 0 || tp_view_count(&application->operands[0].view) == 0)
@@ -104,7 +106,10 @@ static PyObject *is_on_host(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O!:is_on_host", tp_binding.tensor_type, &tensor) ||
       tp_tensor_check("indexing", tensor) < 0)
     return NULL;
-  return PyBool_FromLong(tp_node_is_on_host(tensor->cell->node));
+  const TpNode *node = tensor->cell->node;
+  Call call = {.flags = tp_flags_current()};
+  return PyBool_FromLong(tp_node_is_on_host(node) ||
+                         tp_is_small_host_value(&call, node, tp_view_size(&tensor->view)));
 }
 
 static PyMethodDef functions[] = {
@@ -129,7 +134,7 @@ static PyMethodDef functions[] = {
      "check_index(is_stray, message, /)\n--\n\nThe same 0-d bool. If it is true, reading whatever "
      "is made from either raises IndexError."},
     {"is_on_host", is_on_host, METH_VARARGS,
-     "is_on_host(x, /)\n--\n\nWhether the values are in host memory alone."},
+     "is_on_host(x, /)\n--\n\nWhether the values are in host memory alone, or few and there too."},
     {0},
 };
 
