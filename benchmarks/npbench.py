@@ -35,6 +35,8 @@ TOLERANCES = {"rtol": 1e-5, "atol": 1e-8, "norm_error": 1e-5}
 REPEATED_SHARE = 0.05
 # A run that takes this share of the limit is not repeated, unless it may have compiled.
 LONG_SHARE = 0.1
+# Compiling alone may pass the limit, and each run then gets a little further.
+MAX_WARM_UPS = 8
 
 
 class Program:
@@ -51,12 +53,15 @@ class Program:
         self.host_ops = 0
         self.warm: set[str] = set()
         results, _ = self.run(libraries.numpy())
-        # What it returns, and the arguments that it changes.
-        self.expected = {
-            name: np.asarray(result)
-            for name, result in results.items()
-            if name not in self.values or not np.array_equal(result, self.values[name])
-        }
+        returned = [name for name in results if name not in self.values]
+        changed = [
+            name
+            for name in self.info["array_args"]
+            if not np.array_equal(results[name], self.values[name])
+        ]
+        # NPBench's own choice, where it makes one. It leaves out nbody's chaotic velocities.
+        checked = returned + self.info.get("output_args", []) or changed
+        self.expected = {name: np.asarray(results[name]) for name in checked}
 
     def _function(self, suffix: str, name: str, xp: ModuleType) -> Callable[..., Any]:
         path = self.folder / f"{self.info['module_name']}{suffix}.py"
@@ -103,12 +108,15 @@ _program = functools.cache(Program)
 def _prepare(description: Path, size: str, limit: float) -> None:
     program = _program(description, size)
     for library in duel.sides():
-        # This run only compiles. The timed one meets the same errors, and reports them.
-        with suppress(Exception, OverLimit), tp.profile() as profile:
-            program.run(library, limit)
-            program.warm.add(library.name)
+        for _ in range(MAX_WARM_UPS):
+            # This run only compiles. The timed one meets the same errors, and reports them.
+            with suppress(Exception, OverLimit), tp.profile() as profile:
+                program.run(library, limit)
+                program.warm.add(library.name)
+            library.synchronize()
+            if library.name in program.warm or not profile.compiles:
+                break
         program.host_ops += profile.host_ops
-        library.synchronize()
 
 
 def _median_seconds(program: Program, library: Library, limit: float) -> float:

@@ -89,6 +89,8 @@ def inv(a: ArrayLike) -> Tensor:
 def _solution(op: str, a: Tensor, b: Tensor) -> Tensor:
     batch = common_shape(op, [a.shape[:-2], b.shape[:-2]])
     if 0 in (shape := (*batch, *b.shape[-2:])):
+        if 0 not in (*batch, a.size):
+            inverse_of(op, a)  # NumPy refuses a singular matrix even so.
         return _core.zeros(shape, result_dtypes(op, a, b)[1], device=a.device)
     if not (ready := for_device(op, a, b)):
         return lapack(op, np.linalg.solve, a, b)[0]

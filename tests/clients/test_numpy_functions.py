@@ -30,6 +30,9 @@ np.where(x > 0, x, 0); np.concatenate([x, np.ones((2, 4), 'float32'), x]); np.so
 np.linalg.norm(x); np.fft.fft(v); np.clip(x, -2, None); np.sum(x, where=x > 0); np.rot90(x)
 """
 ROUTED = """
+np.unwrap(v); np.convolve(v, v); np.interp(v, [0, 9], [0, 1]); np.block([[x, x], [x, x]])
+np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
+np.ravel(x, 'K'); np.apply_along_axis(np.sort, 0, x)
 np.sum(x, 0, 'int16', None, True); np.sum(x, initial=5); np.prod(x, axis=(0,)); np.amax(x)
 np.min(x, initial=-9); np.amin(a=x, axis=1); np.all(x > -9, 0); np.any(x > 8, where=x < 9)
 np.argmax(x); np.argmin(x, axis=1, keepdims=True); np.std(x, 1, ddof=1); np.var(x, correction=1)
@@ -109,17 +112,7 @@ np.interp(t, [1.7e9, 1.7e9 + 10], [0, 1]); np.histogram(t, 4)[1]; np.polyfit(t, 
 np.union1d(t, [1.7e9 + 0.5]); np.nanmedian(t); np.float_power(t, 5); np.emath.sqrt(t)
 np.convolve(i.astype('uint8'), 200); np.vander(v * 1e10); np.fmod(t, 2.5)
 """
-LACKING = """
-np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])
-np.unwrap(v); np.convolve(v, v)
-np.max(z[None], 0)
-np.interp(v, [0, 9], [0, 1])
-np.block([[x, x], [x, x]])
-np.pad(v, 2, 'median'); np.pad(v, 2, 'reflect', reflect_type='odd'); np.reshape(x, -1, order='A')
-np.max(z[None], 0)
-np.ravel(x, 'K')
-np.apply_along_axis(np.sort, 0, x)
-"""
+LACKING = "np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])"
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])
 np.copyto(dst=i, src=v[None], casting='unsafe'); np.put(x.T, [0, 5], [70, 80])

@@ -30,7 +30,8 @@ def test_a_fallback_names_a_device_that_lacks_a_dtype():
     ],
 )
 def test_a_fallback_does_not_blame_the_device_for_what_tensorpy_lacks(work, message, monkeypatch):
-    monkeypatch.setattr(tp, "unwrap", None)
+    # As if a later NumPy had added it.
+    monkeypatch.delattr(tp, tp.unwrap.__name__)
     with tp.flags(host_fallback="raise"), pytest.raises(NotImplementedError) as caught:
         work(tp.tensor(np.eye(9)))
     assert message in str(caught.value)

@@ -127,7 +127,7 @@ def test_a_call_keeps_writes_in_place_and_reads_cached(fresh_device):
 
 
 def test_a_function_keeps_its_description_and_its_name_in_pickles():
-    assert list(inspect.signature(tp.std).parameters)[:2] == ["x", "axis"]
+    assert list(inspect.signature(tp.std).parameters)[:2] == ["a", "axis"]
     assert "self" not in inspect.signature(tp.zeros(1).reshape).parameters
     assert (tp.std.__name__, tp.std.__doc__[:12]) == ("std", "The standard")
     assert pickle.loads(b"ctensorpy._functions.statistics\nstd\n.") is tp.std

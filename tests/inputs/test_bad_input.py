@@ -28,7 +28,7 @@ CASES = {
     "too many elements": (lambda: tp.zeros((2**16, 2**15)), ValueError, "limit of 2147483647"),
     "a size that wraps": (lambda: tp.zeros((2**32, 2**32)), ValueError, "limit of 2147483647"),
     "a huge broadcast": (
-        lambda: tp.ones((2**16, 1)) + tp.ones(2**16),
+        lambda: (tp.ones((2**16, 1)) + tp.ones(2**16)).dataSync(),
         ValueError,
         "limit of 2147483647",
     ),

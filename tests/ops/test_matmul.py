@@ -308,7 +308,7 @@ def test_bad_shapes(first, second, message):
 def test_many_partial_products_are_summed_in_halves(rng):
     with tp.flags(min_limits=True):
         device = tp.Device(backend="buffer", level="gl")
-    a = whole_numbers(rng, (64, 4 * 2048 + 5), "complex128")
+    a = whole_numbers(rng, (176, 4 * 2048 + 5), "int16")
     x = tp.tensor(a, device=device)
     assert kernel_names(lambda: x @ x.T).count("matmul") == 2
     assert_same(x @ x.T + 1, a @ a.T + 1, zero_signs=False)

@@ -182,7 +182,8 @@ def test_only_level_es30_solves_on_the_host():
     ("left", "right"), [((0, 3, 3), (3,)), ((3, 3), (2, 3, 0)), ((0, 0), (0,))]
 )
 def test_solving_for_nothing_is_no_fallback(left, right):
-    a, b = np.zeros(left, "float32"), np.zeros(right, "float32")
+    a = np.zeros(left, "float32") + np.eye(left[-1], dtype="float32")
+    b = np.zeros(right, "float32")
     assert_same(tp.linalg.solve(a, b), np.linalg.solve(a, b))
 
 

@@ -25,7 +25,7 @@ ARGUMENTS = {
     "einsum_path": ("ij,jk", "matrix", "matrix"),
     "nn.conv2d_transpose": ("images", "filter", (1, 5, 5, 2)),
     "Tensor.reshape": ("matrix", 9),
-    "frompyfunc": (abs, 1, 1),
+    "frompyfunc": ("tp.abs", 1, 1),
     "isdtype": (tp.float32, "numeric"),
     "elementwise": ("x",),
     "Generator.normal": ("generator", "vector", "vector"),
@@ -37,10 +37,11 @@ ARGUMENTS = {
     "Generator.hypergeometric": ("generator", "indices", 3, "indices"),
     **dict.fromkeys(["stack", "hstack", "vstack", "dstack"], (["matrix", "matrix"],)),
     **dict.fromkeys(["meshgrid", "broadcast_arrays"], ("vector", "vector")),
-    "apply_along_axis": (tp.sum, 0, "matrix"),
-    "apply_over_axes": (tp.sum, "matrix", 0),
+    "apply_along_axis": ("tp.sum", 0, "matrix"),
+    "apply_over_axes": ("tp.sum", "matrix", 0),
     "arange": (3,),
-    "mask_indices": (3, tp.triu),
+    "fromfunction": ("tp.abs", (3,)),
+    "mask_indices": (3, "tp.triu"),
     "ravel_multi_index": (["indices", "indices"], (3, 3)),
     "select": ([True], ["vector"]),
     "unpackbits": ("bytes",),
@@ -103,6 +104,8 @@ def with_tensors(arguments, made=None):
             return list(map(convert, argument))
         if argument == "generator":
             return tp.random.default_rng(0)
+        if isinstance(argument, str) and argument.startswith("tp."):
+            return getattr(tp, argument[3:])
         if not (isinstance(argument, str) and argument in VALUES):
             return argument
         tensor = tp.tensor(VALUES[argument])
