@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -112,6 +113,40 @@ bool tp_view_equal(const TpView *a, const TpView *b) {
   if (a->offset != b->offset || !tp_view_same_shape(a, b)) return false;
   for (int axis = 0; axis < a->rank; axis++)
     if (a->shape[axis] != 1 && a->strides[axis] != b->strides[axis]) return false;
+  return true;
+}
+
+/* The addresses from `first` to `first + reach`. */
+typedef struct {
+  int64_t first, reach;
+} Span;
+
+/* What the view covers, leaving out the axes that step by whole periods. */
+static Span span_within(const TpView *view, int64_t period) {
+  Span span = {view->offset, 0};
+  for (int axis = 0; axis < view->rank; axis++) {
+    int64_t reach = (int64_t)view->strides[axis] * (view->shape[axis] - 1);
+    if (view->strides[axis] % period == 0) continue;
+    span.first += tp_min(reach, 0);
+    span.reach += tp_max(reach, -reach);
+  }
+  return span;
+}
+
+/* Whether the views lie in different parts of every period, as two columns of a matrix do. */
+static bool are_apart(const TpView *a, const TpView *b, int64_t period) {
+  if (period < 2) return false;
+  Span of_a = span_within(a, period), of_b = span_within(b, period);
+  int64_t distance = ((of_b.first - of_a.first) % period + period) % period;
+  return distance > of_a.reach && distance + of_b.reach < period;
+}
+
+bool tp_view_may_overlap(const TpView *a, const TpView *b) {
+  if (are_apart(a, b, TP_MAX_LAZY_ELEMENTS)) return false;
+  for (int axis = 0; axis < a->rank; axis++)
+    if (are_apart(a, b, llabs(a->strides[axis]))) return false;
+  for (int axis = 0; axis < b->rank; axis++)
+    if (are_apart(a, b, llabs(b->strides[axis]))) return false;
   return true;
 }
 

@@ -59,6 +59,8 @@ bool tp_view_is_contiguous(const TpView *view);
 bool tp_view_is_whole(const TpView *view, int64_t count);
 /* Whether some element is seen more than once. */
 bool tp_view_repeats(const TpView *view);
+/* False only if two views of one array, neither empty, share no element. */
+bool tp_view_may_overlap(const TpView *a, const TpView *b);
 
 /* Grows the shape of `result` to what it and `other` broadcast to. Leaves it C-ordered. The
  * limits are those of tp_view_init_lazy(). */

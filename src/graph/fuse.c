@@ -15,8 +15,6 @@ enum {
   MAX_COST = 64,
   /* Reserves the two inputs that a write adds. */
   MAX_LEAVES = TP_MAX_INPUTS - 2,
-  /* A large input is not kept alive for a result this many times smaller. */
-  SPARSE_RATIO = 16,
   /* Work that several kernels share is stored once it has been done this many times. */
   MAX_REPEATS = 2,
   MAX_INLINED = 2 * MAX_COST,
@@ -34,9 +32,8 @@ enum {
 
 typedef struct {
   int cost, leaves, sources;
-  int64_t orphan_bytes;
+  int64_t orphan_bytes, largest_bytes;
   bool borrows, reads_large_source, holds_large_orphan;
-  const TpNode *largest; /* the largest leaf */
 } Measurement;
 
 static int own_cost(const TpNode *node) {
@@ -63,12 +60,7 @@ static void measure_into(Measurement *measured, TpNode *node, uint64_t visit) {
     measured->reads_large_source |= is_large;
     measured->holds_large_orphan |= is_large && operand->cells == 0;
     measured->orphan_bytes += operand->cells == 0 ? tp_node_bytes(operand) : 0;
-    /* A layer's weights outlive its result, and computing that now would lose its epilogue. */
-    bool is_weights = node->kind == TP_NODE_MATMUL && i == 1 && operand->cells > 0 &&
-                      tp_node_bytes(operand) <= MAX_ORPHAN_BYTES;
-    if (is_weights) continue;
-    if (!measured->largest || tp_node_bytes(operand) > tp_node_bytes(measured->largest))
-      measured->largest = operand;
+    measured->largest_bytes = tp_max(measured->largest_bytes, tp_node_bytes(operand));
   }
 }
 
@@ -119,17 +111,14 @@ static int bound(const TpCall *call, TpNode *node) {
   if (!node->tree_size.reads_large_source && !is_too_large(call, node->tree_size)) return 0;
   for (;;) {
     Measurement measured = measure(call, node);
-    int64_t largest_bytes = measured.largest ? tp_node_bytes(measured.largest) : 0;
     node->tree_size = (TpTreeSize){measured.cost, measured.leaves, measured.sources,
                                    measured.borrows || measured.reads_large_source};
     bool too_large = is_too_large(call, node->tree_size) ||
-                     measured.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * largest_bytes);
+                     measured.orphan_bytes > tp_max(MAX_ORPHAN_BYTES, 3 * measured.largest_bytes);
     TpNode *cut = too_large ? costliest_operand(call, node) : NULL;
     if (!cut) {
       if (measured.holds_large_orphan) tp_node_list_holder(node);
-      bool sparse = measured.largest && largest_bytes > TP_MIN_LARGE_BYTES &&
-                    measured.largest->count / SPARSE_RATIO > node->count;
-      return sparse || measured.borrows ? tp_graph_evaluate(call, node) : 0;
+      return measured.borrows ? tp_graph_evaluate(call, node) : 0;
     }
     if (tp_graph_evaluate(call, cut) < 0) return -1;
   }

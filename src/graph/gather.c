@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "graph/fuse.h"
+#include "graph/in_place.h"
 #include "graph/output.h"
 
 TpNode *tp_graph_gather(const TpCall *call, const TpValue *table, const TpValue *positions) {
@@ -39,7 +40,9 @@ static int scatter_dense(const TpCall *call, TpCell *cell, const TpNode *positio
   TpNode *old = cell->node;
   TpScatter scatter = {old->dtype, (int32_t)positions->count, old->storage, positions->storage,
                        values->storage};
-  if (tp_gpu_info(call->graph->gpu)->has_scattered_stores && tp_node_is_exclusive(old)) {
+  TpOverwrite overwrite = {old};
+  if (tp_in_place_prepare(call, &overwrite) < 0) return -1;
+  if (tp_gpu_info(call->graph->gpu)->has_scattered_stores && tp_in_place_is_safe(&overwrite)) {
     if (tp_gpu_scatter(old->storage, &scatter, call->profile) < 0) return -1;
     tp_host_release(old->values);
     old->values = NULL;

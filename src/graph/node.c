@@ -54,19 +54,23 @@ TpNode *tp_node_borrow(TpGpu *gpu, TpDType dtype, int32_t count, uint32_t buffer
   return node;
 }
 
+static void add_operand(TpNode *node, const TpValue *operand, bool uniform) {
+  TpEdge *edge = &node->operands[node->operand_count++];
+  edge->value = *operand;
+  edge->reader = node;
+  edge->uniform = uniform;
+  tp_list_append(&tp_node_retain(operand->node)->readers, &edge->link);
+}
+
 TpNode *tp_node_create_lazy(const TpCall *call, TpNodeKind kind, TpDType dtype, int64_t count,
                             const TpValue *operands, int operand_count) {
   TpNode *node = create(kind, dtype, count, operand_count);
   if (!node) return NULL;
   node->graph = call->graph;
-  node->operand_count = operand_count;
   for (int i = 0; i < operand_count; i++) {
-    TpNode *operand = tp_node_retain(operands[i].node);
-    TpEdge *edge = &node->operands[i];
-    edge->value = operands[i];
-    edge->reader = node;
-    edge->uniform = tp_node_is_on_host(operand) && operand->count <= call->uniform_size;
-    tp_list_append(&operand->readers, &edge->link);
+    const TpNode *operand = operands[i].node;
+    add_operand(node, &operands[i],
+                tp_node_is_on_host(operand) && operand->count <= call->uniform_size);
   }
   tp_list_append(&call->graph->lazy, &node->lazy);
   return node;
@@ -150,9 +154,17 @@ void tp_node_set_storage(TpNode *node, TpStorage *storage) {
   note_if_orphan(node);
 }
 
-bool tp_node_is_exclusive(const TpNode *node) {
-  return node->refs == 1 && !node->original &&
-         (!node->download || tp_future_is_done(node->download));
+void tp_node_become_copy(TpNode *node, const TpValue *source) {
+  drop_operands(node);
+  node->op = TP_OP_CAST;
+  node->operand_dtype = node->dtype;
+  node->tree_size = (TpTreeSize){1, 1, 1, tp_node_bytes(source->node) > TP_MIN_LARGE_BYTES};
+  add_operand(node, source, false);
+  tp_list_append(&node->graph->lazy, &node->lazy);
+}
+
+bool tp_node_bytes_are_private(const TpNode *node) {
+  return !node->original && (!node->download || tp_future_is_done(node->download));
 }
 
 TpCell *tp_cell_create(TpNode *node) {
@@ -195,7 +207,7 @@ static TpNode *alias_of(TpNode *original, TpDType dtype, int32_t count) {
 int tp_cell_reinterpret(TpCell *cell, TpDType dtype) {
   TpNode *old = cell->node;
   int32_t count = (int32_t)(tp_node_bytes(old) / tp_dtype_size(dtype));
-  if (tp_node_is_exclusive(old)) {
+  if (old->refs == 1 && tp_node_bytes_are_private(old)) {
     old->dtype = dtype;
     old->count = count;
     return 0;

@@ -134,15 +134,17 @@ static inline bool tp_value_is_node(const TpValue *value, TpDType dtype) {
 void tp_node_list_holder(TpNode *node);
 /* Makes a lazy node ready, and releases its operands. Takes over the reference. */
 void tp_node_set_storage(TpNode *node, TpStorage *storage);
-/* Whether its one owner may change the node's bytes: nothing else will read the old ones. */
-bool tp_node_is_exclusive(const TpNode *node);
+/* Gives a lazy map, whose values are those of the view, the work of a copy in place of its own. */
+void tp_node_become_copy(TpNode *node, const TpValue *source);
+/* False while another node shares the bytes that this one has, or a download reads them. */
+bool tp_node_bytes_are_private(const TpNode *node);
 
 /* These take over the caller's reference to the node. */
 TpCell *tp_cell_create(TpNode *node);
 void tp_cell_set(TpCell *cell, TpNode *node);
 /* Makes the cell's node, which is ready, one of another dtype with the same bytes. */
 int tp_cell_reinterpret(TpCell *cell, TpDType dtype);
-/* Records that the cell's exclusive node has been changed in place. */
+/* Records that the cell's node has been changed in place. */
 void tp_cell_touch(TpCell *cell);
 TpCell *tp_cell_retain(TpCell *cell);
 void tp_cell_release(TpCell *cell);

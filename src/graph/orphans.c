@@ -10,6 +10,8 @@ enum {
   MAX_NEWEST_RATIO = 8,
   /* Once an orphan's holders take this many times its size, more of them change no decision. */
   AMPLE_RATIO = 8,
+  /* Each holder counts the others, so it stops at this many, and takes a larger share. */
+  MAX_COUNTED = 1024,
 };
 
 /* A holder's share of its orphans. Freeing one takes computing all of its holders, so each is
@@ -19,15 +21,15 @@ typedef struct {
 } Share;
 
 /* Both traversals recurse no deeper than the bound on lazy ops. */
-static int64_t holders_bytes(TpNode *node, uint64_t visit, int64_t enough) {
+static int64_t holders_bytes(TpNode *node, uint64_t visit, int64_t enough, int *counted) {
   if (tp_list_is_empty(&node->readers)) return tp_node_bytes(node);
   int64_t bytes = 0;
-  for (TpLink *link = node->readers.next; link != &node->readers && bytes < enough;
-       link = link->next) {
+  for (TpLink *link = node->readers.next;
+       link != &node->readers && bytes < enough && ++*counted < MAX_COUNTED; link = link->next) {
     TpNode *reader = TP_CONTAINER_OF(link, TpEdge, link)->reader;
     if (reader->visit == visit) continue;
     reader->visit = visit;
-    bytes += holders_bytes(reader, visit, enough - bytes);
+    bytes += holders_bytes(reader, visit, enough - bytes, counted);
   }
   return bytes;
 }
@@ -52,7 +54,7 @@ static Share share_of(TpNode *holder) {
   Share share = {0};
   for (int i = 0; i < count; i++) {
     int64_t bytes = tp_node_bytes(orphans[i]);
-    int64_t all = holders_bytes(orphans[i], ++holder->graph->visit, AMPLE_RATIO * bytes);
+    int64_t all = holders_bytes(orphans[i], ++holder->graph->visit, AMPLE_RATIO * bytes, &(int){0});
     if (all > own) bytes = (int64_t)((double)bytes * (double)own / (double)all);
     share.total_bytes += bytes;
     share.largest_bytes = tp_max(share.largest_bytes, bytes);

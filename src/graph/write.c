@@ -2,11 +2,8 @@
 #include <stdlib.h>
 
 #include "graph/fuse.h"
+#include "graph/in_place.h"
 #include "graph/output.h"
-
-/* A write to less than 1 / SMALL_WRITE_RATIO of a node is worth an extra kernel if that lets it
- * happen in place. A larger one is quicker as one kernel into a new storage. */
-enum { SMALL_WRITE_RATIO = 4 };
 
 /* Reorders both views alike, so that the target's strides are positive and descend. */
 static void sort_axes(TpView *target, TpView *source) {
@@ -25,14 +22,10 @@ static void sort_axes(TpView *target, TpView *source) {
   tp_view_permute(source, order);
 }
 
-static int write_target(const TpCall *call, TpCell *cell, const TpView *target,
-                        const TpValue *value) {
+static int write_fused(const TpCall *call, TpCell *cell, const TpFused *fused, bool in_place) {
   TpNode *old = cell->node;
-  TpFused *fused =
-      tp_fuse(call, &(TpFuseRequest){*value, old->dtype, .target = target, .background = old});
-  if (!fused) return -1;
   int status = -1;
-  if (value->node != old && tp_node_is_exclusive(old)) {
+  if (in_place) {
     status = tp_gpu_write(old->storage, &fused->expr, call->profile);
     if (status == 0) {
       tp_host_release(old->values);
@@ -47,23 +40,30 @@ static int write_target(const TpCall *call, TpCell *cell, const TpView *target,
     else
       tp_node_release(node);
   }
-  free(fused);
   return status;
 }
 
-/* The value may be the only reader of the old node, so it is computed first. */
-static int write_detached(const TpCall *call, TpCell *cell, const TpView *target,
-                          const TpValue *value) {
-  TpValue detached = *value;
-  if (value->node == cell->node)
-    detached = (TpValue){tp_graph_cast(call, value, cell->node->dtype), tp_view_dense(target)};
-  else
-    tp_node_retain(detached.node);
-  int status = detached.node ? 0 : -1;
-  if (status == 0 && tp_node_is_lazy(detached.node))
-    status = tp_graph_evaluate(call, detached.node);
-  if (status == 0) status = write_target(call, cell, target, &detached);
-  tp_node_release(detached.node);
+/* The value is not the cell's own node. */
+static int write_part(const TpCall *call, TpCell *cell, const TpView *target,
+                      const TpValue *value) {
+  TpNode *old = cell->node;
+  /* A store gives the other elements of its texel the bits that they had, so an invocation that
+   * reads those gets the same values before and after. A draw cannot read its own target. */
+  TpOverwrite overwrite = {old};
+  if (tp_gpu_info(call->graph->gpu)->has_scattered_stores)
+    overwrite =
+        (TpOverwrite){old, target, tp_value_is_node(value, old->dtype) ? value->node : NULL};
+  if (tp_graph_evaluate(call, old) < 0 || tp_in_place_prepare(call, &overwrite) < 0) return -1;
+  TpView place = *target;
+  TpFuseRequest request = {*value, old->dtype, .target = &place, .background = old};
+  sort_axes(&place, &request.root.view);
+  TpFused *fused = tp_fuse(call, &request);
+  bool in_place = tp_in_place_is_safe(&overwrite);
+  bool is_updated = in_place && tp_in_place_spoils_update(&overwrite);
+  int status = fused ? write_fused(call, cell, fused, in_place) : -1;
+  free(fused);
+  /* What it read is gone, but its own values are now there. */
+  if (status == 0 && is_updated) tp_node_become_copy(overwrite.update, &(TpValue){old, *target});
   return status;
 }
 
@@ -78,10 +78,13 @@ int tp_graph_write(const TpCall *call, TpCell *cell, const TpView *target, const
     if (node) tp_cell_set(cell, node);
     return node ? 0 : -1;
   }
-  if (tp_graph_evaluate(call, old) < 0) return -1;
-  bool small = tp_view_count(&place) < old->count / SMALL_WRITE_RATIO;
-  bool shared = old->refs > 1 || value->node == old;
-  return (small && shared ? write_detached : write_target)(call, cell, &place, &sorted);
+  if (value->node != old) return write_part(call, cell, target, value);
+  /* As a lazy copy, it is a reader like any other. */
+  TpValue copy = {tp_graph_map(call, TP_OP_CAST, (TpSignature){old->dtype, old->dtype}, value, 1),
+                  tp_view_dense(target)};
+  int status = copy.node ? write_part(call, cell, target, &copy) : -1;
+  tp_node_release(copy.node);
+  return status;
 }
 
 int tp_graph_write_where(const TpCall *call, TpCell *cell, const TpView *target,
