@@ -36,18 +36,48 @@ static TpValue slice(const TpValue *value, int axis, int32_t first, int32_t leng
   return part;
 }
 
-/* Moves the reduced axes together, to the place of the last of them, and sets `outer`, `length` and
- * `inner`. */
-static void gather_axes(TpView *view, TpAxes axes, TpReduce *reduce) {
-  int last = view->rank - 1;
-  while (last >= 0 && !tp_axes_have(axes, last)) last--;
+/* How the value steps through its largest stored input, or through itself if that is unclear. */
+static TpView view_in_memory(const TpValue *value) {
+  TpValue at = *value;
+  while (at.node->kind == TP_NODE_MAP && at.node->op != TP_OP_GATHER) {
+    const TpValue *largest = &at.node->operands[0].value;
+    for (int i = 1; i < at.node->operand_count; i++) {
+      const TpValue *other = &at.node->operands[i].value;
+      if (tp_view_size_without_repeats(&other->view) > tp_view_size_without_repeats(&largest->view))
+        largest = other;
+    }
+    TpView seen;
+    if (!tp_view_compose(&at.view, &largest->view, &seen)) return value->view;
+    at = (TpValue){largest->node, seen};
+  }
+  return at.node->kind == TP_NODE_READY && !tp_view_repeats(&at.view) ? at.view : value->view;
+}
+
+/* The kept axes after this one lie closer in memory than any reduced axis, so a kernel should read
+ * along them. */
+static int last_outer_axis(const TpValue *value, TpAxes axes) {
+  TpView view =
+      tp_node_is_expansion(value->node) ? tp_view_dense(&value->view) : view_in_memory(value);
+  int closest = INT32_MAX, last = view.rank - 1;
+  for (int axis = 0; axis < view.rank; axis++)
+    if (tp_axes_have(axes, axis)) closest = (int)tp_min(closest, abs(view.strides[axis]));
+  while (axes && last >= 0 &&
+         (tp_axes_have(axes, last) || view.shape[last] == 1 || abs(view.strides[last]) < closest))
+    last--;
+  return last;
+}
+
+/* Moves the reduced axes together, and sets `outer`, `length` and `inner`. */
+static void gather_axes(TpValue *value, TpAxes axes, TpReduce *reduce) {
+  TpView *view = &value->view;
+  int last = last_outer_axis(value, axes);
   int32_t *const lengths[] = {&reduce->outer, &reduce->length, &reduce->inner};
   int order[TP_MAX_RANK];
   int placed = 0;
   for (int part = 0; part < 3; part++) {
     *lengths[part] = 1;
     for (int axis = 0; axis < view->rank; axis++) {
-      if ((tp_axes_have(axes, axis) ? 1 : last < 0 || axis < last ? 0 : 2) != part) continue;
+      if ((tp_axes_have(axes, axis) ? 1 : axis <= last ? 0 : 2) != part) continue;
       order[placed++] = axis;
       *lengths[part] *= view->shape[axis];
     }
@@ -59,7 +89,7 @@ static TpNode *reduce_in_kernel(const TpCall *call, Reduction how, const TpValue
   TpFuseRequest request = {*value, how.dtype, .kernel_loops = true, .reduces = true,
                            .kernel_sources = tp_reductions[how.reduction].gives_index};
   TpReduce reduce = {.reduction = how.reduction};
-  gather_axes(&request.root.view, how.axes, &reduce);
+  gather_axes(&request.root, how.axes, &reduce);
   TpNode *output = tp_output_create(call, result_dtype(how), reduce.outer * reduce.inner);
   TpFused *fused = output ? tp_fuse(call, &request) : NULL;
   int status = fused ? tp_gpu_reduce(output->storage, &fused->expr, &reduce, call->profile) : -1;

@@ -73,8 +73,11 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Tens
 
 def dot(a: ArrayLike, b: ArrayLike, out: Tensor | None = None) -> Tensor:
     """Sum products over the last axis of `a` and the last but one, or only, axis of `b`."""
-    a, b = factors_of("dot", a, b)
-    if a.ndim == 0 or b.ndim == 0:
+    if not (isinstance(a, Tensor) and isinstance(b, Tensor) and a.device is b.device):
+        a, b = factors_of("dot", a, b)
+    if 0 < b.ndim <= 2 and a.shape[-1:] == b.shape[:1]:
+        product = a @ b
+    elif a.ndim == 0 or b.ndim == 0:
         product = a * b
     else:
         product = _contract("dot", a, b, [a.ndim - 1], [max(b.ndim - 2, 0)])

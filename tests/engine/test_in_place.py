@@ -8,7 +8,6 @@ from support import assert_same, kernel_names
 
 import tensorpy as tp
 
-
 pytestmark = [pytest.mark.gpu, pytest.mark.core]
 SIDE = 75
 

@@ -313,3 +313,10 @@ def test_many_partial_products_are_summed_in_halves(rng):
     assert kernel_names(lambda: x @ x.T).count("matmul") == 2
     assert_same(x @ x.T + 1, a @ a.T + 1, zero_signs=False)
     device.close()
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize(("m", "k", "n"), [(2, 301, 500), (500, 301, 3), (3, 40_000, 3)])
+def test_narrow_products_with_a_long_inner_axis(m, k, n, rng):
+    a, b = whole_numbers(rng, (m, k), "float32"), whole_numbers(rng, (n, k), "float32")
+    assert_same(tp.tensor(a) @ tp.tensor(b).T, a @ b.T, zero_signs=False)

@@ -252,3 +252,13 @@ def test_argmax_takes_one_axis_only(axis):
 def test_an_integer_mean_keeps_every_digit():
     values = np.array([[2**40 + 1] * 9, [-3, *[-2] * 8]])
     assert_same(tp.mean(tp.tensor(values), 1, "int64"), values.mean(1, "int64"))
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3)))[1:], ids=str)
+def test_axes_in_another_order_than_in_memory(order, rng):
+    array = rng.integers(-9, 9, (5, 70, 6), "int32")
+    x, array = tp.tensor(array).transpose(order), array.transpose(order)
+    for axis in range(3):
+        assert_same((x * 2).max(axis), (array * 2).max(axis))
+        assert_same(x.argmin(axis), array.argmin(axis))

@@ -36,6 +36,7 @@ CASES: dict[str, tuple[Callable[..., tp.Tensor], list[Shape]]] = {
     "map functions": (lambda x: tp.tanh(x) + tp.exp(x), [SQUARE]),
     "map transposed": (lambda x: x.T + 1, [SQUARE]),
     "map to bytes": (lambda x: (x[1:, 1:] * 255).astype("uint8"), [SQUARE]),
+    "map windows": (lambda x: tp.nn.max_pool(x, 3, stride=1, padding=1), [(4, 56, 56, 64)]),
     "reduce all": (lambda x: x.sum(), [SQUARE]),
     "reduce short rows": (lambda x: x.max(axis=1), [(2**16, 16)]),
     "reduce columns": (lambda x: x.sum(axis=0), [SQUARE]),

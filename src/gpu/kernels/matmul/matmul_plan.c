@@ -11,6 +11,8 @@ enum {
   /* That split makes no chunk shorter than this. */
   MIN_CHUNK = 2048,
   MIN_PACKED_SIDE = 8,
+  /* From this inner length on, a mostly empty tile still beats the scalar form's long series. */
+  MIN_NARROW_LENGTH = 128,
   MIN_PACKED_WORK = 1 << 18,
   /* Up to these sizes the best plan saves microseconds, and each shader takes 50 ms to compile. */
   MAX_SMALL_SIDE = 1024,
@@ -70,7 +72,8 @@ static bool packing_pays(const TpGpu *gpu, const TpPlan *plan) {
   int64_t largest_copy = tp_max(a_rows * (a_length + 3), rows * (plan->n + 3));
   /* Even with few outputs, a convolution gains from fetching four channels at once. */
   int64_t width = plan->windows ? plan->n * a_length : plan->n;
-  return tp_min(plan->m, width) >= MIN_PACKED_SIDE &&
+  int64_t min_side = !plan->windows && plan->k >= MIN_NARROW_LENGTH ? 2 : MIN_PACKED_SIDE;
+  return tp_min(plan->m, width) >= min_side &&
          plan->batches * plan->m * plan->n * plan->k >= MIN_PACKED_WORK &&
          largest_copy <= tp_min(TP_MAX_ELEMENTS, gpu->info.max_bytes / tp_dtype_size(plan->dtype));
 }
