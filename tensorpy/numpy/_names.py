@@ -73,11 +73,9 @@ def _as_operand(value: Any) -> Any:
 
 def isdtype(dtype: Any, kind: Any) -> bool:
     """Whether the dtype is of a kind: a dtype, a name such as "integral", or a tuple of these."""
-    given, *kinds = (
-        np.dtype(each) if isinstance(each, ScalarClass) else each
-        for each in (dtype, *(kind if isinstance(kind, tuple) else [kind]))
-    )
-    return np.isdtype(given, tuple(kinds))
+    named = [dtype, *(kind if isinstance(kind, tuple) else [kind])]
+    plain: list[Any] = [np.dtype(each) if isinstance(each, ScalarClass) else each for each in named]
+    return np.isdtype(plain[0], tuple(plain[1:]))
 
 
 _asarray = under_numpy_rules(tensorpy.asarray)

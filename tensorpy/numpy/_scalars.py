@@ -107,7 +107,7 @@ def _class_of(dtype: np.dtype[Any]) -> ScalarClass:
         "__doc__": f"Names the dtype {dtype}. A call converts to it, on the GPU.",
         "__numpy_dtype__": dtype,
     }
-    # This is the older way to name a dtype. It also makes `iscomplexobj` take the class for a value.
+    # The older way to name a dtype. It also makes `iscomplexobj` take the class for a value.
     if np.lib.NumpyVersion(np.__version__) < "2.4.0":
         members["dtype"] = dtype
     return ScalarClass(dtype.name, (Scalar,), members)
