@@ -3,10 +3,22 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from types import EllipsisType, ModuleType
-from typing import Any, ClassVar, Final, Literal, Self, SupportsIndex, TypeAlias, final, overload
+from typing import (
+    Any,
+    ClassVar,
+    Final,
+    Literal,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    final,
+    overload,
+    type_check_only,
+)
 
 import numpy as np
 from _typeshed import structseq
+from numpy._globals import _NoValueType
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
@@ -191,27 +203,27 @@ class Tensor:
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
-        initial: ArrayLike | None = ...,
-        where: ArrayLike = ...,
+        keepdims: _Bool | _NoValueType = ...,
+        initial: ArrayLike | None | _NoValueType = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def prod(
         a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
-        initial: ArrayLike | None = ...,
-        where: ArrayLike = ...,
+        keepdims: _Bool | _NoValueType = ...,
+        initial: ArrayLike | None | _NoValueType = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def mean(
         a,
         axis: _Shape | None = None,
         dtype: DTypeLike | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
+        keepdims: _Bool | _NoValueType = ...,
         *,
-        where: ArrayLike = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def var(
         a,
@@ -219,11 +231,11 @@ class Tensor:
         dtype: DTypeLike | None = None,
         out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = ...,
+        keepdims: _Bool | _NoValueType = ...,
         *,
-        where: ArrayLike = ...,
-        mean: ArrayLike = ...,
-        correction: float = ...,
+        where: ArrayLike | _NoValueType = ...,
+        mean: ArrayLike | _NoValueType = ...,
+        correction: float | _NoValueType = ...,
     ) -> Self: ...
     def std(
         a,
@@ -231,11 +243,11 @@ class Tensor:
         dtype: DTypeLike | None = None,
         out: Any = None,
         ddof: float = 0,
-        keepdims: _Bool = ...,
+        keepdims: _Bool | _NoValueType = ...,
         *,
-        where: ArrayLike = ...,
-        mean: ArrayLike = ...,
-        correction: float = ...,
+        where: ArrayLike | _NoValueType = ...,
+        mean: ArrayLike | _NoValueType = ...,
+        correction: float | _NoValueType = ...,
     ) -> Self: ...
     def cumsum(
         a, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: Any = None
@@ -280,39 +292,47 @@ class Tensor:
         a,
         axis: _Shape | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
-        initial: ArrayLike | None = ...,
-        where: ArrayLike = ...,
+        keepdims: _Bool | _NoValueType = ...,
+        initial: ArrayLike | None | _NoValueType = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def max(
         a,
         axis: _Shape | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
-        initial: ArrayLike | None = ...,
-        where: ArrayLike = ...,
+        keepdims: _Bool | _NoValueType = ...,
+        initial: ArrayLike | None | _NoValueType = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def any(
         a,
         axis: _Shape | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
+        keepdims: _Bool | _NoValueType = ...,
         *,
-        where: ArrayLike = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def all(
         a,
         axis: _Shape | None = None,
         out: Any = None,
-        keepdims: _Bool = ...,
+        keepdims: _Bool | _NoValueType = ...,
         *,
-        where: ArrayLike = ...,
+        where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def argmin(
-        a, axis: SupportsIndex | None = None, out: Any = None, *, keepdims: _Bool = ...
+        a,
+        axis: SupportsIndex | None = None,
+        out: Any = None,
+        *,
+        keepdims: _Bool | _NoValueType = ...,
     ) -> Self: ...
     def argmax(
-        a, axis: SupportsIndex | None = None, out: Any = None, *, keepdims: _Bool = ...
+        a,
+        axis: SupportsIndex | None = None,
+        out: Any = None,
+        *,
+        keepdims: _Bool | _NoValueType = ...,
     ) -> Self: ...
     def __array__(
         self, dtype: DTypeLike | None = None, copy: _Bool | None = None
@@ -611,7 +631,9 @@ def is_on_host(x: Tensor, /) -> _Bool: ...
 
 @disjoint_base
 class Function:
+    @type_check_only
     def __getattr__(self, name: str, /) -> Any: ...
+    @type_check_only
     def __setattr__(self, name: str, value: Any, /) -> None: ...
     def __new__(
         cls,
@@ -629,6 +651,7 @@ class Function:
 class NumpyTensor(Tensor):
     @property
     def base(self) -> Any: ...
+    @type_check_only
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 def follows_numpy() -> _Bool: ...
