@@ -204,7 +204,7 @@ class Tensor:
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: _Bool | _NoValueType = ...,
-        initial: ArrayLike | None | _NoValueType = ...,
+        initial: ArrayLike | _NoValueType | None = ...,
         where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def prod(
@@ -213,7 +213,7 @@ class Tensor:
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: _Bool | _NoValueType = ...,
-        initial: ArrayLike | None | _NoValueType = ...,
+        initial: ArrayLike | _NoValueType | None = ...,
         where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def mean(
@@ -293,7 +293,7 @@ class Tensor:
         axis: _Shape | None = None,
         out: Any = None,
         keepdims: _Bool | _NoValueType = ...,
-        initial: ArrayLike | None | _NoValueType = ...,
+        initial: ArrayLike | _NoValueType | None = ...,
         where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def max(
@@ -301,7 +301,7 @@ class Tensor:
         axis: _Shape | None = None,
         out: Any = None,
         keepdims: _Bool | _NoValueType = ...,
-        initial: ArrayLike | None | _NoValueType = ...,
+        initial: ArrayLike | _NoValueType | None = ...,
         where: ArrayLike | _NoValueType = ...,
     ) -> Self: ...
     def any(
