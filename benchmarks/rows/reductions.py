@@ -52,7 +52,8 @@ def sum_rows_odd() -> Result:
 @row
 def variance() -> Result:
     x = long_vector()
-    times = time_everywhere(lambda xp, x: x.var(), x)
+    # CuPy's float32 totals are off by 2e-5.
+    times = time_everywhere(lambda xp, x: x.var(), x, tolerance=1e-4)
     return Result(f"var, {x.size // MEGA}M", times, [within(1.25, times)])
 
 
