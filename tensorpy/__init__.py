@@ -79,7 +79,7 @@ if _typing.TYPE_CHECKING:
 else:
     # Most programs need none of `_routines`, so it loads when one of its names is first asked for.
     def __getattr__(name: str) -> object:
-        may_be_routine = name == "__all__" or (name in _numpy.__all__ and name[0] != "_")
+        may_be_routine = name == "__all__" or not (name[:1] == "_" or name in ("dask", "numpy"))
         if may_be_routine and "__all__" not in globals():
             from . import _routines
 

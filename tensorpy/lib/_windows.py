@@ -22,8 +22,13 @@ def as_strided(
     strides: Integers | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> Tensor:
-    """A view with these strides in bytes. It is read-only if its elements may overlap."""
+    """A view with these strides in bytes. It is read-only if its elements may overlap.
+
+    The bounds are always checked.
+    """
     x = _core.asarray(x)
     lengths = x.shape if shape is None else integers_of("as_strided", "shape", shape)
     if strides is not None:

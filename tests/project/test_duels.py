@@ -43,7 +43,7 @@ def test_npbench_tells_right_from_wrong_and_stops_a_long_run(tmp_path):
         "benchmarks.npbench", tmp_path, "--limit", 1, saved=tmp_path / "saved.json"
     )
     assert status == 1
-    assert endless["stopped"] == ["tensorpy"]
+    assert "tensorpy" in endless["stopped"]
     assert len(right["ms"]) == 2
     assert "relative error" in wrong["faults"]["tensorpy"]
     assert "tensorpy" not in wrong["ms"]

@@ -4,7 +4,6 @@ A case is the text of a call, which runs with `np` as NumPy, as tensorpy.numpy a
 """
 
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -181,12 +180,17 @@ def test_bad_calls_raise_numpys_exceptions(call):
         run(call, tnp)
 
 
-@pytest.mark.parametrize("call", ["np.cross(k[:2], k)", "np.fft.fftn(x, (2, 2))"])
-def test_what_numpy_deprecates_warns_and_works(call):
+@pytest.mark.parametrize(
+    ("call", "successor"),
+    [
+        ("np.cross(k[:2], k)", "np.cross(k * [1, 1, 0], k).astype(k.dtype)"),
+        ("np.fft.fftn(x, (2, 2))", "np.fft.fftn(x, (2, 2), (-2, -1))"),
+    ],
+)
+def test_what_numpy_deprecates_warns_and_works(call, successor):
     with tp.Device(backend="cpu"), pytest.warns(DeprecationWarning, match="deprecated"):
         result = run(call, tnp)
-    with warnings.catch_warnings(action="ignore"):
-        assert_alike(result, run(call, np), tnp)
+    assert_alike(result, run(successor, np), tnp)
 
 
 @pytest.mark.broad

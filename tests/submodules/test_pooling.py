@@ -151,12 +151,3 @@ def test_bad_inputs():
 def test_taps_that_step_over_the_input_are_refused(pool):
     with pytest.raises(ValueError, match="none of the input"):
         pool(tp.ones((1, 1, 1)), 2, dilation=3, padding="same")
-
-
-@pytest.mark.core
-@pytest.mark.broad
-@pytest.mark.parametrize(("dtype", "channels"), [("float32", 8), ("uint8", 7)])
-def test_large_outputs_whose_neighbours_share_texels(dtype, channels, rng):
-    x = rng.integers(0, 256, (301, 283, channels)).astype(dtype)
-    windows = np.lib.stride_tricks.sliding_window_view(x, (2, 2), (0, 1))
-    assert_same(nn.max_pool(x, 2, stride=1), windows.max((-2, -1)))

@@ -93,7 +93,7 @@ void tp_shader_add_block(TpText *text, const TpLaunch *launch) {
       if (lane == 0 || variation(launch, i) & changed)
         tp_text_add(text, "  inputs.x%d = x%d_%d;\n", i, i, first_lane(launch, i, lane));
     for (int s = 0; s < expr->step_count; s++)
-      if (lane == 0 || varies[s] & changed) tp_shader_add_step(text, launch, s, lane == 0);
+      if (lane == 0 || varies[s] & changed) tp_shader_add_step(text, expr, s, lane == 0);
     tp_text_add(text, "  values[%d] = ", lane);
     tp_shader_add_result(text, expr);
   }

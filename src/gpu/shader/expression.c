@@ -30,21 +30,17 @@ static void add_locate(TpText *text, int rank) {
   tp_text_add(text, "%s", tp_glsl_locate_end);
 }
 
-/* Appends a snippet of inputs.glsl for input `i`, as one of the steps uses it. */
-static void fill_use(TpText *text, const char *snippet, const TpLaunch *launch, int i, int step) {
+/* Appends a snippet of inputs.glsl for input `i`. */
+static void fill_input(TpText *text, const char *snippet, const TpLaunch *launch, int i) {
   const TpInput *input = &launch->expr->inputs[i];
   const TpPacking *packing = tp_packing(input->dtype);
   tp_text_fill(text, snippet,
                TP_NAMES({"input", .number = i}, {"source", .number = launch->input_sources[i]},
                         {"bits", packing->bits}, {"pick", packing->pick},
                         {"lanes", .number = packing->lanes}, {"shift", .number = packing->shift},
-                        {"width", .number = launch->width}, {"step", .number = step},
+                        {"width", .number = launch->width},
                         {"first_vector", .number = input->first_word / 4},
                         {"last_vector", .number = input->word_count / 4 - 1}));
-}
-
-static void fill_input(TpText *text, const char *snippet, const TpLaunch *launch, int i) {
-  fill_use(text, snippet, launch, i, 0);
 }
 
 /* Along a row, the coordinates stay those of the first lane. */
@@ -126,9 +122,6 @@ static void add_declarations(TpText *text, const TpLaunch *launch) {
     if (input->kind == TP_INPUT_TABLE) fill_input(text, tp_glsl_declare_table, launch, i);
     if (input->kind == TP_INPUT_PRODUCT) fill_input(text, tp_glsl_declare_product, launch, i);
   }
-  for (int s = 0; launch->stride_plan.holds_gathers && s < expr->step_count; s++)
-    if (expr->steps[s].op == TP_OP_GATHER)
-      fill_use(text, tp_glsl_declare_held_lookup, launch, expr->steps[s].operands[1], s);
 }
 
 static const char *load_name(bool along_row) { return along_row ? "load_along_row" : "load"; }
@@ -176,7 +169,7 @@ void tp_shader_add_expression(TpText *text, const TpLaunch *launch) {
   TpRowFit rows = launch->stride_plan.rows;
   if (rows != TP_ROWS_ALWAYS) add_load(text, launch, rank, false);
   if (rows != TP_ROWS_UNKNOWN) add_load(text, launch, rank, true);
-  tp_shader_add_evaluate(text, launch);
+  tp_shader_add_evaluate(text, expr);
   /* Unrolled, so that each lane is a constant; all loads come first, so that they overlap. */
   tp_text_add(text, "void expression(int first, out BITS values[WIDTH]) {\n");
   for (int lane = 0; lane < launch->width; lane++) tp_text_add(text, "  Inputs lane%d;\n", lane);

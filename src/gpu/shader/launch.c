@@ -144,7 +144,7 @@ static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
 }
 
 void tp_launch_expression(TpLaunch *launch, const TpExpr *expr, int width) {
-  tp_stride_plan_choose(&launch->stride_plan, expr, width, &launch->gpu->caps);
+  tp_stride_plan_choose(&launch->stride_plan, expr, width, launch->gpu->caps.skips_branches);
   add_expression(launch, expr, width);
 }
 

@@ -15,7 +15,7 @@ int tp_shader_rank(const TpExpr *expr);
  */
 void tp_shader_add_custom_ops(TpText *text, const TpExpr *expr);
 /* Writes the statement that gives a step its value, from `inputs` and earlier steps. */
-void tp_shader_add_step(TpText *text, const TpLaunch *launch, int number, bool declares);
+void tp_shader_add_step(TpText *text, const TpExpr *expr, int number, bool declares);
 /* Ends a statement with the bits of the last step. */
 void tp_shader_add_result(TpText *text, const TpExpr *expr);
 /* Writes the statements that put one input in `inputs`, from its address. `lane` must be 0. */
@@ -23,7 +23,7 @@ void tp_shader_add_read(TpText *text, const TpLaunch *launch, int input);
 /* Writes the functions of tp_launch_block(). */
 void tp_shader_add_block(TpText *text, const TpLaunch *launch);
 /* Writes `evaluate(inputs)`. */
-void tp_shader_add_evaluate(TpText *text, const TpLaunch *launch);
+void tp_shader_add_evaluate(TpText *text, const TpExpr *expr);
 /* Writes `expression(first, values)` for the launch. */
 void tp_shader_add_expression(TpText *text, const TpLaunch *launch);
 

@@ -72,13 +72,8 @@ static void add_where(TpText *text, const TpExpr *expr, const TpStep *step) {
   add_operand(text, expr, step->operands[2], true);
 }
 
-static void add_gather(TpText *text, const TpLaunch *launch, int number) {
-  const TpExpr *expr = launch->expr;
-  const TpStep *step = &expr->steps[number];
-  if (launch->stride_plan.holds_gathers)
-    tp_text_add(text, "held_lookup%d(", number);
-  else
-    tp_text_add(text, "lookup%d(", step->operands[1]);
+static void add_gather(TpText *text, const TpExpr *expr, const TpStep *step) {
+  tp_text_add(text, "lookup%d(", step->operands[1]);
   add_operand(text, expr, step->operands[0], false);
   close_calls(text, 1);
 }
@@ -105,15 +100,14 @@ static void add_call(TpText *text, const TpExpr *expr, const TpStep *step) {
   close_calls(text, calls + 1);
 }
 
-void tp_shader_add_step(TpText *text, const TpLaunch *launch, int number, bool declares) {
-  const TpExpr *expr = launch->expr;
+void tp_shader_add_step(TpText *text, const TpExpr *expr, int number, bool declares) {
   const TpStep *step = &expr->steps[number];
   const char *type = is_raw(step) ? tp_packing(step->dtype)->bits : tp_glsl_type(step->dtype);
   tp_text_add(text, "  %s%sv%d = ", declares ? type : "", declares ? " " : "", number);
   switch (step->op) {
   case TP_OP_INPUT: tp_text_add(text, "inputs.x%d", step->operands[0]); break;
   case TP_OP_WHERE: add_where(text, expr, step); break;
-  case TP_OP_GATHER: add_gather(text, launch, number); break;
+  case TP_OP_GATHER: add_gather(text, expr, step); break;
   case TP_OP_CUSTOM: add_call(text, expr, step); break;
   case TP_OP_CAST: add_cast(text, expr, step); break;
   default: add_op(text, expr, step);
@@ -126,11 +120,10 @@ void tp_shader_add_result(TpText *text, const TpExpr *expr) {
   tp_text_add(text, ";\n");
 }
 
-void tp_shader_add_evaluate(TpText *text, const TpLaunch *launch) {
-  const TpExpr *expr = launch->expr;
+void tp_shader_add_evaluate(TpText *text, const TpExpr *expr) {
   assert(expr->step_count > 0 && expr->step_count <= TP_MAX_STEPS);
   tp_text_add(text, "BITS evaluate(Inputs inputs) {\n");
-  for (int s = 0; s < expr->step_count; s++) tp_shader_add_step(text, launch, s, true);
+  for (int s = 0; s < expr->step_count; s++) tp_shader_add_step(text, expr, s, true);
   tp_text_add(text, "  return ");
   tp_shader_add_result(text, expr);
   tp_text_add(text, "}\n");

@@ -27,20 +27,8 @@ static TpRowStep plan_step(const TpInput *input, int last, int width, TpRowFit r
   return width == 4 && tp_dtype_size(input->dtype) == 4 ? TP_STEP_UNALIGNED : TP_STEP_ANY;
 }
 
-/* Positions that are computed from the coordinates, as for windows or whole rows, come in runs. */
-static bool gathers_runs(const TpExpr *expr) {
-  bool gathers = false, counts = false;
-  for (int i = 0; i < expr->input_count; i++) {
-    gathers |= expr->inputs[i].kind == TP_INPUT_TABLE;
-    counts |= expr->inputs[i].kind == TP_INPUT_ADDRESS;
-  }
-  return gathers && counts;
-}
-
-void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, const TpCaps *caps) {
-  plan->rows = plan_rows(expr, width, caps->skips_branches);
-  plan->holds_gathers = caps->skips_branches && !tp_caps_has_few_registers(caps) && width > 1 &&
-                        gathers_runs(expr) && tp_view_count(&expr->space) >= MIN_ELEMENTS;
+void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches) {
+  plan->rows = plan_rows(expr, width, skips_branches);
   for (int i = 0; i < expr->input_count && plan->rows != TP_ROWS_UNKNOWN; i++)
     plan->steps[i] = (uint8_t)plan_step(&expr->inputs[i], expr->space.rank - 1, width, plan->rows);
 }

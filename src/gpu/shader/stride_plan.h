@@ -4,7 +4,6 @@
 #define TP_GPU_SHADER_STRIDE_PLAN_H
 
 #include "core/expr.h"
-#include "gpu/platform/caps.h"
 
 /* Whether the neighbours that one invocation loads lie in one row of the last axis. */
 typedef enum { TP_ROWS_UNKNOWN, TP_ROWS_MOSTLY, TP_ROWS_ALWAYS } TpRowFit;
@@ -22,12 +21,11 @@ enum { TP_BY_ROW = 1, TP_BY_PART = 2, TP_BY_STEP = 4 };
 
 typedef struct {
   TpRowFit rows;
-  bool holds_gathers; /* each gather keeps its last texel, and fetches only when that changes */
   uint8_t steps[TP_MAX_INPUTS]; /* a TpRowStep or, in a block, TP_BY_ flags */
 } TpStridePlan;
 
 /* `plan` starts as zeros. `width` is the number of neighbours. */
-void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, const TpCaps *caps);
+void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches);
 void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows);
 
 #endif

@@ -13,16 +13,6 @@ ${bits} lookup${input}(int position) {
   int address = u_offset${input} + position;
   return ${pick}(fetch${source}(address >> ${shift}), address);
 }
-//: declare_held_lookup
-// For gather number ${step}, whose neighbouring positions often share a texel.
-uvec4 gathered${step} = uvec4(0u);
-int gathered_at${step} = -1;
-${bits} held_lookup${step}(int position) {
-  int address = u_offset${input} + position;
-  if (address >> ${shift} != gathered_at${step}) gathered${step} = fetch${source}(address >> ${shift});
-  gathered_at${step} = address >> ${shift};
-  return ${pick}(gathered${step}, address);
-}
 //: declare_product
 ${bits} product_at(int index);
 
