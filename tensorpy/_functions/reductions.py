@@ -12,7 +12,7 @@ from .._wrapping import with_shortcut
 from .arguments import Integers, axes_of, device_of
 from .results import ABSENT, check_cast, mask_of, store
 
-__all__ = ["all", "any", "argmax", "argmin", "max", "min", "prod", "sum"]
+__all__ = ["all", "any", "argmax", "argmin", "max", "min", "minmax", "prod", "sum"]
 
 # The op that each combines elements with, and its identity.
 _STEPS: dict[Callable[..., Tensor], tuple[Callable[..., Tensor], bool | None]] = {
@@ -137,6 +137,24 @@ def max(
 ) -> Tensor:
     """The largest element; NaN wins."""
     return reduce_with(_core.max, a, axis, None, out, keepdims, initial, where)
+
+
+def minmax(
+    a: ArrayLike,
+    axis: Integers | None = None,
+    out: Any = None,
+    keepdims: bool = ABSENT,
+    initial: Any = ABSENT,
+    where: ArrayLike = ABSENT,
+) -> tuple[Tensor, Tensor]:
+    """The smallest and the largest element. `out` is a pair, and `initial` may be one."""
+    x = _core.tensor(a) if isinstance(a, Tensor) else _core.asarray(a)
+    outs, starts = out or (None, None), initial if isinstance(initial, tuple) else (initial,) * 2
+    least, greatest = (
+        reduce_with(reduction, x, axis, None, own, keepdims, start, where)
+        for reduction, own, start in zip((_core.min, _core.max), outs, starts, strict=True)
+    )
+    return least, greatest
 
 
 @with_shortcut(_core.any, 1, 2, "axis", "keepdims")

@@ -145,12 +145,23 @@ def argsort(
 
 
 def top_k(
-    x: ArrayLike, k: SupportsIndex, /, axis: SupportsIndex | None = -1, *, largest: bool = True
+    x: ArrayLike,
+    k: SupportsIndex,
+    /,
+    axis: SupportsIndex | None = -1,
+    *,
+    largest: bool = True,
+    mode: str = "largest",
+    sorted: bool = True,
 ) -> TopKResult:
     """The k largest or smallest elements along an axis, in order, and their indices.
 
-    Among equals the lowest index comes first. NaNs are chosen last.
+    Among equals the lowest index comes first. NaNs are chosen last. NumPy's
+    `mode="smallest"` is `largest=False`.
     """
+    if mode not in ("largest", "smallest"):
+        raise ValueError(f"top_k: mode must be 'largest' or 'smallest', not {mode!r}")
+    largest = largest and mode == "largest"
     rows, axis = axis_last("top_k", x, axis)
     k, length = integer_of("top_k", "k", k), rows.shape[-1]
     if not 0 <= k <= length:

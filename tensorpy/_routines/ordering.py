@@ -60,14 +60,17 @@ def partition(
     axis: SupportsIndex | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> Tensor:
     """A copy with the `kth` elements where a sort puts them, and no higher one before each."""
     x = asarray(a)
     rank = _one_rank("partition", x, kth, axis, kind, order)
     if rank is None:
-        return sort(x, axis)
+        return sort(x, axis, descending=bool(descending))
     rows, axis = axis_last("partition", x, axis)
-    positions = split_positions("partition", rows, rank, rows.shape[-1])
+    positions = split_positions(
+        "partition", rows, rank, rows.shape[-1], descending=bool(descending)
+    )
     return axis_back(_core.gather(rows, positions), axis)
 
 
@@ -77,15 +80,19 @@ def argpartition(
     axis: SupportsIndex | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> Tensor:
     """The indices that `partition` takes the elements from."""
     x = asarray(a)
     x = x.reshape(1) if x.ndim == 0 else x
     rank = _one_rank("argpartition", x, kth, axis, kind, order)
     if rank is None:
-        return argsort(x, axis)
+        return argsort(x, axis, descending=bool(descending))
     rows, axis = axis_last("argpartition", x, axis)
-    return indices_along(split_positions("argpartition", rows, rank, rows.shape[-1]), axis)
+    return indices_along(
+        split_positions("argpartition", rows, rank, rows.shape[-1], descending=bool(descending)),
+        axis,
+    )
 
 
 def lexsort(keys: Any, axis: SupportsIndex = -1) -> Tensor:
