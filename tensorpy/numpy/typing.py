@@ -1,7 +1,11 @@
 """NumPy's own module, under a name that can be imported."""
 
 import sys
+from typing import TYPE_CHECKING
 
-from numpy.typing import *
+import numpy.typing
 
-sys.modules[__name__] = sys.modules["numpy.typing"]
+if TYPE_CHECKING:
+    from numpy.typing import *
+
+sys.modules[__name__] = numpy.typing

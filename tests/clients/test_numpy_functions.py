@@ -112,6 +112,8 @@ np.interp(t, [1.7e9, 1.7e9 + 10], [0, 1]); np.histogram(t, 4)[1]; np.polyfit(t, 
 np.union1d(t, [1.7e9 + 0.5]); np.nanmedian(t); np.float_power(t, 5); np.emath.sqrt(t)
 np.convolve(i.astype('uint8'), 200); np.vander(v * 1e10); np.fmod(t, 2.5)
 """
+if hasattr(np, "minmax"):
+    ROUTED += "np.minmax(x, 0); np.top_k(v, 1, mode='smallest')[0]\n"
 LACKING = "np.max(z[None], 0); np.concatenate([i.astype('uint64'), i])"
 MUTATIONS = """
 np.copyto(x, 7); np.copyto(x[1], v[:4], where=x[0] > 1); np.copyto(v[1:], v[:-1])

@@ -47,6 +47,7 @@ isclose: x, y, y, y
 nan_to_num: x, True, y, y, y
 where: mask, x, y
 elementwise('a*b','a,b'): x, y, out=y
+minmax: x, 0, (v, v), initial=one, where=mask
 all any argmax argmin count_nonzero max mean median min prod ptp sum std var angle: x
 nanmax nanmean nanmin nanstd nansum nanvar sort argsort cumprod cumsum: x
 Tensor.all Tensor.any Tensor.argmax Tensor.argmin Tensor.max Tensor.mean Tensor.min: x

@@ -119,3 +119,13 @@ def test_long_rows_are_not_sorted(function, rng):
 def test_the_top_one_is_the_first_of_its_equals(rng):
     array = whole_numbers(rng, 41_003)
     assert_same(tp.top_k(tp.tensor(array), 1).indices, array.argmax(keepdims=True))
+
+
+@pytest.mark.broad
+def test_what_numpy_2_6_added(rng):
+    array = rng.permutation(2000).astype("int32")
+    x = tp.tensor(array)
+    assert [each.item() for each in tp.minmax(x, initial=(-1, 5))] == [-1, 1999]
+    assert tp.top_k(x, 2, mode="smallest").values.tolist() == [0, 1]
+    assert tp.partition(x, 3, descending=True)[3] == 1996
+    assert x[tp.argpartition(x, [3, 9], descending=True)[9]] == 1990

@@ -265,8 +265,9 @@ def test_numpys_writers_change_its_own_arrays_with_a_tensors_values():
 
 
 def test_row_stack_is_deprecated_only_as_numpys():
-    with pytest.warns(DeprecationWarning, match="use vstack"):
-        assert tp.row_stack(tnp.array([[1], [2]])).tolist() == [[1], [2]]
+    if hasattr(np, "row_stack"):
+        with pytest.warns(DeprecationWarning, match="use vstack"):
+            assert tnp.row_stack([[1], [2]]).tolist() == [[1], [2]]
     with warnings.catch_warnings(action="error"):
         assert tp.row_stack([[1], [2]]).tolist() == [[1], [2]]
 
