@@ -75,10 +75,13 @@ _PACKAGE = _sys.modules[__name__]
 _NAMES = [name for name in dir() if not name.startswith("_")]
 
 if _typing.TYPE_CHECKING:
+    from . import ndimage as ndimage
     from ._routines import *
 else:
     # Most programs need none of `_routines`, so it loads when one of its names is first asked for.
     def __getattr__(name: str) -> object:
+        if name == "ndimage":
+            return __import__(f"{__name__}.{name}", fromlist=["_"])
         may_be_routine = name == "__all__" or not (name[:1] == "_" or name in ("dask", "numpy"))
         if may_be_routine and "__all__" not in globals():
             from . import _routines

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,7 @@ from ._core import Tensor
 from ._functions.padding import pad
 from ._functions.remapping import coordinates
 
-# Each of these takes two inputs of a kernel, and three ops.
-Weight = Any
+Weight: TypeAlias = Tensor | complex
 
 
 def extended(x: Tensor, margins: Sequence[Sequence[int]], border: str, fill: Any = 0) -> Tensor:
@@ -35,10 +34,9 @@ def shifts(x: Tensor, offsets: NDArray[Any], border: str, fill: Any = 0) -> list
     """For each row of `offsets`, the values that lie so far from those of x along its axes."""
     before, after = -offsets.min(0, initial=0), offsets.max(0, initial=0)
     padded = extended(x, np.stack([before, after], 1).tolist(), border, fill)
-    return [
-        padded[(*(slice(at, at + n) for at, n in zip(corner, x.shape, strict=True)), ...)]
-        for corner in (offsets + before).tolist()
-    ]
+    firsts = offsets + before
+    bounds = zip(firsts.tolist(), (firsts + x.shape).tolist(), strict=True)
+    return [padded[tuple(map(slice, first, end))] for first, end in bounds]
 
 
 def along_axis(offsets: Iterable[int], axis: int, rank: int) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.arithmetic import clip
+from .._functions.doubles import as_doubles
+from ..image._colours import encoded_srgb
 from . import layouts, objects
 from .gpudata import GPUData, check_layout, check_tex_shape
 from .layouts import Layout, TexShape
@@ -110,8 +113,7 @@ def _to_new_texture(x: Tensor, layout: Layout, custom: TexShape | None) -> GPUDa
 
 def _encode_srgb(linear: Tensor, places: list[int]) -> Tensor:
     """Undoes what sampling will do to the colours. Alpha is stored as it is."""
-    curved = 1.055 * linear ** (1 / 2.4) - 0.055
-    encoded = _core.where(linear < 0.0031308, 12.92 * linear, curved)
+    encoded = encoded_srgb(linear)
     if _ALPHA not in places:
         return encoded
     pixels = -(-linear.size // len(places))
@@ -199,12 +201,21 @@ def _choose_layout(x: Tensor, layout: Layout | None, out: GPUData | None) -> Lay
     check_layout(layout)
     if out is not None and (layout == "buffer") != (out._kind is Kind.buffer):
         raise ValueError(f"{_OP}: the {layout} layout cannot go into a {out._kind.name}")
-    if layouts.is_wide(x.dtype) and layout not in ("dense", "buffer"):
+    is_converted = layout == "image" and x.dtype == _core.float64
+    if layouts.is_wide(x.dtype) and layout not in ("dense", "buffer") and not is_converted:
         raise TypeError(
             f"{_OP}: no texture format holds {x.dtype}; use the dense or buffer layout, or cast "
             "to a dtype of 32 bits"
         )
     return layout
+
+
+def _as_gray(x: Tensor, layout: Layout) -> Tensor:
+    if layout != "image" or _image_shape(x)[2] != 1:
+        raise ValueError(
+            f'{_OP}: gray needs layout="image" and one channel, not {layout} {x.shape}'
+        )
+    return _core.broadcast_to(x.reshape(*x.shape[:2], 1), (*x.shape[:2], 3)).copy()
 
 
 def _check_out(x: Tensor, out: GPUData) -> None:
@@ -224,12 +235,17 @@ def dataToGPU(
     *,
     layout: Layout | None = None,
     out: GPUData | None = None,
+    gray: bool = False,
 ) -> GPUData:
-    """Copy the values, on the GPU, into a new texture or buffer or into the caller's `out`."""
+    """Copy the values, on the GPU, into a new texture or buffer or into the caller's `out`.
+
+    `gray` repeats an image's one channel as red, green and blue.
+    """
     if self.disposed:
         raise ValueError(f"{_OP}: the tensor has been disposed")
     if out is not None:
         _check_out(self, out)
+    has_layout = layout is not None or out is None or out._has_layout
     layout = _choose_layout(self, layout, out)
     custom = None if customTexShape is None else check_tex_shape("customTexShape", customTexShape)
     if layout == "buffer" and custom is not None:
@@ -237,6 +253,10 @@ def dataToGPU(
             f"{_OP}: a buffer has no customTexShape; for a texture, pass layout='dense'"
         )
     snapshot = _core.tensor(self)
+    if gray:
+        snapshot = _as_gray(snapshot, layout)
+    if layout == "image" and snapshot.dtype == _core.float64:
+        snapshot = as_doubles(snapshot).astype(_core.float32)
     if layout == "buffer":
         result = _to_buffer(snapshot, out)
     elif out is None:
@@ -244,8 +264,15 @@ def dataToGPU(
     else:
         write = functools.partial(_to_callers_image, snapshot, layout, custom, out)
         result = objects.use_image(self.device, out._kind, out._name, write)
+        if not has_layout and self.shape[:2] == result.texShape and self.shape[2:] < (4,):
+            warnings.warn(
+                f"{_OP}: shape {self.shape} looks like a picture of the size of out, but went in "
+                'the dense layout, which scrambles one; pass layout="image", or "dense" to keep it',
+                RuntimeWarning,
+                stacklevel=2,
+            )
     name = result._name
     _core.make_reference(snapshot, name.export if out is None and isinstance(name, Name) else None)
-    result.tensorRef, result.shape, result.dtype = snapshot, self.shape, self.dtype
+    result.tensorRef, result.shape, result.dtype = snapshot, snapshot.shape, snapshot.dtype
     result._is_new_export = out is None
     return result

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _core
 from .._core import Tensor
 from .layouts import Layout, TexShape
-from .objects import CHANNELS, Description, Kind, Name
+from .objects import CHANNELS, Description, Kind, Name, warn_if_foreign
 
 _MAX_NAME = 2**32 - 1
 _MAX_SIDE = 2**31 - 1
@@ -89,7 +89,7 @@ class GPUData:
         buffer: SupportsIndex | None = None,
         texShape: Sequence[SupportsIndex] | None = None,
         channels: str | None = None,
-        layout: Layout = "dense",
+        layout: Layout | None = None,
         bufSize: SupportsIndex | None = None,
         offset: SupportsIndex = 0,
         zeroCopy: bool = False,
@@ -108,7 +108,8 @@ class GPUData:
         self._is_new_export = False
         self.texShape = None if texShape is None else check_tex_shape("texShape", texShape)
         self.channels = None if channels is None else _check_channels(channels)
-        self.layout = check_layout(layout)
+        self._has_layout = layout is not None
+        self.layout = layout = check_layout("dense" if layout is None else layout)
         self.bufSize = None if bufSize is None else _integer("bufSize", bufSize, 0, _MAX_BYTES)
         self.offset = _integer("offset", offset, 0, _MAX_BYTES)
         self.zeroCopy = bool(zeroCopy)
@@ -125,7 +126,10 @@ class GPUData:
             )
 
     def _name_if(self, kind: Kind) -> int | None:
-        return self._name if self._kind is kind else None
+        if self._kind is not kind:
+            return None
+        warn_if_foreign(self._name)
+        return self._name
 
     @property
     def texture(self) -> int | None:

@@ -2,8 +2,9 @@
 
 import enum
 import functools
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -111,6 +112,22 @@ def owner_of(name: int) -> Device | None:
     if not name.export.name:
         raise ValueError(f"GL object {name} was deleted when its tensorRef was disposed")
     return name.export.device
+
+
+def warn_if_foreign(name: int) -> None:
+    """In another share group the same number is another object, or none."""
+    if not (isinstance(name, Name) and name.export.name and _core.has_current_context()):
+        return
+    with suppress(DeviceError):  # A closed device's names mean nothing anywhere.
+        if _core.shares_current(name.export.device):
+            return
+        warnings.warn(
+            f"GL name {name} belongs to {name.export.device!r}, and means something else in the "
+            "current context, which does not share with it. Make the tensors on "
+            "Device.from_current_context(), or move them there with to_device()",
+            RuntimeWarning,
+            stacklevel=4,
+        )
 
 
 def require_sharing(op: str, device: Device) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
-from .._core import Tensor, asarray
+from .._core import Tensor
 from .._functions.arguments import values_of
-from .._sampling import Reader, reduce_taps
+from .._windows import bell, correlated_along
 from ..nn._geometry import PairLike, parse_pair
-from ._borders import BORDERS, Border, fold, is_inside
+from ._borders import BORDERS, Border
 from ._pixels import COLUMNS, ROWS, Images, check_choice
 
 # Where SciPy ends the window, and OpenCV for floats.
@@ -29,24 +28,6 @@ def _parse_sigmas(sigma: float | Sequence[float]) -> list[float]:
     return [float(value) for value in np.broadcast_to(given, 2)]
 
 
-def _blur_axis(
-    x: Tensor, axis: int, sigma: float, taps: int, border: Border, fill: Tensor
-) -> Tensor:
-    length, radius = x.shape[axis], taps // 2
-    with np.errstate(over="ignore"):
-        bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    weights = asarray((bell / bell.sum()).astype(fill.dtype), device=x.device)
-
-    def term(output: Tensor, tap: Tensor, read: Reader) -> Tensor:
-        at = output + tap - radius
-        values = read(fold(at, length, border, near=radius < length)).astype(fill.dtype, copy=False)
-        if border == "constant":
-            values = _core.where(is_inside(at, length), values, fill)
-        return values * _core.gather(weights, tap)
-
-    return reduce_taps(x, axis, length, taps, term)
-
-
 def gaussian_blur(
     x: ArrayLike,
     sigma: float | Sequence[float],
@@ -56,6 +37,8 @@ def gaussian_blur(
     fill: ArrayLike = 0,
 ) -> Tensor:
     """Blur an HW, HWC or NHWC image. `sigma` and `window` are a number or (rows, columns).
+
+    The last of three axes is channels; for a volume, use `ndimage.gaussian_filter`.
 
     `window` is odd, and by default reaches four sigmas each way. A sigma of 0 leaves its axis as it
     is. `border` and `fill` are as in `remap`. Integers become the default float, on the same scale.
@@ -74,5 +57,6 @@ def gaussian_blur(
     result = images.pixels
     for axis, deviation, taps in zip((ROWS, COLUMNS), sigmas, window, strict=True):
         if deviation > 0 and taps > 1:
-            result = _blur_axis(result, axis, deviation, taps, border, filler)
+            values, weights = result.astype(filler.dtype, copy=False), bell(deviation, taps // 2)
+            result = correlated_along(values, axis, weights, taps // 2, border, filler)
     return images.as_given(result.copy(), images.mixed_dtype)

@@ -1,7 +1,7 @@
 """Reading an image at coordinates, given or made by a matrix. Pixel centres are whole numbers."""
 
 import math
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from ._borders import BORDERS, Border, fold, is_inside
 from ._matrices import output_to_input
 from ._pixels import Images, Span, Tap, check_choice
 
-_Method: TypeAlias = Literal["bilinear", "nearest"]
+_Method: TypeAlias = Literal["bilinear", "nearest", "nearest_up"]
 
 
 def _tap(whole: Tensor, length: int, border: Border) -> Tap:
@@ -42,13 +42,15 @@ def _sample(
     images: Images, across: Tensor, down: Tensor, method: _Method, border: Border, fill: ArrayLike
 ) -> Tensor:
     """The coordinates have the NHWC shape of the result."""
-    check_choice(images.op, "method", method, ("bilinear", "nearest"))
+    check_choice(images.op, "method", method, get_args(_Method))
     check_choice(images.op, "border", border, BORDERS)
-    nearest = method == "nearest"
+    nearest = method != "bilinear"
     filler = images.parse_fill(fill, images.pixels.dtype if nearest else images.working_dtype)
     height, width = images.height, images.width
-    if nearest:
+    if method == "nearest":
         down, across = _core.round(down), _core.round(across)
+    elif nearest:
+        down, across = _core.floor(down + 0.5), _core.floor(across + 0.5)
     down, across = fold(down, height, border), fold(across, width, border)
     if nearest:
         values = images.nearest(_tap(down, height, border), _tap(across, width, border), filler)
@@ -103,7 +105,8 @@ def remap(
     `map_y`, `map_x` has a last axis of (column, row). `border` says what lies outside the image:
     for "constant", `fill`, which may have a value for each channel. A NaN coordinate gives `fill`.
 
-    "nearest" keeps the dtype; otherwise integers become the default float, on the same scale.
+    "nearest" rounds halves to even, and "nearest_up" upward, so a shift moves all pixels alike.
+    Both keep the dtype; otherwise integers become the default float, on the same scale.
     """
     images = Images("remap", x)
     if map_y is None:

@@ -3,16 +3,16 @@
 import operator
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
 from .._core import Device, Tensor
 from .._functions.arguments import device_of, holds_tensor, values_of
 from .._functions.results import store
+from ..image._borders import Border
 
 Output: TypeAlias = "Tensor | NDArray[Any] | DTypeLike | None"
 Modes: TypeAlias = str | Sequence[str]
@@ -21,10 +21,13 @@ Floats: TypeAlias = float | Sequence[float]
 DType: TypeAlias = np.dtype[Any]
 
 # SciPy's names, and those of `pad`.
-_BORDERS = {
-    **dict.fromkeys(["reflect", "grid-mirror"], "symmetric"),
-    **dict.fromkeys(["constant", "grid-constant"], "constant"),
-    **dict.fromkeys(["wrap", "grid-wrap"], "wrap"),
+_BORDERS: dict[str, Border] = {
+    "reflect": "symmetric",
+    "grid-mirror": "symmetric",
+    "constant": "constant",
+    "grid-constant": "constant",
+    "wrap": "wrap",
+    "grid-wrap": "wrap",
     "nearest": "edge",
     "mirror": "reflect",
 }
@@ -45,7 +48,7 @@ def real_only(op: str, values: ArrayLike, *beside: object) -> Tensor:
     return x
 
 
-def border_of(op: str, mode: object) -> str:
+def border_of(op: str, mode: object) -> Border:
     if not isinstance(mode, str):
         raise RuntimeError(f"{op}: takes a sequence of modes only for a filter that is separable")
     if mode not in _BORDERS:
@@ -68,7 +71,10 @@ def axes_in(op: str, axes: Ints | None, rank: int) -> list[int]:
     if axes is None:
         return list(range(rank))
     given = axes if isinstance(axes, Iterable) else [axes]
-    found = [normalize_axis_index(operator.index(axis), rank, op) for axis in given]
+    found = [operator.index(axis) for axis in given]
+    if not all(-rank <= axis < rank for axis in found):
+        raise ValueError(f"{op}: axes {axes!r} are out of range for an input with {rank}")
+    found = [axis % rank for axis in found]
     if len(set(found)) < len(found):
         raise ValueError(f"{op}: axes must be unique, not {axes!r}")
     return found
@@ -134,7 +140,7 @@ class Destination:
                 raise RuntimeError(f"{op}: output must have shape {shape}, not {self.array.shape}")
             dtype = self.array.dtype
         elif output is not None:
-            dtype = np.dtype(cast("DTypeLike", output))
+            dtype = np.dtype(output)
         if is_complex and dtype.kind != "c":
             if self.array is not None:
                 raise RuntimeError(f"{op}: output must have a complex dtype, not {dtype}")

@@ -174,7 +174,6 @@ def distance_transform_bf(
     op, chosen = "distance_transform_bf", _METRICS.get(metric.lower())
     if chosen is None:
         raise RuntimeError(f"{op}: metric must be one of {', '.join(_METRICS)}, not {metric!r}")
-    form = (sampling, None) if chosen is _EUCLIDEAN else (None, _core.uint32)
-    return _transform(
-        op, input, chosen, *form, (return_distances, return_indices), (distances, indices)
-    )
+    steps, dtype = (sampling, None) if chosen is _EUCLIDEAN else (None, _core.uint32)
+    wanted, outputs = (return_distances, return_indices), (distances, indices)
+    return _transform(op, input, chosen, steps, dtype, wanted, outputs)

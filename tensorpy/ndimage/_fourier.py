@@ -5,7 +5,7 @@ With `n` of 0 or more, the input is a real transform along `axis`, of a signal o
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -84,7 +84,9 @@ def _ellipsoid(scaled: list[Tensor], sizes: list[float]) -> Tensor:
     else:
         places, weights = np.polynomial.legendre.leggauss(count)
         weights *= (1 - places**2) ** (len(scaled) // 2)
-    pairs = zip(places.tolist(), (weights / weights.sum()).tolist(), strict=True)
+    pairs: Iterable[tuple[float, float]] = zip(
+        places.tolist(), (weights / weights.sum()).tolist(), strict=True
+    )
     return functools.reduce(_core.add, (_core.cos(radius * at) * weight for at, weight in pairs))
 
 

@@ -33,7 +33,7 @@ class _Regions:
         self.wanted = _core.zeros((), _core.int32, device=self.x.device)
         self.count = 1
         if labels is None:
-            self.slots = _core.broadcast_to(self.wanted, self.x.shape)
+            self.slots = _core.zeros(self.x.shape, _core.int32, device=self.x.device)
             return
         self.x, numbers = broadcast_arrays(self.x, loaded(labels, self.x))
         asked = None if index is None else loaded(index, self.x)
@@ -72,7 +72,7 @@ class _Regions:
         """0 for a region that is empty."""
         if self.x.size == 0 and self.wanted.ndim == 0:
             raise ValueError(f"{self.op}: an empty input has no extreme")
-        start = (_core.min if largest else _core.max)(self.x) if self.x.size else 0
+        start: Any = (_core.min if largest else _core.max)(self.x) if self.x.size else 0
         found = _core.zeros(self.count + 1, self.x.dtype, device=self.x.device)
         if self.x.dtype.kind == "f":
             start = -np.inf if largest else np.inf

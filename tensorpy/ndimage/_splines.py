@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core import Tensor
 from .._windows import correlated_along
+from ..image._borders import Border
 from ._arguments import Destination, Output, border_of, loaded, working_dtype
 
 _MAX_ORDER = 5
 # The response of the slowest order falls below 1e-40 within half of this.
 _RESPONSE_PERIOD = 256
-# How SciPy extends the coefficients, where that is not by mirroring.
-_BORDERS = {"reflect": "symmetric", "grid-mirror": "symmetric", "grid-wrap": "wrap"}
 
 
 def checked_order(op: str, order: int, lowest: int = 0) -> int:
@@ -25,8 +24,11 @@ def checked_order(op: str, order: int, lowest: int = 0) -> int:
     return operator.index(order)
 
 
-def spline_border(mode: str) -> str:
-    return _BORDERS.get(mode, "reflect")
+def spline_border(mode: str) -> Border:
+    """How SciPy extends the coefficients."""
+    if mode in ("reflect", "grid-mirror"):
+        return "symmetric"
+    return "wrap" if mode == "grid-wrap" else "reflect"
 
 
 def spline_weights(fraction: Any, order: int) -> list[Any]:

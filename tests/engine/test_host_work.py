@@ -170,6 +170,9 @@ nn.batch_norm: x, v, v, scale=v, bias=v
 nn.layer_norm: x, v, v
 nn.attention: x, y, y, mask=mask, scale=one
 image.resize: images, 4
+image.convert: x, 'rggb', 'hsv'
+image.match_template: x, pairs
+image.colormap: x, tp.zeros((9, 3), 'uint8'), vmin=one, vmax=one
 image.gaussian_blur: images, 1, border='constant', fill=v
 image.remap: images, x, y, fill=v | images, [v, v], [v, v], fill=[one] * 32
 random.Generator.random random.Generator.standard_normal: rng, out=x
@@ -346,6 +349,7 @@ WITHOUT_CASE = {
     "random.RandomState.random_integers",  # `randint`, with a warning
     *("random.Generator.bit_generator", "random.Generator.bytes", "random.RandomState.bytes"),
     *("load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "set_flags"),
+    *("image.read", "image.write"),
     "frompyfunc",  # takes no array
     "Tensor.__array__",  # a read, which `watched` forbids
     "Tensor.__delitem__",  # always raises
@@ -364,7 +368,7 @@ window_shape cov.bias can_cast.to Tensor.dataToGPU.out Tensor.__array_ufunc__.uf
 file fname frombuffer.count frombuffer.like fromiter.count fromiter.like save.args savetxt.args
 array2string.args array_repr.args array_str.args
 Tensor.__array_function__.function Tensor.__array_function__.types
-check_valid
+check_valid antialias image.convert.target check_bounds full_range gray standard
 bitorder dims func func1d function increasing mask_func max_work ndmax requirements strides subok
 trim wrap writeable rollaxis.start
 density overwrite_input return_indices returned

@@ -16,7 +16,17 @@ import tensorpy as tp
 from tensorpy._functions import aliases
 
 MANUAL = Path(__file__).parents[2] / "docs" / "arrays.md"
-SUBMODULES = ["emath", "fft", "image", "lib", "lib.stride_tricks", "linalg", "nn", "random"]
+SUBMODULES = [
+    "emath",
+    "fft",
+    "image",
+    "lib",
+    "lib.stride_tricks",
+    "linalg",
+    "ndimage",
+    "nn",
+    "random",
+]
 INFO = tp.__array_namespace_info__()
 KINDS = ["bool", "signed integer", "unsigned integer", "integral", "real floating"]
 KINDS += ["complex floating", "numeric", ("bool", "complex floating"), tp.int8]
@@ -35,7 +45,7 @@ def public(names):
 
 def test_the_public_names_are_those_of_the_manual():
     # tensorpy.dask is there only once something has imported it.
-    assert set(tp.__all__) == public(dir(tp)) - {"dask", "numpy"}
+    assert set(tp.__all__) == public(dir(tp)) - {"dask", "ndimage", "numpy"}
     of_numpy = set(re.findall(r"`(\w+)`", MANUAL.with_name("numpy-names.md").read_text()))
     assert set(tp.__all__) - of_numpy <= public(documented("Functions")) <= set(tp.__all__)
     assert public(dir(tp.Tensor)) == documented("Methods")

@@ -13,6 +13,7 @@ VALUES = {
     "vector": np.array([0.25, 0.5, 0.75], "float32"),
     "indices": np.array([2, 0, 1]),
     "bytes": np.array([5, 130, 77], "uint8"),
+    "palette": np.arange(6, dtype="uint8").reshape(2, 3),
     "table": np.array([[2, 0, 1], [0, 1, 2], [1, 2, 0]]),
     "images": np.arange(32, dtype="float32").reshape(1, 4, 4, 2),
     "filter": np.arange(16, dtype="float32").reshape(2, 2, 2, 2) - 5,
@@ -40,6 +41,8 @@ ARGUMENTS = {
     "apply_along_axis": ("tp.sum", 0, "matrix"),
     "apply_over_axes": ("tp.sum", "matrix", 0),
     "arange": (3,),
+    "image.colormap": ("matrix", "palette"),
+    "image.convert": ("matrix", "gray", "hsv"),
     "fromfunction": ("tp.abs", (3,)),
     "mask_indices": (3, "tp.triu"),
     "ravel_multi_index": (["indices", "indices"], (3, 3)),
@@ -51,7 +54,7 @@ ARGUMENTS = {
 LEFT_OUT = {"to_cuda", "Tensor.dataToGPU", "Tensor.to_device", "flags", "profile"}
 # They take a file or a text.
 LEFT_OUT |= {"load", "loadtxt", "genfromtxt", "fromfile", "fromstring", "frombuffer"}
-LEFT_OUT |= {"save", "savetxt", "savez", "savez_compressed"}
+LEFT_OUT |= {"image.read", "image.write", "save", "savetxt", "savez", "savez_compressed"}
 # What is reached by syntax or through NumPy.
 OTHERS = {
     "x[indices]": (operator.getitem, "matrix", "indices"),

@@ -31,6 +31,10 @@ static int to_region(PyObject *object, TpRegion *region) {
                           &info->depth, &info->multisampled);
 }
 
+static PyObject *has_current_context(PyObject *module, PyObject *unused) {
+  return PyBool_FromLong(tp_gpu_has_current_context());
+}
+
 static PyObject *shares_current(PyObject *module, PyObject *object) {
   DeviceObject *device = NULL;
   if (!to_gl_device(object, &device)) return NULL;
@@ -208,6 +212,8 @@ static PyObject *make_reference(PyObject *module, PyObject *args) {
 }
 
 static PyMethodDef functions[] = {
+    {"has_current_context", has_current_context, METH_NOARGS,
+     "has_current_context()\n--\n\nWhether this thread has any."},
     {"shares_current", shares_current, METH_O},
     {"max_texture_side", max_texture_side, METH_O},
     {"enter_lent_context", enter_lent_context, METH_O},

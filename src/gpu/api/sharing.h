@@ -42,6 +42,8 @@ typedef struct {
   TpSharedInfo expected; /* the transfer fails, doing nothing, if the object differs */
 } TpRegion;
 
+/* Whether any context is current on this thread. */
+bool tp_gpu_has_current_context(void);
 /* Whether a context that shares objects with the device is current on this thread. */
 bool tp_gpu_shares_current(const TpGpu *gpu);
 /* Opens a device that shares with the current context. `options->adapter` is not used. */

@@ -16,6 +16,8 @@ struct TpLentContext {
 
 static _Thread_local TpLentContext *entered_contexts; /* innermost first */
 
+bool tp_gpu_has_current_context(void) { return tp_context_is_current(); }
+
 bool tp_gpu_shares_current(const TpGpu *gpu) {
   return tp_gpu_check(gpu) == 0 && tp_context_is_current() && tp_context_is_alive(&gpu->context) &&
          tp_group_marker_is_visible(&gpu->group_marker);

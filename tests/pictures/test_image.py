@@ -247,7 +247,7 @@ FUNCTIONS = {
     "warp": lambda x: image.warp(x, PERSPECTIVE),
     "blur": lambda x: image.gaussian_blur(x, 1.5),
 }
-KERNELS = {"bilinear": 1, "nearest": 1, "area": 2, "remap": 1, "warp": 2, "blur": 2}
+KERNELS = {"bilinear": 1, "nearest": 1, "area": 2, "remap": 1, "warp": 2, "blur": 4}
 
 
 @pytest.mark.thorough
@@ -281,7 +281,9 @@ def test_dtypes(name, dtype):
 def test_kernel_counts(name, dtype):
     x = tp.tensor(PHOTO[:31, :50].astype(dtype))
     tp.synchronize(x)
-    assert len(kernel_names(lambda: FUNCTIONS[name](x))) == KERNELS[name]
+    assert len(kernel_names(lambda: FUNCTIONS[name](x))) == KERNELS[name] + (
+        (name, dtype) == ("blur", "uint8")
+    )
 
 
 @pytest.mark.thorough
