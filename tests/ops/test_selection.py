@@ -50,6 +50,7 @@ def test_top_k(dtype, form, rng):
 @pytest.mark.broad
 @every_row
 def test_partition(dtype, form, rng):
+    """NumPy's unstable sort of float16 can make -inf finite on some processors."""
     array = with_ties(rng, SHAPES[form], dtype)
     x, ascending = tp.tensor(array), np.take_along_axis(array, sorting_order(array), 1)
     for kth in (0, 700, -1):
@@ -59,7 +60,9 @@ def test_partition(dtype, form, rng):
         assert_bits(tp.partition(x, kth), values)
         sides = np.split(values, [kth % array.shape[1], kth % array.shape[1] + 1], 1)
         assert_same(
-            np.concatenate([np.sort(side) for side in sides], 1), ascending, zero_signs=False
+            np.concatenate([np.sort(side, stable=True) for side in sides], 1),
+            ascending,
+            zero_signs=False,
         )
 
 

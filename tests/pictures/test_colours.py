@@ -124,8 +124,8 @@ def test_a_flat_image_stays_flat(method):
 def test_a_shift_by_half_a_pixel_moves_every_column_alike():
     matrix = np.float32([[1, 0, -0.5], [0, 1, 0]])
     assert_same(image.warp(BYTES, matrix, method="nearest_up")[:, :-1], BYTES[:, 1:])
-    expected = cv2.warpAffine(BYTES, matrix, (80, 60), flags=cv2.INTER_NEAREST)
-    assert_same(image.warp(BYTES, matrix, method="nearest_up")[:, :-1], expected[:, :-1])
+    evens = np.round(np.arange(79) + 0.5).astype(int)
+    assert_same(image.warp(BYTES, matrix, method="nearest")[:, :-1], BYTES[:, evens])
 
 
 @pytest.mark.parametrize("normed", ["", "_normed"])
