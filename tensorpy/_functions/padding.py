@@ -82,12 +82,13 @@ def _axis_map(mode: str, length: int, before: int, after: int) -> AxisMap:
 
 
 def _check_pairs(name: str, shape: tuple[int, ...], rank: int) -> None:
-    rows, columns = (1, 1, *shape)[-2:]
-    if len(shape) > 2 or rows not in (1, rank) or columns not in (1, 2):
+    try:
+        np.broadcast_to(np.broadcast_to(0, shape), (rank, 2))
+    except ValueError as error:
         raise ValueError(
             f"pad: {name} of shape {shape} is not one value, a pair, or a pair for each of "
-            f"{rank} axes"
-        )
+            f"{rank} axes: {error}"
+        ) from None
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
