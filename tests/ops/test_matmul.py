@@ -126,6 +126,7 @@ def test_other_dtypes_with_a_long_inner_axis_or_many_tiles(dtype, rng):
     ],
     ids=str,
 )
+@pytest.mark.broad
 def test_large_batches(first, second, rng):
     check_shapes(rng, first, second)
 
@@ -155,6 +156,7 @@ def test_long_inner_axis(m, k, n, rng):
     check_shapes(rng, (m, k), (k, n))
 
 
+@pytest.mark.broad
 def test_long_inner_axis_of_bytes(rng):
     check(random_values(rng, (5, 9000), "uint8"), random_values(rng, (9000, 7), "uint8"))
 
@@ -174,6 +176,7 @@ OPERANDS = {
 
 
 @pytest.mark.parametrize("operands", OPERANDS)
+@pytest.mark.broad_except("unaligned slices", "lazy")
 def test_views_as_operands(operands, rng):
     for side in (12, 96):
         check_shapes(rng, (side, side), (side, side), OPERANDS[operands])
@@ -228,6 +231,7 @@ def test_broadcast_operands(rng):
 
 
 @pytest.mark.parametrize("shape", [(80, 80), (2, 81, 83)])
+@pytest.mark.broad
 def test_infinities_beside_a_slice_do_not_leak_in(shape, rng):
     a, b = np.full((2, *shape), np.inf, "float32")
     a[..., :67, :69], b[..., :69, :70] = whole_numbers(rng, (67, 69)), whole_numbers(rng, (69, 70))
@@ -277,6 +281,7 @@ def test_float16_accumulates_in_float32():
 
 
 @pytest.mark.parametrize(("m", "k", "n"), [(9, 50, 7), (130, 700, 90), (1, 5000, 3)])
+@pytest.mark.broad
 def test_rounding_stays_within_that_of_float32_sums(m, k, n, rng):
     a, b = random_values(rng, (m, k)), random_values(rng, (k, n))
     error = np.abs(tp.matmul(a, b).dataSync() - a.astype("float64") @ b)
@@ -305,6 +310,7 @@ def test_bad_shapes(first, second, message):
 
 
 @pytest.mark.gpu
+@pytest.mark.broad
 def test_many_partial_products_are_summed_in_halves(rng):
     with tp.flags(min_limits=True):
         device = tp.Device(backend="buffer", level="gl")
