@@ -89,14 +89,16 @@ def _pool_unrolled(x: Tensor, plan: Geometry, reduction: _Reduction, dtype: Any)
     # Where each window would begin, were the padding all after the input.
     corners = ramp(shape, strides, x.device)
 
-    def read(i: int, j: int, inside: Tensor | None) -> Tensor:
+    def read(i: int, j: int, *masks: Tensor | None) -> Tensor:
         down, across = i * plan.dilation[0] - plan.before[0], j * plan.dilation[1] - plan.before[1]
         values = _core.gather(flat, corners + (down * row + across * column))
-        values = values if inside is None else where(inside, values, reduction.identity)
+        # One after the other, since their conjunctions make a Raspberry Pi 5 spill.
+        for inside in masks:
+            values = values if inside is None else where(inside, values, reduction.identity)
         return values.astype(dtype, copy=False)
 
     masks = itertools.product(*(enumerate(_tap_masks(x, plan, axis)) for axis in (0, 1)))
-    terms = (read(i, j, _both(rows, columns)) for (i, rows), (j, columns) in masks)
+    terms = (read(i, j, rows, columns) for (i, rows), (j, columns) in masks)
     return functools.reduce(reduction.combine, terms)
 
 
