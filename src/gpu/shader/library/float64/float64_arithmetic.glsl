@@ -73,7 +73,9 @@ double sqrt_f64(double x) {
   double scaled = multiply_f64(x, power_of_two_f64(2 * shift));
   double root = opaque_f64(sqrt(scaled));
   precise double residual = fma(-root, root, scaled);
-  root = multiply_f64(correct_f64(root, residual / (2.0lf * root)), power_of_two_f64(-shift));
+  // A driver that flushes a subnormal x gives a root of 0, and its correction would be 0 / 0.
+  root = is_zero_f64(root) ? root : correct_f64(root, residual / (2.0lf * root));
+  root = multiply_f64(root, power_of_two_f64(-shift));
 #else
   double root = opaque_f64(sqrt(x));
 #endif
