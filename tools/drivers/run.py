@@ -33,7 +33,8 @@ AS_A_GPU = {"_TENSORPY_GENERIC_TUNING": "unmeasured"}
 
 def zink() -> dict[str, str]:
     names = {"GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
-    return names | {"LIBGL_ALWAYS_SOFTWARE": "1"}
+    # With freed memory overwritten, a race in zink that is otherwise rare hangs one run in five.
+    return names | {"LIBGL_ALWAYS_SOFTWARE": "1", "MALLOC_PERTURB_": "165"}
 
 
 def angle() -> dict[str, str]:

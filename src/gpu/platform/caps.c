@@ -33,10 +33,12 @@ static Limits query_limits(bool compute) {
   return limits;
 }
 
+static bool is_zink(const TpAdapter *adapter) { return strncmp(adapter->name, "zink", 4) == 0; }
+
 /* Once several contexts have been busy together, zink 22.3 signals fences early. No probe can show
  * a race, and a mapping that is made after the fence waits for itself. */
 static bool maps_persistently(const TpAdapter *adapter, bool es) {
-  return strncmp(adapter->name, "zink", 4) != 0 &&
+  return !is_zink(adapter) &&
          epoxy_has_gl_extension(es ? "GL_EXT_buffer_storage" : "GL_ARB_buffer_storage");
 }
 
@@ -96,6 +98,9 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
       .skips_branches = !tuning.runs_every_branch,
       .runs_on_caller = tuning.runs_on_caller,
       .persistent_mapping = !min_limits && maps_persistently(&info->adapter, es),
+      /* After hundreds of draws with no flush, a thread of zink 26.2 can wait forever on memory
+       * that has been freed. This too is a race. */
+      .flushes_each_draw = is_zink(&info->adapter),
       .halves_matmul_block = tuning.halves_matmul_block,
       .times_submissions = tuning.times_submissions,
       .shared_bytes_per_submission = tuning.shared_bytes_per_submission,

@@ -30,8 +30,9 @@ typedef struct {
   int matmul_blocks;       /* of 4x4 results that one invocation may keep in registers: 1, 2 or 4 */
   /* The most element operations in one submission: small GPUs reset a job that takes 500 ms. */
   int64_t work_per_submission;
-  bool tries_own_division;  /* it is quicker than the library's, if a probe finds it right */
-  TpArithmetic arithmetic;  /* filled in by the probes */
+  bool tries_own_division; /* it is quicker than the library's, if a probe finds it right */
+  TpArithmetic arithmetic; /* filled in by the probes */
+  bool flushes_each_draw;
   bool halves_matmul_block; /* where there is room for just one block, only two rows of it */
   bool times_submissions;   /* they are sized by measured time, within that bound */
   /* For a driver that allocates the shared memory of all of a dispatch's groups at once; or 0. */

@@ -275,6 +275,7 @@ static void issue_draw(TpLaunch *launch, const TpProgram *program, int64_t first
   send_params(launch, program);
   glViewport(0, first_row, columns, rows);
   glDrawArrays(GL_TRIANGLES, 0, 3);
+  if (launch->gpu->caps.flushes_each_draw) glFlush();
 }
 
 /* Whole rows of the grid, then the rest. */
