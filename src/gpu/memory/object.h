@@ -34,6 +34,11 @@ typedef struct {
   TpLink bucket;                      /* while idle */
 } TpObject;
 
+static inline bool tp_object_was_used_since(const TpObject *object, uint64_t epoch) {
+  return object->read_epoch >= epoch ||
+         (object->written_epoch >= epoch && !object->write_has_finished);
+}
+
 /* The start of a GL buffer or, with buffer 0, host memory. */
 typedef struct {
   GLuint buffer;

@@ -13,6 +13,12 @@
 /* Drivers round small objects up to a page or more, so their count is bounded too. */
 enum { MAX_IDLE_OBJECTS = 2048 };
 
+/* A kernel must wait for a barrier to write an object that was used since the last one, and a
+ * barrier takes as long as a small kernel. So the pool passes over up to so many such objects, and
+ * so many bytes of them, even if it must then make another. */
+enum { MAX_PASSED_OBJECTS = 11 };
+#define MAX_PASSED_BYTES (4 * TP_MIB)
+
 void tp_pool_init(TpPool *pool) {
   tp_list_init(&pool->live);
   tp_list_init(&pool->idle);
@@ -43,16 +49,20 @@ static void trim(TpPool *pool, int64_t bytes) {
   }
 }
 
-static TpObject *reuse(TpPool *pool, const TpObject *wanted) {
-  TpLink *bucket = bucket_of(pool, wanted);
+static bool is_alike(const TpObject *a, const TpObject *b) {
+  return a->shift == b->shift && a->rows == b->rows && a->is_buffer == b->is_buffer &&
+         memcmp(&a->contents, &b->contents, sizeof a->contents) == 0;
+}
+
+/* The newest idle object that is alike, passing over up to `passes` that kernels may be using. */
+static TpObject *reuse(TpGpu *gpu, const TpObject *wanted, int passes) {
+  TpLink *bucket = bucket_of(gpu->pool, wanted);
   for (TpLink *link = bucket->previous; link != bucket; link = link->previous) {
     TpObject *object = TP_CONTAINER_OF(link, TpObject, bucket);
-    if (object->shift != wanted->shift || object->rows != wanted->rows ||
-        object->is_buffer != wanted->is_buffer ||
-        memcmp(&object->contents, &wanted->contents, sizeof wanted->contents) != 0)
-      continue;
+    if (!is_alike(object, wanted)) continue;
+    if (tp_object_was_used_since(object, gpu->full_epoch) && passes-- > 0) continue;
     tp_list_remove(&object->age);
-    leave_idle(pool, object);
+    leave_idle(gpu->pool, object);
     return object;
   }
   return NULL;
@@ -114,12 +124,20 @@ static TpObject *make_live(TpPool *pool, TpObject *object) {
   return object;
 }
 
+/* Whether more idle objects would be far from pushing others out. */
+static bool has_room_to_spare(const TpPool *pool) {
+  return !pool->limit && pool->idle_bytes < MIN_IDLE_BYTES / 2 &&
+         pool->idle_count < MAX_IDLE_OBJECTS / 2;
+}
+
 TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
   TpPool *pool = gpu->pool;
   TpObject wanted = tp_object_class(gpu, bytes, is_buffer);
   if (gpu->is_rehearsing) return describe(&wanted);
   if (tp_pool_check_limit(pool->limit, pool->live_bytes, tp_object_bytes(&wanted)) < 0) return NULL;
-  TpObject *object = reuse(pool, &wanted);
+  int64_t passes = tp_min(MAX_PASSED_OBJECTS, MAX_PASSED_BYTES / tp_object_bytes(&wanted));
+  TpObject *object = reuse(gpu, &wanted, gpu->caps.prefer_fragment ? 0 : (int)passes);
+  if (!object && !has_room_to_spare(pool)) object = reuse(gpu, &wanted, 0);
   if (!object) {
     keep_bounds(pool, tp_object_bytes(&wanted));
     object = create(&wanted);
@@ -134,7 +152,7 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
 TpObject *tp_pool_recall(TpGpu *gpu, int64_t bytes, const TpContents *contents) {
   TpObject wanted = tp_object_class(gpu, bytes, gpu->info.backend == TP_BACKEND_BUFFER);
   wanted.contents = *contents;
-  return gpu->is_rehearsing ? NULL : make_live(gpu->pool, reuse(gpu->pool, &wanted));
+  return gpu->is_rehearsing ? NULL : make_live(gpu->pool, reuse(gpu, &wanted, 0));
 }
 
 void tp_pool_give(TpGpu *gpu, TpObject *object) {

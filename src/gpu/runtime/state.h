@@ -57,9 +57,10 @@ struct TpGpu {
   int64_t probed_ns;
   unsigned expired_waits;
   GLuint framebuffer, vertex_array, timer;
-  TpProfile *profile;                                /* of the command that is running */
-  bool is_rehearsing;                                /* see tp_work_rehearse() */
-  uint64_t epoch;                                    /* counts the barriers between kernels */
+  TpProfile *profile;  /* of the command that is running */
+  bool is_rehearsing;  /* see tp_work_rehearse() */
+  uint64_t epoch;      /* counts the barriers between kernels */
+  uint64_t full_epoch; /* the last that began with a barrier for stores too */
   uint64_t issued_work, flushed_work, finished_work; /* running totals of element operations */
   GLbitfield needed_barriers; /* barrier bits not yet issued since shaders last wrote */
 };

@@ -135,19 +135,6 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
   }
 }
 
-/* Scratch for a pass's partial results. The pool's first choice is the object that the previous
- * reduction has just read. With a different one, this long first pass needs no barrier after that
- * reduction's short last pass. */
-static TpStorage *take_partials(TpGpu *gpu, const TpPass *pass, int64_t bytes) {
-  TpStorage *first = tp_storage_scratch(gpu, bytes);
-  if (!first || !pass->is_tuned || bytes > 2 * TP_MIB || first->object->read_epoch != gpu->epoch)
-    return first;
-  TpStorage *second = tp_storage_scratch(gpu, bytes);
-  if (!second) return first;
-  tp_storage_release(first);
-  return second;
-}
-
 /* Few short columns are quicker as rows, whose teams need no further pass. Gives the view that
  * reads the partial results in the order of `rest`. */
 static TpView view_of_partials(const TpGpu *gpu, TpReduce *rest, int32_t steps) {
@@ -170,7 +157,7 @@ int tp_reduce_run(TpStorage *output, const TpExpr *expr, const TpReduce *reduce)
   int status = 0;
   for (tp_pass_plan(output->gpu, &pass); pass.results > 1; tp_pass_plan(output->gpu, &pass)) {
     int64_t count = rest.outer * pass.results * rest.inner;
-    TpStorage *next = take_partials(output->gpu, &pass, count * tp_dtype_size(dtype));
+    TpStorage *next = tp_storage_scratch(output->gpu, count * tp_dtype_size(dtype));
     status = next ? run_pass(next, &pass) : -1;
     tp_storage_release(partials);
     partials = next;
