@@ -313,3 +313,11 @@ bool tp_view_compose(const TpView *outer, const TpView *inner, TpView *result) {
   }
   return true;
 }
+
+bool tp_rows_are_aligned(const TpView *view, TpDType dtype) {
+  int last = view->rank - 1, lanes = TP_MAX_ITEM_BYTES / tp_dtype_size(dtype);
+  bool aligned = view->offset % lanes == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
+  for (int axis = 0; axis < last; axis++)
+    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % lanes == 0);
+  return aligned;
+}

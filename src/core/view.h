@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/dtype.h"
+
 enum { TP_MAX_RANK = 32 };
 /* Shaders index with 32-bit signed integers. */
 #define TP_MAX_ELEMENTS INT32_MAX
@@ -78,6 +80,8 @@ void tp_view_merge(TpView *view);
 /* The same elements in the shape of `target`. False, with the view unchanged, if that needs a copy.
  */
 bool tp_view_reshape(TpView *view, const TpView *target);
+/* Whether each row of the view is contiguous and 16-byte aligned. */
+bool tp_rows_are_aligned(const TpView *view, TpDType dtype);
 
 /* `outer` is a view of an array whose elements, in C order, are those of `inner`. Sets `result` to
  * the view that reaches them in one step. False if no strides can. */

@@ -39,6 +39,7 @@ static void fill_input(TpText *text, const char *snippet, const TpLaunch *launch
                         {"bits", packing->bits}, {"pick", packing->pick},
                         {"lanes", .number = packing->lanes}, {"shift", .number = packing->shift},
                         {"width", .number = launch->width},
+                        {"reuses", .number = launch->stride_plan.reuses_texels},
                         {"width_shift", .number = tp_log2_up(launch->width)},
                         {"run_bytes", .number = launch->width * tp_dtype_size(input->dtype)},
                         {"first_vector", .number = input->first_word / 4},

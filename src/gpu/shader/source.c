@@ -43,7 +43,8 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
   const TpExpr *expr = launch->expr;
   key_add_number(key, tp_shader_rank(expr));
   key_add_number(key, (int)launch->stride_plan.rows * 2 + expr->has_target);
-  key_add_number(key, expr->step_count * 2 + launch->stride_plan.loops_over_lanes);
+  key_add_number(key, launch->stride_plan.reuses_texels * 2 + launch->stride_plan.loops_over_lanes);
+  key_add_number(key, expr->step_count);
   key_add(key, expr->steps, sizeof *expr->steps * (size_t)expr->step_count);
   for (int i = 0; i < expr->call_count; i++) {
     key_add(key, &expr->calls[i].op->serial, sizeof(int64_t));

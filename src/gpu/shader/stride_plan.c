@@ -11,13 +11,24 @@ enum {
   MIN_LARGE_LOOPED_COST = 32,
 };
 
+static bool has_input(const TpExpr *expr, TpInputKind kind) {
+  for (int i = 0; i < expr->input_count; i++)
+    if (expr->inputs[i].kind == kind) return true;
+  return false;
+}
+
 static TpRowFit plan_rows(const TpExpr *expr, int width, bool skips_branches) {
   const TpView *space = &expr->space;
   int last = space->rank - 1;
   bool has_strides = expr->has_target;
   for (int i = 0; i < expr->input_count; i++) has_strides |= tp_input_is_strided(&expr->inputs[i]);
-  if (!has_strides || width == 1 || tp_view_count(space) < MIN_ELEMENTS) return TP_ROWS_UNKNOWN;
-  if (!expr->has_target && (last == 0 || space->shape[last] % width == 0)) return TP_ROWS_ALWAYS;
+  if (!has_strides || width == 1) return TP_ROWS_UNKNOWN;
+  bool always = !expr->has_target && (last == 0 || space->shape[last] % width == 0);
+  /* An epilogue is fused only where rows are whole texels, so its plan seldom makes a new shader.
+   */
+  if (always && has_input(expr, TP_INPUT_PRODUCT)) return TP_ROWS_ALWAYS;
+  if (tp_view_count(space) < MIN_ELEMENTS) return TP_ROWS_UNKNOWN;
+  if (always) return TP_ROWS_ALWAYS;
   bool mostly = skips_branches && space->shape[last] >= MIN_ROW_LENGTH && space->strides[last] == 1;
   return mostly ? TP_ROWS_MOSTLY : TP_ROWS_UNKNOWN;
 }
@@ -46,6 +57,15 @@ void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bo
   plan->rows = plan_rows(expr, width, skips_branches);
   for (int i = 0; i < expr->input_count && plan->rows != TP_ROWS_UNKNOWN; i++)
     plan->steps[i] = (uint8_t)plan_step(&expr->inputs[i], expr->space.rank - 1, width, plan->rows);
+  /* Fetches that depend on each other do not overlap, which only large work hides. */
+  if (!skips_branches || tp_view_count(&expr->space) < MIN_ELEMENTS) return;
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *input = &expr->inputs[i];
+    /* Positions that are made from a counter tend to be neighbours. */
+    plan->reuses_texels |= input->kind == TP_INPUT_TABLE
+                               ? has_input(expr, TP_INPUT_ADDRESS)
+                               : input->storage && !input->flat && plan->steps[i] == TP_STEP_ANY;
+  }
 }
 
 void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows) {
@@ -59,12 +79,4 @@ void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows) 
     for (int axis = are_in_line ? last_row_axis : 0; axis <= last_row_axis; axis++)
       if (strides[axis]) plan->steps[i] |= TP_BY_ROW;
   }
-}
-
-bool tp_rows_are_aligned(const TpView *view, TpDType dtype) {
-  int last = view->rank - 1, lanes = TP_MAX_ITEM_BYTES / tp_dtype_size(dtype);
-  bool aligned = view->offset % lanes == 0 && (view->strides[last] == 1 || view->shape[last] == 1);
-  for (int axis = 0; axis < last; axis++)
-    aligned = aligned && (view->shape[axis] == 1 || view->strides[axis] % lanes == 0);
-  return aligned;
 }

@@ -23,13 +23,11 @@ typedef struct {
   TpRowFit rows;
   uint8_t steps[TP_MAX_INPUTS]; /* a TpRowStep or, in a block, TP_BY_ flags */
   bool loops_over_lanes;        /* so that the code of the steps stands once in the shader */
+  bool reuses_texels; /* a lane at any address fetches only if the lane before had another texel */
 } TpStridePlan;
 
 /* `plan` starts as zeros. `width` is the number of neighbours. */
 void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bool skips_branches);
 void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows);
-
-/* Whether each row of the view is contiguous, and begins a texel. */
-bool tp_rows_are_aligned(const TpView *view, TpDType dtype);
 
 #endif

@@ -9,9 +9,14 @@ uvec4 texel${input};
 uvec4 texel${input};
 int held${input};
 //: declare_table
+uvec4 texel${input} = uvec4(0u);
+int held${input} = -0x7fffffff;
 ${bits} lookup${input}(int position) {
   int address = u_offset${input} + position;
-  return ${pick}(fetch${source}(address >> ${shift}), address);
+  if (${reuses} == 0 || address >> ${shift} != held${input})
+    texel${input} = fetch${source}(address >> ${shift});
+  held${input} = address >> ${shift};
+  return ${pick}(texel${input}, address);
 }
 //: declare_product
 ${bits} product_at(int index);
@@ -21,7 +26,7 @@ ${bits} product_at(int index);
 //: fetch_flat
   if (lane % ${lanes} == 0) texel${input} = fetch${source}(u_offset${input} + (index >> ${shift}));
 //: fetch_any_step
-  if (lane == 0 || address${input} >> ${shift} != held${input})
+  if (lane == 0 || ${reuses} == 0 || address${input} >> ${shift} != held${input})
     texel${input} = fetch${source}(address${input} >> ${shift});
   held${input} = address${input} >> ${shift};
 //: fetch_no_step
