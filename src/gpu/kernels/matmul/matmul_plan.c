@@ -14,6 +14,8 @@ enum {
   /* From this inner length on, a mostly empty tile still beats the scalar form's long series. */
   MIN_NARROW_LENGTH = 128,
   MIN_PACKED_WORK = 1 << 18,
+  /* However little the work, so many steps in series take a large GPU longer than packing does. */
+  MIN_SLOW_SERIES = 64,
   /* Up to these sizes the best plan saves microseconds, and each shader takes 50 ms to compile. */
   MAX_SMALL_SIDE = 1024,
   MAX_SMALL_WORK = 1 << 28,
@@ -68,6 +70,12 @@ static int64_t packed_k(const TpPlan *plan) {
   return plan->k / channels * tp_round_up(channels, 4);
 }
 
+static int64_t multiprocessors(const TpGpu *gpu) {
+  return gpu->caps.multiprocessors ? gpu->caps.multiprocessors : ASSUMED_MULTIPROCESSORS;
+}
+
+static bool is_wide(const TpGpu *gpu) { return multiprocessors(gpu) >= MANY_MULTIPROCESSORS; }
+
 static bool packing_pays(const TpGpu *gpu, const TpPlan *plan) {
   const TpView *a = &plan->a.view;
   int64_t a_length = a->shape[a->rank - 1];
@@ -78,8 +86,9 @@ static bool packing_pays(const TpGpu *gpu, const TpPlan *plan) {
   /* Even with few outputs, a convolution gains from fetching four channels at once. */
   int64_t width = plan->windows ? plan->n * a_length : plan->n;
   int64_t min_side = !plan->windows && plan->k >= MIN_NARROW_LENGTH ? 2 : MIN_PACKED_SIDE;
-  return tp_min(plan->m, width) >= min_side &&
-         plan->batches * plan->m * plan->n * plan->k >= MIN_PACKED_WORK &&
+  bool is_worthwhile = plan->batches * plan->m * plan->n * plan->k >= MIN_PACKED_WORK ||
+                       (is_wide(gpu) && plan->k >= MIN_SLOW_SERIES);
+  return tp_min(plan->m, width) >= min_side && is_worthwhile &&
          largest_copy <= tp_min(TP_MAX_ELEMENTS, gpu->info.max_bytes / tp_dtype_size(plan->dtype));
 }
 
@@ -99,10 +108,6 @@ static TpForm choose_form(const TpGpu *gpu, const TpPlan *plan) {
 static int64_t count_tiles(const TpPlan *plan, const TpTile *tile) {
   return plan->batches * tp_divide_up(plan->m, tile->rows) *
          tp_divide_up(tp_plan_row_words(plan), tile->columns);
-}
-
-static int64_t multiprocessors(const TpGpu *gpu) {
-  return gpu->caps.multiprocessors ? gpu->caps.multiprocessors : ASSUMED_MULTIPROCESSORS;
 }
 
 static bool tile_fits(const TpGpu *gpu, const TpPlan *plan, const TpTile *tile) {
@@ -128,9 +133,9 @@ static double estimate_cycles(const TpGpu *gpu, const TpPlan *plan, const TpTile
 
 /* Large tiles waste the least work; small tiles or short chunks leave the fewest multiprocessors
  * idle. */
-static void choose_shared_tile(const TpGpu *gpu, TpPlan *plan) {
+static void choose_among(const TpGpu *gpu, TpPlan *plan, const TpTile *tiles, int count) {
   double fewest = 0;
-  for (const TpTile *tile = shared_tiles; tile < shared_tiles + TP_COUNT_OF(shared_tiles); tile++) {
+  for (const TpTile *tile = tiles; tile < tiles + count; tile++) {
     for (int rounds = 0; rounds <= MAX_SPLIT_ROUNDS && tile_fits(gpu, plan, tile); rounds++) {
       int64_t splits = tp_max(1, rounds * multiprocessors(gpu) / count_tiles(plan, tile));
       int64_t chunk = tp_round_up(tp_divide_up(plan->k, splits), tp_tile_stride(tile));
@@ -142,10 +147,17 @@ static void choose_shared_tile(const TpGpu *gpu, TpPlan *plan) {
       plan->chunk = chunk;
     }
   }
+}
+
+static void choose_large_tile(const TpGpu *gpu, TpPlan *plan) {
+  choose_among(gpu, plan, shared_tiles, TP_COUNT_OF(shared_tiles));
   /* A slab of wide elements has fewer steps between its barriers. Doubling it saves a tenth. */
   TpTile deeper = plan->tile;
   deeper.depth = MAX_DEPTH;
   if (tp_dtype_size(plan->dtype) > 4 && tile_fits(gpu, plan, &deeper)) plan->tile = deeper;
+  /* A multiprocessor has the shared memory for one group of teams, or three of half as many. */
+  int64_t groups = count_tiles(plan, &plan->tile) * tp_divide_up(plan->k, plan->chunk);
+  if (groups > multiprocessors(gpu)) plan->tile.other_teams /= 2;
 }
 
 static bool is_small(const TpPlan *plan) {
@@ -154,11 +166,12 @@ static bool is_small(const TpPlan *plan) {
 }
 
 /* Products of nearly all small shapes take one tile, and so share a shader. */
-static const TpTile *choose_small_tile(const TpGpu *gpu, const TpPlan *plan) {
-  bool takes_teams = multiprocessors(gpu) >= MANY_MULTIPROCESSORS &&
-                     plan->m * plan->n <= MAX_RESULTS_OF_TEAMS &&
+static void choose_small_tile(const TpGpu *gpu, TpPlan *plan) {
+  bool takes_teams = is_wide(gpu) && plan->m * plan->n <= MAX_RESULTS_OF_TEAMS &&
                      tile_fits(gpu, plan, tile_of_teams);
-  return takes_teams ? tile_of_teams : small_tile;
+  plan->tile = *(takes_teams ? tile_of_teams : small_tile);
+  plan->chunk = tp_round_up(plan->k, plan->tile.depth);
+  if (is_wide(gpu) && !takes_teams) choose_among(gpu, plan, small_tile, 1);
 }
 
 static void choose_register_tile(const TpGpu *gpu, TpPlan *plan) {
@@ -192,14 +205,10 @@ TpPlan tp_plan_choose(const TpGpu *gpu, const TpMatmul *matmul) {
     plan.pitch = tp_round_up(plan.n, TP_TEXEL_BYTES / tp_dtype_size(plan.dtype));
     plan.reads_transposed = plan.form == TP_FORM_SHARED && plan.dtype == TP_FLOAT32;
     plan.reads_unaligned = plan.reads_transposed && !is_small(&plan);
-    if (plan.form != TP_FORM_SHARED) {
+    if (plan.form == TP_FORM_SHARED)
+      (is_small(&plan) ? choose_small_tile : choose_large_tile)(gpu, &plan);
+    else
       choose_register_tile(gpu, &plan);
-    } else if (is_small(&plan)) {
-      plan.tile = *choose_small_tile(gpu, &plan);
-      plan.chunk = tp_round_up(plan.k, plan.tile.depth);
-    } else {
-      choose_shared_tile(gpu, &plan);
-    }
   }
   plan.chunks = tp_divide_up(plan.k, plan.chunk);
   return plan;

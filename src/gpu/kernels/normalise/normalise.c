@@ -7,6 +7,8 @@
 enum {
   /* Short rows take smaller teams rather than fewer quads each, and so share a shader. */
   MIN_QUADS = 4,
+  /* So little work is quickest with one quad each, which spreads it over the most groups. */
+  MAX_SMALL_ELEMENTS = 1 << 17,
   /* More would not fit in registers. */
   MAX_QUADS = 20,
 };
@@ -35,14 +37,17 @@ static int run_normalise(const TpJob *job) {
   const TpNormalise *normalise = job->arguments;
   int64_t length = normalise->length;
   int largest_shift = tp_log2_down(largest_team(job->output->gpu, length));
+  bool is_small =
+      row_quads(length) <= 1 << largest_shift && normalise->rows * length <= MAX_SMALL_ELEMENTS;
+  int min_quads = is_small ? 1 : MIN_QUADS;
   int team_shift =
-      (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), MIN_QUADS)), largest_shift);
+      (int)tp_min(tp_log2_up(tp_divide_up(row_quads(length), min_quads)), largest_shift);
   int32_t epsilon_bits = 0;
   memcpy(&epsilon_bits, &normalise->epsilon, sizeof epsilon_bits);
 
   TpLaunch launch;
   tp_launch_init(&launch, tp_row_op_names[normalise->op], job->output, TP_FLOAT32);
-  int64_t quads = tp_max(tp_divide_up(row_quads(length), 1 << team_shift), MIN_QUADS);
+  int64_t quads = tp_max(tp_divide_up(row_quads(length), 1 << team_shift), min_quads);
   tp_launch_define(&launch, "QUADS", (int)quads);
   tp_launch_define(&launch, "FILLS_QUADS", quads > MIN_QUADS);
   tp_launch_define(&launch, "LARGEST_TEAM_SHIFT", largest_shift);

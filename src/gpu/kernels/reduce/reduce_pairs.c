@@ -14,8 +14,8 @@ enum {
   CHEAP_BLOCK_WORDS = 8,
   MAX_CHEAP_WORK = 32,
   MAX_BLOCK_VALUES = 16,
-  /* Several times what a large GPU runs at once, so that the last workgroups leave little idle. */
-  WANTED_INVOCATIONS = 1 << 19,
+  /* About twice what a large GPU runs at once. More would spend longer combining their results. */
+  WANTED_INVOCATIONS = 1 << 17,
   /* An invocation's steps: enough to repay combining a team, and within llvmpipe's loops. */
   MIN_SERIES = 32,
   MAX_SERIES = 1 << 14,

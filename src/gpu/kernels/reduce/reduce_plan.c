@@ -13,6 +13,10 @@ enum {
   MIN_WIDE_ELEMENTS = 1 << 18,
   /* This many invocations keep a large GPU's memory busy. */
   WANTED_INVOCATIONS = 1 << 17,
+  /* Work for fewer waits on latency alone, so it is spread as thinly as it can be. */
+  FEW_INVOCATIONS = 1 << 15,
+  /* The steps that a team's member takes otherwise, unless the row is too long for that. */
+  TEAM_SERIES = 8,
   /* From this size on, more forms and longer shaders repay their compile time. */
   MIN_TUNED_ELEMENTS = 1 << 18,
   /* Loads that a column has in flight. */
@@ -78,7 +82,8 @@ static void plan_columns(const TpGpu *gpu, TpPass *pass) {
 /* A group has at least as many teams as a texel has lanes. */
 static int64_t team_size(const TpGpu *gpu, const TpPass *pass, int64_t steps) {
   int64_t largest = gpu->caps.group_size / tp_max(2, tp_packing(tp_pass_dtype(pass))->lanes);
-  return 1LL << tp_log2_down(tp_max(4, tp_min(largest, steps / 8)));
+  int64_t series = tp_min(TEAM_SERIES, tp_divide_up(pass->reduce->outer * steps, FEW_INVOCATIONS));
+  return 1LL << tp_log2_down(tp_max(4, tp_min(largest, steps / series)));
 }
 
 static bool suits_one_kernel(const TpGpu *gpu, const TpPass *pass) {
@@ -102,7 +107,8 @@ static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
   pass->form = TP_PASS_SHARED;
   pass->teams_shift = tp_log2_up(gpu->caps.group_size / members);
   int64_t series = tp_max(SEGMENT, tp_min(busy_segment(outer * steps), MAX_SERIES));
-  if (pass->is_one_kernel) series = ONE_KERNEL_SERIES;
+  if (pass->is_one_kernel)
+    series = tp_min(ONE_KERNEL_SERIES, 4 * tp_divide_up(steps, 4LL * FEW_INVOCATIONS));
   pass->chunks = tp_divide_up(steps, series * members);
   if (pass->is_one_kernel) pass->chunks = tp_min(pass->chunks, TP_MAX_ONE_KERNEL_GROUPS);
   pass->segment = tp_round_up(tp_divide_up(steps, pass->chunks), 4 * members);
