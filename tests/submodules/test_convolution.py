@@ -112,6 +112,17 @@ def test_depthwise(channels, multiplier, rng):
         assert_same(result, np.concat(each, axis=3) + bias, zero_signs=False)
 
 
+@pytest.mark.broad
+@pytest.mark.parametrize(("side", "stride"), [pytest.param(3, 1, marks=pytest.mark.core), (5, 2)])
+def test_a_large_depthwise_convolution(side, stride, rng):
+    x = whole_numbers(rng, (2, 67, 125 * stride, 16 * stride))
+    filter, bias = whole_numbers(rng, (side, side, x.shape[3], 1)), whole_numbers(rng, x.shape[3])
+    options = {"stride": stride, "padding": "same"}
+    each = [convolved(x[..., [c]], filter[:, :, [c]], **options) for c in range(x.shape[3])]
+    result = tp.nn.depthwise_conv2d(tp.tensor(x), filter, bias=bias, **options)
+    assert_same(result, np.concat(each, axis=3) + bias, zero_signs=False)
+
+
 def spread(x, filter, shape, stride, padding):
     """Each input pixel adds the filter, scaled, to the window that it came from."""
     stride, (rows, columns) = pair(stride), filter.shape[:2]

@@ -11,6 +11,10 @@ enum {
   MAX_SUMMED_CHUNKS = 64,
   /* Of a depthwise convolution's window. */
   MAX_UNROLLED_SIDE = 5,
+  /* For an invocation to make a run of its results. With fewer, the GPU needs all the invocations.
+   */
+  MAX_RUN_STRIDE = 2,
+  MIN_RUN_RESULTS = 1 << 18,
 };
 
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
@@ -137,6 +141,21 @@ static int unrolled_side(const TpCaps *caps, const TpWindows *windows) {
   return suits && !tp_caps_has_few_registers(caps) ? side : 0;
 }
 
+static int run_depthwise(TpLaunch *launch, const TpPlan *plan) {
+  const TpWindows *windows = plan->windows;
+  int side = unrolled_side(&launch->gpu->caps, windows), width = windows->output[1];
+  bool has_runs = side && launch->gpu->caps.shared_memory && windows->dilation[1] == 1 &&
+                  windows->stride[1] <= MAX_RUN_STRIDE &&
+                  plan->m * plan->batches >= MIN_RUN_RESULTS;
+  tp_launch_define(launch, "UNROLLED_SIDE", side);
+  tp_launch_define(launch, "RUN_STRIDE", has_runs ? windows->stride[1] : 0);
+  tp_launch_part(launch, tp_glsl_matmul_depthwise);
+  if (!has_runs) return tp_launch_all(launch, 4 * plan->k);
+  int64_t runs = plan->m / width * tp_divide_up(width, 4) * (plan->batches / 4);
+  return tp_launch_groups(launch, tp_divide_up(runs, launch->group_size),
+                          16 * plan->k * launch->group_size);
+}
+
 /* Stores (chunks, batches, m, pitch), or for a convolution (chunks, m, batches, pitch). */
 static int multiply(TpStorage *output, const TpPlan *plan, const TpExpr *epilogue) {
   TpLaunch launch;
@@ -148,10 +167,8 @@ static int multiply(TpStorage *output, const TpPlan *plan, const TpExpr *epilogu
   tp_launch_part(&launch, tp_glsl_matmul_epilogue);
   tp_launch_part(&launch, tp_glsl_matmul);
   if (plan->form >= TP_FORM_BLOCK) return run_tiles(&launch, plan);
-  if (plan->form == TP_FORM_DEPTHWISE)
-    tp_launch_define(&launch, "UNROLLED_SIDE", unrolled_side(&output->gpu->caps, plan->windows));
-  tp_launch_part(&launch,
-                 plan->form == TP_FORM_QUADS ? tp_glsl_matmul_quads : tp_glsl_matmul_depthwise);
+  if (plan->form == TP_FORM_DEPTHWISE) return run_depthwise(&launch, plan);
+  tp_launch_part(&launch, tp_glsl_matmul_quads);
   return tp_launch_all(&launch, 4 * tp_min(plan->chunk, plan->k));
 }
 
