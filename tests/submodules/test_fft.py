@@ -111,6 +111,10 @@ LARGE = [
         for shape in [(9, 4095, 1), (5, 8192, 1), (1, 3**10, 1), (11, 1031, 3), (1000, 34, 1)]
     ),
     *(broad("fft", (40000 // n + 1, n, 1)) for n in (2, 3, 16, 77, 1080, 2310, 3750, 4000, 4096)),
+    # Primes that have no butterfly: alone, first of several stages, in pairs, and in later passes.
+    pytest.param("fft", (3, 34, 331), marks=[pytest.mark.core, pytest.mark.broad]),
+    *(broad("fft", (40000 // n + 1, n, 1)) for n in (17, 127, 17 * 19 * 3, 83 * 43, 113 * 127 * 3)),
+    *(broad(name, (2, 23 * 29 * 4, 7)) for name in ("ifft", "rfft", "irfft")),
     broad("fft", (2, 64, 2050)),
     broad("irfft", (3, 20, 3001)),
     *(broad("hfft", (3, n, 12000 // n + 1)) for n in (2, 5, 64, 1000)),
@@ -130,6 +134,7 @@ def test_large_arrays(rng, name, shape):
         ("rfft2", (256, 256), False),
         ("irfft2", (256, 129), False),
         ("fft2", (256, 195), True),
+        ("fft2", (127, 19 * 17), True),
         ("irfft2", (211, 2049), True),
     ],
 )

@@ -9,7 +9,7 @@
 
 enum {
   TP_MAX_PARTS = 4,
-  TP_MAX_DEFINES = 28,
+  TP_MAX_DEFINES = 30,
   /* The 224 vectors that ES 3.0 guarantees. The bounds in expr.h keep every kernel below that. */
   TP_MAX_PARAM_WORDS = 896,
   /* The log2 of the most workgroups along an axis of a dispatch. Every level guarantees 65,535. */

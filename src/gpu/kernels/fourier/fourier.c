@@ -51,12 +51,15 @@ static Factors group_primes(const Factors *primes, int64_t limit) {
   return groups;
 }
 
+static bool suits_shared(const TpGpu *gpu, const TpFourierAxis *axis) {
+  return gpu->caps.shared_memory &&
+         (int64_t)axis->outer * axis->length * axis->inner >= MIN_SHARED_ELEMENTS;
+}
+
 static Factors shared_radices(const TpGpu *gpu, const TpFourierPass *whole, int32_t *length) {
   const TpFourierAxis *axis = &whole->axis;
-  if (!gpu->caps.shared_memory ||
-      (int64_t)axis->outer * axis->length * axis->inner < MIN_SHARED_ELEMENTS)
-    return (Factors){0};
-  int capacity = tp_fourier_tile_capacity(gpu, whole->dtype);
+  if (!suits_shared(gpu, axis)) return (Factors){0};
+  int capacity = tp_fourier_tile_capacity(gpu, whole);
   /* Unless it is one whole row, a tile needs a column for each lane of a texel. */
   bool is_one_row = axis->inner == 1 && axis->length <= capacity;
   int columns = is_one_row ? 1 : whole->real_output ? 4 : 2;
@@ -203,6 +206,7 @@ static int run_axis(const TpFourier *fourier, int number, TpSamples *samples, Tp
     axis->scale *= 2;
   }
   int32_t rest = axis->length;
+  shared_radices(samples->storage->gpu, &whole, &rest);
   take_direct_primes(samples->storage->gpu, axis, &rest);
   return (rest == 1 ? run_passes : run_bluestein)(&whole, samples, output);
 }

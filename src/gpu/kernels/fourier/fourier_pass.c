@@ -157,14 +157,22 @@ static int elements_each(const TpGpu *gpu) {
   return tp_caps_has_few_registers(&gpu->caps) ? FEW_ELEMENTS_EACH : MAX_ELEMENTS_EACH;
 }
 
-int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype) {
+/* Of the primes that have no butterfly, the largest that divides the length; or 0. */
+static int large_prime_of(int32_t length) {
+  int largest = 0;
+  for (int prime = 2; prime <= TP_FOURIER_MAX_SHARED_PRIME && length > 1; prime++)
+    for (; length % prime == 0; length /= prime) largest = prime;
+  return largest > MAX_ODD_RADIX ? largest : 0;
+}
+
+int tp_fourier_tile_capacity(const TpGpu *gpu, const TpFourierPass *pass) {
+  int size = tp_dtype_size(pass->dtype), roots = large_prime_of(pass->axis.length);
   /* The shared memory that each level guarantees. A larger tile would leave fewer groups to hide
-   * each other's latency. */
-  int64_t bytes = (gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
+   * each other's latency, which a large prime's loops need more. */
+  int64_t bytes = (roots ? 12 : gpu->info.adapter.level == TP_LEVEL_GL ? 32 : 16) * TP_KIB;
   /* In small radices, a longer transform could need more than MAX_STAGES. */
-  if (tp_caps_has_few_registers(&gpu->caps)) bytes = tp_min(bytes, 1024LL * tp_dtype_size(dtype));
-  return (int)tp_min(bytes / tp_dtype_size(dtype),
-                     (int64_t)elements_each(gpu) * gpu->caps.group_size);
+  if (tp_caps_has_few_registers(&gpu->caps)) bytes = tp_min(bytes, 1024LL * size);
+  return (int)tp_min(bytes / size - roots, (int64_t)elements_each(gpu) * gpu->caps.group_size);
 }
 
 /* The output is blocks of `rows` by `columns`. It is stored in 16-byte aligned lines: the rows or,
@@ -179,8 +187,7 @@ static Tiling choose_tiling(const TpGpu *gpu, const TpFourierPass *pass) {
   const TpFourierAxis *axis = &pass->axis;
   int lanes = tp_packing(output_dtype(pass))->lanes;
   int64_t blocks = (int64_t)axis->outer * (axis->length / pass->radix / pass->span);
-  int64_t room =
-      tp_min(tp_fourier_tile_capacity(gpu, pass->dtype) / pass->radix, gpu->caps.group_size);
+  int64_t room = tp_min(tp_fourier_tile_capacity(gpu, pass) / pass->radix, gpu->caps.group_size);
   /* A multiple of the lanes needs no padding. */
   int64_t unit = tp_min(lanes, (int64_t)1 << tp_log2_down(room));
   Tiling tiling = {.rows = tp_min(pass->radix, tp_divide_up(axis->kept, pass->span)),
@@ -198,6 +205,7 @@ static Tiling choose_tiling(const TpGpu *gpu, const TpFourierPass *pass) {
 /* Odd radices come first, where their strides keep the stores to shared memory in separate banks.
  * Powers of two go in even steps: 32 is 8 by 4. */
 static int next_stage_radix(int length, int largest) {
+  if (large_prime_of(length)) return large_prime_of(length);
   for (int radix = largest - 1; radix > 1; radix -= 2)
     if (length % radix == 0) return radix;
   /* A prime cannot be split. */
@@ -209,15 +217,16 @@ static int next_stage_radix(int length, int largest) {
 
 static void add_stages(TpLaunch *launch, const TpFourierPass *pass) {
   Row circles[MAX_STAGES] = {0};
-  int stages = 0;
+  int stages[2] = {0};
   for (int stage = 0, joined = 1; joined < pass->radix; stage++) {
     assert(stage < MAX_STAGES);
     int radix = next_stage_radix(pass->radix / joined, elements_each(launch->gpu));
     joined *= radix;
-    stages |= (radix - 1) << 5 * stage;
+    stages[stage / 3] |= (radix - 1) << 8 * (stage % 3);
     circles[stage] = circle(pass->dtype, (int64_t)pass->span * joined);
   }
-  tp_launch_define(launch, "STAGES", stages);
+  tp_launch_define(launch, "FIRST_STAGES", stages[0]);
+  tp_launch_define(launch, "LAST_STAGES", stages[1]);
   tp_launch_table(launch, "u_circles", circles, MAX_STAGES);
 }
 
@@ -274,7 +283,8 @@ int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *
   add_roots(&launch, pass->dtype);
   tp_launch_part(&launch, tp_glsl_fourier_butterflies);
   tp_launch_part(&launch, tp_glsl_fourier_shared);
-  launch.shared_bytes = tiling.tile_columns * pass->radix * tp_dtype_size(pass->dtype);
-  int64_t work = 2LL * TERM_WORK * tiling.tile_columns * pass->radix;
+  int64_t elements = tiling.tile_columns * pass->radix, prime = large_prime_of(pass->radix);
+  launch.shared_bytes = (elements + prime) * tp_dtype_size(pass->dtype);
+  int64_t work = (2LL * TERM_WORK + 4 * prime) * elements;
   return replace(samples, result, tp_launch_groups(&launch, tiles, work));
 }

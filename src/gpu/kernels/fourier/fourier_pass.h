@@ -5,8 +5,8 @@
 
 #include "gpu/kernels/job.h"
 
-/* The shared-memory form has butterflies for the primes up to this. */
-enum { TP_FOURIER_MAX_SHARED_PRIME = 13 };
+/* The shared-memory form takes the primes up to this. */
+enum { TP_FOURIER_MAX_SHARED_PRIME = 127 };
 
 /* After each `run` elements come `gap` that are not part of the array. */
 typedef struct {
@@ -39,8 +39,8 @@ typedef struct {
 int tp_fourier_direct(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
 /* A tile must hold `radix` elements for each lane of a texel, or once if span and inner are 1. */
 int tp_fourier_shared(const TpFourierPass *pass, TpSamples *samples, TpStorage *output);
-/* How many elements a tile holds. */
-int tp_fourier_tile_capacity(const TpGpu *gpu, TpDType dtype);
+/* How many elements a tile holds, in any pass of this one's transform. */
+int tp_fourier_tile_capacity(const TpGpu *gpu, const TpFourierPass *pass);
 
 /* exp(-pi i m^2 / period), or its conjugate, for -behind < m < ahead, wrapped around `length`. */
 typedef struct {

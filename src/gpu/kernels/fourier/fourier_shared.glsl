@@ -10,8 +10,9 @@
 // NVIDIA's compiler otherwise keeps the longer loops, and with them the arrays in memory.
 #pragma optionNV(unroll all)
 
-// STAGES has five bits for each radix. The stages after the last have radix 1.
-#define STAGE_RADIX(stage) ((STAGES >> 5 * (stage) & 31) + 1)
+// Each has a byte for each of three radices. The stages after the last have radix 1, and large
+// primes come first, from the largest down.
+#define STAGE_RADIX(stage) (((FIRST_STAGES * (1 - stage / 3) + LAST_STAGES * (stage / 3)) >> 8 * (stage % 3) & 255) + 1)
 #define RADIX                                                                                      \
   (STAGE_RADIX(0) * STAGE_RADIX(1) * STAGE_RADIX(2) * STAGE_RADIX(3) * STAGE_RADIX(4) *            \
    STAGE_RADIX(5))
@@ -64,6 +65,14 @@ void twiddle(const int radix, int steps, ivec4 circle) {
   }
 }
 
+bool has_twiddles(const int span) { return span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1); }
+
+// The frequency within the whole transform, which counts the passes before.
+int twiddle_steps(int frequency, ivec2 destination) {
+  int earlier = STORES_ALONG == 1 ? 0 : quotient_by(destination.y, params[u_inner]);
+  return frequency * params[u_span].x + earlier;
+}
+
 // The (position, column) of a butterfly, of which a column has `count`.
 ivec2 butterfly_at(int number, const int count) {
   int minor = index_peel(number, LOADS_ALONG == 1 ? count : TILE_COLUMNS);
@@ -87,9 +96,7 @@ void run_stage(const int radix, const int span, ivec4 circle) {
         for (int i = 0; i < radix; i++) hold(i, tile[slot_after(first, i * count)]);
       }
       int frequency = index_peel(at.x, span);
-      int earlier = STORES_ALONG == 1 ? 0 : quotient_by(destination.y, params[u_inner]);
-      if (span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1))
-        twiddle(radix, frequency * params[u_span].x + earlier, circle);
+      if (has_twiddles(span)) twiddle(radix, twiddle_steps(frequency, destination), circle);
       transform(radix);
       for (int i = 0; i < radix; i++)
         results[iteration * radix + i] = held_bits[holder_of(i, radix)];
@@ -104,6 +111,76 @@ void run_stage(const int radix, const int span, ivec4 circle) {
         tile[slot_after(slots[iteration], i * span)] = FROM_BITS(results[iteration * radix + i]);
   barrier();
 }
+
+#if STAGE_RADIX(0) > 16
+shared VALUE prime_roots[STAGE_RADIX(0)];
+
+// Leaves the stage's inputs in the tile, times their twiddles, and the roots of its radix.
+void prepare_prime_stage(const int radix, const int span, ivec4 circle) {
+  int id = int(gl_LocalInvocationID.x);
+  // u_zero keeps these loops rolled.
+  for (int i = id; i < radix + int(u_zero); i += GROUP_SIZE)
+    prime_roots[i] = root_of_unity(i * span * params[u_span].x, circle);
+  for (int first = 0; first < TILE_SIZE + int(u_zero); first += GROUP_SIZE) {
+    if (first + id >= TILE_SIZE) break;
+    ivec2 at = butterfly_at(first + id, RADIX), destination = destination_of(at.y);
+    int slot = slot_of(at.x, at.y);
+    if (span == 1) fetch_butterfly(1, at.x, destination); else hold(0, tile[slot]);
+    int butterfly = index_peel(at.x, RADIX / radix);
+    if (has_twiddles(span)) {
+      int steps = twiddle_steps(index_peel(butterfly, span), destination);
+      hold(0, times(held(0), root_of_unity(at.x * steps, circle)));
+    }
+    tile[slot] = held(0);
+  }
+  barrier();
+}
+
+// Frequency k of the butterfly whose first input is in this slot, and its mirror image.
+void transform_pair(const int radix, int first, int k) {
+  VALUE even = tile[first], odd = VALUE(0);
+  uint phase = 0u;
+  // Short runs of additions keep a long sum accurate.
+  for (int j = 1; j <= radix / 2 + int(u_zero);) {
+    VALUE even_run = VALUE(0), odd_run = VALUE(0);
+    for (int end = min(j + 8 + int(u_zero), radix / 2 + 1); j < end; j++) {
+      phase = min(phase + uint(k), phase + uint(k - radix));
+      VALUE a = tile[slot_after(first, j * (RADIX / radix))], root = prime_roots[phase];
+      VALUE b = tile[slot_after(first, (radix - j) * (RADIX / radix))];
+      even_run += root.x * (a + b);
+      odd_run += root.y * times_minus_i(b - a);
+    }
+    even += even_run;
+    odd += odd_run;
+  }
+  hold(0, even + odd);
+  hold(1, even - odd);
+}
+
+// A stage whose radix is too large for registers. An invocation makes two frequencies at a time.
+void run_prime_stage(const int radix, const int span, ivec4 circle) {
+  int count = RADIX / radix, butterflies = count * TILE_COLUMNS, total = butterflies * (radix / 2 + 1);
+  VALUE_BITS results[20];
+  prepare_prime_stage(radix, span, circle);
+  for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
+    int k = iteration * GROUP_SIZE + int(gl_LocalInvocationID.x);
+    ivec2 at = butterfly_at(index_peel(k, butterflies), count);
+    if (k <= radix / 2) transform_pair(radix, slot_of(at.x, at.y), k);
+    for (int i = 0; i < 2; i++) results[2 * iteration + i] = held_bits[i];
+  }
+  barrier();
+  for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
+    int k = iteration * GROUP_SIZE + int(gl_LocalInvocationID.x);
+    ivec2 at = butterfly_at(index_peel(k, butterflies), count);
+    int frequency = index_peel(at.x, span);
+    int first = slot_of(at.x * span * radix + frequency, at.y);
+    if (k <= radix / 2) tile[slot_after(first, k * span)] = FROM_BITS(results[2 * iteration]);
+    if (k <= radix / 2 && k > 0)
+      tile[slot_after(first, (radix - k) * span)] = FROM_BITS(results[2 * iteration + 1]);
+  }
+  barrier();
+}
+#endif
 
 void store_within_output(int address, uvec4 bits) {
   uint texel = uint(address) / uint(LANES);
@@ -150,9 +227,16 @@ void store_tile() {
 #endif
 
 void main() {
-  run_stage(STAGE_RADIX(0), 1, params[u_circles]);
-#if STAGE_RADIX(1) > 1
   const int span1 = STAGE_RADIX(0);
+#if STAGE_RADIX(0) > 16
+  run_prime_stage(STAGE_RADIX(0), 1, params[u_circles]);
+#else
+  run_stage(STAGE_RADIX(0), 1, params[u_circles]);
+#endif
+  // A tile is too small for three large primes.
+#if STAGE_RADIX(1) > 16
+  run_prime_stage(STAGE_RADIX(1), span1, params[u_circles + 1]);
+#elif STAGE_RADIX(1) > 1
   run_stage(STAGE_RADIX(1), span1, params[u_circles + 1]);
 #endif
 #if STAGE_RADIX(2) > 1
