@@ -95,6 +95,18 @@ def test_solutions_are_as_good_as_lapacks(rng, shape, dtype):
     assert backward_errors(a, inverses, np.eye(shape[-1])).max() <= allowed
 
 
+@cases((3, 3), (2, 2), (5, 5), (12, 12), quick=[core, broad])
+def test_many_matrices_give_the_bits_that_few_do(rng, shape, dtype):
+    """Many take other forms of the kernel, which do the same arithmetic."""
+    a = ill_conditioned(rng, (7, *shape), dtype)
+    a[0] = np.eye(shape[0])[::-1]
+    many = tp.tensor(np.tile(a, (2401, 1, 1)))
+    for function in tp.linalg.inv, tp.linalg.det, lambda a: tp.linalg.solve(a, a[:, :, :1]):
+        few = function(tp.tensor(a)).dataSync()
+        repeated = function(many).dataSync().reshape(-1, *few.shape)
+        np.testing.assert_array_equal(repeated, np.broadcast_to(few, repeated.shape))
+
+
 @broad
 @pytest.mark.parametrize("dtype", ["float32", pytest.param("complex128", marks=thorough)])
 def test_a_panel_too_tall_for_shared_memory(rng, dtype):

@@ -9,8 +9,9 @@ enum {
   /* B is cut into pieces of so many columns, and each piece's team factorises A for itself. */
   MIN_PIECE = 16,
   MAX_PIECE = 64,
-  /* More would leave a multiprocessor too few groups. */
+  /* NVIDIA's GL gives the groups on a multiprocessor 48 KiB in all. */
   MAX_SHARED_BYTES = 46 * 1024,
+  MAX_SHARING_GROUPS = 4,
   MAX_GROUP_SIZE = 1024,
   /* Of the buffer. A larger batch takes several launches. */
   MAX_WORKSPACE_BYTES = 32 * TP_MIB,
@@ -19,6 +20,9 @@ enum {
   /* What an invocation holds of a matrix, on a GPU with many registers. */
   HELD_WORDS = 128,
   MAX_HELD_MATRICES = 512,
+  /* The same for a whole workspace. Its shader is for one size, which only many matrices repay. */
+  SOLO_WORDS = 72,
+  MIN_SOLO_MATRICES = 1 << 14,
   PANEL_COLUMNS = 32,
   /* A narrower strip would spend its time repeating the earlier ones. */
   MIN_STRIP = 4,
@@ -36,6 +40,7 @@ typedef struct {
   int64_t slot_elements;   /* of one team's workspace */
   int64_t shared_elements; /* of a group's, or 0 if that is in a buffer */
   int held_rows;           /* of the column that each member holds in its registers, or 0 */
+  bool is_solo;            /* the workspace is in registers */
   int group_size, team_shift;
 } Plan;
 
@@ -47,6 +52,12 @@ static int64_t pitch_of(const Plan *plan) { return plan->rows | 1; }
 static int64_t reduction_bytes(const TpFactorise *factorise, int group_size) {
   int sums = factorise->method == TP_METHOD_QR ? tp_dtype_size(factorise->dtype) : 0;
   return (int64_t)group_size * (8 + sums) + 16;
+}
+
+/* The elements that fit in one of so many parts of the shared memory. */
+static int64_t capacity_of(const TpCaps *caps, const TpFactorise *factorise, int parts) {
+  int64_t bytes = tp_min(caps->shared_bytes, MAX_SHARED_BYTES) / parts;
+  return (bytes - reduction_bytes(factorise, caps->group_size)) / tp_dtype_size(factorise->dtype);
 }
 
 static int held_rows(const TpCaps *caps, const TpFactorise *factorise) {
@@ -65,9 +76,7 @@ static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
                factorise->b.view.shape[2],
                .b_column = shape[2] + tp_method_makes_notes(factorise->method),
                .group_size = caps->group_size};
-  int64_t capacity =
-      (tp_min(caps->shared_bytes, MAX_SHARED_BYTES) - reduction_bytes(factorise, plan.group_size)) /
-      tp_dtype_size(factorise->dtype);
+  int64_t capacity = capacity_of(caps, factorise, 1);
   int64_t own_columns = plan.b_column + (is_jacobi(factorise->method) ? plan.columns + 2 : 0);
   int64_t room = (capacity - 1) / pitch_of(&plan) - own_columns;
   bool fits = room >= tp_min(plan.b_columns, MIN_PIECE);
@@ -77,11 +86,22 @@ static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
   plan.pieces = plan.piece ? tp_divide_up(plan.b_columns, plan.piece) : 1;
   plan.slot_elements = (pitch_of(&plan) * (own_columns + plan.piece)) | 1;
   plan.held_rows = fits ? held_rows(caps, factorise) : 0;
+  plan.is_solo =
+      caps->has_many_registers && factorise->method == TP_METHOD_LU &&
+      plan.matrices >= MIN_SOLO_MATRICES && plan.pieces == 1 &&
+      plan.rows * (own_columns + plan.piece) * tp_dtype_size(factorise->dtype) <= 4LL * SOLO_WORDS;
+  if (plan.is_solo) return plan;
   if (plan.held_rows) {
     plan.shared_elements = capacity;
     plan.group_size = 2 * MAX_PIECE;
     plan.team_shift = tp_log2_up(plan.group_size);
   } else if (fits) {
+    /* Many groups repay a shader that declares less, so that several run on each multiprocessor. */
+    bool are_many = caps->multiprocessors && plan.matrices * plan.pieces * plan.slot_elements >
+                                                 capacity * caps->multiprocessors;
+    for (int parts = 2; parts <= MAX_SHARING_GROUPS && are_many; parts *= 2)
+      if (capacity_of(caps, factorise, parts) >= plan.slot_elements)
+        capacity = capacity_of(caps, factorise, parts);
     plan.shared_elements = capacity;
     int64_t members = tp_max(plan.slot_elements / ELEMENTS_PER_MEMBER,
                              tp_divide_up(plan.group_size, capacity / plan.slot_elements));
@@ -138,6 +158,8 @@ static void describe_teams(TpLaunch *launch, const Plan *plan) {
   tp_launch_param(launch, "u_team_shift", plan->team_shift);
   tp_launch_param(launch, "u_row_texels",
                   launch->output->bytes / TP_TEXEL_BYTES / (plan->matrices * plan->rows));
+  int64_t sizes = plan->rows | plan->columns << 8 | plan->piece << 16;
+  tp_launch_define(launch, "SOLO_SIZES", plan->is_solo ? (int)sizes : 0);
   tp_launch_define(launch, "SHARED_ELEMENTS", (int)plan->shared_elements);
   tp_launch_part(launch, tp_glsl_factorise);
 }
@@ -235,7 +257,7 @@ static int run_factorise(const TpJob *job) {
   if (plan_panel(job->output->gpu, factorise, &panel)) return run_panel(job, &panel);
   Plan plan = choose_plan(&job->output->gpu->caps, factorise);
   int64_t slots = plan.matrices * plan.pieces;
-  if (plan.shared_elements) return run_slots(job, &plan, NULL, 0, slots);
+  if (plan.shared_elements || plan.is_solo) return run_slots(job, &plan, NULL, 0, slots);
   int64_t slot_bytes = plan.slot_elements * tp_dtype_size(factorise->dtype);
   int64_t at_once = tp_min(slots, tp_max(MAX_WORKSPACE_BYTES / slot_bytes, 1));
   TpStorage *workspace = tp_words_scratch(job->output->gpu, at_once * slot_bytes / 4);

@@ -5,7 +5,33 @@
 // The workspace's columns are A's, one of notes if the method makes any, and then those of the
 // piece or the method's spare ones. Every team of a group has the same sizes, so all of them reach
 // each barrier.
+//
+// SOLO_SIZES is not 0 for many tiny matrices, and then has a byte for each size. A team is one
+// invocation, whose workspace is in its registers.
 
+#define IS_SOLO (SOLO_SIZES & 255)
+#define NOTES COLUMNS
+#define TEAM_SIZE (1 << TEAM_SHIFT)
+// Shares the numbers from `first` up to `end` among the team.
+#define FOR_SHARE(index, first, end) \
+  for (int index = (first) + member; index < (end); index += TEAM_SIZE)
+
+#if IS_SOLO
+// Arrays stay in registers only if every loop over them is unrolled.
+#pragma optionNV(unroll all)
+#define ROWS (SOLO_SIZES & 255)
+#define COLUMNS (SOLO_SIZES >> 8 & 255)
+#define B_COLUMN (COLUMNS + 1)
+#define PIECE (SOLO_SIZES >> 16)
+#define PITCH ROWS
+#define TEAM_SHIFT 0
+
+const int member = 0, origin = 0;
+BITS workspace[ROWS * (B_COLUMN + PIECE)];
+
+void synchronise() {}
+uvec2 largest_in_team(uvec2 own) { return own; }
+#else
 // Bits, since NVIDIA's compiler would round an array of doubles to float32.
 #if SHARED_ELEMENTS
 shared BITS workspace[SHARED_ELEMENTS];
@@ -18,22 +44,12 @@ layout(std430, binding = SCRATCH_BINDING) coherent buffer Workspace { BITS works
 #define UNFOLDED(number) (number + int(hidden_zero))
 #define ROWS UNFOLDED(u_rows)
 #define COLUMNS UNFOLDED(u_columns)
+#define B_COLUMN u_b_column
 #define PIECE UNFOLDED(u_piece)
+#define PITCH u_pitch
 #define TEAM_SHIFT UNFOLDED(u_team_shift)
 
-#define NOTES COLUMNS
-#define TEAM_SIZE (1 << TEAM_SHIFT)
-// Shares the numbers from `first` up to `end` among the team.
-#define FOR_SHARE(index, first, end) \
-  for (int index = (first) + member; index < (end); index += TEAM_SIZE)
-
 int member, origin;
-
-// Columns are contiguous. Their pitch is odd, which spreads a row over all banks of shared memory.
-int place_of(int row, int column) { return origin + column * u_pitch + row; }
-VALUE value_at(int place) { return FROM_BITS(workspace[place]); }
-VALUE get(int row, int column) { return value_at(place_of(row, column)); }
-void put(int row, int column, VALUE value) { workspace[place_of(row, column)] = TO_BITS(value); }
 
 void synchronise() {
 #if !SHARED_ELEMENTS
@@ -64,6 +80,13 @@ uvec2 largest_in_team(uvec2 own) {
   }
   return candidates[id - member];
 }
+#endif
+
+// Columns are contiguous. Their pitch is odd, which spreads a row over all banks of shared memory.
+int place_of(int row, int column) { return origin + column * PITCH + row; }
+VALUE value_at(int place) { return FROM_BITS(workspace[place]); }
+VALUE get(int row, int column) { return value_at(place_of(row, column)); }
+void put(int row, int column, VALUE value) { workspace[place_of(row, column)] = TO_BITS(value); }
 
 void factorise();
 
@@ -98,21 +121,23 @@ void save(int matrix, int from_column, int count, int first) {
 void main() {
   int id = int(gl_LocalInvocationID.x), team = id >> TEAM_SHIFT;
   int slot = group_number() * (GROUP_SIZE >> TEAM_SHIFT) + team;
+#if !IS_SOLO
   member = id & (TEAM_SIZE - 1);
   origin = (SHARED_ELEMENTS != 0 ? team : slot) * u_slot_elements;
+#endif
   // A team past the end repeats the last one's work, and stores nothing.
   bool is_needed = u_first_slot + slot < u_end_slot;
   int matrix = min(u_first_slot + slot, u_end_slot - 1);
   int first = index_peel(matrix, u_pieces) * PIECE;
 
   load(false, params[u_operands], matrix, 0, COLUMNS, COLUMNS, 0);
-  load(true, params[u_operands + 1], matrix, first, PIECE, u_b_columns, u_b_column);
+  load(true, params[u_operands + 1], matrix, first, PIECE, u_b_columns, B_COLUMN);
   synchronise();
   factorise();
   synchronise();
   if (is_needed) {
-    save(matrix, 0, first == 0 ? u_b_column : 0, 0);
-    save(matrix, u_b_column, min(PIECE, u_b_columns - first),
-         (u_b_column + LANES - 1 + first) / LANES);
+    if (first == 0) save(matrix, 0, B_COLUMN, 0);
+    save(matrix, B_COLUMN, IS_SOLO != 0 ? PIECE : min(PIECE, u_b_columns - first),
+         (B_COLUMN + LANES - 1 + first) / LANES);
   }
 }

@@ -1,8 +1,12 @@
-// LU, Cholesky and triangular solves. Each element is finished in one go, by a sum of products that
-// only reads the workspace.
+// LU, Cholesky and triangular solves.
+
+// In Crout's order each element is finished in one go, by a sum of products that only reads the
+// workspace, which suits a buffer. Otherwise each step updates all the rest, which the whole team
+// can share.
+#define IN_CROUTS_ORDER (SHARED_ELEMENTS == 0 && IS_SOLO == 0)
 
 // How many products are loaded together, so that their latencies overlap.
-#define RUN (SHARED_ELEMENTS == 0 && LANES == 4 ? 8 : 4)
+#define RUN (IS_SOLO != 0 ? 1 : SHARED_ELEMENTS == 0 && LANES == 4 ? 8 : 4)
 
 VALUE less_run(VALUE total, int left, int stride, int right, int count) {
   BITS lefts[RUN], rights[RUN];
@@ -82,14 +86,38 @@ void factorise() {
 }
 #endif
 #else
-// Solves for B with A's upper triangle, or with its lower one and a diagonal of ones.
-void substitute(bool is_upper) {
-  FOR_SHARE(column, u_b_column, u_b_column + PIECE) {
-    for (int done = 0; done < ROWS; done++) {
-      int row = is_upper ? ROWS - 1 - done : done, top = is_upper ? row + 1 : 0;
-      VALUE value = reduced(row, column, place_of(row, top), u_pitch, top, done);
-      put(row, column, is_upper ? DIVIDE(value, get(row, row)) : value);
+// Takes multiples of a row from those from `top` up to `bottom`, in the columns from `first` on. The
+// factors are in the column of that row's number.
+void eliminate(int row, int top, int bottom, int first) {
+  int end = B_COLUMN + PIECE;
+  int shift = IS_SOLO != 0 ? 0 : min(TEAM_SHIFT, findMSB(max(end - first, 1) - 1) + 1);
+  int apart = TEAM_SIZE >> shift;
+  for (int column = first + (member & ((1 << shift) - 1)); column < end; column += 1 << shift) {
+    VALUE taken = get(row, column);
+    if (IS_LU != 0 && column == NOTES) continue;
+    for (int other = top + (member >> shift); other < bottom; other += RUN * apart) {
+      // A store would hold up the loads after it.
+      BITS results[RUN];
+      for (int i = 0; i < RUN; i++) {
+        int at = min(other + i * apart, bottom - 1);
+        results[i] = TO_BITS(plus_product(get(at, column), -get(at, row), taken));
+      }
+      for (int i = 0; i < RUN; i++)
+        if (other + i * apart < bottom) put(other + i * apart, column, FROM_BITS(results[i]));
     }
+  }
+  synchronise();
+}
+
+// Solves for B with A's upper triangle, or with its lower one and a diagonal of ones. A barrier
+// must come before.
+void substitute(bool is_upper) {
+  for (int done = 0; done < (PIECE == 0 ? 0 : ROWS); done++) {
+    int row = is_upper ? ROWS - 1 - done : done;
+    FOR_SHARE(column, B_COLUMN, is_upper ? B_COLUMN + PIECE : 0)
+      put(row, column, DIVIDE(get(row, column), get(row, row)));
+    synchronise();
+    eliminate(row, is_upper ? 0 : row + 1, is_upper ? row : ROWS, B_COLUMN);
   }
 }
 
@@ -98,33 +126,43 @@ void substitute(bool is_upper) {
 int find_pivot(int column) {
   uvec2 largest = uvec2(0u, ROWS);
   FOR_SHARE(row, column, ROWS) {
-    VALUE value = reduced(row, column, place_of(row, 0), u_pitch, 0, column);
-    put(row, column, value);
+    if (IN_CROUTS_ORDER) put(row, column, reduced(row, column, place_of(row, 0), PITCH, 0, column));
+    VALUE value = get(row, column);
     if (size_of(value) > largest.x || largest.y == uint(ROWS))
       largest = uvec2(size_of(value), row);
   }
   return int(largest_in_team(largest).y);
 }
 
-// Crout's order.
+void swap_rows(int j, int chosen) {
+  FOR_SHARE(column, 0, B_COLUMN + PIECE) {
+    VALUE rising = get(chosen, column);
+    put(chosen, column, get(j, column));
+    put(j, column, column == NOTES ? -rising : rising);
+  }
+}
+
 void factorise() {
-  int end = u_b_column + PIECE;
+  int end = B_COLUMN + PIECE;
   FOR_SHARE(row, 0, ROWS) put(row, NOTES, from_real(REAL(row + 1)));
   for (int j = 0; j < COLUMNS; j++) {
     int chosen = find_pivot(j);
-    FOR_SHARE(column, 0, chosen == j ? 0 : end) {
-      VALUE rising = get(chosen, column);
-      put(chosen, column, get(j, column));
-      put(j, column, column == NOTES ? -rising : rising);
-    }
+#if IS_SOLO
+    // An index that is no constant would take the workspace out of registers.
+    for (int row = j + 1; row < ROWS; row++)
+      if (row == chosen) swap_rows(j, row);
+#else
+    if (chosen != j) swap_rows(j, chosen);
+#endif
     synchronise();
     VALUE pivot = get(j, j);
-    FOR_SHARE(column, j + 1, end) {
-      if (column != NOTES) put(j, column, reduced(j, column, place_of(j, 0), u_pitch, 0, j));
+    FOR_SHARE(column, j + 1, IN_CROUTS_ORDER ? end : 0) {
+      if (column != NOTES) put(j, column, reduced(j, column, place_of(j, 0), PITCH, 0, j));
     }
     FOR_SHARE(row, j + 1, size_of(pivot) == 0u ? 0 : ROWS)
       put(row, j, DIVIDE(get(row, j), pivot));
     synchronise();
+    if (!IN_CROUTS_ORDER) eliminate(j, j + 1, ROWS, j + 1);
   }
   substitute(true);
 }
