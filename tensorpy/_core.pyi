@@ -772,6 +772,15 @@ def convolve(
     output: Sequence[int],
     /,
 ) -> Tensor: ...
+def attend(
+    scale: float,
+    last_seen: int,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None = None,
+    /,
+) -> Tensor: ...
 def normalise(
     op: str,
     x: Tensor,
@@ -864,6 +873,9 @@ class Capture:
     def is_dead(self) -> builtins.bool: ...
 
 def signature(*tensors: Tensor) -> bytes | None: ...
+def first_change(
+    steps: tuple[tuple[Any, ...], ...], roots: Any, is_same: Callable[[Any, Any], builtins.bool], /
+) -> int: ...
 def is_capturing() -> builtins.bool: ...
 def refuse_read() -> None: ...
 def call_in_replays(

@@ -25,7 +25,7 @@ static int (*const steps[])(PyObject *) = {
     /* interop/ */
     tp_gl_setup, tp_external_setup, tp_cuda_setup,
     /* jit/ */
-    tp_jit_setup};
+    tp_jit_setup, tp_guards_setup};
 
 static int set_up_module(PyObject *module) {
   if (tp_binding.numpy) {

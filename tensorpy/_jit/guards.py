@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Tensor
+from .._core import Tensor, first_change
 from .search import CONTAINERS, Getter, Link, Search, is_plain, outline_of
 
 # Each replay compares the settings, so only the nearest are watched.
 _MAX_SETTINGS = 100
+# As in binding/jit/guards.c.
+_ANYTHING, _JOINED, _REFERENCED, _SAME = range(4)
 
 
 def reference_to(value: Any) -> Callable[[], Any]:
@@ -93,46 +95,22 @@ class Guards:
             and link.parent in holders
             and issubclass(type(objects[link.parent]), (Tensor, *CONTAINERS))
         )
-        # Each step finds one object. What it must be is in one of the three lists after them.
-        self._steps: list[tuple[int, Getter, Any]] = []
+        # Each step finds one object, and step 0 is the roots.
+        steps: list[tuple[int, Getter, Any, int, Any]] = []
         self._names: list[str | None] = [None]
-        self._values: list[tuple[int, Any]] = []
-        self._objects: list[tuple[int, Callable[[], Any]]] = []
-        self._joins: list[tuple[int, int]] = []
         found_at = {0: 0}
         for link in search.links_towards(ends):
-            at = self._add_step(found_at[link.parent], link.get, link.key, link.name)
-            child = objects[link.child]
+            parent, at, child = found_at[link.parent], len(steps) + 1, objects[link.child]
+            check: tuple[int, Any] = _ANYTHING, None
             if found_at.setdefault(link.child, at) != at:
-                self._joins.append((at, found_at[link.child]))
-            elif link.child in ends and is_plain(child):
-                self._values.append((at, child))
+                check = _JOINED, found_at[link.child]
             elif link.child in ends:
-                self._objects.append((at, reference_to(child)))
-
-    def _add_step(self, parent: int, get: Getter, key: Any, name: str | None) -> int:
-        self._steps.append((parent, get, key))
-        self._names.append(name or self._names[parent])
-        return len(self._steps)
+                check = (_SAME, child) if is_plain(child) else (_REFERENCED, reference_to(child))
+            steps.append((parent, link.get, link.key, *check))
+            self._names.append(link.name or self._names[parent])
+        self._steps = tuple(steps)
 
     def find_change(self, roots: Sequence[Any]) -> str | None:
         """The name that now leads elsewhere, if there is one."""
-        found: list[Any] = [roots]
-        try:
-            for parent, get, key in self._steps:
-                found.append(get(found[parent], key))
-        except (AttributeError, LookupError, TypeError, ValueError):
-            return self._name_of(len(found))
-        for at, reference in self._objects:
-            if found[at] is not reference() or found[at] is None:
-                return self._name_of(at)
-        for at, value in self._values:
-            if found[at] is not value and not _is_same(found[at], value):
-                return self._name_of(at)
-        for at, other in self._joins:
-            if found[at] is not found[other]:
-                return self._name_of(at)
-        return None
-
-    def _name_of(self, at: int) -> str:
-        return self._names[at] or "an argument"
+        at = first_change(self._steps, roots, _is_same)
+        return (self._names[at] or "an argument") if at else None

@@ -23,6 +23,7 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "tensorpy"}
 _NAMESPACES = ("types", "argparse")
 _PLAIN = (type(None), numbers.Number, str, bytes, slice, range, Enum, np.generic, np.dtype)
 CONTAINERS = (dict, list, tuple, deque, set, frozenset)
+_SHAPED = (Tensor, *CONTAINERS)
 _LOADS = {
     f"LOAD_{kind}" for kind in ("ATTR", "CONST", "DEREF", "GLOBAL", "METHOD", "NAME", "SUPER_ATTR")
 }
@@ -56,10 +57,11 @@ def is_plain(value: object) -> bool:
 
 def outline_of(holder: Any, unused: None) -> int:
     """A number that changes when it gains or loses an item or an attribute, or its shape."""
+    # This is quicker than isinstance(), which looks up __class__ after each miss.
+    if not issubclass(type(holder), _SHAPED):
+        return hash(tuple(holder.__dict__))
     if isinstance(holder, Tensor):
         return hash((holder.shape, holder.dtype))
-    if not isinstance(holder, CONTAINERS):
-        return hash(tuple(vars(holder)))
     has_keys = isinstance(holder, dict | set | frozenset) and len(holder) <= _MAX_ITEMS
     return hash(tuple(holder)) if has_keys else len(holder)
 

@@ -101,5 +101,6 @@ int tp_gl_setup(PyObject *module);
 int tp_external_setup(PyObject *module);
 int tp_cuda_setup(PyObject *module);
 int tp_jit_setup(PyObject *module);
+int tp_guards_setup(PyObject *module);
 
 #endif
