@@ -17,7 +17,7 @@ ORDER = [
     *("gpu/kernels", "gpu/kernels/map", "gpu/kernels/reduce", "gpu/kernels/scan"),
     *("gpu/kernels/sort", "gpu/kernels/search", "gpu/kernels/scatter", "gpu/kernels/concat"),
     *("gpu/kernels/matmul", "gpu/kernels/normalise", "gpu/kernels/fourier", "gpu/kernels/probe"),
-    *("gpu/kernels/factorise", "gpu/kernels/image"),
+    *("gpu/kernels/factorise", "gpu/kernels/image", "gpu/kernels/attend"),
     *("gpu/interop/gl", "gpu/interop/cuda", "gpu/device"),
     "graph",
     *("binding/base", "binding/types", "binding/dispatch", "binding/ops", "binding/interop"),

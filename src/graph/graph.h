@@ -29,6 +29,10 @@ TpNode *tp_graph_convolve(const TpCall *call, const TpValue operands[2], TpDType
 /* Along the last axis, in float32. `affine` is NULL, or one row of scales and one of biases. */
 TpNode *tp_graph_normalise(const TpCall *call, TpRowOp op, const TpValue *value, float epsilon,
                            const TpValue *affine);
+/* Of float32 queries, keys and values, into `count` elements, as for tp_gpu_attend(). `mask` is
+ * NULL, or (batch..., queries, keys). */
+TpNode *tp_graph_attend(const TpCall *call, const TpValue operands[3], const TpValue *mask,
+                        float scale, int32_t last_seen, int32_t count);
 /* Of matrices of one dtype, into `count` elements. `b` may be NULL. Never lazy. */
 TpNode *tp_graph_factorise(const TpCall *call, TpMethod method, const TpValue *a, const TpValue *b,
                            int32_t count);

@@ -1,5 +1,6 @@
-/* Matrix products and convolutions. */
+/* Matrix products, convolutions and attention. */
 #include <assert.h>
+#include <stdlib.h>
 
 #include "graph/fuse.h"
 #include "graph/output.h"
@@ -122,4 +123,40 @@ TpNode *tp_graph_convolve(const TpCall *call, const TpValue operands[2], TpDType
       grouped[0].node && grouped[1].node ? create_product(call, grouped, count, windows) : NULL;
   for (int i = 0; i < 2; i++) tp_node_release(grouped[i].node);
   return product;
+}
+
+/* The value in a storage, with 16-byte aligned rows. The result owns its node, if it has one. */
+static TpValue stored_in_rows(const TpCall *call, const TpValue *value) {
+  if (!tp_rows_are_aligned(&value->view, TP_FLOAT32))
+    return (TpValue){tp_graph_make_dense(call, value, TP_FLOAT32), tp_view_dense(&value->view)};
+  int status = tp_graph_evaluate(call, value->node);
+  return (TpValue){status == 0 ? tp_node_retain(value->node) : NULL, value->view};
+}
+
+static int queue_attention(const TpCall *call, TpStorage *output, TpAttend *attend,
+                           const TpValue *mask) {
+  if (!mask) return tp_gpu_attend(output, NULL, attend, call->profile);
+  TpFuseRequest request = {*mask, mask->node->dtype, .kernel_loops = true, .kernel_sources = 3};
+  int rows = mask->view.rank - 2;
+  attend->mask_has_rows = mask->view.strides[rows] != 0;
+  if (!attend->mask_has_rows) request.root.view.shape[rows] = 1;
+  TpFused *fused = tp_fuse(call, &request);
+  int status = fused ? tp_gpu_attend(output, &fused->expr, attend, call->profile) : -1;
+  free(fused);
+  return status;
+}
+
+TpNode *tp_graph_attend(const TpCall *call, const TpValue operands[3], const TpValue *mask,
+                        float scale, int32_t last_seen, int32_t count) {
+  TpAttend attend = {.scale = scale, .last_seen = last_seen};
+  TpNode *stored[3] = {0};
+  for (int i = 0; i < 3 && (i == 0 || stored[i - 1]); i++) {
+    TpValue rows = stored_in_rows(call, &operands[i]);
+    stored[i] = rows.node;
+    if (rows.node) attend.operands[i] = (TpOperand){rows.node->storage, rows.view};
+  }
+  TpNode *output = stored[2] ? tp_output_create(call, TP_FLOAT32, count) : NULL;
+  int status = output ? queue_attention(call, output->storage, &attend, mask) : -1;
+  for (int i = 0; i < 3; i++) tp_node_release(stored[i]);
+  return tp_output_finish(output, status);
 }

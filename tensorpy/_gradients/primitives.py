@@ -322,5 +322,5 @@ def install() -> None:
         **dict.fromkeys(["custom", "bitcast"], _without_rule),
         # The functions that use these have rules of their own, or compose their work instead. That
         # also serves the devices that lack the kernels.
-        **dict.fromkeys(["factorise", "normalise", "tally", "image"], _without_rule),
+        **dict.fromkeys(["factorise", "normalise", "attend", "tally", "image"], _without_rule),
     )

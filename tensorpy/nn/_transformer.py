@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._core import Tensor, where
-from .._functions.arguments import integer_of
+from .._functions.arguments import MAX_ELEMENTS, integer_of
 from .._gradients.backward import summed_to
 from .._gradients.tape import Pulls, tapes_of, with_rule
 from ._normalisation import attention_weights
@@ -22,6 +22,9 @@ __all__ = ["attention"]
 # the inputs, or else this few.
 _SCORES_PER_INPUT, _FEW_SCORES = 2, 2**20
 _TILE_ROWS = 64
+# One kernel saves launches, but products are quicker at more scores than this. It also skips more
+# of the keys that causal queries cannot see, which makes up for that up to this depth.
+_MAX_FUSED_SCORES, _MAX_SKIPPING_DEPTH = 2**22, 64
 _ALL = slice(None)
 
 # The position of the first query among the keys, or None if every query sees them all.
@@ -178,10 +181,34 @@ def _attention_rule(
     return [(inputs, partial(_of_attention, output, inputs, mask, scale, offset))]
 
 
+def _suits_one_kernel(query: Tensor, key: Tensor, value: Tensor, offset: _Offset) -> bool:
+    scores = math.prod(_leading_axes(query, key, value)) * query.shape[-2] * key.shape[-2]
+    skips_keys = offset is not None and max(key.shape[-1], value.shape[-1]) <= _MAX_SKIPPING_DEPTH
+    most = MAX_ELEMENTS if skips_keys else _MAX_FUSED_SCORES
+    if isinstance(offset, Tensor) or not 0 < scores <= most or not key.size * value.size:
+        return False
+    return _core.can_apply("attend", query) and _core.can_apply("attend", value)
+
+
+def _in_one_kernel(inputs: list[Tensor], mask: Tensor | None, scale: float, offset: Any) -> Tensor:
+    leading, queries, keys = _leading_axes(*inputs), inputs[0].shape[-2], inputs[1].shape[-2]
+    batch = leading or (1,)
+    operands = [_core.broadcast_to(x, batch + x.shape[-2:]) for x in inputs]
+    masks = [] if mask is None else [_core.broadcast_to(mask, (*batch, queries, keys))]
+    last_seen = keys if offset is None else max(-queries, min(offset, keys))
+    output = _core.attend(scale, last_seen, *operands, *masks)
+    if not leading:
+        return output[:, 0]
+    last = len(batch)
+    return _core.permute_dims(output, (*range(last - 1), last, last - 1, last + 1))
+
+
 @with_rule(_attention_rule)
 def _attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, offset: _Offset
 ) -> Tensor:
+    if _suits_one_kernel(query, key, value, offset):
+        return _in_one_kernel([query, key, value], mask, scale, offset)
     blocks = _blocks(query, key, value, offset)
     if len(blocks) == 1:
         return _weights(query, key, mask, scale, offset, 0) @ value

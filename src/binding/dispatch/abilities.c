@@ -42,6 +42,14 @@ static bool has_row_kernel(const Call *call, const TpValue *rows) {
          tp_gpu_normalises(call->device->graph.gpu, rows->view.shape[rows->view.rank - 1]);
 }
 
+static bool can_attend(const Call *call, const TpValue *rows) {
+  const TpView *view = &rows->view;
+  return tp_value_dtype(rows) == TP_FLOAT32 && view->rank > 1 &&
+         dtype_obstacle(call, TP_FLOAT32).kind == NO_OBSTACLE &&
+         tp_gpu_attends(call->device->graph.gpu, view->shape[view->rank - 2],
+                        view->shape[view->rank - 1]);
+}
+
 static bool can_select(const Call *call, const TpValue *rows) {
   const TpView *view = &rows->view;
   return !tp_dtype_is(tp_value_dtype(rows), TP_KIND_COMPLEX) && tp_view_count(view) > 1 &&
@@ -68,6 +76,9 @@ static Obstacle unmet_need(const Call *call, const Application *application) {
   case TP_NEEDS_ROW_KERNEL:
     return (Obstacle){has_row_kernel(call, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
                       "do such rows in one kernel"};
+  case TP_NEEDS_ATTENTION:
+    return (Obstacle){can_attend(call, application->operands) ? NO_OBSTACLE : DEVICE_LACKS,
+                      "attend to such rows in one kernel"};
   case TP_NEEDS_WORKGROUPS:
     if (tp_gpu_info(call->device->graph.gpu)->adapter.level == TP_LEVEL_ES30)
       return (Obstacle){DEVICE_LACKS, "run compute shaders"};

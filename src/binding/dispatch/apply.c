@@ -5,7 +5,7 @@
 #include "binding/dispatch/gradients/recording.h"
 #include "binding/dispatch/host_work.h"
 
-enum { MAX_LOADED_OPERANDS = 3 };
+enum { MAX_LOADED_OPERANDS = 4 };
 
 /* The messages that have been given as warnings. */
 static PyObject *announced;

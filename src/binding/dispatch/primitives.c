@@ -92,6 +92,13 @@ static TpNode *normalise(const TpCall *call, const Application *application) {
                             application->operand_count > 1 ? &application->operands[1] : NULL);
 }
 
+static TpNode *attend(const TpCall *call, const Application *application) {
+  return tp_graph_attend(call, application->operands,
+                         application->operand_count > 3 ? &application->operands[3] : NULL,
+                         application->attend.scale, application->attend.last_seen,
+                         tp_view_count(application->shape));
+}
+
 static TpNode *fourier(const TpCall *call, const Application *application) {
   return tp_graph_fourier(call, application->operands, application->fourier.plan);
 }
@@ -213,6 +220,7 @@ const Primitive tp_primitives[TP_PRIMITIVE_COUNT] = {
   [TP_PRIMITIVE_CONVOLVE]    = {"convolve",    "v",  TP_NEEDS_ARITHMETIC,       "convolve2d",    convolve_parameters,    convolve},
   [TP_PRIMITIVE_FACTORISE]   = {"factorise",   "v",  TP_NEEDS_WORKGROUPS,       NULL,            NULL,                   factorise},
   [TP_PRIMITIVE_NORMALISE]   = {"normalise",   "v",  TP_NEEDS_ROW_KERNEL,       NULL,            NULL,                   normalise},
+  [TP_PRIMITIVE_ATTEND]      = {"attend",      "v",  TP_NEEDS_ATTENTION,        NULL,            NULL,                   attend},
   [TP_PRIMITIVE_FOURIER]     = {"fourier",     "v",  TP_NEEDS_ARITHMETIC,       "fourier",       fourier_parameters,     fourier},
   [TP_PRIMITIVE_IMAGE]       = {"image",       "v",  TP_NEEDS_ROUNDING,         NULL,            NULL,                   image},
   [TP_PRIMITIVE_GATHER]      = {"gather",      "vi", TP_NEEDS_NOTHING,          "gather",        NULL,                   gather},

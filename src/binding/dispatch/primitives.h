@@ -23,6 +23,7 @@ typedef enum {
   TP_PRIMITIVE_CONVOLVE,
   TP_PRIMITIVE_FACTORISE,
   TP_PRIMITIVE_NORMALISE,
+  TP_PRIMITIVE_ATTEND,
   TP_PRIMITIVE_FOURIER,
   TP_PRIMITIVE_IMAGE,
   TP_PRIMITIVE_GATHER,
@@ -79,6 +80,10 @@ typedef struct {
       float epsilon;
     } normalise;
     struct {
+      float scale;
+      int last_seen;
+    } attend;
+    struct {
       TpFourier *plan;
       PyObject *steps;
     } fourier;
@@ -107,6 +112,7 @@ typedef enum {
   TP_NEEDS_ROUNDING,   /* as IEEE 754 has it, in the dtype of its operands */
   TP_NEEDS_SCATTERED_STORES,
   TP_NEEDS_ROW_KERNEL, /* for float32 rows of this length */
+  TP_NEEDS_ATTENTION,  /* for so many float32 rows of this length */
   TP_NEEDS_WORKGROUPS, /* and arithmetic in the dtype of its operands */
   TP_NEEDS_SELECTION,  /* from so many rows of this length */
 } Needs;

@@ -52,6 +52,27 @@ static PyObject *normalise(PyObject *module, PyObject *args) {
   return tp_call_op(name, objects, application, NULL);
 }
 
+static TpNode *attend_values(Call *call, Application *application, TpView *shape) {
+  int last = shape->rank - 1;
+  int32_t heads = shape->shape[last - 2];
+  shape->shape[last - 2] = shape->shape[last - 1];
+  shape->shape[last - 1] = heads;
+  shape->shape[last] = application->operands[2].view.shape[last];
+  return tp_view_pack(shape, call->op) < 0 ? tp_checked(NULL) : tp_apply(call, application);
+}
+
+static PyObject *attend(PyObject *module, PyObject *args) {
+  PyObject *objects[4] = {0};
+  PyTypeObject *tensor = tp_binding.tensor_type;
+  Application application = {TP_PRIMITIVE_ATTEND};
+  if (!PyArg_ParseTuple(args, "fiO!O!O!|O!:attend", &application.attend.scale,
+                        &application.attend.last_seen, tensor, &objects[0], tensor, &objects[1],
+                        tensor, &objects[2], tensor, &objects[3]))
+    return NULL;
+  application.operand_count = objects[3] ? 4 : 3;
+  return tp_call_op("attention", objects, application, attend_values);
+}
+
 static PyMethodDef functions[] = {
     {"convolve", convolve, METH_VARARGS,
      "convolve(op, x, filter, groups, stride, dilation, before, output, /)\n--\n\nThe convolution "
@@ -59,6 +80,9 @@ static PyMethodDef functions[] = {
     {"normalise", normalise, METH_VARARGS,
      "normalise(op, x, epsilon=0.0, scale=None, bias=None, /)\n--\n\nA softmax or layer norm of "
      "the last axis in one kernel. x is not empty."},
+    {"attend", attend, METH_VARARGS,
+     "attend(scale, last_seen, query, key, value, mask=None, /)\n--\n\nAttention in one kernel, "
+     "as (..., queries, heads, features). All have the leading axes (..., heads)."},
     {0},
 };
 

@@ -181,6 +181,24 @@ bool tp_gpu_normalises(const TpGpu *gpu, int32_t length);
 int tp_gpu_normalise(TpStorage *output, const TpExpr *expr, const TpNormalise *normalise,
                      TpProfile *profile);
 
+/* Attention in float32 */
+
+typedef struct {
+  /* The queries, keys and values: (batch..., rows, length), with one batch shape of at least one
+   * axis, and rows that are 16-byte aligned. */
+  TpOperand operands[3];
+  float scale;
+  int32_t last_seen;  /* query i sees the keys up to i plus this */
+  bool mask_has_rows; /* its elements are (batch..., queries, keys), and not (batch..., keys) */
+} TpAttend;
+
+/* Whether the kernel suits this device, and an operand with so many rows of this length. */
+bool tp_gpu_attends(const TpGpu *gpu, int32_t rows, int32_t length);
+/* `mask` is NULL, bools or floats to add, and must leave three sources. The output has the queries
+ * before the batch's last axis, which is how the heads are then joined. */
+int tp_gpu_attend(TpStorage *output, const TpExpr *mask, const TpAttend *attend,
+                  TpProfile *profile);
+
 /* Factorisations of matrices that one workgroup can take */
 
 /* What each makes of A and B. Some add a column of notes to A. */
