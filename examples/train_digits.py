@@ -35,8 +35,7 @@ def logits_of(layers: Layers, x: tp.Tensor) -> tp.Tensor:
 
 
 def loss_of(layers: Layers, images: tp.Tensor, labels: tp.Tensor) -> tp.Tensor:
-    chances = nn.log_softmax(logits_of(layers, images))
-    return -(chances * nn.one_hot(labels, 10)).sum(axis=1).mean()
+    return nn.cross_entropy(logits_of(layers, images), labels).mean()
 
 
 def train(images: tp.Tensor, labels: tp.Tensor, epochs: int) -> tuple[Layers, list[float]]:

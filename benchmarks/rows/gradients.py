@@ -51,10 +51,6 @@ def _on_pytorch(
     return on_peers(names, time_on)
 
 
-def _cross_entropy(logits: tp.Tensor, labels: tp.Tensor) -> tp.Tensor:
-    return -(nn.log_softmax(logits) * nn.one_hot(labels, logits.shape[1])).sum(axis=1).mean()
-
-
 def mlp_inputs() -> tuple[list[Any], Any, Any]:
     shapes = [(MLP_WIDTH, MLP_WIDTH), (MLP_WIDTH,)] * MLP_DEPTH
     parameters = [random.standard_normal(s, np.float32) / math.sqrt(MLP_WIDTH) for s in shapes]
@@ -73,7 +69,7 @@ def mlp_step(arrays: list[Any], images: Any, classes: Any) -> Step:
         y = x
         for weight, bias in zip(p[:-2:2], p[1:-2:2], strict=True):
             y = nn.relu(y @ weight + bias)
-        return _cross_entropy(y @ p[-2] + p[-1], labels)
+        return nn.cross_entropy(y @ p[-2] + p[-1], labels).mean()
 
     def step() -> tp.Tensor:
         loss, gradients = tp.value_and_grad(loss_of)(parameters)
@@ -132,7 +128,8 @@ def resnet_step(arrays: dict[str, Any], pictures: Any, classes: Any) -> Step:
             if stride > 1:
                 x = convolution(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
             x = nn.relu(convolution(y, f"{name}.conv2", f"{name}.bn2") + x)
-        return _cross_entropy(x.mean(axis=(1, 2)) @ w["fc.weight"] + w["fc.bias"], labels)
+        logits = x.mean(axis=(1, 2)) @ w["fc.weight"] + w["fc.bias"]
+        return nn.cross_entropy(logits, labels).mean()
 
     def step() -> tp.Tensor:
         gradients = tp.grad(loss_of)(weights)

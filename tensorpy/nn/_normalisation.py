@@ -1,4 +1,4 @@
-"""Softmax, and the normalisation of layers and batches."""
+"""Softmax and its loss, and the normalisation of layers and batches."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from .._core import Tensor, chain
 from .._gradients.tape import Pulls, as_constant, tapes_of, unchanged, with_rule
 from ._operands import as_tensors, check_fits, in_dtype, real_dtypes
 
-__all__ = ["batch_norm", "layer_norm", "log_softmax", "softmax"]
+__all__ = ["batch_norm", "cross_entropy", "layer_norm", "log_softmax", "softmax"]
 
 Axes: TypeAlias = int | Sequence[int]
 
@@ -71,6 +71,44 @@ def _softmax(op: str, x: Tensor, axes: tuple[int, ...]) -> Tensor:
         return x - largest - _core.log(total)
     # The largest element adds 1, so only a row of -inf has a smaller total.
     return _core.exp(x - largest) * (1 / _core.maximum(total, 1))
+
+
+def cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Tensor:
+    """-log_softmax(logits) at each row's label, or NaN if that is not the number of a class."""
+    x, labels = as_tensors(logits, labels)
+    result, working = real_dtypes("cross_entropy", x)
+    if labels.dtype.kind not in "iu" and labels.size:
+        raise TypeError(f"cross_entropy: labels must be integers, not {labels.dtype}")
+    if x.ndim == 0 or labels.shape != x.shape[:-1]:
+        raise ValueError(
+            f"cross_entropy: logits {x.shape} need a label for each row, not {labels.shape}"
+        )
+    if x.size == 0:
+        return _core.full(labels.shape, math.nan, result, device=x.device)
+    x, labels = in_dtype(x, working), in_dtype(labels, _core.int64)
+    # The rule stands for how these follow from x.
+    logarithms = as_constant(log_softmax, x)
+    return in_dtype(_cross_entropy(x, labels, logarithms), result)
+
+
+def _of_cross_entropy(x: Tensor, labels: Tensor, logarithms: Tensor, g: Tensor) -> Tensor:
+    # An outer gradient must see the chances follow from x.
+    chances = softmax(x) if tapes_of(x) else _core.exp(logarithms)
+    is_label = labels[..., None] == _core.counter(x.shape[-1], x.device)
+    return chain(g[..., None], _core.where(is_label, chances - 1, chances))
+
+
+def _cross_entropy_rule(y: Tensor, x: Tensor, labels: Tensor, logarithms: Tensor) -> Pulls:
+    return [(x, partial(_of_cross_entropy, x, labels, logarithms))]
+
+
+@with_rule(_cross_entropy_rule)
+def _cross_entropy(x: Tensor, labels: Tensor, logarithms: Tensor) -> Tensor:
+    classes = x.shape[-1]
+    is_class = (labels >= 0) & (labels < classes)
+    starts = _core.reshape(_core.counter(x.size, x.device)[::classes], labels.shape)
+    positions = starts + _core.where(is_class, in_dtype(labels, _core.int32), 0)
+    return _core.where(is_class, -_core.gather(logarithms, positions), math.nan)
 
 
 def layer_norm(

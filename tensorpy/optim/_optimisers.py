@@ -186,13 +186,12 @@ class Adam(_Optimiser):
         mean_square += (_core.square(gradient) - mean_square) * (1 - self._betas[1])
         _core.start(mean, mean_square, steps)
 
+        # The averages began at zero, and have this much of their weight so far.
+        first, second = (-_core.expm1(steps * math.log(b)) if b else 1 for b in self._betas)
+        rate = group.lr / first
+
         def change(part: slice) -> Tensor:
-            # The averages began at zero, and have this much of their weight so far. Each element
-            # computes it, which costs less than a kernel for the one number would.
-            counts = _core.broadcast_to(steps, part.stop - part.start)
-            first, second = (-_core.expm1(counts * math.log(b)) if b else 1 for b in self._betas)
-            deviation = _core.sqrt(mean_square[part] / second)
-            return mean[part] / first * group.lr / (deviation + self._eps)
+            return mean[part] * rate / (_core.sqrt(mean_square[part] / second) + self._eps)
 
         decays = self._is_decoupled and self._weight_decay
         group.move(change, 1 - group.lr * self._weight_decay if decays else None)

@@ -161,6 +161,7 @@ fft.fft2 fft.fftn fft.ifft2 fft.ifftn fft.irfft2 fft.irfftn fft.rfft2 fft.rfftn:
 nn.gelu nn.hard_sigmoid nn.hard_swish nn.mish nn.relu nn.relu6 nn.selu nn.sigmoid nn.silu: x
 nn.softplus nn.softmax nn.log_softmax: x
 nn.elu nn.leaky_relu nn.prelu: x, v | x, [v]
+nn.cross_entropy: x, i
 nn.one_hot: i, 32, one, one
 nn.conv2d: images, filters, bias=v
 nn.depthwise_conv2d: images, filters[..., :1], bias=v

@@ -172,6 +172,7 @@ nn.relu nn.relu6 nn.selu nn.sigmoid nn.silu nn.softplus nn.mish nn.gelu: x * 4
 nn.hard_sigmoid nn.hard_swish nn.elu nn.leaky_relu: x * 4
 nn.gelu: x, approximate="tanh"
 nn.prelu nn.elu nn.leaky_relu: x, row
+nn.cross_entropy: x, i[:3] | x * 100, i[1:] | row, 2
 nn.one_hot: i, 4, s, s * s
 nn.softmax nn.log_softmax: x | x, 0 | cube, (0, 2) | x * 100
 nn.layer_norm: x | x, row, y[0] | x, y | cube, row, row, axis=(0, 1) | x, None, column, axis=0
@@ -433,6 +434,7 @@ fft.irfft: z
 linalg.solve: stack, x
 linalg.eigh: a
 nn.log_softmax: x
+nn.cross_entropy: x, i[:3]
 nn.layer_norm: x, row, y[0]
 nn.conv2d: images, filters, stride=2, padding=1
 nn.max_pool: images[0], 3, stride=2, padding=1

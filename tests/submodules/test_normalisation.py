@@ -166,6 +166,16 @@ def test_numbers_take_the_precision_of_the_input(dtype, rng):
     assert_close(result, (x.astype("float64") - 0.1) / 2, dtype, against=1)
 
 
+@pytest.mark.parametrize("dtype", ["int64", pytest.param("uint8", marks=pytest.mark.broad)])
+def test_cross_entropy(dtype, rng):
+    logits, labels = random_values(rng, (2, 3, 77)) * 30, rng.integers(0, 77, (2, 3)).astype(dtype)
+    logits[0, 0, :40], labels[0, 0] = -np.inf, 76
+    expected = -np.take_along_axis(log_softmax(logits), labels[..., None], -1)[..., 0]
+    labels[1, 1:], expected[1, 1:] = np.array([77, -1]).astype(dtype), np.nan
+    assert_close(tp.nn.cross_entropy(logits, tp.tensor(labels)), expected, against=1)
+    assert_close(tp.nn.cross_entropy(logits[:0], labels[:0]), expected[:0])
+
+
 def attention(query, key, value, added=0.0, scale=None):
     scores = query.astype("float64") @ key.mT * (scale or query.shape[-1] ** -0.5) + added
     return np.nan_to_num(np.exp(log_softmax(scores))) @ value
@@ -219,6 +229,64 @@ def test_a_query_that_sees_no_key_gives_zeros(rng):
     assert_close(tp.nn.attention(*operands, mask=seen), expected, against=1)
 
 
+@core
+def test_attention_takes_one_kernel_where_softmax_does(rng):
+    """With the heads split from one projection and joined again, as a transformer has them."""
+    projected, seen = random_values(rng, (2, 21, 3, 5, 8)), rng.random((2, 1, 1, 21)) < 0.8
+    x, mask = tp.tensor(projected), tp.tensor(seen)
+    tp.synchronize(x, mask)
+    with tp.profile() as profile:
+        heads = tp.nn.attention(*x.transpose(2, 0, 3, 1, 4), mask=mask)
+        joined = heads.transpose(0, 2, 1, 3).reshape(2, 21, 40)
+        tp.synchronize(joined)
+    expected = attention(*projected.transpose(2, 0, 3, 1, 4), np.where(seen, 0, -np.inf))
+    assert_close(joined, expected.transpose(0, 2, 1, 3).reshape(2, 21, 40), against=1)
+    if tp._core.can_apply("attend", heads):
+        assert [kernel.name for kernel in profile.kernels] == ["attend"]
+
+
+@core
+@pytest.mark.broad
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(37, 12), (300, 12), (300, 20)],
+        [(2, 1, 16, 128), (3, 129, 128), (1, 129, 128)],
+        [(2, 150, 16), (2, 128, 16), (2, 128, 4)],
+    ],
+    ids=str,
+)
+def test_attention_over_several_blocks_of_keys(shapes, rng):
+    query, key, value = (random_values(rng, shape) for shape in shapes)
+    queries, keys = query.shape[-2], key.shape[-2]
+    # Later blocks raise the largest score.
+    key *= np.linspace(0.5, 3, keys, dtype="float32")[:, None]
+    seen = rng.random((queries, keys)) < 0.6
+    seen[2], seen[3, :128] = False, False
+    added = np.where(seen, random_values(rng, seen.shape), -np.inf)
+    cases = [({}, True), ({"mask": seen}, seen), ({"mask": seen[3]}, seen[3])]
+    for offset in 0, -20, 120, 1000:
+        before = np.arange(keys) - np.arange(queries)[:, None] <= offset
+        cases.append(({"causal": True, "query_offset": offset}, before))
+    for options, visible in cases:
+        expected = attention(query, key, value, np.where(visible, 0, -np.inf))
+        assert_close(tp.nn.attention(query, key, value, **options), expected, against=1)
+    transposed = tp.tensor(key.mT.copy()).mT
+    result = tp.nn.attention(query, transposed, tp.tensor(value) * 1, mask=added)
+    assert_close(result, attention(query, key, value, added), against=1)
+
+
+@core
+@pytest.mark.broad
+def test_a_nan_reaches_only_the_queries_that_see_it(rng):
+    query, key, value = (random_values(rng, (length, 8)) for length in (20, 140, 140))
+    seen = np.ones((20, 140), bool)
+    seen[5:, 133] = False
+    expected = attention(query, key, value, np.where(seen, 0, -np.inf))
+    key[133, 1], expected[:5] = np.nan, np.nan
+    assert_close(tp.nn.attention(query, key, value, mask=seen), expected, against=1)
+
+
 def test_attention_to_no_keys_gives_zeros():
     result = tp.nn.attention(tp.ones((3, 4)), tp.ones((0, 4)), tp.ones((0, 2)))
     assert_close(result, np.zeros((3, 2)))
@@ -231,6 +299,8 @@ def test_attention_to_no_keys_gives_zeros():
         (lambda x: tp.nn.softmax(x, (1, -1)), ValueError, "softmax: axis must be"),
         (lambda x: tp.nn.log_softmax(x, 0.5), TypeError, "log_softmax: axis must be"),
         (lambda x: tp.nn.softmax(x * 1j), TypeError, "softmax: not defined for complex64"),
+        (lambda x: tp.nn.cross_entropy(x, x[:, 0]), TypeError, "cross_entropy: labels must be"),
+        (lambda x: tp.nn.cross_entropy(x, [1, 2]), ValueError, r"cross_entropy: .*not \(2,\)"),
         (lambda x: tp.nn.layer_norm(x, x.T), ValueError, r"layer_norm: scale .*\(4, 3\).*\(3, 4\)"),
         (lambda x: tp.nn.layer_norm(x, epsilon=-1), ValueError, "layer_norm: epsilon"),
         (lambda x: tp.nn.batch_norm(x, x[None], 1), ValueError, r"batch_norm: mean .*\(1, 3, 4\)"),
