@@ -284,7 +284,7 @@ def kernel_names(function):
     return [kernel.name for kernel in profiled(function).kernels]
 
 
-def run_python(code, **variables):
+def run_python(code, seconds=120, /, **variables):
     """Runs code in a new interpreter that has `tp` and `np`. A variable set to None is removed."""
     search_path = [str(Path(tp.__file__).parents[1]), os.environ.get("PYTHONPATH")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))}
@@ -293,11 +293,11 @@ def run_python(code, **variables):
         env={name: value for name, value in (environment | variables).items() if value is not None},
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=seconds,
     )
 
 
-def output_of(code, **variables):
-    finished = run_python(code, **variables)
+def output_of(code, seconds=120, /, **variables):
+    finished = run_python(code, seconds, **variables)
     assert finished.returncode == 0, finished.stderr
     return finished.stdout.strip()
