@@ -16,6 +16,8 @@ LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 # The node tests of what docs/onnx.md lists as not supported.
 UNSUPPORTED = "ai_onnx_ml|adagrad|adam|momentum|dequantizepacked|image_decoder|tfidf|e8m0"
 UNSUPPORTED += "|regex|string|strnorm"
+# Compiling for them all takes minutes, which several workers can divide.
+SHARES = 8
 
 
 @pytest.fixture(scope="module")
@@ -50,16 +52,22 @@ def test_some_node_tests_on_the_device(tool, doubles):
 @pytest.mark.gpu
 @pytest.mark.stress
 @pytest.mark.thorough
-def test_more_node_tests_pass_than_on_onnx_runtime(tool):
+@pytest.mark.parametrize("share", range(SHARES))
+def test_every_node_test_on_the_device(tool, share):
     if lacks_arithmetic("float64"):
         pytest.skip("the count is for level gl")
     cases = tool.node_tests()
-    assert unexplained(tool, cases) == {}
-    plain = list(filter(tool.is_plain, cases))
-    ours, theirs = (
-        tool.failures(plain, each, False) for each in (tool.on_tensorpy, tool.on_onnx_runtime)
-    )
-    assert len(ours) < len(theirs)
+    first, end = (len(cases) * i // SHARES for i in (share, share + 1))
+    assert unexplained(tool, cases[first:end]) == {}
+
+
+@pytest.mark.stress
+@pytest.mark.thorough
+def test_fewer_node_tests_may_fail_than_fail_on_onnx_runtime(tool):
+    plain = list(filter(tool.is_plain, tool.node_tests()))
+    excused = "|".join([UNSUPPORTED, *tool.KNOWN_DIFFERENCES])
+    ours = [case for case in plain if re.search(excused, case.name)]
+    assert len(ours) < len(tool.failures(plain, tool.on_onnx_runtime, False))
 
 
 @pytest.mark.stress
