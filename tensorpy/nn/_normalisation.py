@@ -75,7 +75,7 @@ def _softmax(op: str, x: Tensor, axes: tuple[int, ...]) -> Tensor:
 
 def cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Tensor:
     """-log_softmax(logits) at each row's label, or NaN if that is not the number of a class."""
-    x, labels = as_tensors(logits, labels)
+    x, labels = as_tensors(logits, np.asarray(labels) if isinstance(labels, int) else labels)
     result, working = real_dtypes("cross_entropy", x)
     if labels.dtype.kind not in "iu" and labels.size:
         raise TypeError(f"cross_entropy: labels must be integers, not {labels.dtype}")

@@ -43,6 +43,7 @@ atomic_llong holding_fences; /* none is reached */
 atomic_llong holding, held;  /* kernels block in the driver; so many are blocked */
 atomic_llong live_blocks, live_objects, live_programs, gpu_bytes, peak_gpu_bytes;
 atomic_llong store_barriers;          /* barriers that later stores wait at */
+atomic_llong fetch_barriers;          /* those for texture fetches alone */
 atomic_llong unflushed, submissions;  /* kernels since a flush; flushes that followed one */
 atomic_llong skipping;                /* kernels do nothing, and so take no time */
 atomic_llong kernels, most_unflushed; /* draws and dispatches; the most between two flushes */
@@ -488,6 +489,7 @@ static void fake_glCopyBufferSubData(GLenum from, GLenum to, GLintptr from_offse
 static void fake_glMemoryBarrier(GLbitfield access) {
   GLbitfield stores = GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT;
   if (watched()) store_barriers += (access & stores) == stores;
+  if (watched()) fetch_barriers += access == GL_TEXTURE_FETCH_BARRIER_BIT;
   real_glMemoryBarrier(access);
 }
 

@@ -17,7 +17,7 @@ DEFAULTS = dict.fromkeys(["first_failing", "last_failing", "capacity"], -1) | di
     """attempts starved_draws rejected_draws draws_until_reset reset_sets_errors reset_stops_fences
     refuses_robustness holding held live_blocks live_objects live_programs gpu_bytes peak_gpu_bytes
     rejected_reads reads_until_reset unflushed submissions canary_sightings
-    holding_fences store_barriers skipping kernels most_unflushed groups most_groups
+    holding_fences store_barriers fetch_barriers skipping kernels most_unflushed groups most_groups
     held_waits""".split(),  # noqa: SIM905
     0,
 )
