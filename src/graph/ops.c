@@ -24,8 +24,22 @@ TpNode *tp_graph_custom(const TpCall *call, TpCustomOp *custom, const TpValue *o
   return tp_fuse_within_bounds(call, node);
 }
 
+/* If the value undoes a copy that is still lazy, as a second transpose may: that copy's source. */
+static TpNode *source_of_undone_copy(const TpValue *value, TpDType dtype) {
+  const TpNode *copy = value->node;
+  if (copy->kind != TP_NODE_MAP || copy->op != TP_OP_CAST || copy->dtype != dtype) return NULL;
+  const TpValue *source = &copy->operands[0].value;
+  TpValue seen = {source->node};
+  bool is_undone = source->node->storage && tp_view_size(&value->view) == source->node->count &&
+                   tp_view_compose(&value->view, &source->view, &seen.view) &&
+                   tp_value_is_node(&seen, dtype);
+  return is_undone ? source->node : NULL;
+}
+
 TpNode *tp_graph_cast(const TpCall *call, const TpValue *value, TpDType dtype) {
   if (tp_value_is_node(value, dtype)) return tp_node_retain(value->node);
+  TpNode *source = source_of_undone_copy(value, dtype);
+  if (source) return tp_node_alias(source, dtype);
   return tp_graph_map(call, TP_OP_CAST, (TpSignature){dtype, dtype}, value, 1);
 }
 

@@ -75,7 +75,7 @@ def _softmax(op: str, x: Tensor, axes: tuple[int, ...]) -> Tensor:
 
 def cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Tensor:
     """-log_softmax(logits) at each row's label, or NaN if that is not the number of a class."""
-    x, labels = as_tensors(logits, np.asarray(labels) if isinstance(labels, int) else labels)
+    x, labels = as_tensors(logits, np.asarray(labels) if isinstance(labels, int | None) else labels)
     result, working = real_dtypes("cross_entropy", x)
     if labels.dtype.kind not in "iu" and labels.size:
         raise TypeError(f"cross_entropy: labels must be integers, not {labels.dtype}")
@@ -91,11 +91,16 @@ def cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Tensor:
     return in_dtype(_cross_entropy(x, labels, logarithms), result)
 
 
+def _is_class(labels: Tensor, x: Tensor) -> Tensor:
+    return (labels >= 0) & (labels < x.shape[-1])
+
+
 def _of_cross_entropy(x: Tensor, labels: Tensor, logarithms: Tensor, g: Tensor) -> Tensor:
     # An outer gradient must see the chances follow from x.
     chances = softmax(x) if tapes_of(x) else _core.exp(logarithms)
     is_label = labels[..., None] == _core.counter(x.shape[-1], x.device)
-    return chain(g[..., None], _core.where(is_label, chances - 1, chances))
+    slopes = _core.where(is_label, chances - 1, chances)
+    return chain(g[..., None], _core.where(_is_class(labels, x)[..., None], slopes, math.nan))
 
 
 def _cross_entropy_rule(y: Tensor, x: Tensor, labels: Tensor, logarithms: Tensor) -> Pulls:
@@ -105,7 +110,7 @@ def _cross_entropy_rule(y: Tensor, x: Tensor, labels: Tensor, logarithms: Tensor
 @with_rule(_cross_entropy_rule)
 def _cross_entropy(x: Tensor, labels: Tensor, logarithms: Tensor) -> Tensor:
     classes = x.shape[-1]
-    is_class = (labels >= 0) & (labels < classes)
+    is_class = _is_class(labels, x)
     starts = _core.reshape(_core.counter(x.size, x.device)[::classes], labels.shape)
     positions = starts + _core.where(is_class, in_dtype(labels, _core.int32), 0)
     return _core.where(is_class, -_core.gather(logarithms, positions), math.nan)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -200,14 +201,15 @@ def _in_one_kernel(inputs: list[Tensor], mask: Tensor | None, scale: float, offs
     if not leading:
         return output[:, 0]
     last = len(batch)
-    return _core.permute_dims(output, (*range(last - 1), last, last - 1, last + 1))
+    # The kernel stores the heads side by side. Joining them so undoes this copy before it is made.
+    return _core.permute_dims(output, (*range(last - 1), last, last - 1, last + 1)).copy()
 
 
 @with_rule(_attention_rule)
 def _attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, offset: _Offset
 ) -> Tensor:
-    if _suits_one_kernel(query, key, value, offset):
+    if isinstance(scale, Real) and _suits_one_kernel(query, key, value, offset):
         return _in_one_kernel([query, key, value], mask, scale, offset)
     blocks = _blocks(query, key, value, offset)
     if len(blocks) == 1:

@@ -205,3 +205,24 @@ def test_kept_elements_do_not_keep_their_sources(fresh_device):
         kept.append(x[row, 0])
     assert tp.memory().live_bytes < 2 * x.nbytes
     assert [float(element) for element in kept] == list(range(50))
+
+
+@pytest.mark.broad
+def test_a_copy_that_undoes_a_lazy_one_takes_no_kernel():
+    def undone(x):
+        return x.T.copy().T.copy()
+
+    values = numbered(6, 8)
+    x = tp.tensor(values) + 0
+    tp.synchronize(x)
+    assert kernel_names(lambda: undone(x)) == []
+    first, second = undone(x), undone(x)
+    first[0], x[1] = -1, -2
+    assert_same(second, values)
+    assert_same(first[1:], values[1:])
+    assert_same(x[0], values[0])
+    assert_same(tp.grad(lambda x: (undone(x) * values + x).sum())(x), values + 1)
+    replayed = tp.jit(undone)
+    results = [replayed(x.__iadd__(1)) for _ in range(4)]
+    for count, result in enumerate(results, 1):
+        assert_same(result[0], values[0] + count)

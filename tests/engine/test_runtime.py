@@ -85,22 +85,24 @@ def test_num_tensors_counts_handles(fresh_device):
 @pytest.mark.gpu
 @pytest.mark.core
 def test_memory_moves_from_live_to_pooled_to_free(fresh_device):
-    x = tp.tensor(np.ones(MIB, "uint8"))
+    # The pool may pass over a smaller object that the GPU has just used.
+    size = 8 * MIB
+    x = tp.tensor(np.ones(size, "uint8"))
     view = x[::2]
     held = tp.memory().live_bytes
     # Sizes are rounded up to a class.
-    assert MIB <= held <= MIB * 17 / 16
+    assert size <= held <= size * 17 / 16
     assert tuple(tp.memory()) == (2, held, 0, held)
     x.dispose()
     assert tp.memory().live_bytes == held
     del view
     assert tuple(tp.memory()) == (0, 0, held, held)
-    x = tp.tensor(np.full(MIB, 2, "uint8"))
+    x = tp.tensor(np.full(size, 2, "uint8"))
     assert tuple(tp.memory()) == (1, held, 0, held)
-    tp.tensor(np.ones(MIB, "uint8"))
+    tp.tensor(np.ones(size, "uint8"))
     tp.empty_cache()
     assert tuple(tp.memory()) == (1, held, 0, 2 * held)
-    assert_same(x, np.full(MIB, 2, "uint8"))
+    assert_same(x, np.full(size, 2, "uint8"))
 
 
 @pytest.mark.gpu

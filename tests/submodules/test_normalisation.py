@@ -176,6 +176,17 @@ def test_cross_entropy(dtype, rng):
     assert_close(tp.nn.cross_entropy(logits[:0], labels[:0]), expected[:0])
 
 
+@pytest.mark.broad
+def test_a_label_that_is_no_class_shows_in_the_gradient():
+    x, labels = tp.zeros((3, 4)), tp.tensor([-100, 4, 1])
+    plain = tp.grad(lambda x: tp.nn.cross_entropy(x, labels).sum())(x)
+    np.testing.assert_allclose(
+        plain.dataSync(), [[np.nan] * 4] * 2 + [[0.25, -0.75, 0.25, 0.25]], 1e-6
+    )
+    masked = tp.grad(lambda x: tp.where(labels == 1, tp.nn.cross_entropy(x, labels), 0).sum())(x)
+    np.testing.assert_array_equal(masked.dataSync(), np.nan_to_num(plain.dataSync()))
+
+
 def attention(query, key, value, added=0.0, scale=None):
     scores = query.astype("float64") @ key.mT * (scale or query.shape[-1] ** -0.5) + added
     return np.nan_to_num(np.exp(log_softmax(scores))) @ value
@@ -243,6 +254,18 @@ def test_attention_takes_one_kernel_where_softmax_does(rng):
     assert_close(joined, expected.transpose(0, 2, 1, 3).reshape(2, 21, 40), against=1)
     if tp._core.can_apply("attend", heads):
         assert [kernel.name for kernel in profile.kernels] == ["attend"]
+    # Whichever kernels made it, the result is in C order, and shares nothing with its copies.
+    tp.reshape(heads, -1, copy=False)[:] = 7
+    assert np.all(heads.dataSync() == 7)
+    assert_close(joined + 0, expected.transpose(0, 2, 1, 3).reshape(2, 21, 40), against=1)
+
+
+@core
+@pytest.mark.broad
+def test_attention_takes_a_scale_for_each_head(rng):
+    x, scale = random_values(rng, (2, 17, 8)), np.float32([0.25, 0.5]).reshape(2, 1, 1)
+    expected = attention(x * scale * 8**0.5, x, x, 0)
+    assert_close(tp.nn.attention(x, x, x, scale=scale), expected, against=1)
 
 
 @core

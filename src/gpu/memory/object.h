@@ -27,7 +27,7 @@ typedef struct {
   bool is_borrowed;                   /* a caller's buffer, which is in no pool */
   int64_t offset;                     /* where a borrowed buffer's values start, in bytes */
   uint64_t read_epoch, written_epoch; /* see shader/barriers.c */
-  int64_t written_first, written_end; /* bound the texels written in that epoch */
+  int64_t written_first, written_end; /* bound the texels written since a full barrier */
   bool write_has_finished;            /* its last write is known to be complete */
   TpContents contents;                /* if it holds such a table, which it then keeps while idle */
   TpLink age;                         /* in the pool's `live` or `idle` */
