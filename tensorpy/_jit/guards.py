@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Tensor, first_change
-from .search import CONTAINERS, Getter, Link, Search, is_plain, outline_of
+from .._core import Tensor, first_change, outline_of
+from .search import CONTAINERS, Getter, Link, Search, is_plain
 
 # Each replay compares the settings, so only the nearest are watched.
 _MAX_SETTINGS = 100

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._core import Tensor
+from .._core import Tensor, outline_of
 
 # A search takes about two microseconds for each link.
 _MAX_LINKS, _MAX_ITEMS = 20_000, 4096
@@ -23,7 +23,6 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "tensorpy"}
 _NAMESPACES = ("types", "argparse")
 _PLAIN = (type(None), numbers.Number, str, bytes, slice, range, Enum, np.generic, np.dtype)
 CONTAINERS = (dict, list, tuple, deque, set, frozenset)
-_SHAPED = (Tensor, *CONTAINERS)
 _LOADS = {
     f"LOAD_{kind}" for kind in ("ATTR", "CONST", "DEREF", "GLOBAL", "METHOD", "NAME", "SUPER_ATTR")
 }
@@ -53,17 +52,6 @@ def is_plain(value: object) -> bool:
     if type(value) is tuple:
         return all(issubclass(type(item), _PLAIN) for item in value)
     return issubclass(type(value), _PLAIN)
-
-
-def outline_of(holder: Any, unused: None) -> int:
-    """A number that changes when it gains or loses an item or an attribute, or its shape."""
-    # This is quicker than isinstance(), which looks up __class__ after each miss.
-    if not issubclass(type(holder), _SHAPED):
-        return hash(tuple(holder.__dict__))
-    if isinstance(holder, Tensor):
-        return hash((holder.shape, holder.dtype))
-    has_keys = isinstance(holder, dict | set | frozenset) and len(holder) <= _MAX_ITEMS
-    return hash(tuple(holder)) if has_keys else len(holder)
 
 
 _OUTLINE: _Way = outline_of, None, None
@@ -126,7 +114,7 @@ def _ways_from_instance(instance: Any) -> Iterator[_Way]:
         names = ["function"]
     yield from ((getattr, name, name if is_users else None) for name in names)
     if is_users and kind.__dictoffset__:
-        yield _OUTLINE
+        yield outline_of, "__dict__", None
     yield _class_of, None, None
 
 

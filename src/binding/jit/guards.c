@@ -1,5 +1,7 @@
 /* The inner loop of tensorpy/_jit/guards.py, which runs before the first kernel of each replay. */
-#include "binding/base/binding.h"
+#include "binding/types/tensor.h"
+
+enum { MAX_HASHED_KEYS = 4096 };
 
 /* A step is (parent, get, key, check, expected). What it finds must be: */
 typedef enum {
@@ -63,10 +65,35 @@ static PyObject *first_change(PyObject *module, PyObject *args) {
   return PyLong_FromSsize_t(status > 0 ? 0 : taken);
 }
 
+/* What is hashed of a holder: a tensor's shape and dtype, or the keys. */
+static PyObject *keys_of(PyObject *holder) {
+  if (!tp_is_tensor(holder)) return PySequence_Tuple(holder);
+  return Py_BuildValue("(Ni)", PyObject_GetAttrString(holder, "shape"),
+                       (int)((TensorObject *)holder)->dtype);
+}
+
+static PyObject *outline_of(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  if (count != 2) return PyErr_Format(PyExc_TypeError, "outline_of: needs two arguments");
+  PyObject *holder = args[1] == Py_None ? Py_NewRef(args[0]) : PyObject_GetAttr(args[0], args[1]);
+  if (!holder) return NULL;
+  Py_ssize_t number = tp_is_tensor(holder) ? 0 : PyObject_Length(holder);
+  bool has_keys = tp_is_tensor(holder) || PyDict_Check(holder) || PyAnySet_Check(holder);
+  if (has_keys && number >= 0 && number <= MAX_HASHED_KEYS) {
+    PyObject *keys = keys_of(holder);
+    number = keys ? PyObject_Hash(keys) : -1;
+    Py_XDECREF(keys);
+  }
+  Py_DECREF(holder);
+  return number == -1 ? NULL : PyLong_FromSsize_t(number);
+}
+
 static PyMethodDef functions[] = {
     {"first_change", first_change, METH_VARARGS,
      "first_change(steps, roots, is_same, /)\n--\n\nThe number, from 1, of the first step that "
      "does not find what it should; or 0."},
+    {"outline_of", TP_METHOD(outline_of), METH_FASTCALL,
+     "outline_of(holder, attribute, /)\n--\n\nA number that changes when the holder, or else that "
+     "attribute of it, gains or loses an item or changes its shape."},
     {0},
 };
 
