@@ -98,9 +98,9 @@ def _is_class(labels: Tensor, x: Tensor) -> Tensor:
 def _of_cross_entropy(x: Tensor, labels: Tensor, logarithms: Tensor, g: Tensor) -> Tensor:
     # An outer gradient must see the chances follow from x.
     chances = softmax(x) if tapes_of(x) else _core.exp(logarithms)
-    is_label = labels[..., None] == _core.counter(x.shape[-1], x.device)
-    slopes = _core.where(is_label, chances - 1, chances)
-    return chain(g[..., None], _core.where(_is_class(labels, x)[..., None], slopes, math.nan))
+    labels = _core.broadcast_to(labels[..., None], x.shape)
+    slopes = _core.where(labels == _core.counter(x.shape[-1], x.device), chances - 1, chances)
+    return chain(g[..., None], _core.where(_is_class(labels, x), slopes, math.nan))
 
 
 def _cross_entropy_rule(y: Tensor, x: Tensor, labels: Tensor, logarithms: Tensor) -> Pulls:

@@ -181,17 +181,26 @@ class Adam(_Optimiser):
         if not self._is_decoupled:
             gradient = self._decayed(group, gradient)
         mean, mean_square, steps = group.state.values()
-        steps += 1
-        mean += (gradient - mean) * (1 - self._betas[0])
-        mean_square += (_core.square(gradient) - mean_square) * (1 - self._betas[1])
-        _core.start(mean, mean_square, steps)
+        count = steps + 1
+
+        def averages(part: slice) -> tuple[Tensor, Tensor]:
+            old, old_square, new = mean[part], mean_square[part], gradient[part]
+            return (
+                old + (new - old) * (1 - self._betas[0]),
+                old_square + (_core.square(new) - old_square) * (1 - self._betas[1]),
+            )
 
         # The averages began at zero, and have this much of their weight so far.
-        first, second = (-_core.expm1(steps * math.log(b)) if b else 1 for b in self._betas)
+        first, second = (-_core.expm1(count * math.log(b)) if b else 1 for b in self._betas)
         rate = group.lr / first
 
         def change(part: slice) -> Tensor:
-            return mean[part] * rate / (_core.sqrt(mean_square[part] / second) + self._eps)
+            average, average_square = averages(part)
+            return average * rate / (_core.sqrt(average_square / second) + self._eps)
 
         decays = self._is_decoupled and self._weight_decay
         group.move(change, 1 - group.lr * self._weight_decay if decays else None)
+        # Each parameter's kernel has repeated this work, so that no kernel waits for another.
+        state = [*averages(slice(None)), steps + 1]
+        _core.start(*state)
+        mean[...], mean_square[...], steps[...] = state
