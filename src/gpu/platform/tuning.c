@@ -15,7 +15,7 @@ static const TpTuning nvidia = {.shared_memory = true,
                                 .layer_width = 4,
                                 .group_size = 256,
                                 .matmul_blocks = 4,
-                                .launches_per_flush = 8,
+                                .launches_per_flush = 16,
                                 .log2_work_per_submission = 37};
 
 static const TpTuning llvmpipe = {.prefer_fragment = true,

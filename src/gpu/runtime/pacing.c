@@ -5,6 +5,9 @@
 enum {
   /* Work that takes a large GPU about as long as a flush does. */
   MIN_FLUSHED_WORK = 1 << 24,
+  /* Where flushes go by launches: how many an idle GPU waits for, and how many more each time. */
+  FIRST_LAUNCHES = 2,
+  FURTHER_LAUNCHES = 4,
   /* Work that takes a small GPU well under a millisecond. */
   MAX_IDLE_WORK = 1 << 18,
   /* The first submissions on a GPU of unknown speed: 70 ms at a billion operations a second. */
@@ -137,11 +140,18 @@ void tp_pacing_note_reached(TpGpu *gpu, const TpFence *fence) {
 
 void tp_pacing_flush_if_idle(TpGpu *gpu) {
   /* An idle GPU would otherwise wait until the whole queue had been issued. A busy one loses
-   * several microseconds to each flush. */
-  bool is_idle = gpu->flushed_work == gpu->finished_work &&
-                 gpu->issued_work - gpu->flushed_work >= MIN_FLUSHED_WORK;
+   * several microseconds to each flush, so their intervals grow with what it has to do. */
+  TpPacing *pacing = &gpu->pacing;
+  bool is_idle = gpu->flushed_work == gpu->finished_work;
   int most = gpu->caps.launches_per_flush;
-  if (is_idle || (most && ++gpu->pacing.launches >= most)) tp_pacing_flush(gpu);
+  if (!most) {
+    if (is_idle && gpu->issued_work - gpu->flushed_work >= MIN_FLUSHED_WORK) tp_pacing_flush(gpu);
+    return;
+  }
+  if (is_idle) pacing->launches_due = FIRST_LAUNCHES;
+  if (++pacing->launches < pacing->launches_due) return;
+  tp_pacing_flush(gpu);
+  pacing->launches_due = (int)tp_min(most, pacing->launches_due + FURTHER_LAUNCHES);
 }
 
 void tp_pacing_flush(TpGpu *gpu) {

@@ -20,7 +20,7 @@ typedef struct {
   TpFence *pending; /* the newer of those, until it is reached */
   int64_t begun_ns; /* when the first kernel since the last fence was issued, or 0 */
   int64_t reached_after_ns, reached_before_ns; /* of the last fence that was reached */
-  int launches;                                /* since the last flush */
+  int launches, launches_due;                  /* since the last flush; for the next */
 } TpPacing;
 
 struct TpGpu {
