@@ -18,6 +18,8 @@ enum { MAX_IDLE_OBJECTS = 2048 };
  * so many bytes of them, even if it must then make another. */
 enum { MAX_PASSED_OBJECTS = 11 };
 #define MAX_PASSED_BYTES (4 * TP_MIB)
+/* So many barriers take far longer than making an object again does. */
+enum { STALE_EPOCHS = 4096 };
 
 void tp_pool_init(TpPool *pool) {
   tp_list_init(&pool->live);
@@ -124,10 +126,14 @@ static TpObject *make_live(TpPool *pool, TpObject *object) {
   return object;
 }
 
-/* Whether more idle objects would be far from pushing others out. */
-static bool has_room_to_spare(const TpPool *pool) {
-  return !pool->limit && pool->idle_bytes < MIN_IDLE_BYTES / 2 &&
-         pool->idle_count < MAX_IDLE_OBJECTS / 2;
+/* Whether one more idle object would push out none that the program still uses. */
+static bool has_room_to_spare(const TpGpu *gpu) {
+  const TpPool *pool = gpu->pool;
+  if (pool->limit) return false;
+  if (pool->idle_bytes < MIN_IDLE_BYTES / 2 && pool->idle_count < MAX_IDLE_OBJECTS / 2) return true;
+  const TpObject *oldest = TP_CONTAINER_OF(pool->idle.next, TpObject, age);
+  return oldest->read_epoch + STALE_EPOCHS < gpu->epoch &&
+         oldest->written_epoch + STALE_EPOCHS < gpu->epoch;
 }
 
 TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
@@ -137,7 +143,7 @@ TpObject *tp_pool_take(TpGpu *gpu, int64_t bytes, bool is_buffer) {
   if (tp_pool_check_limit(pool->limit, pool->live_bytes, tp_object_bytes(&wanted)) < 0) return NULL;
   int64_t passes = tp_min(MAX_PASSED_OBJECTS, MAX_PASSED_BYTES / tp_object_bytes(&wanted));
   TpObject *object = reuse(gpu, &wanted, gpu->caps.prefer_fragment ? 0 : (int)passes);
-  if (!object && !has_room_to_spare(pool)) object = reuse(gpu, &wanted, 0);
+  if (!object && !has_room_to_spare(gpu)) object = reuse(gpu, &wanted, 0);
   if (!object) {
     keep_bounds(pool, tp_object_bytes(&wanted));
     object = create(&wanted);
