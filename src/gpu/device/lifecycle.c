@@ -35,7 +35,11 @@ typedef struct {
   TpFuture *started;
 } Start;
 
-static void stop_gl(TpGpu *gpu) {
+/* On NVIDIA's driver, a process has crashed while several threads each set up a context. */
+static TpMutex context_lock = TP_MUTEX_INIT;
+
+/* Returns the context, for the caller to close. */
+static TpContext stop_gl(TpGpu *gpu) {
   tp_gpu_abandon(gpu);
   tp_work_resume(gpu);
   tp_read_context_stop(gpu);
@@ -56,7 +60,7 @@ static void stop_gl(TpGpu *gpu) {
   tp_reduction_scratch_clear(gpu->reduction_scratch);
   glDeleteBuffers(1, &gpu->storages->upload_buffer);
   glFinish();
-  tp_context_close(&context);
+  return context;
 }
 
 static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *host) {
@@ -89,20 +93,25 @@ static int start_gl(TpGpu *gpu, const TpGpuOptions *options, const TpContext *ho
     tp_probe_floats(gpu);
     return 0;
   }
-  stop_gl(gpu);
+  TpContext context = stop_gl(gpu);
+  tp_context_close(&context);
   return -1;
 }
 
 static void *run_gl_thread(void *argument) {
   Start start = *(Start *)argument;
   tp_gpu_set_served(start.gpu);
+  tp_mutex_lock(&context_lock);
   int status = start_gl(start.gpu, start.options, start.host);
+  tp_mutex_unlock(&context_lock);
   tp_future_finish(start.started, status);
   tp_future_release(start.started);
-  if (status == 0) {
-    tp_gpu_serve(start.gpu);
-    stop_gl(start.gpu);
-  }
+  if (status < 0) return NULL;
+  tp_gpu_serve(start.gpu);
+  TpContext context = stop_gl(start.gpu);
+  tp_mutex_lock(&context_lock);
+  tp_context_close(&context);
+  tp_mutex_unlock(&context_lock);
   return NULL;
 }
 
