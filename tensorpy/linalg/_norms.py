@@ -148,9 +148,9 @@ def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> Tensor
     x = matrices("cond", x) if order in (2, -2) else square_matrices("cond", x)
     if 0 in x.shape[-2:]:
         raise LinAlgError(f"cond: is not defined for empty matrices, as in the shape {x.shape}")
+    if tapes_of(x):
+        return _composed_condition(x, order)
     if not (ready := (small_for_device if order in (2, -2, "nuc") else for_device)("cond", x)):
-        if tapes_of(x):
-            return _composed_condition(x, order)
         return lapack("cond", np.linalg.cond, x, p=order)[0]
     ratios = _condition_numbers(stacked(ready[0]), order)
     return unstacked(ratios, x.shape[:-2], result_dtypes("cond", x)[1])

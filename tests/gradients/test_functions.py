@@ -433,6 +433,7 @@ matmul: cube, y.T
 fft.irfft: z
 linalg.solve: stack, x
 linalg.eigh: a
+linalg.cond: a, 1
 nn.log_softmax: x
 nn.cross_entropy: x, i[:3]
 nn.layer_norm: x, row, y[0]
