@@ -1,5 +1,7 @@
 """The interface, and what loading and running cost."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import onnx
@@ -338,8 +340,10 @@ def test_the_command(rng, tmp_path):
     onnx.save(block(rng), path := tmp_path / "model.onnx")
     process = command(path, "--shape", "x=2x4x6x7")
     assert process.returncode == 0, process.stderr
-    for part in "'x'  tensor(float)  ['N', 4, 'H', 'W']", "Later runs:", "the Conv node 'y'":
+    for part in "'x'  tensor(float)  ['N', 4, 'H', 'W']", "Later runs:":
         assert part in process.stdout
+    # Which are the slowest differs from run to run.
+    assert len(re.findall(r"ms  the \w+ node '[a-fy]'", process.stdout)) == 5
     assert "--shape sets the lengths" in command(path, "--shape", "N=2").stderr
     onnx.save(parsed("(float[2] x) => (y) { a = own.One(x)  y = own.Two(a) }"), path)
     process = command(path)
