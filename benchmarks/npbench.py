@@ -31,10 +31,10 @@ from .libraries import TENSORPY, Library
 IMPORT = "import numpy as np"
 # NPBench's test: each element is close, or else the norm of the error is small.
 TOLERANCES = {"rtol": 1e-5, "atol": 1e-8, "norm_error": 1e-5}
-# A program is repeated for this share of the limit, uploads included.
-REPEATED_SHARE = 0.05
-# A run that takes this share of the limit is not repeated, unless it may have compiled.
-LONG_SHARE = 0.1
+# A program is repeated for so long, uploads included.
+REPEATED_SECONDS = 0.2
+# A run that takes so long is not repeated, unless it may have compiled.
+LONG_SECONDS = 0.4
 # Compiling alone may pass the limit, and each run then gets a little further.
 MAX_WARM_UPS = 8
 
@@ -123,8 +123,8 @@ def _median_seconds(program: Program, library: Library, limit: float) -> float:
     results, first = program.run(library, limit)
     program.check(library, results)
     del results
-    end = time.perf_counter() + REPEATED_SHARE * limit
-    stands = library.name in program.warm and first > LONG_SHARE * limit
+    end = time.perf_counter() + REPEATED_SECONDS
+    stands = library.name in program.warm and first > LONG_SECONDS
     samples = [first if stands else program.run(library)[1]]
     while time.perf_counter() + first < end:
         samples.append(program.run(library)[1])
