@@ -19,8 +19,8 @@
 #define KEY_RUN (DEPTH_QUADS % 4 == 0 ? 4 : 1)
 
 shared vec4 query_quads[ROWS * DEPTH_QUADS];
-// A block's scores, in quads of four queries for one key. Its weights then replace them, in quads of
-// one query for four keys that are ROW_QUADS apart.
+// A block's scores, in quads of four queries for one key. Its weights then replace them, in quads
+// of one query for four keys that are ROW_QUADS apart.
 shared vec4 block[ROWS * ROW_QUADS];
 shared float exchanged[GROUP_SIZE];
 shared float factors[ROWS];
@@ -68,10 +68,12 @@ void score(int first_key) {
   for (int first = 0; first < DEPTH_QUADS + int(u_zero); first += KEY_RUN) {
     vec4 quads[KEY_RUN];
     for (int i = 0; i < KEY_RUN; i++)
-      quads[i] = uintBitsToFloat(fetch1(starts.y + fetched_key * params[u_row_strides].y + first + i));
+      quads[i] =
+          uintBitsToFloat(fetch1(starts.y + fetched_key * params[u_row_strides].y + first + i));
     for (int i = 0; i < KEY_RUN; i++)
       for (int row = 0; row < ROWS; row++)
-        scores[row] = add_products(query_quads[row * DEPTH_QUADS + first + i], quads[i], scores[row]);
+        scores[row] =
+            add_products(query_quads[row * DEPTH_QUADS + first + i], quads[i], scores[row]);
   }
   for (int row = 0; row < ROWS; row++) {
     float value = scores[row] * intBitsToFloat(u_scale);
@@ -94,7 +96,8 @@ void weigh() {
   vec4 quads[ROW_QUADS / TEAM_SIZE], highest = vec4(largest), sums = vec4(0.0);
   for (int i = 0; i < ROW_QUADS / TEAM_SIZE; i++) {
     for (int lane = 0; lane < 4; lane++)
-      quads[i][lane] = block[(row >> 2) * GROUP_SIZE + member + i * TEAM_SIZE + lane * ROW_QUADS][row & 3];
+      quads[i][lane] =
+          block[(row >> 2) * GROUP_SIZE + member + i * TEAM_SIZE + lane * ROW_QUADS][row & 3];
     highest = max(highest, quads[i]);
   }
   exchanged[id] = max(max(highest.x, highest.y), max(highest.z, highest.w));

@@ -86,8 +86,8 @@ void factorise() {
 }
 #endif
 #else
-// Takes multiples of a row from those from `top` up to `bottom`, in the columns from `first` on. The
-// factors are in the column of that row's number.
+// Takes multiples of a row from those from `top` up to `bottom`, in the columns from `first` on.
+// The factors are in the column of that row's number.
 void eliminate(int row, int top, int bottom, int first) {
   int end = B_COLUMN + PIECE;
   int shift = IS_SOLO != 0 ? 0 : min(TEAM_SHIFT, findMSB(max(end - first, 1) - 1) + 1);

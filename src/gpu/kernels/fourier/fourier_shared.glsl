@@ -12,7 +12,8 @@
 
 // Each has a byte for each of three radices. The stages after the last have radix 1, and large
 // primes come first, from the largest down.
-#define STAGE_RADIX(stage) (((FIRST_STAGES * (1 - stage / 3) + LAST_STAGES * (stage / 3)) >> 8 * (stage % 3) & 255) + 1)
+#define STAGE_RADIX(stage) \
+  (((FIRST_STAGES * (1 - stage / 3) + LAST_STAGES * (stage / 3)) >> 8 * (stage % 3) & 255) + 1)
 #define RADIX                                                                                      \
   (STAGE_RADIX(0) * STAGE_RADIX(1) * STAGE_RADIX(2) * STAGE_RADIX(3) * STAGE_RADIX(4) *            \
    STAGE_RADIX(5))
@@ -65,7 +66,9 @@ void twiddle(const int radix, int steps, ivec4 circle) {
   }
 }
 
-bool has_twiddles(const int span) { return span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1); }
+bool has_twiddles(const int span) {
+  return span > 1 || (STORES_ALONG == 0 && params[u_span].x > 1);
+}
 
 // The frequency within the whole transform, which counts the passes before.
 int twiddle_steps(int frequency, ivec2 destination) {
@@ -159,7 +162,8 @@ void transform_pair(const int radix, int first, int k) {
 
 // A stage whose radix is too large for registers. An invocation makes two frequencies at a time.
 void run_prime_stage(const int radix, const int span, ivec4 circle) {
-  int count = RADIX / radix, butterflies = count * TILE_COLUMNS, total = butterflies * (radix / 2 + 1);
+  int count = RADIX / radix, butterflies = count * TILE_COLUMNS;
+  int total = butterflies * (radix / 2 + 1);
   VALUE_BITS results[20];
   prepare_prime_stage(radix, span, circle);
   for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
