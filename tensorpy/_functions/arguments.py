@@ -43,7 +43,10 @@ def is_sequence(value: object) -> bool:
 
 def device_of(*values: object) -> Device | None:
     """That of the first tensor among the values."""
-    return next((value.device for value in values if isinstance(value, Tensor)), None)
+    for value in values:
+        if isinstance(value, Tensor):
+            return value.device
+    return None
 
 
 def holds_tensor(value: object) -> bool:
@@ -106,6 +109,9 @@ def tensors_of(*values: ArrayLike) -> list[Tensor]:
 
 def tensors_or_scalars(*values: ArrayLike) -> list[Any]:
     """As `tensors_of`, but a scalar stays one, to take the dtype of what it meets."""
+    others = [value for value in values if not isinstance(value, Tensor)]
+    if all(map(is_scalar, others)):
+        return list(values)
     tensors = iter(tensors_of(*(value for value in values if not is_scalar(value))))
     return [value if is_scalar(value) else next(tensors) for value in values]
 

@@ -218,7 +218,7 @@ def nan_to_num(
 def _scaled(op: str, given: ArrayLike, factor: float) -> Tensor:
     (x,) = floats_of(op, given)
     # In float16 the factor itself would be too coarse.
-    return astype(astype(x, result_type(x, _core.float32)) * factor, x.dtype, copy=False)
+    return asarray(asarray(x, result_type(x, _core.float32)) * factor, x.dtype)
 
 
 def deg2rad(x: ArrayLike, /) -> Tensor:

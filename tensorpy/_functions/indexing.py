@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._core import Device, Tensor, asarray
 from .._indexing import writing
+from .._indexing.along_axis import along_axis
 from .._indexing.combining import totals_in_bins
 from .._indexing.indices import Array, InRange, as_index_array
 from .._indexing.selection import Selection
-from .arguments import axis_of, check_size, device_of, holds_tensor, integer_of, size_of
+from .arguments import MAX_RANK, axis_of, check_size, device_of, holds_tensor, integer_of, size_of
 from .hosting import read
 from .results import check_cast, store
 from .scans import cumulative_sum
@@ -65,10 +66,9 @@ def by_mode(op: str, indices: Any, length: int, mode: str, device: Device) -> Ar
 
 
 def taken(x: Tensor, indices: Array | InRange, axis: int) -> Tensor:
-    before = (slice(None),) * axis
     if isinstance(indices, InRange) or indices.ndim:
-        return Selection(x, (*before, indices)).read()
-    return Selection(x, (*before, indices[None])).read().squeeze(axis)
+        return along_axis(x, indices, axis).read()
+    return along_axis(x, indices[None], axis).read().squeeze(axis)
 
 
 def take(
@@ -141,8 +141,13 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Tensor:
     """Repeat each element along an axis, or with `axis=None` of the flattened tensor."""
     counts = integer_array("repeat", "repeats", repeats)
     if isinstance(counts, np.ndarray) and counts.size:
-        check_size("repeat", size_of("repeat", a) * int(counts.min()))
+        check_size("repeat", size_of("repeat", a) * int(counts.min() if counts.ndim else counts))
     x, axis = along_or_flat("repeat", beside(a, repeats), axis)
+    if isinstance(counts, np.ndarray) and counts.ndim == 0 and counts >= 0 and x.ndim < MAX_RANK:
+        before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+        spread = x[(..., None, *(slice(None),) * len(after))]
+        copies = _core.tensor(_core.broadcast_to(spread, (*before, length, int(counts), *after)))
+        return _core.reshape(copies, (*before, length * int(counts), *after))
     indices = _repeated_indices(counts, x, x.shape[axis])
     return taken(x, InRange(indices), axis)
 

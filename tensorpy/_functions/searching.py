@@ -147,12 +147,19 @@ def _compared_as(op: str, given: list[Any], typed: list[Any]) -> np.dtype[Any]:
     return dtype
 
 
+def _are_alike(x1: Any, x2: Any) -> bool:
+    """Whether one is a tensor, and the other a tensor or a plain array of the same dtype."""
+    return {type(x1), type(x2)} - {np.ndarray} == {Tensor} and x1.dtype == x2.dtype
+
+
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> tuple[Tensor, Tensor]:
     """Two tensors of one dtype, whose elements order among each other as these do in NumPy.
 
     Where that takes doubles and the device has none, they are int64 keys, and NaN equals NaN.
     """
     device = device_of(x1, x2) or _core.default_device()
+    if _are_alike(x1, x2) and (_core.has_doubles(device) or result_type(x1) != _core.float64):
+        return asarray(x1, device=device), asarray(x2, device=device_of(x2) or device)
     given = with_unsigned_lists(*(joined(x, device) for x in (x1, x2)))
     typed = [with_dtype(op, x, device) for x in given]
     dtype = _compared_as(op, given, typed)
@@ -226,7 +233,8 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tensor:
     _check_vector("digitize", "bins", bins)
     # Edges that are on the host are checked there, which does not wait for the device.
     edges = bins if isinstance(bins, Tensor) else _core.host_array("digitize", bins)
-    if np.iscomplexobj(x) or edges.dtype.kind == "c":
+    is_complex = x.dtype.kind == "c" if isinstance(x, Tensor) else np.iscomplexobj(x)
+    if is_complex or edges.dtype.kind == "c":
         raise TypeError("digitize: not defined for complex numbers")
     keys = edges
     if isinstance(edges, Tensor):

@@ -10,7 +10,8 @@ from .._core import Tensor, asarray, bitcast, where
 from .._functions.arithmetic import from_parts
 from .._functions.sorting import sorted_rows
 from .._gradients.tape import Pulls, tapes_of, with_rule
-from .writing import can_tally, in_order, span_of
+from .along_axis import AxisSelection
+from .writing import can_tally, in_order, index_counts, span_of
 
 _Step = Callable[[Tensor, Tensor], Tensor]
 
@@ -131,6 +132,24 @@ def combine_at(name: str, step: _Step, view: Tensor, positions: Tensor, values: 
         _add_in_order(view, positions, values)
     else:
         return False
+    return True
+
+
+def add_by_counts(selection: AxisSelection, value: Tensor) -> bool:
+    """`add.at` of a value that is the same for all of the indices. False if nothing was done.
+
+    A product rounds once, as a tally's exact sum does, while the dtype holds every count.
+    """
+    view, kind = selection.view, value.dtype.kind
+    is_exact = kind in "iu" or (kind == "f" and (selection.count <= 2**24 or value.itemsize == 8))
+    if not is_exact or value.ndim > len(selection.after):
+        return False
+    value = _widened(_core.broadcast_to(value, selection.after) if value.ndim else value)
+    if (counts := index_counts(selection)) is None:
+        return False
+    counts = selection.spread(counts)
+    totals = view + asarray(counts, value.dtype) * value
+    _core.write_where(view, counts > 0, asarray(totals, view.dtype))
     return True
 
 

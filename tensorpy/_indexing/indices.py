@@ -24,7 +24,7 @@ class InRange:
 
 def as_index_array(op: str, item: Any) -> Array:
     """Integers or bools. They stay on the host if they are there, where checking them is free."""
-    if holds_tensor(item):
+    if isinstance(item, Tensor) or holds_tensor(item):
         x = _core.asarray(item)
         array: Array = x.dataSync() if _core.is_on_host(x) else x
     elif isinstance(item, np.ma.MaskedArray):
@@ -69,11 +69,11 @@ def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait
             f"indexing: the tensor is on {device!r} and its indices on {indices.device!r}; "
             "move one with to_device()"
         )
-    limits = np.iinfo(indices.dtype)
+    is_signed = indices.dtype.kind == "i"
     narrow = _core.asarray(indices, _core.int32)
-    if limits.min < 0:
+    if is_signed:
         narrow = _core.where(narrow < 0, narrow + length, narrow)
-    if -length <= limits.min and limits.max < length:
+    if 1 << (8 * indices.itemsize - is_signed) <= length:
         return narrow
     is_stray = _core.any((indices < -length) | (indices >= length))
     message = f"an index is out of bounds for {bounds}"
@@ -82,3 +82,13 @@ def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait
     if guarded(is_stray):
         raise IndexError(message)
     return narrow
+
+
+def on_axis(
+    indices: Array | InRange, shape: tuple[int, ...], axis: int, device: Device, *, wait: bool
+) -> Tensor:
+    """`from_start`, for an axis of this shape."""
+    if isinstance(indices, InRange):
+        return indices.indices
+    length, bounds = shape[axis], f"axis {axis} of shape {shape}"
+    return from_start(indices, length, bounds, device, wait=wait or length == 0)

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.searching import true_positions
-from .indices import Array, InRange, as_index_array, from_start, is_integer
+from .indices import Array, InRange, as_index_array, from_start, is_integer, on_axis
 
 _ALL = slice(None)
 
@@ -103,13 +103,6 @@ class Selection:
             return picker.array
         return InRange(true_positions(_core.asarray(picker.mask, device=self.view.device)))
 
-    def _checked(self, picker: _Picker, array: Array | InRange, wait: bool) -> Tensor:
-        if isinstance(array, InRange):
-            return array.indices
-        length = self._x_shape[picker.axis]
-        bounds = f"axis {picker.axis} of shape {self._x_shape}"
-        return from_start(array, length, bounds, self.view.device, wait=wait or length == 0)
-
     def _distance(self, picker: _Picker, indices: Tensor) -> Tensor:
         """How far these indices lead from the view's first element."""
         offset, strides = _core.layout(self.view)
@@ -137,7 +130,7 @@ class Selection:
         shape = (*lengths[: self.place], *picked, *lengths[self.place :])
         is_empty = 0 in shape
         checked = [
-            self._checked(picker, array, wait or is_empty)
+            on_axis(array, self._x_shape, picker.axis, self.view.device, wait=wait or is_empty)
             for picker, array in zip(self.pickers, arrays, strict=True)
             if math.prod(picked)
         ]

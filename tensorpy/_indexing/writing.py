@@ -7,6 +7,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.sorting import sorting_positions
+from .along_axis import AxisSelection
 from .selection import Selection
 
 # A tally costs a pass over all that the view spans, and a sort many passes over the positions.
@@ -49,25 +50,54 @@ def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
         _core.scatter(view, *in_order(positions, values))
 
 
+def _spans_only(value: Any, trailing: tuple[int, ...]) -> bool:
+    """Whether the value can differ along these last axes alone."""
+    is_plain = isinstance(value, Tensor | np.ndarray | np.generic | int | float | complex)
+    return is_plain and len(getattr(value, "shape", ())) <= len(trailing)
+
+
+def _fill(view: Tensor, mask: Tensor, value: Any, trailing: tuple[int, ...]) -> None:
+    """The mask is for the axes just before the trailing ones."""
+    values = converted(value, trailing if getattr(value, "shape", ()) else (), view)
+    _core.write_where(view, mask[(..., *(None,) * len(trailing))], values)
+
+
 def _fill_masked(selection: Selection, value: Any) -> bool:
     """Writes a value that is the same for all of one mask's elements, without listing those."""
     picker, view = selection.pickers[0], selection.view
     if len(selection.pickers) > 1 or picker.mask is None or picker.mask.size == 0:
         return False
-    if not isinstance(value, Tensor | np.ndarray | np.generic | int | float | complex):
-        return False
     trailing = view.shape[picker.view_axes.stop :]
-    if len(getattr(value, "shape", ())) > len(trailing):
+    if not _spans_only(value, trailing):
         return False
-    mask = _core.asarray(picker.mask, device=view.device)[(..., *(None,) * len(trailing))]
-    values = converted(value, trailing if getattr(value, "shape", ()) else (), view)
-    _core.write_where(view, mask, values)
+    _fill(view, _core.asarray(picker.mask, device=view.device), value, trailing)
     return True
 
 
-def write(selection: Selection, value: Any) -> None:
+def index_counts(selection: AxisSelection) -> Tensor | None:
+    """How often each index of the axis is named, unless they are too few to repay finding that."""
+    view, length = selection.view, selection.length
+    is_dense = length <= _MAX_SPAN_PER_POSITION * selection.count
+    if view.device.backend == "cpu" or not is_dense or not can_tally(view, length):
+        return None
+    return _core.tally("add", selection.indices(wait=True), length)
+
+
+def _fill_along_axis(selection: AxisSelection, value: Any) -> bool:
+    """Writes a value that is the same for all of the indices."""
+    counts = index_counts(selection) if _spans_only(value, selection.after) else None
+    if counts is not None:
+        _fill(selection.view, counts > 0, value, selection.after)
+    return counts is not None
+
+
+def write(selection: AxisSelection | Selection, value: Any) -> None:
     """Indices are checked before anything is written, so a stray one loses nothing."""
-    if _fill_masked(selection, value):
+    if isinstance(selection, AxisSelection):
+        is_done = _fill_along_axis(selection, value)
+    else:
+        is_done = _fill_masked(selection, value)
+    if is_done:
         return
     positions = selection.positions(wait=True)
     values = converted(value, positions.shape, selection.view)

@@ -95,8 +95,13 @@ def _parameters(inputs: int, has_core_axes: bool) -> inspect.Signature:
 
 def _general_call(operation: Operation) -> Callable[..., Any]:
     op, nin, nout = operation.name, operation.model.nin, operation.model.nout
+    function, tensors = None if operation.signature else operation.function, [Tensor] * nin
 
     def call(*args: Any, **options: Any) -> Any:
+        # The plain call, whose work may take less time than the general one's checks.
+        if function and not options and list(map(type, args)) == tensors:
+            with args[0].device:
+                return function(*args)
         if not nin <= len(args) <= nin + nout:
             raise TypeError(
                 f"{op}() takes from {nin} to {nin + nout} positional arguments, not {len(args)}"

@@ -11,6 +11,8 @@ from ._stacks import PANEL, adjoint, diagonals, factorise, largest_whole
 
 # Products are quickest with rows of a multiple of this many elements.
 _ALIGNMENT = 4
+# So many whole matrices would queue for shared memory, of which panels in registers need little.
+_MANY_MATRICES = 64
 
 
 class _Rows(NamedTuple):
@@ -18,6 +20,11 @@ class _Rows(NamedTuple):
 
     corner: Tensor  # on the diagonal, with the kernel's notes in the next column
     right: Tensor
+
+
+def _last_side(a: Tensor) -> int:
+    """The side of the largest block that is left to one kernel."""
+    return PANEL if len(a) >= _MANY_MATRICES and _core.panel_rows(a) else largest_whole(a)
 
 
 def _eliminate_panel(a: Tensor) -> tuple[_Rows, Tensor]:
@@ -46,8 +53,8 @@ def pivots_of(a: Tensor) -> tuple[Tensor, Tensor]:
     """The diagonal of U, and whether a swap of rows brought each pivot there."""
     pivots, notes = [], []
     size = a.shape[1]
-    rest = _joined(a) if size > largest_whole(a) else a
-    while size > largest_whole(a):
+    rest = _joined(a) if size > _last_side(a) else a
+    while size > _last_side(a):
         rows, rest = _eliminate_panel(rest)
         pivots.append(diagonals(rows.corner))
         notes.append(rows.corner[:, :, PANEL])
@@ -65,12 +72,12 @@ def _side_by_side(parts: list[Tensor]) -> Tensor:
 def solve_stacks(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """The x of `a @ x = b`, and the pivots. Where one of those is zero, x is not finite."""
     size, columns = b.shape[1:]
-    if size <= largest_whole(a):
+    if size <= _last_side(a):
         factors, x = factorise("lu", a, b)
         return x, diagonals(factors)
     blocks = []
     rest = _joined(a, b)
-    while size > largest_whole(a):
+    while size > _last_side(a):
         rows, rest = _eliminate_panel(rest)
         blocks.append(rows)
         size -= PANEL
@@ -88,7 +95,7 @@ def upper_root(a: Tensor) -> Tensor:
 
     If a is not positive definite, U's diagonal has a zero.
     """
-    size, height = a.shape[1], largest_whole(a)
+    size, height = a.shape[1], _last_side(a)
     if size <= height:
         return _core.factorise("cholesky", a)[:, :, :size]
     root = _core.zeros(a.shape, a.dtype, device=a.device)

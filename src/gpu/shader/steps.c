@@ -53,9 +53,20 @@ static void add_cast(TpText *text, const TpExpr *expr, const TpStep *step) {
   if (adds_imaginary) tp_text_add(text, ", 0.0)");
 }
 
+static bool is_exact_in_float16(TpOp op) {
+  return op == TP_OP_abs || op == TP_OP_negative || op == TP_OP_copysign || op == TP_OP_maximum ||
+         op == TP_OP_minimum || tp_ops[op].rule == TP_RULE_ROUND;
+}
+
+/* A narrow dtype wraps or rounds after each op, as it would if it were stored. The last step's
+ * value does so as it becomes bits. */
+static bool needs_wrap(const TpExpr *expr, const TpStep *step) {
+  bool is_last = step == &expr->steps[expr->step_count - 1];
+  return !is_last && !(step->dtype == TP_FLOAT16 && is_exact_in_float16(step->op));
+}
+
 static void add_op(TpText *text, const TpExpr *expr, const TpStep *step) {
-  /* A narrow dtype wraps or rounds after each op, as it would if it were stored. */
-  int calls = open_call(text, tp_library_find("wrap", step->dtype));
+  int calls = needs_wrap(expr, step) ? open_call(text, tp_library_find("wrap", step->dtype)) : 0;
   calls += open_call(text, tp_library_op(step->op, expr->steps[step->operands[0]].dtype));
   for (int i = 0; i < tp_step_arity(step); i++) {
     if (i) tp_text_add(text, ", ");

@@ -1,10 +1,14 @@
 #include "gpu/shader/stride_plan.h"
 
+#include "gpu/memory/storage.h"
+
 enum {
   /* A stride plan makes the shader depend on the shape, which only large work repays. */
   MIN_ELEMENTS = 1 << 19,
   /* In shorter rows, too many neighbours straddle two rows. */
   MIN_ROW_LENGTH = 256,
+  /* A table that a GPU's first cache holds. */
+  MAX_SMALL_TABLE_BYTES = 16 * TP_KIB,
   /* The cost of the functions in an expression from which a loop over the lanes saves much compile
    * time: where the work is small, and where it is large but the loop is little beside them. */
   MIN_LOOPED_COST = 8,
@@ -61,10 +65,11 @@ void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bo
   if (!skips_branches || tp_view_count(&expr->space) < MIN_ELEMENTS) return;
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
-    /* Positions that are made from a counter tend to be neighbours. */
-    plan->reuses_texels |= input->kind == TP_INPUT_TABLE
-                               ? has_input(expr, TP_INPUT_ADDRESS)
-                               : input->storage && !input->flat && plan->steps[i] == TP_STEP_ANY;
+    /* Positions that are made from a counter, or in a small table, tend to be neighbours. */
+    plan->reuses_texels |=
+        input->kind == TP_INPUT_TABLE
+            ? has_input(expr, TP_INPUT_ADDRESS) || input->storage->bytes <= MAX_SMALL_TABLE_BYTES
+            : input->storage && !input->flat && plan->steps[i] == TP_STEP_ANY;
   }
 }
 

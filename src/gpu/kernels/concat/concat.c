@@ -61,6 +61,23 @@ static int join_groups(const TpConcat *concat, TpPiece *pieces, int count, int s
   return joined;
 }
 
+static bool are_whole_texels(const TpConcat *concat) {
+  for (const TpPiece *piece = concat->pieces; piece < concat->pieces + concat->count; piece++)
+    if (piece->column_stride != 1 ||
+        (piece->length | piece->offset | piece->row_stride) % tp_packing(concat->dtype)->lanes != 0)
+      return false;
+  return true;
+}
+
+/* Moving a texel as one element spares finding the source of each lane. */
+static void take_whole_texels(TpConcat *concat) {
+  int lanes = tp_packing(concat->dtype)->lanes;
+  concat->dtype = TP_COMPLEX128;
+  for (TpPiece *piece = concat->pieces; piece < concat->pieces + concat->count; piece++)
+    *piece = (TpPiece){piece->storage, piece->length / lanes, piece->offset / lanes,
+                       piece->row_stride / lanes, 1};
+}
+
 static int run_concat(const TpJob *job) {
   const TpConcat *concat = job->arguments;
   int count = concat->count;
@@ -97,6 +114,7 @@ int tp_gpu_concat(TpStorage *output, TpDType dtype, int32_t rows, const TpPiece 
       concat->pieces[i] = pieces[i];
       inputs[i] = pieces[i].storage;
     }
+    if (are_whole_texels(concat)) take_whole_texels(concat);
     status =
         tp_job_submit(&(TpJob){run_concat, output, NULL, concat, bytes, inputs, count}, profile);
   }

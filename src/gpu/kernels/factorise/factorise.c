@@ -19,9 +19,11 @@ enum {
   JACOBI_COST = 64,
   /* What an invocation holds of a matrix, on a GPU with many registers. */
   HELD_WORDS = 128,
+  MIN_HELD_ROWS = 16,
   MAX_HELD_MATRICES = 512,
   /* The same for a whole workspace. Its shader is for one size, which only many matrices repay. */
-  SOLO_WORDS = 72,
+  SOLO_WORDS = 224,
+  SOLO_ELEMENTS = 80,
   MIN_SOLO_MATRICES = 1 << 14,
   PANEL_COLUMNS = 32,
   /* A narrower strip would spend its time repeating the earlier ones. */
@@ -54,18 +56,24 @@ static int64_t reduction_bytes(const TpFactorise *factorise, int group_size) {
   return (int64_t)group_size * (8 + sums) + 16;
 }
 
-/* The elements that fit in one of so many parts of the shared memory. */
-static int64_t capacity_of(const TpCaps *caps, const TpFactorise *factorise, int parts) {
-  int64_t bytes = tp_min(caps->shared_bytes, MAX_SHARED_BYTES) / parts;
-  return (bytes - reduction_bytes(factorise, caps->group_size)) / tp_dtype_size(factorise->dtype);
+static int held_rows(const TpCaps *caps, const TpFactorise *factorise) {
+  const int32_t *shape = factorise->a.view.shape;
+  int rows = 1 << tp_log2_up(shape[1]);
+  if (!caps->has_many_registers || rows > MAX_PIECE ||
+      rows * tp_dtype_size(factorise->dtype) > 4 * HELD_WORDS)
+    return 0;
+  /* Cholesky's form takes a whole group, and many matrices are better off sharing groups. */
+  if (factorise->method == TP_METHOD_CHOLESKY)
+    return rows >= 2 * MIN_HELD_ROWS && shape[0] <= MAX_HELD_MATRICES ? rows : 0;
+  bool substitutes = factorise->method < TP_METHOD_QR && factorise->b.view.shape[2] > 0;
+  return substitutes && rows >= MIN_HELD_ROWS ? rows : 0;
 }
 
-static int held_rows(const TpCaps *caps, const TpFactorise *factorise) {
-  int rows = 1 << tp_log2_up(factorise->a.view.shape[1]);
-  bool fits = caps->has_many_registers && factorise->method == TP_METHOD_CHOLESKY && rows >= 32 &&
-              rows <= MAX_PIECE && rows * tp_dtype_size(factorise->dtype) <= 4 * HELD_WORDS;
-  /* Many matrices are better off sharing groups. */
-  return fits && factorise->a.view.shape[0] <= MAX_HELD_MATRICES ? rows : 0;
+/* The elements that fit in one of so many parts of the shared memory, beside the margins. */
+static int64_t capacity_of(const TpCaps *caps, const TpFactorise *factorise, int parts) {
+  int64_t bytes = tp_min(caps->shared_bytes, MAX_SHARED_BYTES) / parts;
+  return (bytes - reduction_bytes(factorise, caps->group_size)) / tp_dtype_size(factorise->dtype) -
+         2LL * held_rows(caps, factorise);
 }
 
 static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
@@ -86,12 +94,12 @@ static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
   plan.pieces = plan.piece ? tp_divide_up(plan.b_columns, plan.piece) : 1;
   plan.slot_elements = (pitch_of(&plan) * (own_columns + plan.piece)) | 1;
   plan.held_rows = fits ? held_rows(caps, factorise) : 0;
-  plan.is_solo =
-      caps->has_many_registers && factorise->method == TP_METHOD_LU &&
-      plan.matrices >= MIN_SOLO_MATRICES && plan.pieces == 1 &&
-      plan.rows * (own_columns + plan.piece) * tp_dtype_size(factorise->dtype) <= 4LL * SOLO_WORDS;
+  plan.is_solo = caps->has_many_registers && factorise->method == TP_METHOD_LU &&
+                 plan.matrices >= MIN_SOLO_MATRICES && plan.pieces == 1 &&
+                 plan.rows * (own_columns + plan.piece) <=
+                     tp_min(SOLO_ELEMENTS, 4 * SOLO_WORDS / tp_dtype_size(factorise->dtype));
   if (plan.is_solo) return plan;
-  if (plan.held_rows) {
+  if (plan.held_rows && factorise->method == TP_METHOD_CHOLESKY) {
     plan.shared_elements = capacity;
     plan.group_size = 2 * MAX_PIECE;
     plan.team_shift = tp_log2_up(plan.group_size);
@@ -203,7 +211,7 @@ static int run_slots(const TpJob *job, const Plan *plan, TpStorage *workspace, i
 
 /* How factorise_panel.glsl divides a panel. */
 typedef struct {
-  int own_rows, strip;
+  int group_size, own_rows, strip;
   int64_t workspace_words;
 } Panel;
 
@@ -222,10 +230,14 @@ static bool plan_panel(const TpGpu *gpu, const TpFactorise *factorise, Panel *pa
       rows <= PANEL_COLUMNS || rows > tp_gpu_panel_rows(gpu, factorise->dtype) ||
       !tp_rows_are_aligned(a, factorise->dtype))
     return false;
-  panel->own_rows = 1 << tp_log2_up(tp_divide_up(rows, gpu->caps.group_size));
+  /* Small groups let a multiprocessor take several short panels at once. */
+  bool are_many = factorise->method == TP_METHOD_LU && a->shape[0] > gpu->caps.multiprocessors;
+  panel->group_size =
+      (int)tp_min(gpu->caps.group_size, are_many ? 1 << tp_log2_up(rows) : INT32_MAX);
+  panel->own_rows = 1 << tp_log2_up(tp_divide_up(rows, panel->group_size));
   panel->strip = (int)tp_min(PANEL_COLUMNS, HELD_WORDS / words / panel->own_rows);
   panel->workspace_words =
-      words * a->shape[0] * PANEL_COLUMNS * panel->own_rows * gpu->caps.group_size;
+      words * a->shape[0] * PANEL_COLUMNS * panel->own_rows * panel->group_size;
   return 4 * panel->workspace_words <= MAX_WORKSPACE_BYTES;
 }
 
@@ -237,6 +249,7 @@ static int run_panel(const TpJob *job, const Panel *panel) {
   TpLaunch launch;
   tp_launch_init(&launch, tp_method_names[factorise->method], job->output, factorise->dtype);
   bool is_lu = factorise->method == TP_METHOD_LU;
+  launch.group_size = panel->group_size;
   launch.shared_bytes = launch.group_size * (is_lu ? 4LL : 68LL) + 2 * TP_KIB;
   describe_numbers(&launch, factorise->dtype);
   describe_operands(&launch, factorise);

@@ -34,7 +34,7 @@ uvec2 largest_in_team(uvec2 own) { return own; }
 #else
 // Bits, since NVIDIA's compiler would round an array of doubles to float32.
 #if SHARED_ELEMENTS
-shared BITS workspace[SHARED_ELEMENTS];
+shared BITS workspace[SHARED_ELEMENTS + 2 * HELD_ROWS];  // with a margin at each end
 #else
 layout(std430, binding = SCRATCH_BINDING) coherent buffer Workspace { BITS workspace[]; };
 #endif
@@ -123,7 +123,7 @@ void main() {
   int slot = group_number() * (GROUP_SIZE >> TEAM_SHIFT) + team;
 #if !IS_SOLO
   member = id & (TEAM_SIZE - 1);
-  origin = (SHARED_ELEMENTS != 0 ? team : slot) * u_slot_elements;
+  origin = (SHARED_ELEMENTS != 0 ? team : slot) * u_slot_elements + HELD_ROWS;
 #endif
   // A team past the end repeats the last one's work, and stores nothing.
   bool is_needed = u_first_slot + slot < u_end_slot;

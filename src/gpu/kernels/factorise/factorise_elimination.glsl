@@ -8,6 +8,11 @@
 // How many products are loaded together, so that their latencies overlap.
 #define RUN (IS_SOLO != 0 ? 1 : SHARED_ELEMENTS == 0 && LANES == 4 ? 8 : 4)
 
+#if HELD_ROWS
+// Arrays stay in registers only if every loop over them is unrolled.
+#pragma optionNV(unroll all)
+#endif
+
 VALUE less_run(VALUE total, int left, int stride, int right, int count) {
   BITS lefts[RUN], rights[RUN];
   for (int i = 0; i < RUN; i++) {
@@ -44,9 +49,6 @@ VALUE finished(int row, int column, VALUE value, REAL root) {
 }
 
 #if HELD_ROWS
-// Arrays stay in registers only if every loop over them is unrolled.
-#pragma optionNV(unroll all)
-
 // A row of U from its diagonal on. The group is one team.
 shared BITS newest_row[HELD_ROWS];
 
@@ -89,7 +91,7 @@ void factorise() {
 // Takes multiples of a row from those from `top` up to `bottom`, in the columns from `first` on.
 // The factors are in the column of that row's number.
 void eliminate(int row, int top, int bottom, int first) {
-  int end = B_COLUMN + PIECE;
+  int end = HELD_ROWS != 0 ? COLUMNS : B_COLUMN + PIECE;
   int shift = IS_SOLO != 0 ? 0 : min(TEAM_SHIFT, findMSB(max(end - first, 1) - 1) + 1);
   int apart = TEAM_SIZE >> shift;
   for (int column = first + (member & ((1 << shift) - 1)); column < end; column += 1 << shift) {
@@ -111,6 +113,26 @@ void eliminate(int row, int top, int bottom, int first) {
 
 // Solves for B with A's upper triangle, or with its lower one and a diagonal of ones. A barrier
 // must come before.
+#if HELD_ROWS
+// A member holds the rest of one column of B, and needs no barrier. A step moves that up, so that no
+// index is a variable. Past the last row it reads the workspace's margin or another column, to no
+// effect.
+void substitute(bool is_upper) {
+  int way = is_upper ? -1 : 1, first = is_upper ? ROWS - 1 : 0;
+  FOR_SHARE(column, B_COLUMN, B_COLUMN + PIECE) {
+    BITS rest[HELD_ROWS];
+    for (int i = 0; i < HELD_ROWS; i++)
+      rest[i] = workspace[place_of(first + way * min(i, ROWS - 1), column)];
+    for (int done = 0; done < ROWS; done++) {
+      int row = first + way * done, diagonal = place_of(row, row);
+      VALUE value = is_upper ? DIVIDE(FROM_BITS(rest[0]), value_at(diagonal)) : FROM_BITS(rest[0]);
+      put(row, column, value);
+      for (int i = 1; i < HELD_ROWS; i++)
+        rest[i - 1] = TO_BITS(plus_product(FROM_BITS(rest[i]), -value_at(diagonal + way * i), value));
+    }
+  }
+}
+#else
 void substitute(bool is_upper) {
   for (int done = 0; done < (PIECE == 0 ? 0 : ROWS); done++) {
     int row = is_upper ? ROWS - 1 - done : done;
@@ -120,6 +142,7 @@ void substitute(bool is_upper) {
     eliminate(row, is_upper ? 0 : row + 1, is_upper ? row : ROWS, B_COLUMN);
   }
 }
+#endif
 
 #if IS_LU
 // Finishes the column from the diagonal down, but for the division, and returns its largest row.
@@ -164,7 +187,13 @@ void factorise() {
     synchronise();
     if (!IN_CROUTS_ORDER) eliminate(j, j + 1, ROWS, j + 1);
   }
+  if (HELD_ROWS != 0) substitute(false);
   substitute(true);
+}
+#elif HELD_ROWS
+// Each call has constant offsets.
+void factorise() {
+  if (UNFOLDED(u_is_upper) != 0) substitute(true); else substitute(false);
 }
 #else
 void factorise() { substitute(UNFOLDED(u_is_upper) != 0); }

@@ -15,6 +15,8 @@ enum {
    */
   MAX_RUN_STRIDE = 2,
   MIN_RUN_RESULTS = 1 << 18,
+  /* The pixels of a row that a run steps over. */
+  RUN_PIXELS = 8,
 };
 
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
@@ -149,11 +151,13 @@ static int run_depthwise(TpLaunch *launch, const TpPlan *plan) {
                   plan->m * plan->batches >= MIN_RUN_RESULTS;
   tp_launch_define(launch, "UNROLLED_SIDE", side);
   tp_launch_define(launch, "RUN_STRIDE", has_runs ? windows->stride[1] : 0);
+  int run = has_runs ? RUN_PIXELS / windows->stride[1] : 1;
+  tp_launch_define(launch, "RUN", run);
   tp_launch_part(launch, tp_glsl_matmul_depthwise);
   if (!has_runs) return tp_launch_all(launch, 4 * plan->k);
-  int64_t runs = plan->m / width * tp_divide_up(width, 4) * (plan->batches / 4);
+  int64_t runs = plan->m / width * tp_divide_up(width, run) * (plan->batches / 4);
   return tp_launch_groups(launch, tp_divide_up(runs, launch->group_size),
-                          16 * plan->k * launch->group_size);
+                          4LL * run * plan->k * launch->group_size);
 }
 
 /* Stores (chunks, batches, m, pitch), or for a convolution (chunks, m, batches, pitch). */

@@ -17,5 +17,5 @@ void main() {
   }
   barrier();
   for (int digit = id; digit < DIGITS; digit += GROUP_SIZE)
-    store_word(count_index(digit), counts[digit]);
+    store_word(count_index(digit, tile), counts[digit]);
 }

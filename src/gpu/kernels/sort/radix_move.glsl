@@ -12,8 +12,9 @@
 // At first a tally for each team and digit, and later the tile. A tally's high half counts the
 // earlier rounds' words, and its low half has a bit for each member with that digit in this round.
 shared uint slots[GROUP_SIZE * MAX_ROUNDS];
-shared uint digit_totals[DIGITS];
-shared uint block_totals[DIGITS / BLOCK];
+// Each counts the words in this tile, and those in its whole row.
+shared uvec2 digit_totals[DIGITS];
+shared uvec2 block_totals[DIGITS / BLOCK];
 shared int slot_to_output[DIGITS];
 
 int id, team, member;
@@ -23,19 +24,19 @@ int index_in_tile(int iteration) { return (team * u_rounds + iteration) * TEAM_S
 // Each digit's tallies become the number of its words in earlier teams.
 void total_digits() {
   for (int digit = id; digit < DIGITS; digit += GROUP_SIZE) {
-    uint total = 0u;
+    uint total = 0u, in_row = fetch_word1(count_index(digit, u_tiles - 1));
     for (int other = 0; other < TEAMS; other++) {
       uint count = slots[other * DIGITS + digit] >> 16;
       slots[other * DIGITS + digit] = total;
       total += count;
     }
-    digit_totals[digit] = total;
+    digit_totals[digit] = uvec2(total, in_row);
   }
 }
 
 void total_blocks() {
   if (id >= DIGITS / BLOCK) return;
-  uint total = 0u;
+  uvec2 total = uvec2(0u);
   for (int i = 0; i < BLOCK; i++) total += digit_totals[id * BLOCK + i];
   block_totals[id] = total;
 }
@@ -43,14 +44,15 @@ void total_blocks() {
 // Each digit's tallies become the slot of each team's first word with that digit.
 void place_digits() {
   for (int digit = id; digit < DIGITS; digit += GROUP_SIZE) {
-    uint start = 0u;
+    uint end = fetch_word1(count_index(digit, tile));
+    uvec2 start = uvec2(0u);
     for (int i = 0; i < BLOCK; i++) {
       if (i < digit / BLOCK) start += block_totals[i];
       if (i < digit % BLOCK) start += digit_totals[digit - digit % BLOCK + i];
     }
-    for (int other = 0; other < TEAMS; other++) slots[other * DIGITS + digit] += start;
-    uint end = fetch_word1(count_index(digit));
-    slot_to_output[digit] = u_tiles == 1 ? tile_start : int(end - start - digit_totals[digit]);
+    for (int other = 0; other < TEAMS; other++) slots[other * DIGITS + digit] += start.x;
+    uint in_row = start.y + end - digit_totals[digit].x;
+    slot_to_output[digit] = row * u_length + (u_tiles == 1 ? 0 : int(in_row - start.x));
   }
 }
 

@@ -12,7 +12,7 @@ enum {
   /* Words for each invocation. The tallies of a team of 16 take just as much shared memory. */
   MAX_ROUNDS = 16,
   /* Shared memory beside the tile. */
-  TABLE_BYTES = 3 * 4 * DIGITS,
+  TABLE_BYTES = 13 * DIGITS,
   WORK_PER_WORD = 64,
 };
 
@@ -21,6 +21,8 @@ typedef struct {
   TpStorage *input;
   int group_size, rounds;
   int64_t tiles; /* in a row */
+  /* Of a digit's counts. One kernel scans rows whose length is a power of two. */
+  int64_t pitch;
   bool moves_elements, moves_positions;
   /* Each pass writes one of these buffers: the words, then the positions from this word on. */
   TpStorage *buffers[2];
@@ -37,6 +39,7 @@ static Radix plan(const TpGpu *gpu, const TpSort *sort) {
     radix.group_size /= 2;
   /* Tiles of equal length, so that a row just over one tile does not cost two full ones. */
   radix.tiles = tp_divide_up(sort->length, (int64_t)MAX_ROUNDS * radix.group_size);
+  radix.pitch = (int64_t)1 << tp_log2_up(radix.tiles);
   radix.rounds = (int)tp_divide_up(sort->length, radix.tiles * radix.group_size);
   radix.moves_elements = tp_dtype_size(sort->dtype) == 4;
   radix.moves_positions = sort->gives_positions || !radix.moves_elements;
@@ -69,6 +72,7 @@ static void set_up_pass(TpLaunch *launch, const char *name, TpStorage *output, c
                  radix->moves_elements && sort->descending);
   tp_launch_param(launch, "u_length", sort->length);
   tp_launch_param(launch, "u_tiles", radix->tiles);
+  tp_launch_param(launch, "u_pitch", radix->pitch);
   tp_launch_param(launch, "u_rounds", radix->rounds);
   tp_launch_param(launch, "u_digit_shift", (int64_t)DIGIT_BITS * digit);
   tp_launch_part(launch, tp_glsl_radix);
@@ -79,8 +83,7 @@ static int launch_tiles(TpLaunch *launch, const Radix *radix) {
                           (int64_t)WORK_PER_WORD * radix->rounds * radix->group_size);
 }
 
-/* Finds where each tile's words of each digit end. The rows follow each other in the counts as
- * they do in the output, so one flat scan serves them all. */
+/* Finds where each tile's words of each digit end, among the row's words of that digit. */
 static int find_ends(const Radix *radix, TpStorage *words, int digit) {
   TpLaunch launch;
   set_up_pass(&launch, "sort count", radix->counts, radix, words, digit);
@@ -90,7 +93,8 @@ static int find_ends(const Radix *radix, TpStorage *words, int digit) {
   TpView all = tp_view_flat((int32_t)(radix->counts->bytes / 4));
   TpExpr counts;
   tp_expr_init_read(&counts, radix->counts, TP_INT32, &all);
-  return tp_scan_run(radix->ends, &counts, &(TpScan){TP_OP_add, 1, all.shape[0], 1});
+  TpScan scan = {TP_OP_add, radix->sort->rows * DIGITS, (int32_t)radix->pitch, 1};
+  return tp_scan_run(radix->ends, &counts, &scan);
 }
 
 static int run_pass(Radix *radix, TpStorage *words, int digit) {
@@ -137,7 +141,7 @@ static int take_scratch(TpGpu *gpu, Radix *radix) {
     if (!radix->buffers[i]) return -1;
   }
   if (radix->tiles == 1) return 0;
-  radix->counts = tp_words_scratch(gpu, radix->sort->rows * radix->tiles * DIGITS);
+  radix->counts = tp_words_scratch(gpu, radix->sort->rows * radix->pitch * DIGITS);
   radix->ends = radix->counts ? tp_storage_scratch(gpu, radix->counts->bytes) : NULL;
   return radix->ends ? 0 : -1;
 }
