@@ -87,6 +87,17 @@ def test_views_and_lazy_pieces(axis):
     assert_same(result, np.concatenate(pieces(values, np.broadcast_to), axis))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_pieces_of_whole_texels(axis, dtype, rng):
+    values = random_bits(rng, (6, 96), dtype)
+
+    def join(xp, x):
+        return xp.concatenate([x[:, 16:48], x[::-1, :32], x[:, 64:]], axis)
+
+    assert_bits(join(tp, tp.tensor(values)), join(np, values))
+
+
 def test_arrays_and_lists_among_the_pieces():
     assert tp.concat((tp.tensor([1]), np.array([2, 3]), [4])).tolist() == [1, 2, 3, 4]
 

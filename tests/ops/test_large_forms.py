@@ -112,6 +112,25 @@ def test_reductions(op, dtype, rng):
         assert_same(getattr(tp, op)(tp.tensor(values), axis), getattr(np, op)(values, axis))
 
 
+NARROW = {
+    "all": lambda x: x.reshape(-1)[5:].max(),
+    "columns": lambda x: x.sum(0, dtype="float32"),
+    "narrow columns": lambda x: x.min(0),
+    "places": lambda x: x.argmax(1),
+    "odd rows": lambda x: x.reshape(-1)[: 2049 * 1027].reshape(2049, -1).sum(1, dtype="float32"),
+    "by a vector": lambda x: (x[:, 8:].astype("float32") * x[0, 8:]).sum(1),
+    "a vector by": lambda x: (x[:, :1].astype("float32") * x[:, 3:-5]).sum(0),
+}
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("dtype", with_core(["float16", "uint8"], "float16"))
+@pytest.mark.parametrize("name", NARROW)
+def test_reductions_of_narrow_elements(name, dtype, rng):
+    values = whole_numbers(rng, (2051, 1040), dtype, bound=30)
+    assert_same(NARROW[name](tp.tensor(values)), NARROW[name](values))
+
+
 @pytest.mark.parametrize("op", ["min", "max", "argmin", "argmax"])
 def test_extremes_of_any_bits(op, rng):
     values = random_bits(rng, (3000, 50), "float32")

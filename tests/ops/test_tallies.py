@@ -1,6 +1,7 @@
 """Counts, histograms and `ufunc.at`, in the forms that atomics give them."""
 
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -72,6 +73,31 @@ def test_one_value_serves_all_positions(dtype, rng):
 
 
 @pytest.mark.broad
+@pytest.mark.parametrize("dtype", with_core(["float32", "float16", "int8", "uint64"], "float32"))
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_value_for_all_indices_of_an_axis(axis, dtype, rng):
+    """It is added or stored by how often each index occurs."""
+    values = whole_numbers(rng, (9, 11, 14), dtype)
+    indices = rng.integers(-7, 7, (20, 3))
+    before = (slice(None),) * axis
+    for given in 3, whole_numbers(rng, (9, 11, 7)[axis + 1 :], dtype):
+        for write in np.add.at, operator.setitem:
+            x, expected = tp.tensor(values), values.copy()
+            write(x[::-1, :, ::2], (*before, tp.tensor(indices)), given)
+            write(expected[::-1, :, ::2], (*before, indices), given)
+            assert_same(x, expected)
+
+
+@pytest.mark.parametrize("value", [0.1, -0.0, np.inf, np.nan, 3e38])
+def test_one_value_is_added_as_its_copies_are(value, atomics, rng):
+    old = rng.choice(np.float32([0, -0.0, 1, -np.inf]), 300)
+    indices = tp.tensor(rng.integers(0, 200, 2000))
+    x, y = tp.tensor(old), tp.tensor(old)
+    np.add.at(x, indices, np.float32(value))
+    np.add.at(y, indices, np.full(2000, value, "float32"))
+    assert_same(x, y.dataSync())
+
+
 def test_at_on_a_view_with_a_broadcast_row(rng):
     array, row = whole_numbers(rng, (40, 30)), whole_numbers(rng, 9)
     x, rows = tp.tensor(array), rng.integers(0, 18, 200)
@@ -187,6 +213,8 @@ def test_negative_values_on_the_device_are_refused(dtype):
 def test_samples_beside_an_edge_fall_in_its_bins(low, high, count):
     edges = np.linspace(low, high, count + 1, dtype="float32")
     beside = [np.nextafter(edges, np.float32(end)) for end in (-np.inf, np.inf)]
+    # These are on either side of the margin within which an edge is fetched.
+    beside += [edges + np.float32((high - low) * part) for part in (-2e-6, -3e-7, 3e-7, 2e-6)]
     x = np.concatenate([edges, *beside, np.float32([np.nan, np.inf, -np.inf, 3e38])])
     assert_same(tp.histogram(tp.tensor(x), edges)[0], np.histogram(x, edges)[0])
 

@@ -83,7 +83,7 @@ def backward_errors(a, x, b):
 # Elimination
 
 
-@cases((37, 5, 5), (300, 1, 1), (3, 64, 64), (2, 131, 131))
+@cases((37, 5, 5), (300, 1, 1), (9, 13, 13), (3, 64, 64), (2, 131, 131), (140, 53, 53))
 def test_solutions_are_as_good_as_lapacks(rng, shape, dtype):
     linalg = pytest.importorskip("scipy.linalg")
     a, b = ill_conditioned(rng, shape, dtype), random_values(rng, (*shape[:-1], 3), dtype)
@@ -95,7 +95,7 @@ def test_solutions_are_as_good_as_lapacks(rng, shape, dtype):
     assert backward_errors(a, inverses, np.eye(shape[-1])).max() <= allowed
 
 
-@cases((3, 3), (2, 2), (5, 5), (12, 12), quick=[core, broad])
+@cases((3, 3), (2, 2), (5, 5), (6, 6), (12, 12), quick=[core, broad])
 def test_many_matrices_give_the_bits_that_few_do(rng, shape, dtype):
     """Many take other forms of the kernel, which do the same arithmetic."""
     a = ill_conditioned(rng, (7, *shape), dtype)
@@ -135,15 +135,15 @@ def test_a_view_gives_what_its_copy_does(rng, size):
         assert_same(function(view), np.asarray(function(view.copy())))
 
 
-@cases((9, 4, 4), (9, 99, 99), quick=broad)
+@cases((9, 4, 4), (9, 99, 99), (70, 40, 40), quick=broad)
 def test_determinants(rng, shape, dtype):
     size = shape[-1]
     a = with_values(rng, shape, dtype, np.geomspace(0.5, 2, size))
     tolerance = 4 * size * np.finfo(dtype).eps
     expected = np.linalg.slogdet(precise(a))
     sign, logarithm = tp.linalg.slogdet(a)
-    np.testing.assert_allclose(read_like(sign, (9,), dtype), expected.sign, atol=tolerance)
-    logarithm = read_like(logarithm, (9,), np.finfo(dtype).dtype)
+    np.testing.assert_allclose(read_like(sign, shape[:1], dtype), expected.sign, atol=tolerance)
+    logarithm = read_like(logarithm, shape[:1], np.finfo(dtype).dtype)
     np.testing.assert_allclose(logarithm, expected.logabsdet, atol=tolerance)
     np.testing.assert_allclose(tp.linalg.det(a), np.linalg.det(precise(a)), rtol=tolerance)
 
@@ -177,7 +177,7 @@ def test_equal_rows_are_exactly_singular(rng):
     assert not np.asarray(tp.linalg.det(a)).any()
 
 
-@cases((37, 5, 5), (2, 64, 64), (2, 203, 203))
+@cases((37, 5, 5), (2, 64, 64), (2, 203, 203), (70, 40, 40))
 def test_cholesky_reads_one_triangle(rng, shape, dtype):
     root = with_values(
         rng, shape, dtype, np.geomspace(1, 30 * np.finfo(dtype).eps ** 0.5, shape[1])

@@ -42,7 +42,7 @@ static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   launch->shared_bytes = partials_bytes(launch, pass);
   if (pass->is_one_kernel && tp_launch_reduction_scratch(launch) < 0) return -1;
   int status = tp_launch_groups(launch, tp_divide_up(pieces, 1 << pass->teams_shift),
-                                4 * work << pass->teams_shift);
+                                tp_max(pass->width, 4) * work << pass->teams_shift);
   if (status < 0 && launch->scratch) tp_reduction_scratch_clear(launch->gpu->reduction_scratch);
   return status;
 }
@@ -50,7 +50,9 @@ static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
 static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
   tp_launch_define(launch, "UNROLL", pass->unroll);
   tp_launch_part(launch, tp_glsl_reduce_columns);
-  return tp_launch_all(launch, work * tp_packing(tp_pass_dtype(pass))->lanes);
+  int lanes = tp_packing(tp_pass_dtype(pass))->lanes;
+  if (pass->width > lanes) return tp_launch_runs(launch, 2, work * lanes);
+  return tp_launch_all(launch, work * lanes);
 }
 
 static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType dtype) {
@@ -102,9 +104,9 @@ static int run_pairs(TpStorage *output, const TpPass *pass, const TpPairs *pairs
                           work * launch.group_size);
 }
 
-/* Whole texels are read from aligned quads. Otherwise quads begin where their row does, so that
+/* Whole texels are read from aligned runs. Otherwise runs begin where their row does, so that
  * equal rows round equally. */
-static bool needs_aligned_quads(const TpLaunch *launch) {
+static bool needs_aligned_runs(const TpLaunch *launch) {
   bool reads_texels = launch->stride_plan.rows != TP_ROWS_UNKNOWN;
   for (int i = 0; i < launch->expr->input_count; i++) reads_texels |= launch->expr->inputs[i].flat;
   return reads_texels;
@@ -122,7 +124,7 @@ static int run_pass(TpStorage *output, const TpPass *pass) {
   tp_launch_param(&launch, "u_chunks", pass->chunks);
   if (pass->candidates) tp_launch_source(&launch, pass->candidates);
   tp_launch_expression(&launch, pass->expr, pass->width);
-  tp_launch_param(&launch, "u_misalignment", needs_aligned_quads(&launch) ? 3 : 0);
+  tp_launch_param(&launch, "u_misalignment", needs_aligned_runs(&launch) ? pass->width - 1 : 0);
 
   int64_t work = pass->segment * (tp_expr_work(pass->expr) + 1);
   switch (pass->form) {

@@ -55,15 +55,20 @@ Partial candidate(int outer, int step, int inner) {
   expression((outer * u_length + index) * u_inner + inner, values);
   return partial_of(values[0], index);
 }
-#elif WIDTH == 4 && !defined(PARTS)
-// Reduces a quad of the row that begins at element `start`, ignoring elements outside the row.
-Partial reduce_quad(int quad, int start) {
+#elif WIDTH >= 4 && !defined(PARTS)
+// Reduces a run of WIDTH elements of the row that begins at element `start`, ignoring those outside
+// the row.
+Partial reduce_run(int run, int start) {
   int lead = start & u_misalignment;
-  BITS values[4];
-  // Past the row's end, reading its last quad again costs nothing and needs no branch.
-  expression(start - lead + min(quad, (lead + u_length - 1) >> 2) * 4, values);
-  int index = quad * 4 - lead;
-  return combine(combine(partial_of(values[0], index), partial_of(values[1], index + 1)),
-                 combine(partial_of(values[2], index + 2), partial_of(values[3], index + 3)));
+  BITS values[WIDTH];
+  // Past the row's end, reading its last run again costs nothing and needs no branch.
+  expression(start - lead + min(run, index_divide(lead + u_length - 1, WIDTH)) * WIDTH, values);
+  Partial parts[WIDTH];
+  FOR_EACH_VALUE(parts[i] = partial_of(values[i], run * WIDTH - lead + i))
+  Partial total = combine(combine(parts[0], parts[1]), combine(parts[2], parts[3]));
+#if WIDTH == 8
+  total = combine(total, combine(combine(parts[4], parts[5]), combine(parts[6], parts[7])));
+#endif
+  return total;
 }
 #endif

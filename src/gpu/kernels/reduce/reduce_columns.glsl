@@ -18,8 +18,17 @@ void take(int taken) {
 #endif
 }
 
+#if WIDTH > LANES
+// Two texels are made at once, by an invocation that is asked for both in turn.
+uvec4 second;
+#endif
+
 uvec4 texel_at(int texel) {
   uvec4 result = uvec4(0u);
+#if WIDTH > LANES
+  if ((texel & 1) != 0) return second;
+  second = result;
+#endif
   for (int lane = 0; lane < LANES; lane += WIDTH) {
     outer = texel * LANES + lane;
     column = index_peel(outer, u_chunks * u_inner);
@@ -33,7 +42,10 @@ uvec4 texel_at(int texel) {
         for (int i = 0; i < UNROLL; i++) take(taken + i);
       FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
     }
-    FOR_EACH_VALUE(result |= PLACE(partial_bits(totals[i]), lane + i))
+    FOR_EACH_VALUE(if (i < LANES) result |= PLACE(partial_bits(totals[i]), lane + i))
+#if WIDTH > LANES
+    FOR_EACH_VALUE(if (i >= LANES) second |= PLACE(partial_bits(totals[i]), i - LANES))
+#endif
   }
   return result;
 }

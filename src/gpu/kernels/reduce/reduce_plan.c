@@ -19,6 +19,8 @@ enum {
   TEAM_SERIES = 8,
   /* From this size on, more forms and longer shaders repay their compile time. */
   MIN_TUNED_ELEMENTS = 1 << 18,
+  /* From this size on, a GPU's rate of fetches is the limit for elements of one or two bytes. */
+  MIN_FETCH_BOUND_ELEMENTS = 1 << 21,
   /* Loads that a column has in flight. */
   UNROLL = 8,
   /* On a GPU a further pass costs as much as this many steps in series. */
@@ -52,6 +54,22 @@ static bool overlaps_steps(const TpGpu *gpu, const TpPass *pass) {
   return !tp_caps_has_few_registers(&gpu->caps) || is_plain_read(pass);
 }
 
+/* Whether runs of eight elements would take fewer fetches than quads, to some purpose. */
+static bool takes_eights(const TpGpu *gpu, const TpPass *pass) {
+  const TpExpr *expr = pass->expr;
+  if (!pass->is_tuned || !gpu->caps.has_many_registers || pass->candidates ||
+      element_count(pass) < MIN_FETCH_BOUND_ELEMENTS)
+    return false;
+  int last = expr->space.rank - 1;
+  bool reads_narrow = false;
+  for (const TpInput *input = expr->inputs; input < expr->inputs + expr->input_count; input++) {
+    if (tp_input_is_strided(input) && last > 0 && expr->space.shape[last] % 8 != 0) return false;
+    reads_narrow |= input->kind == TP_INPUT_STORAGE && tp_dtype_size(input->dtype) <= 2 &&
+                    (input->flat || input->strides[last] == 1);
+  }
+  return reads_narrow;
+}
+
 static void plan_columns(const TpGpu *gpu, TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
   int64_t steps = pass->steps;
@@ -73,6 +91,7 @@ static void plan_columns(const TpGpu *gpu, TpPass *pass) {
               (reduce->inner % width == 0 ||
                (pass->chunks > 1 && (reduce->outer == 1 || steps * reduce->inner % width == 0)));
   if (wide && reduce->inner % width) pass->chunks = tp_round_up(pass->chunks, width);
+  if (lanes >= 4 && reduce->inner % 8 == 0 && takes_eights(gpu, pass)) width = 8;
   pass->width = wide ? width : 1;
   pass->unroll = pass->is_tuned && overlaps_steps(gpu, pass) ? UNROLL : 1;
   pass->segment = tp_divide_up(steps, pass->chunks);
@@ -95,7 +114,7 @@ static bool suits_one_kernel(const TpGpu *gpu, const TpPass *pass) {
          (!reads_buffers || tp_expr_storage_count(expr) <= MAX_BUFFERS_BESIDE_SCRATCH);
 }
 
-/* `steps` are quads, or candidates. */
+/* `steps` are runs of the pass's width. */
 static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
   int64_t outer = pass->reduce->outer;
   pass->is_one_kernel = suits_one_kernel(gpu, pass);
@@ -113,7 +132,6 @@ static void plan_shared(const TpGpu *gpu, TpPass *pass, int64_t steps) {
   if (pass->is_one_kernel) pass->chunks = tp_min(pass->chunks, TP_MAX_ONE_KERNEL_GROUPS);
   pass->segment = tp_round_up(tp_divide_up(steps, pass->chunks), 4 * members);
   pass->results = pass->chunks = tp_divide_up(steps, pass->segment);
-  pass->width = pass->candidates ? 1 : 4;
   if (pass->is_one_kernel) {
     pass->results = 1;
   } else if (!has_teams && outer * pass->chunks > 1) {
@@ -129,21 +147,27 @@ bool tp_gpu_reduces_as_rows(const TpGpu *gpu, int64_t results, int64_t length) {
          results * length < MIN_WIDE_ELEMENTS;
 }
 
+/* Rows are read in aligned runs, and may begin anywhere in one. */
+static int64_t count_runs(const TpPass *pass) {
+  bool is_aligned = pass->reduce->outer == 1 || pass->steps % pass->width == 0;
+  return tp_divide_up(pass->steps + (is_aligned ? 0LL : pass->width - 1), pass->width);
+}
+
 void tp_pass_plan(const TpGpu *gpu, TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
   int64_t steps = pass->steps;
   pass->is_tuned = gpu->caps.shared_memory &&
                    (int64_t)reduce->outer * reduce->length * reduce->inner >= MIN_TUNED_ELEMENTS;
-  /* Rows are read in aligned quads, and may begin anywhere in one. */
-  int64_t quads = tp_divide_up(reduce->outer == 1 || steps % 4 == 0 ? steps : steps + 3, 4);
   int64_t min_length =
       reduce->outer <= MAX_FEW_RESULTS ? MIN_SHARED_LENGTH_OF_FEW : MIN_SHARED_LENGTH;
   bool shares = gpu->caps.shared_memory && steps >= min_length && overlaps_steps(gpu, pass);
   if (reduce->inner == 1 && shares) {
-    plan_shared(gpu, pass, pass->candidates ? steps : quads);
+    pass->width = pass->candidates ? 1 : takes_eights(gpu, pass) ? 8 : 4;
+    plan_shared(gpu, pass, count_runs(pass));
   } else if (reduce->inner == 1 && !pass->candidates) {
     pass->form = TP_PASS_ROWS;
     pass->width = 4;
+    int64_t quads = count_runs(pass);
     pass->segment = quads <= 2LL * SEGMENT ? quads : SEGMENT;
     pass->results = pass->chunks = tp_divide_up(quads, pass->segment);
   } else {

@@ -9,7 +9,7 @@ OUTPUT_BITS element_at(int index) {
   for (int i = 0; i < u_segment; i += 8) {
     Partial run = empty_partial();
     int end = min(i + 8, u_segment);
-    for (int j = i; j < end; j++) run = combine(run, reduce_quad(first + j, start));
+    for (int j = i; j < end; j++) run = combine(run, reduce_run(first + j, start));
     total = combine(total, run);
   }
   return partial_bits(total);

@@ -11,7 +11,7 @@ Partial take(int row, int step) {
 #if HAS_CANDIDATES
   return candidate(row, step, 0);
 #else
-  return reduce_quad(step, row * u_length);
+  return reduce_run(step, row * u_length);
 #endif
 }
 
