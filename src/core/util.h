@@ -39,6 +39,10 @@ static inline void tp_spin_pause(void) {
 #endif
 }
 
+/* Between fields that different threads write. In one cache line, or in a pair of lines that are
+ * fetched together, each write would cost the other thread a miss. */
+typedef char TpGap[128];
+
 /* A reference count that any thread may change. */
 typedef atomic_int TpRefs;
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -136,23 +136,34 @@ def _given_edges(op: str, bins: Any, x: Tensor) -> Any:
     return joined(bins, x.device)
 
 
-class _Spacing(NamedTuple):
-    """Of edges so even that arithmetic in their dtype finds the nearest one to a sample."""
+def _bins_per_unit(edges: NDArray[Any]) -> float | None:
+    """If the edges are so even that arithmetic in their dtype finds an edge of a sample's bin.
 
-    low: float
-    high: float
-    bins_per_unit: float
-    margin: float  # in bins: further than this from an edge, the arithmetic alone is right
-
-
-def _spacing_of(edges: NDArray[Any]) -> _Spacing | None:
-    """Their own unevenness, and the rounding of four ops, each stay under a quarter of a bin."""
-    count, low, high = len(edges) - 1, float(edges[0]), float(edges[-1])
-    if count >= 2**19 or not 1e-25 < high - low < 1e30:
+    Their own unevenness, and the rounding of four float32 ops, each stay under a quarter of a bin.
+    """
+    span = float(edges[-1]) - float(edges[0])
+    if len(edges) > 2**19 or not 1e-25 < span < 1e30:
         return None
-    scale = count / (high - low)
-    unevenness = float(abs((edges.astype(np.float64) - low) * scale - np.arange(count + 1)).max())
-    return _Spacing(low, high, scale, unevenness + (count + 1) * 2**-21) if unevenness < 0.25 else None
+    scale = (len(edges) - 1) / span
+    errors = (edges.astype(np.float64) - edges[0]) * scale - np.arange(len(edges))
+    return scale if np.abs(errors).max() < 0.25 else None
+
+
+def _even_bins(x: Tensor, edges: NDArray[Any], bins_per_unit: float) -> Tensor:
+    """Unlike a search, this fuses into the kernel that counts.
+
+    Floats are slow to compare by NumPy's rules, so it compares a sample with one edge alone.
+    """
+    count, bounds = len(edges) - 1, np.concatenate([edges, edges[-1:]])
+    # The last bin holds its upper edge.
+    with np.errstate(under="ignore"):
+        bounds[count] = np.nextafter(edges[-1], edges.dtype.type(np.inf))
+    nearest = asarray((x - float(edges[0])) * bins_per_unit + 0.5, _core.int32)
+    # As unsigned, what is far below the edges is above them, and has the spare one.
+    nearest = asarray(_core.minimum(asarray(nearest, _core.uint32), count + 1), _core.int32)
+    is_above = x >= _core.gather(asarray(bounds, device=x.device), nearest)
+    numbers = _core.where(is_above, nearest, nearest - 1)
+    return _core.where(numbers < count, numbers, -1)
 
 
 class _Bins:
@@ -171,18 +182,10 @@ class _Bins:
         edges, x = comparable(op, self._exact, self._x)
         is_known = isinstance(self._exact, np.ndarray) and x.dtype in (_core.float32, _core.float64)
         known = self._exact.astype(x.dtype) if is_known else None
-        spacing = None if known is None else _spacing_of(known)
-        if spacing is None:
+        scale = None if known is None else _bins_per_unit(known)
+        if known is None or scale is None:
             return _core.where(x <= edges[-1], _core.search(op, edges[:-1], x, True) - 1, -1)
-        # Unlike a search, this fuses into the kernel that counts.
-        low, high, bins_per_unit, margin = spacing
-        place = (x - low) * bins_per_unit
-        nearest = _core.round(place)
-        is_near, number = abs(place - nearest) <= margin, asarray(nearest, _core.int32)
-        # The other samples all ask for one edge, which the kernel then fetches once.
-        edge = _core.gather(edges, _core.where(is_near, number, 0))
-        numbers = number - _core.where(is_near, x < edge, place < nearest)
-        return _core.where((x >= low) & (x <= high), _core.minimum(numbers, self.count - 1), -1)
+        return _even_bins(x, known, scale)
 
     def widths(self, op: str, dtype: np.dtype[Any]) -> Tensor:
         edges: Any = array_of(op, self._exact, self._x.device)

@@ -11,8 +11,8 @@ from ._stacks import PANEL, adjoint, diagonals, factorise, largest_whole
 
 # Products are quickest with rows of a multiple of this many elements.
 _ALIGNMENT = 4
-# So many whole matrices would queue for shared memory, of which panels in registers need little.
-_MANY_MATRICES = 64
+# More bytes of whole blocks would queue for shared memory, which panels in registers do not need.
+_MOST_WHOLE_BYTES = 2**21
 
 
 class _Rows(NamedTuple):
@@ -24,7 +24,9 @@ class _Rows(NamedTuple):
 
 def _last_side(a: Tensor) -> int:
     """The side of the largest block that is left to one kernel."""
-    return PANEL if len(a) >= _MANY_MATRICES and _core.panel_rows(a) else largest_whole(a)
+    side = largest_whole(a)
+    are_many = len(a) * min(a.shape[1], side) ** 2 * a.itemsize > _MOST_WHOLE_BYTES
+    return PANEL if are_many and _core.panel_rows(a) else side
 
 
 def _eliminate_panel(a: Tensor) -> tuple[_Rows, Tensor]:

@@ -79,6 +79,39 @@ def test_the_nearest_point_is_one_kernel(fresh_device, rng):
     assert tp.memory().peak_bytes < MIB / 4
 
 
+DISTANCES = {
+    "squared": lambda xp, d: (d * d).sum(-1),
+    "root": lambda xp, d: xp.sqrt((d**2).sum(-1)),
+    "blocks": lambda xp, d: abs(d).sum(-1) + 2,
+    "below zero": lambda xp, d: abs(d).sum(-1) + -2,
+}
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("name", DISTANCES)
+def test_the_nearest_point_beside_nan_and_infinity(name, rng):
+    a, b = whole_numbers(rng, (520, 3)), whole_numbers(rng, (530, 3))
+    a[:2, 0] = np.inf, -np.nan
+    for special in (1, np.inf, np.nan):
+        b[[77, 400], 0] = special
+        found = DISTANCES[name](tp, tp.tensor(a)[:, None] - tp.tensor(b)).argmin(1)
+        with np.errstate(invalid="ignore"):
+            assert_same(found, DISTANCES[name](np, a[:, None] - b).argmin(1))
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_part_that_is_read_again(order, rng):
+    """Both orders have the same steps, and other parts in them."""
+    points = whole_numbers(rng, (400, 5))
+
+    def program(p):
+        d = p[:, 1:4][:, ::order] - p[:, None, :3]
+        return (d * (p[:, 1:2] - p[:, None, 2:3]) + p[:, 4:]).sum(1)
+
+    assert_same(program(tp.tensor(points)), program(points))
+
+
 @pytest.mark.broad
 @pytest.mark.parametrize("name", ["argmin", "argmax", "min", "max"])
 def test_extremes_of_pairs_with_nan_and_infinity(name, rng):

@@ -83,7 +83,7 @@ def backward_errors(a, x, b):
 # Elimination
 
 
-@cases((37, 5, 5), (300, 1, 1), (9, 13, 13), (3, 64, 64), (2, 131, 131), (140, 53, 53))
+@cases((37, 5, 5), (300, 1, 1), (9, 13, 13), (3, 64, 64), (2, 131, 131), (190, 53, 53))
 def test_solutions_are_as_good_as_lapacks(rng, shape, dtype):
     linalg = pytest.importorskip("scipy.linalg")
     a, b = ill_conditioned(rng, shape, dtype), random_values(rng, (*shape[:-1], 3), dtype)
@@ -135,7 +135,7 @@ def test_a_view_gives_what_its_copy_does(rng, size):
         assert_same(function(view), np.asarray(function(view.copy())))
 
 
-@cases((9, 4, 4), (9, 99, 99), (70, 40, 40), quick=broad)
+@cases((9, 4, 4), (9, 99, 99), (340, 40, 40), quick=broad)
 def test_determinants(rng, shape, dtype):
     size = shape[-1]
     a = with_values(rng, shape, dtype, np.geomspace(0.5, 2, size))
@@ -177,7 +177,7 @@ def test_equal_rows_are_exactly_singular(rng):
     assert not np.asarray(tp.linalg.det(a)).any()
 
 
-@cases((37, 5, 5), (2, 64, 64), (2, 203, 203), (70, 40, 40))
+@cases((37, 5, 5), (2, 64, 64), (2, 203, 203), (340, 40, 40))
 def test_cholesky_reads_one_triangle(rng, shape, dtype):
     root = with_values(
         rng, shape, dtype, np.geomspace(1, 30 * np.finfo(dtype).eps ** 0.5, shape[1])

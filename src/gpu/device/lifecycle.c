@@ -116,6 +116,7 @@ static void *run_gl_thread(void *argument) {
 }
 
 static void destroy(TpGpu *gpu) {
+  tp_gpu_free_spent(gpu);
   tp_queue_destroy(&gpu->queue);
   tp_staging_destroy(gpu->staging);
   tp_read_context_destroy(gpu->read_context);

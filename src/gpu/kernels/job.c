@@ -57,7 +57,7 @@ static void free_job(TpWork *work) {
   for (int i = 0; copy->expr && i < copy->expr->call_count; i++)
     tp_custom_release(copy->expr->calls[i].op);
   tp_profile_release(copy->profile);
-  free(copy);
+  tp_gpu_free_later(copy);
 }
 
 static int run_job(TpWork *work) {

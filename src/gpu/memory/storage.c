@@ -67,7 +67,7 @@ static void free_storage(TpStorage *storage) {
   if (storage->failure) storage->gpu->storages->failed_count--;
   tp_failure_release(storage->failure);
   tp_gpu_release(storage->gpu);
-  free(storage);
+  tp_gpu_free_later(storage);
 }
 
 void tp_storage_unprepare(TpStorage *storage) {

@@ -9,9 +9,11 @@
 /* What a device knows of all its storages. */
 typedef struct TpStorages {
   atomic_int failed_count, stalled_count;
+  TpGap before_claims;
   /* The memory that callers' storages will take once the queue has run, and the limit on it. */
   _Atomic int64_t claimed_bytes, memory_limit;
   /* Only the GL thread touches the rest. */
+  TpGap before_own;
   TpLink stalled;         /* work that waits for memory, oldest first */
   struct TpWork *running; /* or NULL */
   TpFailure *shortage;    /* why work last stalled */

@@ -18,7 +18,7 @@ int tp_gpu_call_on_caller(TpGpu *gpu, TpGpuFunction *function, void *argument) {
   int status = 0;
   if (tp_context_bind(&(TpBinding){gpu->context})) {
     tp_gpu_set_served(gpu);
-    int earlier = gpu->queue.length;
+    int earlier = tp_queue_length(&gpu->queue);
     for (; earlier > 0 && tp_now_ns() < deadline_ns; earlier--) tp_gpu_run_next(gpu);
     ran = earlier == 0;
     if (ran) status = tp_gpu_run_function(gpu, function, argument);

@@ -40,6 +40,7 @@ void tp_gpu_serve(TpGpu *gpu) {
     bool worked = false;
     while (gpu->queue.takeovers == 0 && tp_gpu_run_next(gpu)) worked = true;
     if (worked && !gpu->lost) tp_pacing_flush(gpu);
+    tp_gpu_free_spent(gpu);
     if (gpu->queue.takeovers > 0)
       yield_to_callers(gpu);
     else if (!tp_list_is_empty(&gpu->fences))

@@ -37,7 +37,7 @@ static void lock(TpQueue *queue) {
 }
 
 static void announce(TpQueue *queue, TpUrgency urgency) {
-  if (urgency == TP_RUN_WHENEVER && queue->length <= MAX_UNANNOUNCED) return;
+  if (urgency == TP_RUN_WHENEVER && tp_queue_length(queue) <= MAX_UNANNOUNCED) return;
   if (queue->parked) {
     int64_t resume_ns = tp_now_ns() + parked_delay_ns[urgency];
     if (queue->resume_ns && queue->resume_ns <= resume_ns) return;
@@ -53,7 +53,7 @@ static bool append(TpQueue *queue, TpCommand *command, TpQueueState latest, TpUr
     command->next = NULL;
     *queue->end = command;
     queue->end = &command->next;
-    queue->length++;
+    queue->pushed++;
     announce(queue, urgency);
   }
   tp_mutex_unlock(&queue->lock);
@@ -123,7 +123,8 @@ void tp_queue_hand_back(TpQueue *queue, bool resume) {
   queue->takeovers--;
   queue->resume_ns = 0;
   /* What is left came from other threads during the takeover, and they may be waiting. */
-  if (resume || queue->length > 0 || queue->state != TP_QUEUE_OPEN) announce(queue, TP_RUN_NOW);
+  if (resume || tp_queue_length(queue) > 0 || queue->state != TP_QUEUE_OPEN)
+    announce(queue, TP_RUN_NOW);
   tp_condition_signal(&queue->offered);
   tp_mutex_unlock(&queue->lock);
 }
@@ -146,7 +147,7 @@ void tp_queue_park(TpQueue *queue) {
 }
 
 TpCommand *tp_queue_pop(TpQueue *queue) {
-  if (!queue->batch && queue->length > 0) {
+  if (!queue->batch && tp_queue_length(queue) > 0) {
     lock(queue);
     queue->batch = queue->first;
     queue->first = NULL;
@@ -156,7 +157,7 @@ TpCommand *tp_queue_pop(TpQueue *queue) {
   TpCommand *command = queue->batch;
   if (command) {
     queue->batch = command->next;
-    queue->length--;
+    atomic_store_explicit(&queue->popped, queue->popped + 1, memory_order_release);
   }
   return command;
 }
@@ -177,7 +178,7 @@ TpCommand *tp_queue_peek(TpQueue *queue, int64_t wait_ns) {
 bool tp_queue_wait(TpQueue *queue) {
   /* Python issues ops a few microseconds apart, and waking this thread would cost it as much. */
   for (int64_t end = tp_now_ns() + tp_spin_ns(); tp_now_ns() < end; tp_spin_pause())
-    if (queue->length > 0 || queue->takeovers > 0) return true;
+    if (tp_queue_length(queue) > 0 || queue->takeovers > 0) return true;
   lock(queue);
   while (!queue->first && !queue->takeovers && (queue->state == TP_QUEUE_OPEN || queue->holds > 0))
     tp_condition_wait(&queue->wake, &queue->lock);

@@ -30,15 +30,26 @@ typedef struct {
   TpMutex lock;
   TpCondition wake, offered;
   TpCommand *first, **end;
-  atomic_int length; /* commands that have not been popped */
-  _Atomic TpQueueState state;
+  atomic_uint pushed;
   int holds;
-  atomic_int takeovers; /* requested or in progress */
-  bool parked;          /* the GL thread has released its context */
+  bool parked; /* the GL thread has released its context */
   bool is_taken_over;
   int64_t resume_ns; /* when a parked thread must take the queue back, or 0 */
-  TpCommand *batch;  /* taken in one go; only the thread with the context touches it */
+  TpGap before_seldom_written;
+  _Atomic TpQueueState state;
+  atomic_int takeovers; /* requested or in progress */
+  /* Only the thread with the context writes the rest. */
+  TpGap before_popped;
+  atomic_uint popped;
+  TpGap before_batch;
+  TpCommand *batch; /* taken in one go */
 } TpQueue;
+
+/* The commands that have not been popped. */
+static inline int tp_queue_length(const TpQueue *queue) {
+  unsigned popped = queue->popped;
+  return (int)(queue->pushed - popped);
+}
 
 void tp_queue_init(TpQueue *queue);
 void tp_queue_destroy(TpQueue *queue);

@@ -12,6 +12,8 @@
 #include "gpu/runtime/loss.h"
 #include "gpu/runtime/queue.h"
 
+enum { TP_MAX_SPENT = 256 };
+
 /* What pacing.c keeps. */
 typedef struct {
   int64_t learnt_work;  /* for one submission, or 0 until some has been timed */
@@ -25,13 +27,16 @@ typedef struct {
 
 struct TpGpu {
   TpRefs refs; /* one for its owner, and one for each storage */
+  TpGap after_refs;
   _Atomic TpLoss lost;
   atomic_bool abandoned;
   atomic_bool display_closed; /* under GLX */
   TpGpuInfo info;
   TpCaps caps;
   _Atomic TpDoubles doubles;
+  TpGap before_queue;
   TpQueue queue;
+  TpGap after_queue;
   TpContext context;
   TpGroupMarker group_marker;
 
@@ -50,6 +55,7 @@ struct TpGpu {
   void (*destroy)(TpGpu *gpu); /* when the last reference goes */
 
   /* Only the GL thread touches the rest. */
+  TpGap before_own;
   TpPacing pacing;
   TpBindings bindings;
   TpLink fences;                                      /* oldest first */
@@ -63,6 +69,8 @@ struct TpGpu {
   uint64_t full_epoch; /* the last that began with a barrier for stores too */
   uint64_t issued_work, flushed_work, finished_work; /* running totals of element operations */
   GLbitfield needed_barriers; /* barrier bits not yet issued since shaders last wrote */
+  int spent_count;
+  void *spent[TP_MAX_SPENT]; /* see tp_gpu_free_later() */
 };
 
 /* The device whose commands this thread is running, or NULL. That thread is the device's own, or a
@@ -70,5 +78,10 @@ struct TpGpu {
 TpGpu *tp_gpu_served(void);
 void tp_gpu_set_served(TpGpu *gpu);
 static inline bool tp_gpu_on_thread(const TpGpu *gpu) { return tp_gpu_served() == gpu; }
+
+/* Like free(), but the GL thread does that when it is next idle. It would otherwise contend for the
+ * allocator with a caller who is queueing work, and hold up the kernels. */
+void tp_gpu_free_later(void *memory);
+void tp_gpu_free_spent(TpGpu *gpu);
 
 #endif

@@ -14,10 +14,21 @@ static int first_lane(const TpLaunch *launch, int input, int lane) {
   return (varies & TP_BY_ROW ? lane - part : 0) + (varies & TP_BY_PART ? part : 0);
 }
 
+static bool has_variable(const TpLaunch *launch, int input, int lane) {
+  return !launch->stride_plan.twins[input].exists && first_lane(launch, input, lane) == lane;
+}
+
+static void add_input(TpText *text, const TpLaunch *launch, int input, int lane) {
+  TpTwin twin = launch->stride_plan.twins[input];
+  int holder = twin.exists ? twin.input : input;
+  if (twin.exists) lane += twin.part - lane % launch->block_parts;
+  tp_text_add(text, "  inputs.x%d = x%d_%d;\n", input, holder, first_lane(launch, holder, lane));
+}
+
 static void add_variables(TpText *text, const TpLaunch *launch) {
   for (int i = 0; i < launch->expr->input_count; i++)
     for (int lane = 0; lane < launch->width; lane++)
-      if (first_lane(launch, i, lane) == lane)
+      if (has_variable(launch, i, lane))
         tp_text_add(text, "int start%d_%d;\n%s x%d_%d;\n", i, lane,
                     tp_packing(launch->expr->inputs[i].dtype)->bits, i, lane);
 }
@@ -25,8 +36,7 @@ static void add_variables(TpText *text, const TpLaunch *launch) {
 static void add_starts(TpText *text, const TpLaunch *launch, int lane) {
   int part_axis = launch->expr->space.rank - 2;
   for (int i = 0; i < launch->expr->input_count; i++) {
-    if (!tp_input_is_strided(&launch->expr->inputs[i]) || first_lane(launch, i, lane) != lane)
-      continue;
+    if (!tp_input_is_strided(&launch->expr->inputs[i]) || !has_variable(launch, i, lane)) continue;
     tp_text_add(text, "  start%d_%d = u_offset%d", i, lane, i);
     for (int axis = 0; axis < part_axis; axis++)
       tp_text_add(text, " + c%d * u_stride%d_%d", axis, i, axis);
@@ -39,7 +49,7 @@ static void add_reads(TpText *text, const TpLaunch *launch, int by_step) {
   tp_text_add(text, "  Inputs inputs;\n  const int lane = 0;\n");
   for (int i = 0; i < launch->expr->input_count; i++) {
     for (int lane = 0; lane < launch->width; lane++) {
-      if ((variation(launch, i) & TP_BY_STEP) != by_step || first_lane(launch, i, lane) != lane)
+      if ((variation(launch, i) & TP_BY_STEP) != by_step || !has_variable(launch, i, lane))
         continue;
       tp_text_add(text, "  {\n");
       if (tp_input_is_strided(&launch->expr->inputs[i]))
@@ -90,8 +100,7 @@ void tp_shader_add_block(TpText *text, const TpLaunch *launch) {
     /* A step keeps its value from the lane before, unless it varies with what has changed. */
     int changed = lane % launch->block_parts ? TP_BY_PART : TP_BY_PART | TP_BY_ROW;
     for (int i = 0; i < expr->input_count; i++)
-      if (lane == 0 || variation(launch, i) & changed)
-        tp_text_add(text, "  inputs.x%d = x%d_%d;\n", i, i, first_lane(launch, i, lane));
+      if (lane == 0 || variation(launch, i) & changed) add_input(text, launch, i, lane);
     for (int s = 0; s < expr->step_count; s++)
       if (lane == 0 || varies[s] & changed) tp_shader_add_step(text, expr, s, lane == 0);
     tp_text_add(text, "  values[%d] = ", lane);

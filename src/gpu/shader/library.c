@@ -1,5 +1,6 @@
 #include "gpu/shader/library.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,8 +21,14 @@ static const TpGlslDefinition *find(const char *name) {
 }
 
 const char *tp_library_find(const char *prefix, TpDType dtype) {
+  /* A launch may ask for a dozen, and snprintf() would take longer than the search. */
+  const char *suffix = tp_dtypes[dtype].short_name;
+  size_t length = strlen(prefix), suffix_bytes = strlen(suffix) + 1;
   char name[MAX_NAME_BYTES];
-  snprintf(name, sizeof name, "%s_%s", prefix, tp_dtypes[dtype].short_name);
+  assert(length + suffix_bytes < sizeof name);
+  memcpy(name, prefix, length + 1);
+  name[length] = '_';
+  memcpy(name + length + 1, suffix, suffix_bytes);
   const TpGlslDefinition *definition = find(name);
   return definition ? definition->name : NULL;
 }

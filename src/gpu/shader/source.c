@@ -54,6 +54,7 @@ static void key_add_expression(Key *key, const TpLaunch *launch) {
     const TpInput *input = &expr->inputs[i];
     key_add_number(key, (int)input->kind * 2 + input->flat);
     key_add_number(key, launch->stride_plan.steps[i] * TP_MAX_SOURCES + launch->input_sources[i]);
+    key_add(key, &launch->stride_plan.twins[i], sizeof(TpTwin));
     key_add_number(key, input->first_word);
     key_add_number(key, input->word_count);
   }

@@ -1,14 +1,10 @@
 #include "gpu/shader/stride_plan.h"
 
-#include "gpu/memory/storage.h"
-
 enum {
   /* A stride plan makes the shader depend on the shape, which only large work repays. */
   MIN_ELEMENTS = 1 << 19,
   /* In shorter rows, too many neighbours straddle two rows. */
   MIN_ROW_LENGTH = 256,
-  /* A table that a GPU's first cache holds. */
-  MAX_SMALL_TABLE_BYTES = 16 * TP_KIB,
   /* The cost of the functions in an expression from which a loop over the lanes saves much compile
    * time: where the work is small, and where it is large but the loop is little beside them. */
   MIN_LOOPED_COST = 8,
@@ -65,12 +61,28 @@ void tp_stride_plan_choose(TpStridePlan *plan, const TpExpr *expr, int width, bo
   if (!skips_branches || tp_view_count(&expr->space) < MIN_ELEMENTS) return;
   for (int i = 0; i < expr->input_count; i++) {
     const TpInput *input = &expr->inputs[i];
-    /* Positions that are made from a counter, or in a small table, tend to be neighbours. */
-    plan->reuses_texels |=
-        input->kind == TP_INPUT_TABLE
-            ? has_input(expr, TP_INPUT_ADDRESS) || input->storage->bytes <= MAX_SMALL_TABLE_BYTES
-            : input->storage && !input->flat && plan->steps[i] == TP_STEP_ANY;
+    /* Positions that are made from a counter tend to be neighbours. */
+    plan->reuses_texels |= input->kind == TP_INPUT_TABLE
+                               ? has_input(expr, TP_INPUT_ADDRESS)
+                               : input->storage && !input->flat && plan->steps[i] == TP_STEP_ANY;
   }
+}
+
+/* In `d / (d * d).sum(-1, keepdims=True)`, each term of the sum reads one of d's parts again. */
+static TpTwin find_twin(const TpExpr *expr, const TpInput *input) {
+  int part_axis = expr->space.rank - 2;
+  if (input->kind != TP_INPUT_STORAGE || input->strides[part_axis] != 0) return (TpTwin){0};
+  for (int i = 0; i < expr->input_count; i++) {
+    const TpInput *other = &expr->inputs[i];
+    bool is_alike = other->kind == input->kind && other->storage == input->storage &&
+                    other->dtype == input->dtype && other->strides[part_axis] != 0;
+    for (int axis = 0; axis < expr->space.rank && is_alike; axis++)
+      is_alike = axis == part_axis || other->strides[axis] == input->strides[axis];
+    for (int part = 0; part < expr->space.shape[part_axis] && is_alike; part++)
+      if (other->offset + part * other->strides[part_axis] == input->offset)
+        return (TpTwin){true, (uint8_t)i, (uint8_t)part};
+  }
+  return (TpTwin){0};
 }
 
 void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows) {
@@ -79,6 +91,7 @@ void tp_stride_plan_for_block(TpStridePlan *plan, const TpExpr *expr, int rows) 
   bool are_in_line = expr->space.shape[last_row_axis] % rows == 0;
   for (int i = 0; i < expr->input_count; i++) {
     const int32_t *strides = expr->inputs[i].strides;
+    plan->twins[i] = find_twin(expr, &expr->inputs[i]);
     plan->steps[i] = (strides[last_row_axis + 1] ? TP_BY_PART : 0) |
                      (strides[last_row_axis + 2] ? TP_BY_STEP : 0);
     for (int axis = are_in_line ? last_row_axis : 0; axis <= last_row_axis; axis++)

@@ -19,10 +19,17 @@ typedef enum {
 /* What an input's address varies with, in a block (launch.h). */
 enum { TP_BY_ROW = 1, TP_BY_PART = 2, TP_BY_STEP = 4 };
 
+/* In a block: one part of another input, which has the same elements as this input. */
+typedef struct {
+  bool exists;
+  uint8_t input, part;
+} TpTwin;
+
 typedef struct {
   TpRowFit rows;
   uint8_t steps[TP_MAX_INPUTS]; /* a TpRowStep or, in a block, TP_BY_ flags */
-  bool loops_over_lanes;        /* so that the code of the steps stands once in the shader */
+  TpTwin twins[TP_MAX_INPUTS];
+  bool loops_over_lanes; /* so that the code of the steps stands once in the shader */
   bool reuses_texels; /* a lane at any address fetches only if the lane before had another texel */
 } TpStridePlan;
 

@@ -55,16 +55,39 @@ static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
   return tp_launch_all(launch, work * lanes);
 }
 
-static void define_arithmetic(TpLaunch *launch, TpReduction reduction, TpDType dtype) {
+static bool is_constant_size(const TpExpr *expr, const TpInput *input) {
+  return input->kind == TP_INPUT_CONSTANT && input->dtype == TP_FLOAT32 &&
+         (int32_t)expr->words[input->first_word] >= 0;
+}
+
+/* Whether the values are never negative, nor -0. */
+static bool gives_sizes(const TpExpr *expr) {
+  bool is_size[TP_MAX_STEPS] = {false};
+  for (int s = 0; s < expr->step_count; s++) {
+    const uint8_t *operands = expr->steps[s].operands;
+    TpOp op = expr->steps[s].op;
+    is_size[s] = op == TP_OP_abs || op == TP_OP_square ||
+                 (op == TP_OP_INPUT && is_constant_size(expr, &expr->inputs[operands[0]])) ||
+                 (op == TP_OP_multiply && operands[0] == operands[1]) ||
+                 (op == TP_OP_sqrt && is_size[operands[0]]) ||
+                 (op == TP_OP_add && is_size[operands[0]] && is_size[operands[1]]);
+  }
+  return is_size[expr->step_count - 1];
+}
+
+static void define_arithmetic(TpLaunch *launch, TpReduction reduction, const TpExpr *expr) {
   static const char *const keys[TP_REDUCE_COUNT] = {[TP_REDUCE_MIN] = "key_for_min",
                                                     [TP_REDUCE_ARGMIN] = "key_for_argmin",
                                                     [TP_REDUCE_MAX] = "key_for_max",
                                                     [TP_REDUCE_ARGMAX] = "key_for_argmax"};
+  TpDType dtype = tp_expr_dtype(expr);
   bool has_keys = dtype == TP_FLOAT32 && keys[reduction];
   tp_launch_define(launch, "HAS_KEYS", has_keys);
   if (has_keys) {
     tp_launch_alias(launch, "VALUE", "int");
-    tp_launch_alias(launch, "FROM_BITS", keys[reduction]);
+    bool finds_nearest = reduction == TP_REDUCE_ARGMIN && gives_sizes(expr);
+    tp_launch_alias(launch, "FROM_BITS",
+                    finds_nearest ? "key_for_argmin_of_sizes" : keys[reduction]);
     tp_launch_alias(launch, "TO_BITS", reduction == TP_REDUCE_MIN ? "bits_of_min" : "bits_of_max");
     tp_launch_alias(launch, "PICK", tp_packing(dtype)->pick);
     tp_launch_alias(launch, "COMBINE", tp_library_op(TP_OP_maximum, TP_INT32));
@@ -81,7 +104,7 @@ static void begin_launch(TpLaunch *launch, TpStorage *output, const TpPass *pass
   uint64_t identity[2];
   write_identity(reduction, dtype, identity);
   tp_launch_init(launch, tp_reductions[reduction].name, output, tp_pass_dtype(pass));
-  define_arithmetic(launch, reduction, dtype);
+  define_arithmetic(launch, reduction, pass->expr);
   tp_launch_define(launch, "GIVES_INDEX", tp_reductions[reduction].gives_index);
   tp_launch_define(launch, "HAS_CANDIDATES", pass->candidates != NULL);
   tp_launch_table(launch, "u_identity", identity, 1);

@@ -17,3 +17,8 @@ int key_for_argmax(uint bits) {
 }
 
 int key_for_argmin(uint bits) { return key_for_argmax(bits ^ F32_SIGN); }
+
+// In a third of the instructions, for distances and other values of which only NaN may have a sign.
+int key_for_argmin_of_sizes(uint bits) {
+  return int(F32_SIGN + F32_INFINITY - min(bits, F32_INFINITY + 1u));
+}
