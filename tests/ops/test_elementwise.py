@@ -283,6 +283,18 @@ def test_fused_steps_wrap_and_round_to_a_narrow_dtype(dtype, rng):
 
 @pytest.mark.broad
 @routed
+@pytest.mark.core
+def test_every_float16_is_an_exact_operand():
+    """Arithmetic may use the driver's conversion. A cast that is read in another way may not."""
+    values = np.arange(2**16, dtype="uint16").view("float16")
+    x = tp.tensor(values)
+    with np.errstate(all="ignore"):
+        assert_same(x * 3, values * 3)
+        assert_same(x.astype("float32") * 3, values.astype("float32") * 3)
+    wide = x.astype("float32")
+    assert_same(tp.signbit(wide) | (wide + 1 == 0), np.signbit(values))
+
+
 def test_where_broadcasts_and_takes_scalars(rng):
     mask, values = random_bits(rng, (4, 1), bool), random_values(rng, 9)
     assert_bits(tp.where(tp.tensor(mask), tp.tensor(values), -1), np.where(mask, values, -1))

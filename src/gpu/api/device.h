@@ -71,6 +71,7 @@ typedef struct {
   bool fuses_floats, fuses_doubles;     /* fma() rounds once, and `precise` is obeyed */
   bool divides_floats, divides_doubles; /* and takes square roots */
   bool rounds_doubles;                  /* in sums and products */
+  bool widens_halves;                   /* to float32, with their subnormals */
 } TpArithmetic;
 
 /* The parts of messages that differ between operating systems. */

@@ -97,6 +97,7 @@ static void add_prelude(TpText *text, const TpLaunch *launch) {
   tp_text_add(text, "#define HAS_ES31 %d\n", caps->compute);
   tp_text_add(text, "#define HAS_FUSED_FMA %d\n", caps->arithmetic.fuses_floats);
   tp_text_add(text, "#define HAS_IEEE_DIVIDE %d\n", caps->arithmetic.divides_floats);
+  tp_text_add(text, "#define HAS_EXACT_HALVES %d\n", caps->arithmetic.widens_halves);
   tp_text_add(text, "#define HAS_FUSED_FMA_F64 %d\n", caps->arithmetic.fuses_doubles);
   tp_text_add(text, "#define HAS_DIVIDE_F64 %d\n", caps->arithmetic.divides_doubles);
   tp_text_add(text, "#define HAS_ROUNDING_F64 %d\n", caps->arithmetic.rounds_doubles);

@@ -20,6 +20,31 @@ static void add_operand(TpText *text, const TpExpr *expr, int number, bool raw) 
                 number);
 }
 
+static bool is_arithmetic(TpOp op) {
+  return op == TP_OP_add || op == TP_OP_subtract || op == TP_OP_multiply || op == TP_OP_square;
+}
+
+/* Whether the step is arithmetic, or a cast that arithmetic alone reads. */
+static bool only_computes(const TpExpr *expr, const TpStep *step) {
+  if (step->op != TP_OP_CAST) return is_arithmetic(step->op);
+  const TpStep *last = &expr->steps[expr->step_count - 1];
+  if (step == last || expr->call_count > 0) return false;
+  for (const TpStep *reader = step + 1; reader <= last; reader++)
+    for (int i = 0; reader->op != TP_OP_INPUT && i < tp_step_arity(reader); i++)
+      if (reader->operands[i] == step - expr->steps && !is_arithmetic(reader->op)) return false;
+  return true;
+}
+
+/* An operand of the step, as a value. */
+static void add_value(TpText *text, const TpExpr *expr, const TpStep *step, int operand) {
+  int number = step->operands[operand];
+  const TpStep *source = &expr->steps[number];
+  if (source->dtype == TP_FLOAT16 && is_raw(source) && only_computes(expr, step))
+    tp_text_add(text, "operand_f16(v%d)", number);
+  else
+    add_operand(text, expr, number, false);
+}
+
 /* Opens a call if there is a function. Returns the parentheses to close. */
 static int open_call(TpText *text, const char *function) {
   if (function) tp_text_add(text, "%s(", function);
@@ -47,7 +72,7 @@ static void add_cast(TpText *text, const TpExpr *expr, const TpStep *step) {
     calls += open_call(text, tp_library_find("wrap", to));
     calls += open_call(text, tp_library_find(prefix, tp_dtypes[to].arithmetic));
   }
-  add_operand(text, expr, step->operands[0], false);
+  add_value(text, expr, step, 0);
   if (takes_real) tp_text_add(text, ".x");
   close_calls(text, calls);
   if (adds_imaginary) tp_text_add(text, ", 0.0)");
@@ -70,7 +95,7 @@ static void add_op(TpText *text, const TpExpr *expr, const TpStep *step) {
   calls += open_call(text, tp_library_op(step->op, expr->steps[step->operands[0]].dtype));
   for (int i = 0; i < tp_step_arity(step); i++) {
     if (i) tp_text_add(text, ", ");
-    add_operand(text, expr, step->operands[i], false);
+    add_value(text, expr, step, i);
   }
   close_calls(text, calls);
 }

@@ -12,6 +12,7 @@ enum {
   /* NVIDIA's GL gives the groups on a multiprocessor 48 KiB in all. */
   MAX_SHARED_BYTES = 46 * 1024,
   MAX_SHARING_GROUPS = 4,
+  MIN_GROUP_SIZE = 32,
   MAX_GROUP_SIZE = 1024,
   /* Of the buffer. A larger batch takes several launches. */
   MAX_WORKSPACE_BYTES = 32 * TP_MIB,
@@ -76,6 +77,24 @@ static int64_t capacity_of(const TpCaps *caps, const TpFactorise *factorise, int
          2LL * held_rows(caps, factorise);
 }
 
+/* Divides a group, and its shared memory, among teams. */
+static void share_memory(const TpCaps *caps, const TpFactorise *factorise, Plan *plan) {
+  int64_t capacity = capacity_of(caps, factorise, 1), slot = plan->slot_elements;
+  /* Many groups repay a shader that declares less, so that several run on each multiprocessor. */
+  bool are_many = caps->multiprocessors &&
+                  plan->matrices * plan->pieces * slot > capacity * caps->multiprocessors;
+  for (int parts = 2; parts <= MAX_SHARING_GROUPS && are_many; parts *= 2)
+    if (capacity_of(caps, factorise, parts) >= slot) capacity = capacity_of(caps, factorise, parts);
+  plan->shared_elements = capacity;
+  int64_t members = slot / ELEMENTS_PER_MEMBER, teams = 1 << tp_log2_down(capacity / slot);
+  /* Members with little to do would take the registers that those other groups need. */
+  if (are_many && plan->held_rows)
+    plan->group_size =
+        (int)tp_min(plan->group_size, tp_max(MIN_GROUP_SIZE, teams << tp_log2_up(members)));
+  members = tp_max(members, plan->group_size / teams);
+  plan->team_shift = tp_log2_up(tp_min(members, plan->group_size));
+}
+
 static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
   const int32_t *shape = factorise->a.view.shape;
   Plan plan = {shape[0],
@@ -104,16 +123,7 @@ static Plan choose_plan(const TpCaps *caps, const TpFactorise *factorise) {
     plan.group_size = 2 * MAX_PIECE;
     plan.team_shift = tp_log2_up(plan.group_size);
   } else if (fits) {
-    /* Many groups repay a shader that declares less, so that several run on each multiprocessor. */
-    bool are_many = caps->multiprocessors && plan.matrices * plan.pieces * plan.slot_elements >
-                                                 capacity * caps->multiprocessors;
-    for (int parts = 2; parts <= MAX_SHARING_GROUPS && are_many; parts *= 2)
-      if (capacity_of(caps, factorise, parts) >= plan.slot_elements)
-        capacity = capacity_of(caps, factorise, parts);
-    plan.shared_elements = capacity;
-    int64_t members = tp_max(plan.slot_elements / ELEMENTS_PER_MEMBER,
-                             tp_divide_up(plan.group_size, capacity / plan.slot_elements));
-    plan.team_shift = tp_log2_up(tp_min(members, plan.group_size));
+    share_memory(caps, factorise, &plan);
   } else {
     /* Only more invocations hide a buffer's latency. A GPU that counts multiprocessors is large. */
     if (caps->multiprocessors && caps->max_invocations >= MAX_GROUP_SIZE)

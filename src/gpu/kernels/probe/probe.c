@@ -30,6 +30,19 @@ static const struct {
              {{0, -3}, {0, -3}},
              {{INFINITY, 3e38F}, {INFINITY, 1e308}}};
 
+/* A pair beside each edge, with the subnormals that the built-in conversion may flush. */
+static const struct {
+  uint16_t bits[2];
+  float values[2];
+} halves[TP_COUNT_OF(edges)] = {{{0x0001, 0x8001}, {0x1p-24F, -0x1p-24F}},
+                                {{0x03ff, 0x0400}, {0x3ffp-24F, 0x1p-14F}},
+                                {{0x82aa, 0x0155}, {-0x2aap-24F, 0x155p-24F}},
+                                {{0x7bff, 0xbc01}, {65504, -0x401p-10F}},
+                                {{0x7c00, 0xfc00}, {INFINITY, -INFINITY}},
+                                {{0x7c01, 0xfe00}, {NAN, NAN}},
+                                {{0x8000, 0x0000}, {-0.0F, 0}},
+                                {{0x3555, 0x0200}, {0x555p-12F, 0x1p-15F}}};
+
 /* Every bit is random, and the magnitude is from 1/16 to 16. */
 static double next_operand(uint64_t *state) {
   *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -60,6 +73,7 @@ static int run_probe(TpGpu *gpu, const char *glsl, TpDefine choice, Texel operan
     tp_launch_source(&launch, input);
     tp_launch_define(&launch, choice.name, choice.number);
     tp_launch_define(&launch, "FIRST_SUM", FIRST_SUM);
+    tp_launch_define(&launch, "HALF_PAIRS", TP_COUNT_OF(halves));
     tp_launch_part(&launch, glsl);
     status = tp_launch_all(&launch, 1);
   }
@@ -81,6 +95,8 @@ static void judge_floats(const Texel *operands, const Texel *results, TpArithmet
       found->divides_floats &= is_same(given[0], a / b) && is_same(given[1], sqrtf(fabsf(a)));
     if (i >= TP_COUNT_OF(edges))
       found->fuses_floats &= given[2] == fmaf(a, b, c) && given[3] == (a + c) - a;
+    for (int k = 0; k < 2 && i < TP_COUNT_OF(halves); k++)
+      found->widens_halves &= is_same(given[2 + k], 2 * halves[i].values[k]);
   }
 }
 
@@ -99,6 +115,7 @@ static bool misrounds_floats(const Texel *operands, const Texel *results) {
 
 void tp_probe_floats(TpGpu *gpu) {
   TpArithmetic found = {.fuses_floats = gpu->info.adapter.level == TP_LEVEL_GL,
+                        .widens_halves = gpu->info.adapter.level == TP_LEVEL_GL,
                         .divides_floats = gpu->caps.tries_own_division};
   Texel operands[SAMPLES] = {0}, results[SAMPLES];
   uint64_t state = 1;
@@ -107,6 +124,7 @@ void tp_probe_floats(TpGpu *gpu) {
     for (int k = 0; k < 2; k++)
       each[k] = i < TP_COUNT_OF(edges) ? edges[i].floats[k] : (float)next_operand(&state);
     each[2] = -(each[0] * each[1]);
+    if (i < TP_COUNT_OF(halves)) memcpy(&each[3], halves[i].bits, sizeof each[3]);
   }
   if (run_probe(gpu, tp_glsl_probe_floats, (TpDefine){"HAS_FMA", .number = found.fuses_floats},
                 operands, results) == 0) {

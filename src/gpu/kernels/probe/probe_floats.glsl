@@ -1,4 +1,5 @@
-// What the driver's own float32 operators make of the operands a, b and c in each texel.
+// What the driver's own float32 operators make of the operands a, b and c in each texel. The
+// first texels have two float16 values as well.
 
 uvec4 texel_at(int texel) {
   vec3 operands = uintBitsToFloat(fetch0(texel).xyz);
@@ -13,6 +14,7 @@ uvec4 texel_at(int texel) {
   precise float rounded = (a + c) - a;
   precise float both = unfused + rounded;
   results.zw = vec2(fused, both);
+  if (texel < HALF_PAIRS) results.zw = unpackHalf2x16(fetch0(texel).w) * float(2u + hidden_zero);
 #endif
   return floatBitsToUint(results);
 }

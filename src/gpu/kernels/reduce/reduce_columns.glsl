@@ -18,6 +18,15 @@ void take(int taken) {
 #endif
 }
 
+// NVIDIA's compiler would leave a loop of long steps rolled, and their fetches would not overlap.
+void take_several(int taken) {
+  take(taken);
+#if UNROLL == 8
+  take(taken + 1); take(taken + 2); take(taken + 3); take(taken + 4);
+  take(taken + 5); take(taken + 6); take(taken + 7);
+#endif
+}
+
 #if WIDTH > LANES
 // Two texels are made at once, by an invocation that is asked for both in turn.
 uvec4 second;
@@ -33,13 +42,13 @@ uvec4 texel_at(int texel) {
     outer = texel * LANES + lane;
     column = index_peel(outer, u_chunks * u_inner);
     Partial totals[WIDTH];
-    FOR_EACH_VALUE(chunks[i] = index_divide(column + i, u_inner))
+    // Eight outputs always lie in one chunk.
+    FOR_EACH_VALUE(chunks[i] = index_divide(column + (WIDTH == 8 ? 0 : i), u_inner))
     FOR_EACH_VALUE(totals[i] = empty_partial())
     // Short runs of additions keep a sum as accurate as a pairwise one.
     for (int taken = 0; taken < u_segment;) {
       FOR_EACH_VALUE(runs[i] = empty_partial())
-      for (int end = min(taken + 16, u_segment); taken < end; taken += UNROLL)
-        for (int i = 0; i < UNROLL; i++) take(taken + i);
+      for (int end = min(taken + 16, u_segment); taken < end; taken += UNROLL) take_several(taken);
       FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
     }
     FOR_EACH_VALUE(if (i < LANES) result |= PLACE(partial_bits(totals[i]), lane + i))

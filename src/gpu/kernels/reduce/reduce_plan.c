@@ -21,7 +21,7 @@ enum {
   MIN_TUNED_ELEMENTS = 1 << 18,
   /* From this size on, a GPU's rate of fetches is the limit for elements of one or two bytes. */
   MIN_FETCH_BOUND_ELEMENTS = 1 << 21,
-  /* Loads that a column has in flight. */
+  /* Loads that a column has in flight, which reduce_columns.glsl writes out. */
   UNROLL = 8,
   /* On a GPU a further pass costs as much as this many steps in series. */
   MAX_SERIES = 128,

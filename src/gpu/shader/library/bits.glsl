@@ -49,6 +49,15 @@ float from_bits_f16(uint bits) {
   return uintBitsToFloat(finite | special | ((bits & 0x8000u) << 16));
 }
 
+// For arithmetic, which keeps neither the sign nor the payload of a NaN.
+float operand_f16(uint bits) {
+#if HAS_EXACT_HALVES
+  return unpackHalf2x16(bits).x;
+#else
+  return from_bits_f16(bits);
+#endif
+}
+
 // x / 2^count, halves to even, for a count from 1 to 31.
 uint shift_right_to_nearest(uint x, uint count) {
   return (x + (1u << (count - 1u)) - 1u + ((x >> count) & 1u)) >> count;
