@@ -101,10 +101,11 @@ void multiply_texels(int k) {
 
 void main() {
 #if SHARES
-  // A warp of 32 covers 4 rows of 8 texels.
+  // A warp of 32 covers 4 rows of 8 texels. Each four neighbours take two of each, whose reads of
+  // shared memory NVIDIA then merges.
   int id = int(gl_LocalInvocationID.x), warp = id >> 5, number = group_number();
-  own = ivec2(index_divide(warp, ACROSS / 8) * 4 + (id >> 3 & 3),
-              (warp & (ACROSS / 8 - 1)) * 8 + (id & 7));
+  own = ivec2(index_divide(warp, ACROSS / 8) * 4 + ((id & 1) | (id >> 3 & 2)),
+              (warp & (ACROSS / 8 - 1)) * 8 + (id >> 1 & 7));
 #else
   int number = invocation_number();
   own = ivec2(0);
