@@ -7,7 +7,7 @@ from .._core import Tensor
 from .._functions.searching import true_positions
 from .._orders import is_contiguous
 from .._wrapping import as_of_call
-from .along_axis import select
+from .along_axis import selection_of
 from .writing import converted, write
 
 
@@ -21,7 +21,7 @@ def _masks_all(key: Any, x: Tensor) -> bool:
 def read_indexed(x: Tensor, key: Any, /) -> Tensor:
     if _masks_all(key, x):
         return _core.gather(x, true_positions(key))
-    return select(x, key).read()
+    return selection_of(x, key).read()
 
 
 @as_of_call
@@ -32,4 +32,4 @@ def write_indexed(x: Tensor, key: Any, value: Any, /) -> None:
         values = converted(value, positions.shape, x)
         _core.scatter(x, positions + offset if offset else positions, values)
     else:
-        write(select(x, key), value)
+        write(selection_of(x, key), value)

@@ -50,7 +50,7 @@ def along_axis(x: Tensor, indices: Array | InRange, axis: int) -> AxisSelection 
     return Selection(x, (*(slice(None),) * axis, indices))
 
 
-def select(x: Tensor, key: Any) -> AxisSelection | Selection:
+def selection_of(x: Tensor, key: Any) -> AxisSelection | Selection:
     *before, last = key if type(key) is tuple and key else (key,)
     has_integers = isinstance(last, Tensor | np.ndarray) and last.ndim and last.dtype.kind in "iu"
     if has_integers and len(before) < x.ndim and all(map(_is_whole_axis, before)):

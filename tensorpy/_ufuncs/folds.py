@@ -20,7 +20,7 @@ from .._functions.reductions import dtype_beside, initial_of, reduce_with, reduc
 from .._functions.results import ABSENT, Unsupported, mask_of, store
 from .._functions.scans import cumulative_prod, cumulative_sum, running_extremes
 from .._indexing import writing
-from .._indexing.along_axis import AxisSelection, select
+from .._indexing.along_axis import AxisSelection, selection_of
 from .._indexing.combining import add_by_counts, combine_at
 from .._indexing.indices import InRange
 from .calls import Operation, outputs_of
@@ -275,7 +275,7 @@ def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -
     if all(item is None or item is ... or isinstance(item, int | slice) for item in items):
         a[key] = step(a[key], *operands)
         return None
-    selection = select(a, key)
+    selection = selection_of(a, key)
     adds_along_axis = name == "add" and dtype == a.dtype and isinstance(selection, AxisSelection)
     if adds_along_axis and add_by_counts(selection, asarray(operands[0], dtype)):
         return None
