@@ -1,7 +1,7 @@
 """The commonest key with an array: integers along one axis, and the whole of each other axis.
 
-It is resolved in a third of the time that any key takes, and a write needs a slot for each index
-of the axis, not for each element.
+It takes less of the host's time than a general key, and a write of one value needs a slot for each
+index of the axis, not for each element.
 """
 
 import math

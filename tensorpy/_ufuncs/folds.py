@@ -276,8 +276,8 @@ def at(operation: Operation, function: _Step, a: Tensor, key: Any, /, *b: Any) -
         a[key] = step(a[key], *operands)
         return None
     selection = selection_of(a, key)
-    adds_along_axis = name == "add" and dtype == a.dtype and isinstance(selection, AxisSelection)
-    if adds_along_axis and add_by_counts(selection, asarray(operands[0], dtype)):
+    adds = name == "add" and dtype == a.dtype
+    if adds and isinstance(selection, AxisSelection) and add_by_counts(selection, operands[0]):
         return None
     positions = selection.positions(wait=True)
     given = _core.broadcast_to(operands[0], positions.shape) if operands else positions
