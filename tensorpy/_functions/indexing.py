@@ -143,7 +143,8 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Tensor:
     if isinstance(counts, np.ndarray) and counts.size:
         check_size("repeat", size_of("repeat", a) * int(counts.min() if counts.ndim else counts))
     x, axis = along_or_flat("repeat", beside(a, repeats), axis)
-    if isinstance(counts, np.ndarray) and counts.ndim == 0 and counts >= 0 and x.ndim < MAX_RANK:
+    is_one_count = isinstance(counts, np.ndarray) and counts.ndim == 0 and counts >= 0
+    if is_one_count and x.size and x.ndim < MAX_RANK:
         before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
         spread = x[(..., None, *(slice(None),) * len(after))]
         copies = _core.tensor(_core.broadcast_to(spread, (*before, length, int(counts), *after)))

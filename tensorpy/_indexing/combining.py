@@ -135,18 +135,24 @@ def combine_at(name: str, step: _Step, view: Tensor, positions: Tensor, values: 
     return True
 
 
-def add_by_counts(selection: AxisSelection, value: Tensor) -> bool:
-    """`add.at` of a value that is the same for all of the indices. False if nothing was done.
-
-    A product rounds once, as a tally's exact sum does, while the dtype holds every count.
-    """
-    view, kind = selection.view, value.dtype.kind
-    is_exact = kind in "iu" or (kind == "f" and (selection.count <= 2**24 or value.itemsize == 8))
-    if not is_exact or value.ndim > len(selection.after):
+def _has_exact_multiples(value: Tensor, most: int) -> bool:
+    """Whether its product with a count rounds once, as a tally's exact sum does."""
+    if value.dtype.kind != "f":
+        return value.dtype.kind in "iu"
+    if (most > 2**24 and value.itemsize < 8) or not _core.is_on_host(value):
         return False
-    value = _widened(_core.broadcast_to(value, selection.after) if value.ndim else value)
+    # A product may take a subnormal for zero.
+    return not (abs(value.dataSync()) < np.finfo(value.dtype).tiny).any()
+
+
+def add_by_counts(selection: AxisSelection, value: Tensor) -> bool:
+    """`add.at` of a value that is the same for all of the indices. False if nothing was done."""
+    if value.ndim > len(selection.after) or not _has_exact_multiples(value, selection.count):
+        return False
     if (counts := index_counts(selection)) is None:
         return False
+    view = selection.view
+    value = _widened(_core.broadcast_to(value, selection.after) if value.ndim else value)
     counts = selection.spread(counts)
     totals = view + asarray(counts, value.dtype) * value
     _core.write_where(view, counts > 0, asarray(totals, view.dtype))

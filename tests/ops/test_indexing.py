@@ -276,6 +276,7 @@ FUNCTIONS = {
     "take along a row": lambda xp, x: xp.take_along_axis(x, xp.arange(6)[None] % 5, axis=0),
     "repeat": lambda xp, x: xp.repeat(x, 3),
     "repeat rows": lambda xp, x: xp.repeat(x.T[::-1], 2, axis=0),
+    "repeat nothing": lambda xp, x: xp.repeat(x[:0], 2**40, axis=0),
     "repeat never": lambda xp, x: xp.repeat(x, 0, axis=1),
     "repeat each": lambda xp, x: xp.repeat(x.T, xp.asarray([2, 0, 0, 7, 1]), axis=1),
 }

@@ -88,7 +88,7 @@ def test_a_value_for_all_indices_of_an_axis(axis, dtype, rng):
             assert_same(x, expected)
 
 
-@pytest.mark.parametrize("value", [0.1, -0.0, np.inf, np.nan, 3e38])
+@pytest.mark.parametrize("value", [0.1, -0.0, 5e-39, np.inf, np.nan, 3e38])
 def test_one_value_is_added_as_its_copies_are(value, atomics, rng):
     old = rng.choice(np.float32([0, -0.0, 1, -np.inf]), 300)
     indices = tp.tensor(rng.integers(0, 200, 2000))
@@ -96,6 +96,11 @@ def test_one_value_is_added_as_its_copies_are(value, atomics, rng):
     np.add.at(x, indices, np.float32(value))
     np.add.at(y, indices, np.full(2000, value, "float32"))
     assert_same(x, y.dataSync())
+
+
+def test_at_reports_a_stray_index_before_a_wrong_shape():
+    with pytest.raises(IndexError, match="out of bounds"):
+        tp.add.at(tp.ones((3, 2)), np.array([5, 5, 7]), np.ones(3, "float32"))
 
 
 def test_at_on_a_view_with_a_broadcast_row(rng):

@@ -203,8 +203,9 @@ static int run_slots(const TpJob *job, const Plan *plan, TpStorage *workspace, i
   TpLaunch launch;
   tp_launch_init(&launch, tp_method_names[factorise->method], job->output, factorise->dtype);
   launch.group_size = plan->group_size;
-  launch.shared_bytes = plan->shared_elements * tp_dtype_size(factorise->dtype) +
-                        reduction_bytes(factorise, plan->group_size);
+  launch.shared_bytes =
+      (plan->shared_elements + 2LL * plan->held_rows) * tp_dtype_size(factorise->dtype) +
+      reduction_bytes(factorise, plan->group_size);
   describe_numbers(&launch, factorise->dtype);
   describe_operands(&launch, factorise);
   describe_teams(&launch, plan);

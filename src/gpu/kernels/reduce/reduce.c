@@ -72,7 +72,7 @@ static bool gives_sizes(const TpExpr *expr) {
                  (op == TP_OP_sqrt && is_size[operands[0]]) ||
                  (op == TP_OP_add && is_size[operands[0]] && is_size[operands[1]]);
   }
-  return is_size[expr->step_count - 1];
+  return expr->step_count > 0 && is_size[expr->step_count - 1];
 }
 
 static void define_arithmetic(TpLaunch *launch, TpReduction reduction, const TpExpr *expr) {
