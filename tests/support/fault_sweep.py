@@ -192,6 +192,8 @@ def sweep(faults, program):
 
 def main(library, *names):
     with Faults(library) as faults:
+        # Its thread frees a call's blocks after the caller has gone on, perhaps to count them.
+        tp.default_device().close()
         faults.replace_allocators()
         gc.freeze()
         for program in PROGRAMS:
