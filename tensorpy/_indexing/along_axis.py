@@ -18,9 +18,8 @@ from .selection import Selection
 class AxisSelection:
     def __init__(self, x: Tensor, indices: Array | InRange, axis: int) -> None:
         self.view, self.axis, self._indices = x, axis, indices
-        picked = (indices.indices if isinstance(indices, InRange) else indices).shape
-        self.length, self.after, self.count = x.shape[axis], x.shape[axis + 1 :], math.prod(picked)
-        self.shape = (*x.shape[:axis], *picked, *self.after)
+        self.length, self.after = x.shape[axis], x.shape[axis + 1 :]
+        self.count = math.prod(indices.shape)
 
     def indices(self, *, wait: bool) -> Tensor:
         return on_axis(self._indices, self.view.shape, self.axis, self.view.device, wait=wait)
@@ -45,7 +44,7 @@ class AxisSelection:
 
 def along_axis(x: Tensor, indices: Array | InRange, axis: int) -> AxisSelection | Selection:
     """For integers with at least one axis."""
-    if x.size and (indices.indices if isinstance(indices, InRange) else indices).size:
+    if x.size and 0 not in indices.shape:
         return AxisSelection(x, indices, axis)
     return Selection(x, (*(slice(None),) * axis, indices))
 

@@ -21,10 +21,14 @@ class InRange:
 
     indices: Tensor
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.indices.shape
+
 
 def as_index_array(op: str, item: Any) -> Array:
     """Integers or bools. They stay on the host if they are there, where checking them is free."""
-    if isinstance(item, Tensor) or holds_tensor(item):
+    if holds_tensor(item):
         x = _core.asarray(item)
         array: Array = x.dataSync() if _core.is_on_host(x) else x
     elif isinstance(item, np.ma.MaskedArray):

@@ -118,7 +118,7 @@ class Selection:
     def positions(self, *, wait: bool) -> Tensor:
         """Where each selected element lies in the view's flat base."""
         arrays = [self._listed(picker) for picker in self.pickers]
-        shapes = [(each.indices if isinstance(each, InRange) else each).shape for each in arrays]
+        shapes = [each.shape for each in arrays]
         try:
             picked = np.broadcast_shapes(*shapes)
         except ValueError:

@@ -86,7 +86,7 @@ def _mask_for(op: str, x: Tensor, mask: ArrayLike) -> Tensor:
 def put(a: Tensor, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
     """Store the values, which repeat if they are too few, at these indices in C order."""
     indices, values = by_mode("put", ind, a.size, mode, a.device), _values_for(a, v)
-    shape = (indices.indices if isinstance(indices, InRange) else indices).shape
+    shape = indices.shape
     if a.size == 0 and 0 not in shape:
         raise IndexError("put: the array is empty, so every index is out of bounds")
     if values.size and 0 not in shape:
@@ -140,7 +140,7 @@ def fill_diagonal(a: Tensor, val: ArrayLike, wrap: bool = False) -> None:
         return
     if wrap and a.shape[0] > a.shape[1]:
         steps = InRange(_core.counter(a.size, a.device)[:: a.shape[1] + 1])
-        writing.write(flat_selection(a, steps), repeated_to(values, steps.indices.shape))
+        writing.write(flat_selection(a, steps), repeated_to(values, steps.shape))
     else:
         offset, strides = _core.layout(a)
         diagonal = _core.strided(a, [min(a.shape)], [sum(strides)], offset)

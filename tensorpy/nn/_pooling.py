@@ -98,12 +98,11 @@ def _taps(x: Tensor, plan: Geometry) -> Iterator[tuple[Pair, Tensor, list[Tensor
 
 def _pool_unrolled(x: Tensor, plan: Geometry, reduction: _Reduction, dtype: Any) -> Tensor:
     """One lazy expression, with a term for each tap."""
-    identity = reduction.identity
 
     def term(values: Tensor, masks: list[Tensor]) -> Tensor:
         # One after the other, since their conjunctions make a Raspberry Pi 5 spill.
         for inside in masks:
-            values = where(inside, values, identity)
+            values = where(inside, values, reduction.identity)
         return asarray(values, dtype)
 
     terms = (term(values, masks) for _, values, masks in _taps(x, plan))
