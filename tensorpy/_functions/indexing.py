@@ -80,7 +80,11 @@ def take(
 ) -> Tensor:
     """The elements at these indices along an axis, or with `axis=None` of the flattened tensor."""
     x, axis = along_or_flat("take", beside(a, indices), axis)
-    result = taken(x, by_mode("take", indices, x.shape[axis], mode, x.device), axis)
+    chosen = by_mode("take", indices, x.shape[axis], mode, x.device)
+    if 0 in x.shape[:axis]:
+        # NumPy checks the indices for each line that it takes from, and there is none.
+        chosen = InRange(_core.zeros(chosen.shape, _core.int32, device=x.device))
+    result = taken(x, chosen, axis)
     return result if out is None else store("take", result, out)
 
 

@@ -289,6 +289,13 @@ def test_functions(name, routing):
     assert_same(FUNCTIONS[name](tp, tp.tensor(x)), FUNCTIONS[name](np, x))
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (0, 3, 2), (0, 0)], ids=str)
+def test_take_from_no_lines_checks_no_index(shape):
+    values = np.zeros(shape, np.float32)
+    for indices in ([5], 5, tp.arange(5, 7)):
+        assert_same(tp.take(tp.tensor(values), indices, 1), np.take(values, np.array(indices), 1))
+
+
 def test_put_along_axis():
     x, expected = tp.tensor(numbered(5, 6)), numbered(5, 6)
     indices = np.array([[0, 5], [1, 1], [2, 3], [-1, 0], [4, 2]])
