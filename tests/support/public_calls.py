@@ -31,6 +31,8 @@ ARGUMENTS = {
     "Tensor.reshape": ("matrix", 9),
     "frompyfunc": ("tp.abs", 1, 1),
     "isdtype": (tp.float32, "numeric"),
+    # A guess would find a singular matrix, which LAPACK accepts only by its rounding.
+    "linalg.tensorinv": ("matrix", 1),
     "elementwise": ("x",),
     "Generator.normal": ("generator", "vector", "vector"),
     "Generator.uniform": ("generator", 0, "vector"),
