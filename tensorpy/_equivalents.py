@@ -34,6 +34,12 @@ def _reciprocal(x: NDArray[Any]) -> Any:
     return np.reciprocal(x) if x.dtype.kind in "fc" else x * (abs(x) == 1)
 
 
+def _from_parts(real: NDArray[Any], imag: NDArray[Any]) -> NDArray[Any]:
+    result = np.empty(np.broadcast(real, imag).shape, np.result_type(real, np.complex64))
+    result.real, result.imag = real, imag
+    return result
+
+
 def threefry(counter: NDArray[np.uint64], key: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The twin of `threefry_u64` in random.glsl."""
     keys: list[Any] = [key.astype(np.uint32), (key >> 32).astype(np.uint32)]
@@ -134,6 +140,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "power": _power,
     "reciprocal": _reciprocal,
     "scale": lambda x, n: np.ldexp(x, n.astype(np.int32)),
+    "from_parts": _from_parts,
     "chain": lambda x, y: np.where(x == 0, x, x * y),
     "exponent": lambda x: np.where(np.isfinite(x), np.frexp(x)[1], 0),
     "running_maximum": np.maximum.accumulate,

@@ -37,7 +37,10 @@ int tp_op_signature(TpOp op, TpDType promoted, TpDType default_float, bool numpy
   if (rule == TP_RULE_NUMERIC && promoted == TP_BOOL) operands = TP_INT8;
   if (rule == TP_RULE_FLOAT && tp_dtype_is(promoted, TP_KINDS_INTEGRAL)) operands = default_float;
   if (rule == TP_RULE_LOGICAL) operands = TP_BOOL;
+  if (rule == TP_RULE_PARTS && promoted != TP_FLOAT64) operands = TP_FLOAT32;
   *signature = (TpSignature){operands, operands};
+  if (rule == TP_RULE_PARTS)
+    signature->result = operands == TP_FLOAT64 ? TP_COMPLEX128 : TP_COMPLEX64;
   if (rule == TP_RULE_PREDICATE) signature->result = TP_BOOL;
   if (rule == TP_RULE_COMPONENT) signature->result = tp_dtype_real(operands);
   return 0;

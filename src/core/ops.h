@@ -16,6 +16,7 @@ typedef enum {
   TP_RULE_PREDICATE, /* gives bool */
   TP_RULE_LOGICAL,   /* computes in and gives bool */
   TP_RULE_COMPONENT, /* complex gives its real dtype */
+  TP_RULE_PARTS,     /* the reverse: computes in float32 or float64, and gives complex */
 } TpRule;
 
 /* name, NumPy's name, arity, rule, accepted kinds, summary. The GLSL function for a row is
@@ -78,6 +79,7 @@ typedef enum {
   X(round,               "rint",          1, ROUND,     ANY,        "Round x to the nearest integer, halves to even.") \
   X(real,                "real",          1, COMPONENT, ANY,        "The real part of x.") \
   X(imag,                "imag",          1, COMPONENT, ANY,        "The imaginary part of x.") \
+  X(from_parts,          "from_parts",    2, PARTS,     ORDERED,    "x1 + x2 * 1j, but with infinities, NaN and signed zeros kept in their own part. Private.") \
   X(conj,                "conjugate",     1, NUMERIC,   ANY,        "The complex conjugate of x.") \
   X(equal,               "equal",         2, PREDICATE, ANY,        "Whether x1 == x2.") \
   X(not_equal,           "not_equal",     2, PREDICATE, ANY,        "Whether x1 != x2.") \

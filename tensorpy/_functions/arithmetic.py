@@ -3,7 +3,6 @@
 import math
 import numbers
 from collections.abc import Callable
-from functools import partial
 from typing import Any, SupportsIndex, cast
 
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _core
 from .._core import Tensor, asarray, result_type, where
 from .._flags import flags
-from .._gradients.tape import Pulls, unchanged, with_rule
 from .arguments import (
     device_of,
     integer_of,
@@ -110,24 +108,10 @@ def clip(
         return store("clip", result, out, where=where, casting=casting, broadcasts=True)
 
 
-def _parts_rule(z: Tensor, real: Tensor, imag: Tensor) -> Pulls:
-    return [(real, partial(unchanged)), (imag, partial(lambda g: -_core.imag(g)))]
-
-
-@with_rule(_parts_rule)
-def from_parts(real: Tensor, imag: Tensor) -> Tensor:
-    """`real + imag * 1j`, but with infinities, NaN and signed zeros kept in their own part."""
-    upward = where(_core.isinf(imag), complex(0, math.inf), abs(imag) * 1j)
-    upward = where(_core.isnan(imag), complex(0, math.nan), upward)
-    # Only a difference from -0 keeps the sign of either zero.
-    negated = where(_core.signbit(imag), upward, _core.conj(upward))
-    return _core.conj(astype(real, upward.dtype)) - negated
-
-
 def _by_parts(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     if x.dtype.kind != "c":
         return function(x)
-    return from_parts(function(_core.real(x)), function(_core.imag(x)))
+    return _core.from_parts(function(_core.real(x)), function(_core.imag(x)))
 
 
 def _round_integers(x: Tensor, unit: int) -> Tensor:

@@ -199,8 +199,10 @@ def _sum_of_squared_deviations(x: Tensor, axes: tuple[int, ...], keepdims: bool)
     sample = periods[along(axis + 1, slice(-(-period // (4 * _SAMPLED_PART)) * 4))]
     total = _core.sum(sample, [axis, *(each + (each >= axis) for each in axes)], keepdims=True)
     distances = x - total[along(axis, 0)] * (total.size / sample.size)
+    # An infinite element makes NaN, as in NumPy, and a square that only overflows does not.
+    terms = _core.square(distances) + distances * 0
     # As the parts of a complex number, two sums are one reduction.
-    sums = _core.sum(distances * 1j + _core.square(distances), axes, keepdims=keepdims)
+    sums = _core.sum(_core.from_parts(terms, distances), axes, keepdims=keepdims)
     squares, drift = _core.real(sums), _core.imag(sums)
     corrected = _core.maximum(squares - drift * (drift * (sums.size / x.size)), 0)
     return _core.where(_core.isinf(squares), squares, corrected)

@@ -102,6 +102,7 @@ _PULLS: dict[str, tuple[Callable[..., Tensor], ...]] = {
     "times_power_of_two": (lambda y, g: _core.times_power_of_two(g, y),),
     "real": (unchanged,),
     "imag": (lambda g: g * -1j,),
+    "from_parts": (lambda g: _core.real(g), lambda g: -_core.imag(g)),
     "conj": (lambda g: conj(g),),
     **dict.fromkeys(["floor", "ceil", "trunc", "round", "floor_divide", "binary_exponent"], ()),
 }

@@ -7,7 +7,6 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor, asarray, bitcast, where
-from .._functions.arithmetic import from_parts
 from .._functions.sorting import sorted_rows
 from .._gradients.tape import Pulls, tapes_of, with_rule
 from .along_axis import AxisSelection
@@ -46,7 +45,7 @@ def _sums(positions: Tensor, length: int, values: Tensor) -> tuple[Tensor, Tenso
         (real, in_real), (imag, in_imag) = (
             _sums(positions, length, part(values)) for part in (_core.real, _core.imag)
         )
-        return from_parts(real, imag), in_real | in_imag
+        return _core.from_parts(real, imag), in_real | in_imag
     sums = _core.tally("add", positions, length, values)
     return sums, (sums != 0) | ~_core.signbit(sums)
 

@@ -18,7 +18,6 @@ from .._functions.arguments import (
     tensors_of,
     tensors_or_scalars,
 )
-from .._functions.arithmetic import from_parts
 from .._functions.factors import summed_in
 from .._functions.sorting import argsort
 from .._gradients.tape import tapes_of, with_gradient_of
@@ -114,7 +113,7 @@ def interp(
     start = _core.maximum(_core.search("interp", xp, x, True) - 1, 0)
     if result.kind == "c":
         parts = _core.real(fp), _core.imag(fp)
-        value = from_parts(*(_on_lines(x, xp, part, start) for part in parts))
+        value = _core.from_parts(*(_on_lines(x, xp, part, start) for part in parts))
     else:
         value = _on_lines(x, xp, fp, start)
     value = where(

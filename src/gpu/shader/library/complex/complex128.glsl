@@ -1,5 +1,6 @@
 // Ops on complex128, held as the real part in x and the imaginary part in y.
 
+dvec2 from_parts_f64(double real, double imag) { return dvec2(real, imag); }
 double real_c128(dvec2 z) { return z.x; }
 double imag_c128(dvec2 z) { return z.y; }
 dvec2 conj_c128(dvec2 z) { return dvec2(z.x, negative_f64(z.y)); }

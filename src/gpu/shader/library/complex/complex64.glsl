@@ -1,5 +1,6 @@
 // Ops on complex64, held as the real part in x and the imaginary part in y.
 
+vec2 from_parts_f32(float real, float imag) { return vec2(real, imag); }
 float real_c64(vec2 z) { return z.x; }
 float imag_c64(vec2 z) { return z.y; }
 vec2 conj_c64(vec2 z) { return vec2(z.x, negative_f32(z.y)); }
