@@ -89,11 +89,12 @@ static void add_constant(TpText *text, const TpInput *input, int i) {
 }
 
 static const char *storage_read(const TpInput *input, TpRowStep step) {
+  if (!input->flat && step == TP_STEP_NONE) return tp_glsl_read_common;
   bool in_order = input->flat || step == TP_STEP_ALIGNED || step == TP_STEP_UNALIGNED;
   return in_order ? tp_glsl_read_by_lane : tp_glsl_read_by_address;
 }
 
-static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row) {
+static void add_read(TpText *text, const TpLaunch *launch, int i, TpRowStep step) {
   static const char *const reads[] = {[TP_INPUT_UNIFORM] = tp_glsl_read_uniform,
                                       [TP_INPUT_ADDRESS] = tp_glsl_read_address,
                                       [TP_INPUT_PRODUCT] = tp_glsl_read_product,
@@ -103,7 +104,7 @@ static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row
   if (input->kind == TP_INPUT_CONSTANT)
     add_constant(text, input, i);
   else if (input->kind == TP_INPUT_STORAGE)
-    fill_input(text, storage_read(input, step_of(launch, i, along_row)), launch, i);
+    fill_input(text, storage_read(input, step), launch, i);
   else
     fill_input(text, reads[input->kind], launch, i);
 }
@@ -111,7 +112,7 @@ static void add_read(TpText *text, const TpLaunch *launch, int i, bool along_row
 void tp_shader_add_read(TpText *text, const TpLaunch *launch, int input) {
   if (launch->expr->inputs[input].kind == TP_INPUT_STORAGE)
     fill_input(text, tp_glsl_fetch_no_step, launch, input);
-  add_read(text, launch, input, false);
+  add_read(text, launch, input, TP_STEP_NONE);
 }
 
 static void add_declarations(TpText *text, const TpLaunch *launch) {
@@ -137,7 +138,8 @@ static void add_load(TpText *text, const TpLaunch *launch, int rank, bool along_
   tp_text_add(text, "Inputs %s(int index, int lane) {\n  Inputs inputs;\n", load_name(along_row));
   if (rank && !along_row) tp_text_add(text, "  if (lane > 0) locate(index, lane);\n");
   for (int i = 0; i < expr->input_count; i++) add_fetch(text, launch, i, rank, along_row);
-  for (int i = 0; i < expr->input_count; i++) add_read(text, launch, i, along_row);
+  for (int i = 0; i < expr->input_count; i++)
+    add_read(text, launch, i, step_of(launch, i, along_row));
   if (tp_expr_has_custom_loop(expr))
     tp_text_add(text, "  inputs.is_element = %s;\n",
                 expr->has_target ? "inside" : "uint(index) < uint(u_element_count)");

@@ -119,6 +119,10 @@ static int64_t reciprocal_of(int64_t divisor) {
   return tp_divide_up((int64_t)1 << (31 + tp_log2_up(divisor)), divisor);
 }
 
+void tp_launch_reciprocal(TpLaunch *launch, const char *name, int64_t divisor) {
+  tp_launch_param(launch, name, reciprocal_of(divisor));
+}
+
 static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   launch->expr = expr;
   launch->width = width;

@@ -60,6 +60,8 @@ void tp_launch_alias(TpLaunch *launch, const char *name, const char *text);
 /* Defines VALUE, FROM_BITS, TO_BITS and PICK for arithmetic in this dtype. */
 void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype);
 void tp_launch_param(TpLaunch *launch, const char *name, int64_t value);
+/* What `index_divide_by` needs beside this divisor. */
+void tp_launch_reciprocal(TpLaunch *launch, const char *name, int64_t divisor);
 /* The shader reads row i as `params[name + i]`. */
 void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int row_count);
 /* The next source: the shader reads it with `fetch0(texel)`, `fetch1(texel)`... */

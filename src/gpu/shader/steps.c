@@ -101,11 +101,11 @@ static void add_op(TpText *text, const TpExpr *expr, const TpStep *step) {
 }
 
 static void add_where(TpText *text, const TpExpr *expr, const TpStep *step) {
-  add_operand(text, expr, step->operands[0], false);
-  tp_text_add(text, " ? ");
-  add_operand(text, expr, step->operands[1], true);
-  tp_text_add(text, " : ");
-  add_operand(text, expr, step->operands[2], true);
+  for (int i = 0; i < 3; i++) {
+    tp_text_add(text, "%s", i ? ", " : "choose(");
+    add_operand(text, expr, step->operands[i], i > 0);
+  }
+  close_calls(text, 1);
 }
 
 static void add_gather(TpText *text, const TpExpr *expr, const TpStep *step) {

@@ -43,11 +43,13 @@ static TpRowStep plan_step(const TpInput *input, int last, int width, TpRowFit r
 }
 
 static bool loops_over_lanes(const TpExpr *expr, int width) {
-  int cost = 0;
+  int64_t cost = 0;
   for (int s = 0; s < expr->step_count; s++) {
     int own = tp_op_cost(expr->steps[s].op, expr->steps[s].dtype);
     cost += own > 1 ? own : 0;
   }
+  /* The other lanes of a single value would only lengthen the shader. */
+  if (tp_view_count(&expr->space) == 1) cost = tp_expr_work(expr);
   bool is_large = tp_view_count(&expr->space) >= MIN_ELEMENTS;
   return width > 1 && cost >= (is_large ? MIN_LARGE_LOOPED_COST : MIN_LOOPED_COST);
 }

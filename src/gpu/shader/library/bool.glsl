@@ -1,5 +1,10 @@
 // Ops on bool. Arithmetic saturates, and false orders before true.
 
+// Unlike the operators, these compute both sides. A branch around the second would keep the fetches
+// of neighbouring elements from overlapping.
+bool both(bool a, bool b) { return a && b; }
+bool either(bool a, bool b) { return a || b; }
+
 bool add_bool(bool a, bool b) { return a || b; }
 bool multiply_bool(bool a, bool b) { return a && b; }
 bool maximum_bool(bool a, bool b) { return a || b; }

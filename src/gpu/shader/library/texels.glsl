@@ -2,11 +2,11 @@
 // number counts modulo the elements in a texel. Selects replace indexing a vector by a variable,
 // which some drivers send through memory.
 
-uvec2 pick_8(uvec4 texel, int element) { return (element & 1) == 0 ? texel.xy : texel.zw; }
+uvec2 pick_8(uvec4 texel, int element) { return choose((element & 1) == 0, texel.xy, texel.zw); }
 
 uint pick_4(uvec4 texel, int element) {
-  uvec2 pair = pick_8(texel, element >> 1);
-  return (element & 1) == 0 ? pair.x : pair.y;
+  uvec2 pair = choose((element & 2) == 0, texel.xy, texel.zw);
+  return choose((element & 1) == 0, pair.x, pair.y);
 }
 
 uint pick_2(uvec4 texel, int element) {
@@ -22,9 +22,9 @@ uvec4 pick_16(uvec4 texel, int element) { return texel; }
 // The four words from `element` on, of two texels that follow each other.
 uvec4 words_from(uvec4 first, uvec4 second, int element) {
   bool skips_two = (element & 2) != 0;
-  uvec4 near = skips_two ? uvec4(first.zw, second.xy) : first;
-  uint next = skips_two ? second.z : second.x;
-  return (element & 1) != 0 ? uvec4(near.yzw, next) : near;
+  uvec4 near = choose(skips_two, uvec4(first.zw, second.xy), first);
+  uint next = choose(skips_two, second.z, second.x);
+  return choose((element & 1) != 0, uvec4(near.yzw, next), near);
 }
 
 // A texel that is zero but for one element.
@@ -76,4 +76,10 @@ int index_peel(inout int index, int extent) {
   int coordinate = index - quotient * extent;
   index = quotient;
   return coordinate;
+}
+
+int index_peel_by(inout int index, int extent, int reciprocal) {
+  int whole = index;
+  index = index_divide_by(whole, extent, reciprocal);
+  return whole - index * extent;
 }

@@ -8,6 +8,7 @@ uvec4 texel${input};
 //: declare_strided
 uvec4 texel${input};
 int held${input};
+${bits} common${input};
 //: declare_table
 uvec4 texel${input} = uvec4(0u);
 int held${input} = -0x7fffffff;
@@ -30,7 +31,8 @@ ${bits} product_at(int index);
     texel${input} = fetch${source}(address${input} >> ${shift});
   held${input} = address${input} >> ${shift};
 //: fetch_no_step
-  if (lane % ${width} == 0) texel${input} = fetch${source}(address${input} >> ${shift});
+  if (lane % ${width} == 0)
+    common${input} = ${pick}(fetch${source}(address${input} >> ${shift}), address${input});
 //: fetch_aligned
   if (lane % ${lanes} == 0) texel${input} = fetch${source}(address${input} >> ${shift});
 //: narrow_flat
@@ -50,6 +52,8 @@ ${bits} product_at(int index);
   inputs.x${input} = ${pick}(texel${input}, lane);
 //: read_by_address
   inputs.x${input} = ${pick}(texel${input}, address${input});
+//: read_common
+  inputs.x${input} = common${input};
 //: read_uniform
   inputs.x${input} = ${pick}(uvec4(params[u_values + ${first_vector} + clamp(address${input} >> ${shift}, 0, ${last_vector})]), address${input});
 //: read_address

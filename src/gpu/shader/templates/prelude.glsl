@@ -1,5 +1,9 @@
 // The start of every shader.
 
+#ifdef GL_EXT_shader_integer_mix
+#extension GL_EXT_shader_integer_mix : enable
+#endif
+
 // Mali really computes in 16 bits at the default precisions.
 precision highp float;
 precision highp int;
@@ -20,3 +24,18 @@ flat in uint hidden_zero;
 #else
 #define hidden_zero gl_WorkGroupID.z
 #endif
+
+// `condition ? a : b`. Of that operator NVIDIA's compiler makes two or three moves a word, which it
+// never shares between equal expressions.
+#ifdef GL_EXT_shader_integer_mix
+#define CHOOSE(type, flags) \
+  type choose(bool condition, type a, type b) { return mix(b, a, flags(condition)); }
+#else
+#define CHOOSE(type, flags) \
+  type choose(bool condition, type a, type b) { return condition ? a : b; }
+#endif
+CHOOSE(int, bool)
+CHOOSE(uint, bool)
+CHOOSE(uvec2, bvec2)
+CHOOSE(uvec4, bvec4)
+#undef CHOOSE

@@ -48,7 +48,7 @@ float copysign_f32(float x, float source) {
 }
 
 float select_f32(bool condition, float a, float b) {
-  return uintBitsToFloat(condition ? floatBitsToUint(a) : floatBitsToUint(b));
+  return uintBitsToFloat(choose(condition, floatBitsToUint(a), floatBitsToUint(b)));
 }
 
 // `result`, or x itself if it is NaN or below 2^-25: for the functions with f(x) close to x near
@@ -72,24 +72,31 @@ float sign_f32(float x) {
 // An integer that orders as x does, and is the same for both zeros.
 int rank_f32(float x) {
   int magnitude = int(magnitude_bits_f32(x));
-  return is_negative_f32(x) ? -magnitude : magnitude;
+  return choose(is_negative_f32(x), -magnitude, magnitude);
 }
 
-bool are_ordered_f32(float a, float b) { return !isnan_f32(a) && !isnan_f32(b); }
+bool are_ordered_f32(float a, float b) {
+  return max(magnitude_bits_f32(a), magnitude_bits_f32(b)) <= F32_INFINITY;
+}
 
-bool equal_f32(float a, float b) { return !isnan_f32(a) && rank_f32(a) == rank_f32(b); }
+bool equal_f32(float a, float b) { return both(!isnan_f32(a), rank_f32(a) == rank_f32(b)); }
 bool not_equal_f32(float a, float b) { return !equal_f32(a, b); }
-bool less_f32(float a, float b) { return are_ordered_f32(a, b) && rank_f32(a) < rank_f32(b); }
+bool less_f32(float a, float b) { return both(are_ordered_f32(a, b), rank_f32(a) < rank_f32(b)); }
 bool greater_f32(float a, float b) { return less_f32(b, a); }
 
 bool less_equal_f32(float a, float b) {
-  return are_ordered_f32(a, b) && rank_f32(a) <= rank_f32(b);
+  return both(are_ordered_f32(a, b), rank_f32(a) <= rank_f32(b));
 }
 
 bool greater_equal_f32(float a, float b) { return less_equal_f32(b, a); }
 
-float maximum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(b, a), a, b); }
-float minimum_f32(float a, float b) { return select_f32(isnan_f32(a) || less_f32(a, b), a, b); }
+float maximum_f32(float a, float b) {
+  return select_f32(either(isnan_f32(a), less_f32(b, a)), a, b);
+}
+
+float minimum_f32(float a, float b) {
+  return select_f32(either(isnan_f32(a), less_f32(a, b)), a, b);
+}
 
 // What nextafter adds to the bits of a nonzero `a`.
 uint step_toward_f32(float a, float b) {
