@@ -93,6 +93,8 @@ SHAPES = [
     ((5, 301, 403), 1),
     ((6, 300, 403), 1),
     ((64, 49, 256), 1),
+    ((333, 1004), 0),
+    ((3, 1999, 52), 1),
 ]
 
 
@@ -119,6 +121,7 @@ NARROW = {
     "places": lambda x: x.argmax(1),
     "odd rows": lambda x: x.reshape(-1)[: 2049 * 1027].reshape(2049, -1).sum(1, dtype="float32"),
     "by a vector": lambda x: (x[:, 8:].astype("float32") * x[0, 8:]).sum(1),
+    "of few columns": lambda x: x[:2000, :136].sum(0, dtype="float32"),
     "a vector by": lambda x: (x[:, :1].astype("float32") * x[:, 3:-5]).sum(0),
 }
 

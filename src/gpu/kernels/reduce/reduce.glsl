@@ -11,15 +11,15 @@ struct Partial {
 // As in NumPy, NaN beats every number, and the first of equals wins.
 Partial combine(Partial a, Partial b) {
 #if HAS_KEYS
-  bool take_b = b.value > a.value || (b.value == a.value && b.index < a.index);
+  bool take_b = either(b.value > a.value, both(b.value == a.value, b.index < a.index));
 #else
   bool a_is_nan = NOT_EQUAL(a.value, a.value);
   bool b_is_nan = NOT_EQUAL(b.value, b.value);
-  bool a_wins = COMBINE(a.value, b.value) || (a_is_nan && !b_is_nan);
-  bool b_wins = COMBINE(b.value, a.value) || (b_is_nan && !a_is_nan);
-  bool take_b = b_wins || (!a_wins && b.index < a.index);
+  bool a_wins = either(COMBINE(a.value, b.value), both(a_is_nan, !b_is_nan));
+  bool b_wins = either(COMBINE(b.value, a.value), both(b_is_nan, !a_is_nan));
+  bool take_b = either(b_wins, both(!a_wins, b.index < a.index));
 #endif
-  return Partial(take_b ? b.value : a.value, take_b ? b.index : a.index);
+  return Partial(take_b ? b.value : a.value, choose(take_b, b.index, a.index));
 }
 
 #define OUTPUT_BITS uvec2
@@ -34,15 +34,18 @@ OUTPUT_BITS partial_bits(Partial partial) { return TO_BITS(partial.value); }
 // The element at `index` along the reduced axis, or the identity if that is out of range.
 Partial partial_of(BITS bits, int index) {
   bool exists = uint(index) < uint(u_length);
-  VALUE value = FROM_BITS(exists ? bits : PICK(uvec4(params[u_identity]), 0));
+  VALUE value = FROM_BITS(choose(exists, bits, PICK(uvec4(params[u_identity]), 0)));
 #if GIVES_INDEX
-  return Partial(value, exists ? index : 0x7fffffff);
+  return Partial(value, choose(exists, index, 0x7fffffff));
 #else
   return Partial(value);
 #endif
 }
 
 Partial empty_partial() { return partial_of(BITS(0u), -1); }
+
+// For the forms in which an invocation makes WIDTH results at once.
+Partial totals[WIDTH];
 
 #if HAS_CANDIDATES
 // Later passes of argmin and argmax step through the indices that the pass before left in source 0,

@@ -1,8 +1,5 @@
-// Reduces an expression of small inputs that are broadcast against each other. A team of
-// 1 << u_members_shift invocations shares the steps of one block, whose WIDTH results fill whole
-// texels. Where registers are few, a block is one result, and LANES teams make a texel.
-
-shared Partial partials[GROUP_SIZE];
+// Reduces an expression of small inputs that are broadcast against each other, in teams of
+// neighbours. Where registers are few, a block is one result, and LANES teams make a texel.
 
 Partial at_step(BITS bits, int step) {
 #if GIVES_INDEX
@@ -15,23 +12,10 @@ Partial at_step(BITS bits, int step) {
 // Like combine(), where b comes from later steps than a.
 Partial extend(Partial a, Partial b) {
 #if GIVES_INDEX && HAS_KEYS
-  return Partial(max(a.value, b.value), b.value > a.value ? b.index : a.index);
+  return Partial(max(a.value, b.value), choose(b.value > a.value, b.index, a.index));
 #else
   return combine(a, b);
 #endif
-}
-
-// The first member gets the result. After the last barrier each member reads only its own place,
-// so the next call may follow at once.
-Partial reduce_team(Partial own, int member, int members) {
-  int id = int(gl_LocalInvocationID.x);
-  partials[id] = own;
-  for (int remaining = members / 2; remaining > 0; remaining /= 2) {
-    barrier();
-    if (member < remaining) partials[id] = combine(partials[id], partials[id + remaining]);
-  }
-  barrier();
-  return partials[id];
 }
 
 void main() {
@@ -43,10 +27,18 @@ void main() {
 
   // The identity stands at the first step, which is the answer if no value beats it.
   BITS identity = PICK(uvec4(params[u_identity]), 0);
-  Partial totals[WIDTH], runs[WIDTH];
   FOR_EACH_VALUE(totals[i] = at_step(identity, member))
+#if HAS_KEYS
+  // Extremes are exact, and need no runs.
+  for (int step = member; step < u_length; step += members) {
+    BITS values[WIDTH];
+    expression(step, values);
+    FOR_EACH_VALUE(totals[i] = extend(totals[i], at_step(values[i], step)))
+  }
+#else
   // Short runs of additions keep a sum nearly as accurate as a pairwise one.
   for (int step = member; step < u_length;) {
+    Partial runs[WIDTH];
     FOR_EACH_VALUE(runs[i] = at_step(identity, step))
     for (int end = min(step + u_run * members, u_length); step < end; step += members) {
       BITS values[WIDTH];
@@ -55,7 +47,8 @@ void main() {
     }
     FOR_EACH_VALUE(totals[i] = extend(totals[i], runs[i]))
   }
-  FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, members))
+#endif
+  FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, 1))
   if (member != 0) return;
 
 #if WIDTH < LANES
@@ -65,12 +58,6 @@ void main() {
     texel |= PLACE(partial_bits(partials[int(gl_LocalInvocationID.x) + i * members]), i);
   store(block / LANES, texel);
 #else
-  uvec4 texels[WIDTH / LANES];
-  FOR_EACH_VALUE(texels[i / LANES] = uvec4(0u))
-  FOR_EACH_VALUE(texels[i / LANES] |= PLACE(partial_bits(totals[i]), i % LANES))
-  for (int i = 0; i < WIDTH / LANES; i++) {
-    int texel = block * (WIDTH / LANES) + i;
-    if (texel < u_texels) store(texel, texels[i]);
-  }
+  store_totals(block);
 #endif
 }

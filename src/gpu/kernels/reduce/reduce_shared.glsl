@@ -1,5 +1,6 @@
 // Reduces the last axis. A workgroup is split into 1 << u_teams_shift teams of invocations, each of
-// which takes one piece: a chunk of u_segment steps of a row.
+// which takes one piece: a chunk of u_segment steps of a row. A member takes UNROLL, 2 or 4, at
+// once.
 //
 // A group with fewer teams than a texel has lanes has just one. It stores its result and fills the
 // texel's other lanes with the identity. With IS_ONE_KERNEL there is no next pass: the pieces are
@@ -20,10 +21,12 @@ Partial reduce_share(int row, int first, int end, int members) {
   // Short runs of additions keep a sum as accurate as a pairwise one.
   for (int step = first; step < end;) {
     Partial run = empty_partial();
-    for (int stop = min(step + 32 * members, end); step < stop; step += 4 * members) {
-      Partial a = take(row, step), b = take(row, step + members);
-      Partial c = take(row, step + 2 * members), d = take(row, step + 3 * members);
-      run = combine(run, combine(combine(a, b), combine(c, d)));
+    for (int stop = min(step + 8 * UNROLL * members, end); step < stop; step += UNROLL * members) {
+      Partial part = combine(take(row, step), take(row, step + members));
+#if UNROLL == 4
+      part = combine(part, combine(take(row, step + 2 * members), take(row, step + 3 * members)));
+#endif
+      run = combine(run, part);
     }
     total = combine(total, run);
   }
