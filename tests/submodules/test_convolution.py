@@ -113,14 +113,38 @@ def test_depthwise(channels, multiplier, rng):
 
 
 @pytest.mark.broad
-@pytest.mark.parametrize(("side", "stride"), [pytest.param(3, 1, marks=pytest.mark.core), (5, 2)])
-def test_a_large_depthwise_convolution(side, stride, rng):
-    x = whole_numbers(rng, (2, 67, 125 * stride, 16 * stride))
+@pytest.mark.parametrize(
+    ("side", "stride", "dilation"),
+    [
+        core(3, 1, 1),
+        (3, 2, 1),
+        (5, 1, 1),
+        (5, 2, 1),
+        (1, 2, 1),
+        (2, 1, 1),
+        (3, (2, 1), 1),
+        (3, 1, 2),
+    ],
+    ids=str,
+)
+def test_a_large_depthwise_convolution(side, stride, dilation, rng):
+    x = whole_numbers(rng, (2, 67 * pair(stride)[0], 125 * pair(stride)[1], 20))
     filter, bias = whole_numbers(rng, (side, side, x.shape[3], 1)), whole_numbers(rng, x.shape[3])
-    options = {"stride": stride, "padding": "same"}
+    options = {"stride": stride, "padding": "same", "dilation": dilation}
     each = [convolved(x[..., [c]], filter[:, :, [c]], **options) for c in range(x.shape[3])]
     result = tp.nn.depthwise_conv2d(tp.tensor(x), filter, bias=bias, **options)
     assert_same(result, np.concat(each, axis=3) + bias, zero_signs=False)
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_nan_stays_in_its_windows_of_a_large_depthwise_convolution(stride, rng):
+    x = whole_numbers(rng, (8, 150, 101, 12))
+    x[rng.random(x.shape) < 0.01] = np.nan
+    filter = np.ones((3, 3, 12, 1), np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (3, 3), (1, 2))
+    result = tp.nn.depthwise_conv2d(tp.tensor(x), filter, stride=stride)
+    assert_same(result, windows[:, ::stride, ::stride].sum((4, 5)), zero_signs=False)
 
 
 def spread(x, filter, shape, stride, padding):

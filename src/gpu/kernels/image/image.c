@@ -95,10 +95,15 @@ static int run_resize(const TpJob *job) {
     memcpy(scales[i], row, sizeof row);
     tp_launch_param(&launch, i ? "u_inverse_column_unit" : "u_inverse_row_unit",
                     tp_number_row(1.0 / scale->unit, TP_FLOAT32).words[0]);
+    tp_launch_reciprocal(&launch, i ? "u_per_column_unit" : "u_per_row_unit", scale->unit);
+    tp_launch_reciprocal(&launch, i ? "u_per_column" : "u_per_row", scale->length);
   }
   tp_launch_param(&launch, "u_rows", rows->length);
   tp_launch_param(&launch, "u_columns", columns->length);
   tp_launch_param(&launch, "u_channels", work->resize.channels);
+  tp_launch_reciprocal(&launch, "u_per_channel", work->resize.channels);
+  tp_launch_define(&launch, "HAS_WHOLE_QUADS",
+                   work->resize.channels % 4 == 0 && tp_dtype_size(work->dtype) <= 4);
   tp_launch_param(&launch, "u_row_stride", row_stride);
   tp_launch_param(&launch, "u_image_stride", (int64_t)rows->old_length * row_stride);
   tp_launch_table(&launch, "u_scales", scales, 2);

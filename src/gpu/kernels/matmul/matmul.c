@@ -11,12 +11,14 @@ enum {
   MAX_SUMMED_CHUNKS = 64,
   /* Of a depthwise convolution's window. */
   MAX_UNROLLED_SIDE = 5,
-  /* For an invocation to make a run of its results. With fewer, the GPU needs all the invocations.
-   */
+  /* The weights of a larger one fit only where registers are many. */
+  MAX_SMALL_SIDE = 3,
   MAX_RUN_STRIDE = 2,
+  /* For an invocation to make a strip of results. With fewer, a GPU needs all the invocations. */
   MIN_RUN_RESULTS = 1 << 18,
-  /* The pixels of a row that a run steps over. */
-  RUN_PIXELS = 8,
+  /* Strips are this tall, unless they would be too few to fill a large GPU. */
+  STRIP_ROWS = 8,
+  WANTED_STRIPS = 1 << 15,
 };
 
 static void describe_windows(TpLaunch *launch, const TpPlan *plan) {
@@ -143,21 +145,33 @@ static int unrolled_side(const TpCaps *caps, const TpWindows *windows) {
   return suits && !tp_caps_has_few_registers(caps) ? side : 0;
 }
 
-static int run_depthwise(TpLaunch *launch, const TpPlan *plan) {
+/* Whether invocations make strips of results, for which they hold a whole window's weights. */
+static bool makes_strips(const TpCaps *caps, const TpPlan *plan, int side) {
   const TpWindows *windows = plan->windows;
-  int side = unrolled_side(&launch->gpu->caps, windows), width = windows->output[1];
-  bool has_runs = side && launch->gpu->caps.shared_memory && windows->dilation[1] == 1 &&
-                  windows->stride[1] <= MAX_RUN_STRIDE &&
-                  plan->m * plan->batches >= MIN_RUN_RESULTS;
+  return side && (side <= MAX_SMALL_SIDE || caps->has_many_registers) && caps->shared_memory &&
+         windows->dilation[0] == 1 && windows->dilation[1] == 1 &&
+         windows->stride[0] == windows->stride[1] && windows->stride[0] <= MAX_RUN_STRIDE &&
+         plan->m * plan->batches >= MIN_RUN_RESULTS;
+}
+
+static int run_depthwise(TpLaunch *launch, const TpPlan *plan) {
+  const TpCaps *caps = &launch->gpu->caps;
+  const TpWindows *windows = plan->windows;
+  int side = unrolled_side(caps, windows), stride = windows->stride[1];
+  bool has_strips = makes_strips(caps, plan, side);
   tp_launch_define(launch, "UNROLLED_SIDE", side);
-  tp_launch_define(launch, "RUN_STRIDE", has_runs ? windows->stride[1] : 0);
-  int run = has_runs ? RUN_PIXELS / windows->stride[1] : 1;
-  tp_launch_define(launch, "RUN", run);
+  tp_launch_define(launch, "RUN_STRIDE", has_strips ? stride : 0);
   tp_launch_part(launch, tp_glsl_matmul_depthwise);
-  if (!has_runs) return tp_launch_all(launch, 4 * plan->k);
-  int64_t runs = plan->m / width * tp_divide_up(width, run) * (plan->batches / 4);
-  return tp_launch_groups(launch, tp_divide_up(runs, launch->group_size),
-                          4LL * run * plan->k * launch->group_size);
+  if (!has_strips) return tp_launch_all(launch, 4 * plan->k);
+  int run = caps->has_many_registers && side <= MAX_SMALL_SIDE && stride == 1 ? 4 : 2;
+  int64_t height = windows->output[0], width = windows->output[1];
+  int64_t columns = plan->m / height / width * tp_divide_up(width, run) * (plan->batches / 4);
+  int64_t strips = tp_max(tp_divide_up(height, STRIP_ROWS), WANTED_STRIPS / columns);
+  int64_t rows = tp_divide_up(height, strips);
+  tp_launch_define(launch, "RUN", run);
+  tp_launch_param(launch, "u_strip_rows", rows);
+  int64_t groups = tp_divide_up(columns * tp_divide_up(height, rows), launch->group_size);
+  return tp_launch_groups(launch, groups, 4 * rows * run * plan->k * launch->group_size);
 }
 
 /* Stores (chunks, batches, m, pitch), or for a convolution (chunks, m, batches, pitch). */
