@@ -1,19 +1,23 @@
-// Small transforms of the values in `held_bits`. Callers give the radix as a constant, so that
+// Small transforms of the values in `holders`. Callers give the radix as a constant, so that
 // loops can unroll and arrays stay in registers. The table u_roots has exp(-2 pi i * j / radix),
 // for j from 1 to half the radix: first for 16, then for each odd radix.
 
-// Arrays hold bits: when NVIDIA's compiler leaves an array of doubles in memory, it rounds them to
-// float32.
+// Arrays hold doubles as bits: when NVIDIA's compiler leaves an array of doubles in memory, it
+// rounds them to float32. Floats as bits would take it half as long again to compile.
 #if IS_DOUBLE
-#define VALUE_BITS uvec4
+#define KEPT uvec4
+#define KEEP TO_BITS
+#define RECALL FROM_BITS
 #else
-#define VALUE_BITS uvec2
+#define KEPT VALUE
+#define KEEP(value) (value)
+#define RECALL(kept) (kept)
 #endif
 
-VALUE_BITS held_bits[16];
+KEPT holders[16];
 
-VALUE held(int i) { return FROM_BITS(held_bits[i]); }
-void hold(int i, VALUE value) { held_bits[i] = TO_BITS(value); }
+VALUE held(int i) { return RECALL(holders[i]); }
+void hold(int i, VALUE value) { holders[i] = KEEP(value); }
 
 VALUE small_root(int first_row, int j) {
   return FROM_BITS(PICK(uvec4(params[u_roots + first_row + j - 1]), 0));
@@ -65,19 +69,19 @@ void transform_odd(const int radix) {
   int pairs = radix / 2;
   int first_row = 8 + pairs * (pairs - 1) / 2;
   VALUE first = held(0);
-  VALUE_BITS sums[8], differences[8];
+  KEPT sums[8], differences[8];
   for (int j = 1; j <= pairs; j++) {
-    sums[j] = TO_BITS(held(j) + held(radix - j));
-    differences[j] = TO_BITS(times_minus_i(held(radix - j) - held(j)));
-    hold(0, held(0) + FROM_BITS(sums[j]));
+    sums[j] = KEEP(held(j) + held(radix - j));
+    differences[j] = KEEP(times_minus_i(held(radix - j) - held(j)));
+    hold(0, held(0) + RECALL(sums[j]));
   }
   for (int k = 1; k <= pairs; k++) {
     VALUE even = first, odd = VALUE(0);
     for (int j = 1; j <= pairs; j++) {
       int phase = j * k % radix;
       VALUE root = phase == 0 ? VALUE(1, 0) : small_root(first_row, min(phase, radix - phase));
-      even += root.x * FROM_BITS(sums[j]);
-      odd += (phase > pairs ? -root.y : root.y) * FROM_BITS(differences[j]);
+      even += root.x * RECALL(sums[j]);
+      odd += (phase > pairs ? -root.y : root.y) * RECALL(differences[j]);
     }
     hold(k, even + odd);
     hold(radix - k, even - odd);

@@ -57,12 +57,12 @@ void fetch_butterfly(const int radix, int position, ivec2 destination) {
 // Multiplies element i by the root to the power i. Only powers of two come from the series, and
 // the others are products of those, so errors do not build up as they would by repeated products.
 void twiddle(const int radix, int steps, ivec4 circle) {
-  VALUE_BITS roots[16];
+  KEPT roots[16];
   for (int i = 1; i < radix; i++) {
     int top = i >= 8 ? 8 : i >= 4 ? 4 : i >= 2 ? 2 : 1;
-    if (i == top) roots[i] = TO_BITS(root_within(radix / i, i * steps, circle));
-    else roots[i] = TO_BITS(times(FROM_BITS(roots[top]), FROM_BITS(roots[i - top])));
-    hold(i, times(held(i), FROM_BITS(roots[i])));
+    if (i == top) roots[i] = KEEP(root_within(radix / i, i * steps, circle));
+    else roots[i] = KEEP(times(RECALL(roots[top]), RECALL(roots[i - top])));
+    hold(i, times(held(i), RECALL(roots[i])));
   }
 }
 
@@ -85,7 +85,7 @@ ivec2 butterfly_at(int number, const int count) {
 // Joins `radix` transforms of length `span`, which counts the stages of this pass alone.
 void run_stage(const int radix, const int span, ivec4 circle) {
   int count = RADIX / radix, total = count * TILE_COLUMNS;
-  VALUE_BITS results[32];
+  KEPT results[32];
   int slots[8];
   for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
     int number = iteration * GROUP_SIZE + int(gl_LocalInvocationID.x);
@@ -102,7 +102,7 @@ void run_stage(const int radix, const int span, ivec4 circle) {
       if (has_twiddles(span)) twiddle(radix, twiddle_steps(frequency, destination), circle);
       transform(radix);
       for (int i = 0; i < radix; i++)
-        results[iteration * radix + i] = held_bits[holder_of(i, radix)];
+        results[iteration * radix + i] = holders[holder_of(i, radix)];
       slots[iteration] = slot_of(at.x * span * radix + frequency, at.y);
     }
   }
@@ -111,7 +111,7 @@ void run_stage(const int radix, const int span, ivec4 circle) {
     if ((iteration + 1) * GROUP_SIZE <= total ||
         iteration * GROUP_SIZE + int(gl_LocalInvocationID.x) < total)
       for (int i = 0; i < radix; i++)
-        tile[slot_after(slots[iteration], i * span)] = FROM_BITS(results[iteration * radix + i]);
+        tile[slot_after(slots[iteration], i * span)] = RECALL(results[iteration * radix + i]);
   barrier();
 }
 
@@ -164,13 +164,13 @@ void transform_pair(const int radix, int first, int k) {
 void run_prime_stage(const int radix, const int span, ivec4 circle) {
   int count = RADIX / radix, butterflies = count * TILE_COLUMNS;
   int total = butterflies * (radix / 2 + 1);
-  VALUE_BITS results[20];
+  KEPT results[20];
   prepare_prime_stage(radix, span, circle);
   for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
     int k = iteration * GROUP_SIZE + int(gl_LocalInvocationID.x);
     ivec2 at = butterfly_at(index_peel(k, butterflies), count);
     if (k <= radix / 2) transform_pair(radix, slot_of(at.x, at.y), k);
-    for (int i = 0; i < 2; i++) results[2 * iteration + i] = held_bits[i];
+    for (int i = 0; i < 2; i++) results[2 * iteration + i] = holders[i];
   }
   barrier();
   for (int iteration = 0; iteration < (total + GROUP_SIZE - 1) / GROUP_SIZE; iteration++) {
@@ -178,9 +178,9 @@ void run_prime_stage(const int radix, const int span, ivec4 circle) {
     ivec2 at = butterfly_at(index_peel(k, butterflies), count);
     int frequency = index_peel(at.x, span);
     int first = slot_of(at.x * span * radix + frequency, at.y);
-    if (k <= radix / 2) tile[slot_after(first, k * span)] = FROM_BITS(results[2 * iteration]);
+    if (k <= radix / 2) tile[slot_after(first, k * span)] = RECALL(results[2 * iteration]);
     if (k <= radix / 2 && k > 0)
-      tile[slot_after(first, (radix - k) * span)] = FROM_BITS(results[2 * iteration + 1]);
+      tile[slot_after(first, (radix - k) * span)] = RECALL(results[2 * iteration + 1]);
   }
   barrier();
 }
