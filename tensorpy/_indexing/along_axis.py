@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
-from .indices import Array, InRange, as_index_array, on_axis
+from .indices import Array, InRange, Wait, as_index_array, on_axis
 from .selection import Selection
 
 
@@ -21,10 +21,10 @@ class AxisSelection:
         self.length, self.after = x.shape[axis], x.shape[axis + 1 :]
         self.count = math.prod(indices.shape)
 
-    def indices(self, *, wait: bool) -> Tensor:
+    def indices(self, *, wait: Wait) -> Tensor:
         return on_axis(self._indices, self.view.shape, self.axis, self.view.device, wait=wait)
 
-    def positions(self, *, wait: bool) -> Tensor:
+    def positions(self, *, wait: Wait) -> Tensor:
         """Where each selected element lies in the view's flat base."""
         indices = self.indices(wait=wait)
         offset, strides = _core.layout(self.view)

@@ -1,6 +1,7 @@
 """One array of indices: its conversion, and the check of its range."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._core import Device, Tensor
 from .._functions.arguments import holds_tensor
-from .._jit.steps import guarded
+from .._jit.steps import guarded, guarded_later
 
 Array: TypeAlias = Tensor | NDArray[Any]
 
@@ -24,6 +25,33 @@ class InRange:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.indices.shape
+
+
+class Later:
+    """Waits for checks of indices as its block ends, so that the block's work keeps the GPU busy.
+
+    That work must be such that a stray index cannot harm it.
+    """
+
+    def __init__(self) -> None:
+        self._checks: list[tuple[Callable[[], bool], str]] = []
+
+    def add(self, is_stray: Tensor, message: str) -> None:
+        self._checks.append((guarded_later(is_stray), message))
+
+    def __enter__(self) -> "Later":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """A stray index may be the cause of another error, and so goes first."""
+        if error is None or isinstance(error, Exception):
+            for has_failed, message in self._checks:
+                if has_failed():
+                    raise IndexError(message) from None
+
+
+# When a stray index on the device raises: at once, when a result is read, or as a block ends.
+Wait: TypeAlias = bool | Later
 
 
 def as_index_array(op: str, item: Any) -> Array:
@@ -60,10 +88,10 @@ def _wrap_on_host(indices: NDArray[Any], length: int, bounds: str, device: Devic
     return _core.asarray(np.where(narrow < 0, narrow + length, narrow), device=device)
 
 
-def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait: bool) -> Tensor:
+def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait: Wait) -> Tensor:
     """The indices, of which there are some, as int32 from 0 up to `length`.
 
-    Indices on the device are checked there. Unless `wait` is set, a stray one then raises only when
+    Indices on the device are checked there. If `wait` is False, a stray one then raises only when
     a result that was made from them is read.
     """
     if isinstance(indices, np.ndarray):
@@ -83,16 +111,18 @@ def from_start(indices: Array, length: int, bounds: str, device: Device, *, wait
     message = f"an index is out of bounds for {bounds}"
     if not wait:
         return _core.where(_core.check_index(is_stray, message), 0, narrow)
-    if guarded(is_stray):
+    if isinstance(wait, Later):
+        wait.add(is_stray, message)
+    elif guarded(is_stray):
         raise IndexError(message)
     return narrow
 
 
 def on_axis(
-    indices: Array | InRange, shape: tuple[int, ...], axis: int, device: Device, *, wait: bool
+    indices: Array | InRange, shape: tuple[int, ...], axis: int, device: Device, *, wait: Wait
 ) -> Tensor:
     """`from_start`, for an axis of this shape."""
     if isinstance(indices, InRange):
         return indices.indices
     length, bounds = shape[axis], f"axis {axis} of shape {shape}"
-    return from_start(indices, length, bounds, device, wait=wait or length == 0)
+    return from_start(indices, length, bounds, device, wait=length == 0 or wait)

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import Tensor
 from .._functions.searching import true_positions
-from .indices import Array, InRange, as_index_array, from_start, is_integer, on_axis
+from .indices import Array, InRange, Wait, as_index_array, from_start, is_integer, on_axis
 
 _ALL = slice(None)
 
@@ -115,7 +115,7 @@ class Selection:
         except ValueError:
             return _core.gather(_core.addresses(covered), indices) - offset
 
-    def positions(self, *, wait: bool) -> Tensor:
+    def positions(self, *, wait: Wait) -> Tensor:
         """Where each selected element lies in the view's flat base."""
         arrays = [self._listed(picker) for picker in self.pickers]
         shapes = [each.shape for each in arrays]
@@ -130,7 +130,7 @@ class Selection:
         shape = (*lengths[: self.place], *picked, *lengths[self.place :])
         is_empty = 0 in shape
         checked = [
-            on_axis(array, self._x_shape, picker.axis, self.view.device, wait=wait or is_empty)
+            on_axis(array, self._x_shape, picker.axis, self.view.device, wait=is_empty or wait)
             for picker, array in zip(self.pickers, arrays, strict=True)
             if math.prod(picked)
         ]

@@ -6,8 +6,10 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
+from .._functions.arguments import MAX_ELEMENTS
 from .._functions.sorting import sorting_positions
 from .along_axis import AxisSelection
+from .indices import Later
 from .selection import Selection
 
 # A tally costs a pass over all that the view spans, and a sort many passes over the positions.
@@ -38,14 +40,26 @@ def in_order(positions: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     return _core.gather(positions, order), _core.gather(values, order)
 
 
-def _scatter(view: Tensor, positions: Tensor, values: Tensor) -> None:
+def _last_writers(view: Tensor, positions: Tensor) -> Tensor | None:
+    """For each element that the view spans, the number from 1 of the last position that names it.
+
+    None if the positions are too few to repay that.
+    """
     span = span_of(view)
-    if view.device.backend == "cpu":
-        _core.scatter(view, positions, values)
-    elif len(span) <= _MAX_SPAN_PER_POSITION * positions.size and can_tally(positions, len(span)):
-        last = _core.tally("maximum", positions - span.start, len(span))
+    is_dense = 0 < len(span) <= _MAX_SPAN_PER_POSITION * positions.size
+    fits = positions.size <= MAX_ELEMENTS and can_tally(positions, len(span))
+    if view.device.backend == "cpu" or not is_dense or not fits:
+        return None
+    return _core.tally("maximum", positions - span.start if span.start else positions, len(span))
+
+
+def _scatter(view: Tensor, positions: Tensor, values: Tensor, last: Tensor | None) -> None:
+    if last is not None:
+        span = span_of(view)
         window = _core.flat_base(view)[span.start : span.stop]
         _core.write_where(window, last > 0, _core.gather(values, last - 1))
+    elif view.device.backend == "cpu":
+        _core.scatter(view, positions, values)
     else:
         _core.scatter(view, *in_order(positions, values))
 
@@ -99,7 +113,9 @@ def write(selection: AxisSelection | Selection, value: Any) -> None:
         is_done = _fill_masked(selection, value)
     if is_done:
         return
-    positions = selection.positions(wait=True)
+    with Later() as checks:
+        positions = selection.positions(wait=checks)
+        last = _last_writers(selection.view, positions)
     values = converted(value, positions.shape, selection.view)
     if positions.size:
-        _scatter(selection.view, positions, values)
+        _scatter(selection.view, positions, values, last)

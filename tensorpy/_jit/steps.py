@@ -4,6 +4,7 @@ import contextvars
 import threading
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,13 @@ def guarded(flag: Any) -> bool:
     """`bool(flag)`, for a check that seldom fails."""
     is_captured = isinstance(flag, Tensor) and _core.is_capturing()
     return bool(_read_once(bool, flag) if is_captured else flag)
+
+
+def guarded_later(flag: Tensor) -> Callable[[], bool]:
+    """Starts to read the flag, so that work which is queued before the wait keeps the GPU busy."""
+    if not _core.is_capturing():
+        flag.data()
+    return partial(guarded, flag)
 
 
 def guarded_if_on_host(x: Tensor | NDArray[Any]) -> Tensor | NDArray[Any]:

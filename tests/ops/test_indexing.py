@@ -223,6 +223,43 @@ def test_a_stray_index_never_spoils_the_target_of_a_write(key):
     assert_same(x, numbered(10))
 
 
+@pytest.mark.parametrize("size", [10, 10**5])
+@pytest.mark.parametrize("stray", [10**5, -(10**5) - 1, 2**32 + 1])
+def test_a_write_of_many_values_checks_its_indices_first(size, stray):
+    x = tp.arange(float(size))
+    key = stray_indices(stray)
+    for values in (tp.ones(6), tp.ones(5)):
+        for target, index in ((x, key), (x.reshape(2, -1), (key * 0, key))):
+            with pytest.raises(IndexError, match="out of bounds"):
+                target[index] = values
+    tp.synchronize()
+    assert_same(x, numbered(size))
+
+
+def test_a_stray_index_is_the_first_error_of_a_write():
+    stray = stray_indices()
+    for shape, key, axis in [
+        ((0, 4), stray, 0),
+        ((3, 0), (slice(None), stray), 1),
+        ((2, 0, 3), (stray * 0, stray), 1),
+        ((3, 4), (stray, [0, 1, 2, 3, 7, 0]), 0),
+    ]:
+        with pytest.raises(IndexError, match=f"out of bounds for axis {axis}"):
+            tp.zeros(shape)[key] = 1
+
+
+@pytest.mark.broad
+@pytest.mark.core
+def test_one_expression_reads_many_large_tallies(rng):
+    """Their slots may stay in buffers, of which a shader can read only so many."""
+    length = 2**18
+    positions = rng.integers(0, length, (20, 5000), np.uint32)
+    counts = [tp.bincount(row, minlength=length) for row in tp.tensor(positions)]
+    expected = np.bincount(positions.ravel(), minlength=length)
+    assert_same(sum(counts), expected)
+    assert_same(sum(counts).argmax(), expected.argmax())
+
+
 def test_bad_writes():
     x = tp.zeros((5, 6))
     for key in ([0, 1], np.arange(5) < 2):

@@ -173,6 +173,12 @@ TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count) {
   return NULL;
 }
 
+void tp_storage_swap_objects(TpStorage *a, TpStorage *b) {
+  TpObject *object = a->object;
+  a->object = b->object;
+  b->object = object;
+}
+
 bool tp_words_fit(const TpGpu *gpu, int64_t count) {
   int64_t bytes = tp_round_up(4 * count, TP_TEXEL_BYTES);
   return count <= TP_MAX_ELEMENTS &&

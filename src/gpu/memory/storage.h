@@ -56,6 +56,8 @@ TpStorage *tp_storage_scratch(TpGpu *gpu, int64_t bytes);
 TpStorage *tp_storage_recall(TpGpu *gpu, int64_t bytes, const TpContents *contents);
 /* Scratch in a buffer of 32-bit words on either backend, for atomics and scattered stores. */
 TpStorage *tp_words_scratch(TpGpu *gpu, int64_t count);
+/* Both are prepared, and equally large. */
+void tp_storage_swap_objects(TpStorage *a, TpStorage *b);
 /* Whether such a buffer is within the device's limits. */
 bool tp_words_fit(const TpGpu *gpu, int64_t count);
 int tp_storage_status(const TpStorage *storage);

@@ -139,8 +139,10 @@ int tp_caps_query(bool min_limits, TpGpuInfo *info, TpCaps *caps) {
   info->max_texture_side = (int)limits.texture_side;
   info->max_bytes = buffers ? limits.block_bytes / TP_MAX_ITEM_BYTES * TP_MAX_ITEM_BYTES
                             : width * limits.texture_side * TP_MAX_ITEM_BYTES;
+  bool has_many_blocks = tuning.shared_memory && limits.storage_blocks >= TP_MAX_SOURCES;
+  caps->mixes_buffers = compute && (caps->adds_metadata || has_many_blocks);
   /* Where every source may be a buffer, one storage block is left for the output. */
-  info->max_sources = buffers || (compute && caps->adds_metadata)
+  info->max_sources = buffers || caps->mixes_buffers
                           ? (int)tp_min(limits.storage_blocks - 1, TP_MAX_SOURCES)
                           : TP_MAX_SOURCES;
   return 0;

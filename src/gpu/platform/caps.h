@@ -21,6 +21,7 @@ typedef struct {
   int layer_width;            /* of storage textures, in texels, or 0 if they have no layers */
   int min_layer_width;        /* the driver pads narrower ones to several times their bytes */
   int max_layers;
+  bool mixes_buffers;      /* the texture backend may keep a storage in a buffer */
   bool adds_metadata;      /* to a texture, before it rounds that up; see memory/object.c */
   int launches_per_flush;  /* at most, or 0: the GPU sees none of them until then */
   bool runs_on_caller;     /* sharing is faster when run on the caller's thread */

@@ -11,6 +11,8 @@ enum {
   MAX_ROUNDS = 32,
   /* Fewer words of shared memory would only make more shaders. */
   MIN_GROUP_WORDS = 2048,
+  /* Slots this large stay in their buffer. Smaller ones are quicker to download from a texture. */
+  MIN_UNCOPIED_BYTES = TP_MIB,
 };
 
 /* The names are those of tally.glsl. */
@@ -152,6 +154,12 @@ static int run_tally(const TpJob *job) {
   while (!tp_words_fit(output->gpu, step * plan.slot_words)) step = tp_round_up(step / 2, 4);
   TpStorage *slots = tp_words_scratch(output->gpu, step * plan.slot_words);
   int status = slots ? 0 : -1;
+  if (slots && step == length && !plan.adds_floats && output->gpu->caps.mixes_buffers &&
+      output->bytes >= MIN_UNCOPIED_BYTES) {
+    tp_storage_swap_objects(output, slots);
+    tp_storage_release(slots);
+    return tally_range(&plan, output, 0);
+  }
   for (int64_t first = 0; first < length && status == 0; first += step) {
     status = tally_range(&plan, slots, first);
     if (status == 0) status = store_range(&plan, slots, first, tp_min(first + step, length));

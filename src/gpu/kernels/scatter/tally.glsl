@@ -68,6 +68,8 @@ void load_values(int first, out uvec2 values[WIDTH]) {
 #endif
 }
 
+bool is_slot(uint position) { return position < uint(u_slot_count); }
+
 void take(int run) {
   if (run > index_divide(u_count - 1, WIDTH)) return;
   int first = run * WIDTH;
@@ -78,11 +80,10 @@ void take(int run) {
   load_values(first, values);
   // All terms come before any atomic, so that their loads overlap.
   for (int i = 0; i < WIDTH; i++) {
-    positions[i] -= uint(u_first_slot);
-    bool counts = i < u_count - first && positions[i] < uint(u_slot_count);
-    terms[i] = TERM(counts ? int(positions[i]) : 0, first + i, values[i]) * uint(counts);
+    positions[i] = choose(i < u_count - first, positions[i] - uint(u_first_slot), ~0u);
+    terms[i] = TERM(choose(is_slot(positions[i]), int(positions[i]), 0), first + i, values[i]);
   }
-  FOR_EACH_VALUE(combine(GROUP_WORDS != 0, int(positions[i]), terms[i]))
+  FOR_EACH_VALUE(if (is_slot(positions[i])) combine(GROUP_WORDS != 0, int(positions[i]), terms[i]))
 }
 
 void main() {
