@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._core import Tensor, asarray, concat, counter, gather
-from ._stacks import PANEL, adjoint, diagonals, factorise, largest_whole
+from ._stacks import PANEL, adjoint, diagonals, largest_whole, substituted
 
 # Products are quickest with rows of a multiple of this many elements.
 _ALIGNMENT = 4
@@ -40,7 +40,7 @@ def _eliminate_panel(a: Tensor) -> tuple[_Rows, Tensor]:
     starts = ((order + (counter(count, a.device)[:, None] * rows - 1)) * columns)[:, :, None]
     others = counter(columns, a.device)[PANEL:]
     top = gather(a, starts[:, :PANEL] + others)
-    right = factorise("lower", panel[:, :PANEL, :PANEL], top)[1]
+    right = substituted("lower", panel[:, :PANEL, :PANEL], top)
     rest = gather(a, starts[:, PANEL:] + others) - panel[:, PANEL:, :PANEL] @ right
     return _Rows(panel[:, :PANEL], right), rest
 
@@ -75,8 +75,8 @@ def solve_stacks(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """The x of `a @ x = b`, and the pivots. Where one of those is zero, x is not finite."""
     size, columns = b.shape[1:]
     if size <= _last_side(a):
-        factors, x = factorise("lu", a, b)
-        return x, diagonals(factors)
+        both = _core.factorise("lu", a, b)
+        return both[:, :, :columns], both[:, :, columns]
     blocks = []
     rest = _joined(a, b)
     while size > _last_side(a):
@@ -87,7 +87,7 @@ def solve_stacks(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     x[:, -size:], pivots = solve_stacks(rest[:, :, :size], rest[:, :, size : size + columns])
     for corner, right in reversed(blocks):
         target = right[:, :, size : size + columns] - right[:, :, :size] @ x[:, -size:]
-        x[:, -size - PANEL : -size] = factorise("upper", corner[:, :, :PANEL], target)[1]
+        x[:, -size - PANEL : -size] = substituted("upper", corner[:, :, :PANEL], target)
         size += PANEL
     return x, concat([*(diagonals(rows.corner) for rows in blocks), pivots], 1)
 

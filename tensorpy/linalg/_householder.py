@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .. import _core
 from .._core import Tensor, concat, reshape, where
 from .._functions.creation import diagonal_numbers, triu
-from ._stacks import PANEL, adjoint, conjugate, factorise, identities, largest_whole
+from ._stacks import PANEL, TEXEL_BYTES, adjoint, conjugate, identities, largest_whole, substituted
 
 # A panel of more elements is too slow for one workgroup, and is cut into chunks of so many rows.
 _MOST_ELEMENTS = 2**14
@@ -33,6 +33,13 @@ def _unpacked(factors: Tensor, columns: int) -> Reflections:
     return Reflections(factors[:, :, :columns], factors[:, :columns, columns])
 
 
+def _reflected(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """The factors of a, for `_unpacked`, and its Q times b."""
+    both, columns = _core.factorise("qr", a, b), b.shape[2]
+    start = both.shape[2] - columns - -columns % (TEXEL_BYTES // b.itemsize)
+    return both, both[:, :, start : start + columns]
+
+
 def _reflect_tall_panel(a: Tensor) -> Reflections:
     """Each chunk below the first rows is replaced by its own R, all at once.
 
@@ -42,7 +49,7 @@ def _reflect_tall_panel(a: Tensor) -> Reflections:
     count, rows, columns = a.shape
     padding = _core.zeros((count, (columns - rows) % _CHUNK, columns), a.dtype, device=a.device)
     chunks = reshape(concat([a[:, columns:], padding], 1), (-1, _CHUNK, columns))
-    factors, bases = factorise("qr", chunks, identities(chunks, _CHUNK, columns))
+    factors, bases = _reflected(chunks, identities(chunks, _CHUNK, columns))
     triangles = reshape(_unpacked(factors, columns).triangle, (count, -1, columns))
     packed, scales = reflections_of(concat([a[:, :columns], triangles], 1))
     below = bases @ reshape(packed[:, columns:], (-1, columns, columns))
@@ -59,7 +66,7 @@ def _apply_panel(panel: Reflections, x: Tensor, *, inverse: bool) -> Tensor:
     # T is the inverse of a triangle of this, times the scales.
     couplings = where(heights[:count] == 0, True, scales * (adjoint(vectors) @ vectors))
     along = scales * (adjoint(vectors) @ x)
-    return x - vectors @ factorise("lower" if inverse else "upper", couplings, along)[1]
+    return x - vectors @ substituted("lower" if inverse else "upper", couplings, along)
 
 
 def _panels(reflections: Reflections) -> list[tuple[int, Reflections]]:
@@ -100,7 +107,7 @@ def basis_of(a: Tensor, columns: int) -> tuple[Tensor, Reflections]:
     """So many columns of Q, at least as many as there are reflections, and those."""
     basis = identities(a, a.shape[1], columns)
     if _fits_a_kernel(a) and _fits_a_kernel(basis):
-        factors, basis = factorise("qr", a, basis)
+        factors, basis = _reflected(a, basis)
         return basis, _unpacked(factors, a.shape[2])
     reflections, basis = reflections_of(a), basis.copy()
     for first, panel in reversed(_panels(reflections)):

@@ -15,7 +15,7 @@ from .._functions.creation import triu
 from .._functions.factors import factors_of, moved_last
 from .._functions.manipulation import common_shape
 from .._gradients.tape import with_rule
-from .._jit.steps import guarded
+from .._jit.steps import guarded_later
 from . import _rules
 from ._elimination import pivots_of, solve_stacks, upper_root
 from ._householder import basis_of, reflections_of
@@ -23,9 +23,12 @@ from ._lapack import QRResult, SlogdetResult, lapack, matrices, result_dtypes, s
 from ._stacks import diagonals, for_device, identities, stacked, unstacked
 
 
-def _refuse_zeros(op: str, pivots: Tensor, problem: str) -> None:
-    if guarded(_core.any(pivots == 0)):
+def _unless_zeros(op: str, result: Tensor, pivots: Tensor, problem: str) -> Tensor:
+    has_zeros = guarded_later(_core.any(pivots == 0))
+    _core.start(result)
+    if has_zeros():
         raise LinAlgError(f"{op}: {problem}")
+    return result
 
 
 @with_rule(_rules.cholesky)
@@ -36,8 +39,8 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Tensor:
         return lapack("cholesky", np.linalg.cholesky, a, upper=upper)[0]
     stack = stacked(ready[0])
     root = upper_root(stack if upper else stack.mT)
-    _refuse_zeros("cholesky", diagonals(root), "Matrix is not positive definite")
-    return unstacked(root if upper else root.mT, a.shape[:-2], result_dtypes("cholesky", a)[1])
+    result = unstacked(root if upper else root.mT, a.shape[:-2], result_dtypes("cholesky", a)[1])
+    return _unless_zeros("cholesky", result, diagonals(root), "Matrix is not positive definite")
 
 
 def _signs_and_logarithms(pivots: Tensor, swaps: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,9 +87,8 @@ def inverse_of(op: str, a: Tensor, checks: bool = True) -> Tensor:
         return lapack(op, np.linalg.inv, a)[0]
     stack = stacked(ready[0])
     inverses, pivots = solve_stacks(stack, identities(stack, *a.shape[-2:]))
-    if checks:
-        _refuse_zeros(op, pivots, "Singular matrix")
-    return unstacked(inverses, a.shape[:-2], result_dtypes(op, a)[1])
+    result = unstacked(inverses, a.shape[:-2], result_dtypes(op, a)[1])
+    return _unless_zeros(op, result, pivots, "Singular matrix") if checks else result
 
 
 def inv(a: ArrayLike) -> Tensor:
@@ -112,8 +114,8 @@ def _solution(op: str, a: Tensor, b: Tensor) -> Tensor:
         x = reshape(x, (size, -1, columns)).swapaxes(0, 1)
     else:
         x, pivots = solve_stacks(stacked(broadcast_to(left, (*batch, size, size))), right)
-    _refuse_zeros(op, pivots, "Singular matrix")
-    return unstacked(x[:, :, 0] if b.ndim == 1 else x, batch, result_dtypes(op, a, b)[1])
+    result = unstacked(x[:, :, 0] if b.ndim == 1 else x, batch, result_dtypes(op, a, b)[1])
+    return _unless_zeros(op, result, pivots, "Singular matrix")
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Tensor:

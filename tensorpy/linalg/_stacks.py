@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -68,9 +68,6 @@ def largest_whole(a: Tensor) -> int:
     return 2 * PANEL if a.itemsize < TEXEL_BYTES else PANEL
 
 
-def factorise(method: str, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """What the primitive makes of a, with its notes in the next column, and what it makes of b."""
-    both = _core.factorise(method, a, b)
-    columns = b.shape[2]
-    start = both.shape[2] - columns - -columns % (TEXEL_BYTES // b.itemsize)
-    return both, both[:, :, start : start + columns]
+def substituted(triangle: Literal["lower", "upper"], a: Tensor, b: Tensor) -> Tensor:
+    """The x of `a @ x = b`, for one triangle of a. The lower one has ones on its diagonal."""
+    return _core.factorise(triangle, a, b)[:, :, : b.shape[2]]

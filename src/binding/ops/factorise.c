@@ -26,9 +26,11 @@ static TpNode *apply_method(Call *call, Application *application, TpView *shape)
     return NULL;
   }
   int64_t lanes = TP_MAX_ITEM_BYTES / tp_dtype_size(application->signature.operands);
-  int64_t notes = tp_method_makes_notes(application->factorise.method);
+  TpMethod method = application->factorise.method;
   int64_t b_columns = application->operand_count > 1 ? application->operands[1].view.shape[2] : 0;
-  int64_t columns = tp_round_up(shape->shape[2] + notes, lanes) + tp_round_up(b_columns, lanes);
+  int64_t columns = tp_round_up(b_columns + tp_method_gives_pivots(method, b_columns), lanes);
+  if (tp_method_gives_a(method, b_columns))
+    columns += tp_round_up((int64_t)shape->shape[2] + tp_method_makes_notes(method), lanes);
   shape->shape[2] = (int32_t)tp_min(columns, TP_MAX_ELEMENTS);
   return tp_view_pack(shape, call->op) < 0 ? tp_checked(NULL) : tp_apply(call, application);
 }
@@ -60,8 +62,8 @@ static PyMethodDef functions[] = {
      "panel_rows(x, /)\n--\n\nUp to how many rows a dense panel of this dtype and 32 columns is "
      "quick to factorise whole, or 0."},
     {"factorise", factorise, METH_VARARGS,
-     "factorise(method, a, b=..., /)\n--\n\nWhat the method makes of two stacks of matrices, side "
-     "by side. TpMethod in gpu/api/kernels.h describes it."},
+     "factorise(method, a, b=..., /)\n--\n\nWhat the method makes of two stacks of matrices. "
+     "TpMethod and tp_gpu_factorise in gpu/api/kernels.h describe it."},
     {0},
 };
 

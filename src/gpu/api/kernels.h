@@ -204,7 +204,8 @@ int tp_gpu_attend(TpStorage *output, const TpExpr *mask, const TpAttend *attend,
 /* What each makes of A and B. Some add a column of notes to A. */
 typedef enum {
   /* L and U of a tall or square A, with partial pivoting. A row's note is its first place, counted
-   * from 1, and negated if a swap made it the pivot. B becomes the solution of A X = B. */
+   * from 1, and negated if a swap made it the pivot. With a B, the result is instead the
+   * solution of A X = B, and the pivots. */
   TP_METHOD_LU,
   /* U of U^H U = A, from the upper triangle, with a zero on the diagonal if A is not positive
    * definite. B becomes the solution of U^H X = B. */
@@ -223,6 +224,17 @@ static inline bool tp_method_makes_notes(TpMethod method) {
   return method == TP_METHOD_LU || method >= TP_METHOD_QR;
 }
 
+/* Whether the result has what becomes of A. Of a system that is solved, nothing needs that. */
+static inline bool tp_method_gives_a(TpMethod method, int64_t b_columns) {
+  if (method == TP_METHOD_LU) return b_columns == 0;
+  return method != TP_METHOD_LOWER && method != TP_METHOD_UPPER;
+}
+
+/* Whether B is followed by a column of U's diagonal, where a zero shows that A is singular. */
+static inline bool tp_method_gives_pivots(TpMethod method, int64_t b_columns) {
+  return method == TP_METHOD_LU && b_columns > 0;
+}
+
 /* Both operands are (matrices, rows, columns). B may have no columns, but needs a storage. */
 typedef struct {
   TpMethod method;
@@ -232,8 +244,8 @@ typedef struct {
 
 /* The rows of the tallest panel of 32 columns whose LU or QR a workgroup does in its registers. */
 int32_t tp_gpu_panel_rows(const TpGpu *gpu, TpDType dtype);
-/* Each row of the output is one of A with its note and then one of B, each padded with zeros to
- * whole texels. Needs compute shaders. */
+/* Each row of the output is one of A with its note and then one of B with its pivot, as far as the
+ * method gives those, each padded with zeros to whole texels. Needs compute shaders. */
 int tp_gpu_factorise(TpStorage *output, const TpFactorise *factorise, TpProfile *profile);
 
 /* Discrete Fourier transforms */

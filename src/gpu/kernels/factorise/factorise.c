@@ -210,6 +210,9 @@ static int run_slots(const TpJob *job, const Plan *plan, TpStorage *workspace, i
   describe_operands(&launch, factorise);
   describe_teams(&launch, plan);
   tp_launch_define(&launch, "HELD_ROWS", plan->held_rows);
+  tp_launch_define(&launch, "GIVES_A", tp_method_gives_a(factorise->method, plan->b_columns));
+  tp_launch_define(&launch, "GIVES_PIVOTS",
+                   tp_method_gives_pivots(factorise->method, plan->b_columns));
   describe_method(&launch, factorise->method);
   tp_launch_param(&launch, "u_first_slot", first);
   tp_launch_param(&launch, "u_end_slot", end);

@@ -107,13 +107,17 @@ void load(bool is_b, ivec4 operand, int matrix, int first, int count, int end, i
   }
 }
 
-// Stores `count` columns, and zeros up to a whole texel, from texel `first` of each row on.
-void save(int matrix, int from_column, int count, int first) {
-  FOR_SHARE(item, 0, ROWS * ((count + LANES - 1) / LANES)) {
+// Stores `count` columns, perhaps A's diagonal, and zeros up to a whole texel, from texel `first`
+// of each row on.
+void save(int matrix, int from_column, int count, bool adds_diagonal, int first) {
+  int end = count + int(adds_diagonal);
+  FOR_SHARE(item, 0, ROWS * ((end + LANES - 1) / LANES)) {
     int run = item, row = index_peel(run, ROWS);
     uvec4 texel = uvec4(0u);
-    for (int lane = 0; lane < min(LANES, count - run * LANES); lane++)
-      texel |= PLACE(workspace[place_of(row, from_column + run * LANES + lane)], lane);
+    for (int lane = 0; lane < min(LANES, end - run * LANES); lane++) {
+      int column = run * LANES + lane;
+      texel |= PLACE(workspace[place_of(row, column < count ? from_column + column : row)], lane);
+    }
     store((matrix * ROWS + row) * u_row_texels + first + run, texel);
   }
 }
@@ -136,8 +140,9 @@ void main() {
   factorise();
   synchronise();
   if (is_needed) {
-    if (first == 0) save(matrix, 0, B_COLUMN, 0);
+    if (GIVES_A != 0 && first == 0) save(matrix, 0, B_COLUMN, false, 0);
+    bool is_last_piece = IS_SOLO != 0 || first + PIECE >= u_b_columns;
     save(matrix, B_COLUMN, IS_SOLO != 0 ? PIECE : min(PIECE, u_b_columns - first),
-         (B_COLUMN + LANES - 1 + first) / LANES);
+         GIVES_PIVOTS != 0 && is_last_piece, (GIVES_A * (B_COLUMN + LANES - 1) + first) / LANES);
   }
 }
