@@ -292,3 +292,15 @@ def test_a_count_of_more_pairs_than_the_limit(rng):
     a = rng.permutation(2**16).astype("int32")
     x = tp.tensor(a)
     assert (x[:, None] <= x).sum().item() == a.size * (a.size + 1) // 2
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("op", ["argmin", "max"])
+def test_extremes_of_many_points_against_a_few(op, rng):
+    many, few = (rng.integers(-9, 9, (count, 3)).astype("float32") for count in (8203, 301))
+    many[77, 1] = np.nan
+
+    def extreme(a, b):
+        return getattr(((a[:, None] - b) ** 2).sum(-1), op)(1)
+
+    np.testing.assert_array_equal(extreme(tp.tensor(many), tp.tensor(few)), extreme(many, few))

@@ -48,24 +48,9 @@ static int run_shared(TpLaunch *launch, const TpPass *pass, int64_t work) {
   return status;
 }
 
-static void add_teams(TpLaunch *launch, const TpPass *pass, int members_shift) {
-  tp_launch_param(launch, "u_members_shift", members_shift);
-  tp_launch_param(launch, "u_texels", tp_divide_up(launch->output->bytes, TP_TEXEL_BYTES));
-  tp_launch_part(launch, tp_glsl_reduce_team);
-  launch->shared_bytes = partials_bytes(launch, pass);
-}
-
 static int run_columns(TpLaunch *launch, const TpPass *pass, int64_t work) {
   tp_launch_define(launch, "UNROLL", pass->unroll);
-  bool has_teams = pass->results < pass->chunks;
-  tp_launch_define(launch, "HAS_TEAMS", has_teams);
-  if (has_teams) add_teams(launch, pass, tp_log2_up(pass->chunks));
   tp_launch_part(launch, tp_glsl_reduce_columns);
-  if (has_teams) {
-    int64_t blocks = (int64_t)pass->reduce->outer * pass->reduce->inner / pass->width;
-    return tp_launch_groups(launch, tp_divide_up(blocks * pass->chunks, launch->group_size),
-                            work * pass->width * launch->group_size);
-  }
   int lanes = tp_packing(tp_pass_dtype(pass))->lanes;
   if (pass->width > lanes) return tp_launch_runs(launch, 2, work * lanes);
   return tp_launch_all(launch, work * lanes);
@@ -131,10 +116,12 @@ static void begin_launch(TpLaunch *launch, TpStorage *output, const TpPass *pass
 static int run_pairs(TpStorage *output, const TpPass *pass, const TpPairs *pairs) {
   TpLaunch launch;
   begin_launch(&launch, output, pass);
-  add_teams(&launch, pass, pairs->members_shift);
+  tp_launch_param(&launch, "u_members_shift", pairs->members_shift);
   tp_launch_param(&launch, "u_run", pairs->run);
+  tp_launch_param(&launch, "u_texels", tp_divide_up(output->bytes, TP_TEXEL_BYTES));
   tp_launch_block(&launch, &pairs->expr, pairs->block_rows);
   tp_launch_part(&launch, tp_glsl_reduce_pairs);
+  launch.shared_bytes = partials_bytes(&launch, pass);
   int64_t work = pairs->series * launch.width * (tp_expr_work(pass->expr) + 1);
   return tp_launch_groups(&launch,
                           tp_divide_up(pairs->blocks << pairs->members_shift, launch.group_size),

@@ -44,9 +44,6 @@ Partial partial_of(BITS bits, int index) {
 
 Partial empty_partial() { return partial_of(BITS(0u), -1); }
 
-// For the forms in which an invocation makes WIDTH results at once.
-Partial totals[WIDTH];
-
 #if HAS_CANDIDATES
 // Later passes of argmin and argmax step through the indices that the pass before left in source 0,
 // and evaluate the expression at those again. So no pass stores a pair.

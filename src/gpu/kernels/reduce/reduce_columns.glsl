@@ -27,31 +27,6 @@ void take_several(int taken) {
 #endif
 }
 
-// Those of `outer` from `column` on, which counts through all of the chunks.
-void find_totals() {
-  // Eight outputs always lie in one chunk.
-  FOR_EACH_VALUE(chunks[i] = index_divide(column + (WIDTH == 8 || HAS_TEAMS != 0 ? 0 : i), u_inner))
-  FOR_EACH_VALUE(totals[i] = empty_partial())
-  // Short runs of additions keep a sum as accurate as a pairwise one.
-  for (int taken = 0; taken < u_segment;) {
-    FOR_EACH_VALUE(runs[i] = empty_partial())
-    for (int end = min(taken + 16, u_segment); taken < end; taken += UNROLL) take_several(taken);
-    FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
-  }
-}
-
-#if HAS_TEAMS
-// Each member of a team takes a chunk, and no further pass is needed.
-void main() {
-  int teams = GROUP_SIZE >> u_members_shift, member = int(gl_LocalInvocationID.x);
-  int block = group_number() * teams + index_peel(member, teams);
-  outer = min(block, u_texels / (WIDTH / LANES) - 1) * WIDTH;
-  column = index_peel(outer, u_inner) + member * u_inner;
-  find_totals();
-  FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, teams))
-  if (member == 0) store_totals(block);
-}
-#else
 #if WIDTH > LANES
 // Two texels are made at once, by an invocation that is asked for both in turn.
 uvec4 second;
@@ -66,7 +41,16 @@ uvec4 texel_at(int texel) {
   for (int lane = 0; lane < LANES; lane += WIDTH) {
     outer = texel * LANES + lane;
     column = index_peel(outer, u_chunks * u_inner);
-    find_totals();
+    Partial totals[WIDTH];
+    // Eight outputs always lie in one chunk.
+    FOR_EACH_VALUE(chunks[i] = index_divide(column + (WIDTH == 8 ? 0 : i), u_inner))
+    FOR_EACH_VALUE(totals[i] = empty_partial())
+    // Short runs of additions keep a sum as accurate as a pairwise one.
+    for (int taken = 0; taken < u_segment;) {
+      FOR_EACH_VALUE(runs[i] = empty_partial())
+      for (int end = min(taken + 16, u_segment); taken < end; taken += UNROLL) take_several(taken);
+      FOR_EACH_VALUE(totals[i] = combine(totals[i], runs[i]))
+    }
     FOR_EACH_VALUE(if (i < LANES) result |= PLACE(partial_bits(totals[i]), lane + i))
 #if WIDTH > LANES
     FOR_EACH_VALUE(if (i >= LANES) second |= PLACE(partial_bits(totals[i]), i - LANES))
@@ -74,4 +58,3 @@ uvec4 texel_at(int texel) {
   }
   return result;
 }
-#endif

@@ -13,6 +13,8 @@ enum {
    * additions, so cheap work shares it among the most rows. */
   CHEAP_BLOCK_WORDS = 8,
   MAX_CHEAP_WORK = 32,
+  /* From so many results on, float32 extremes fill a large GPU with blocks of twice the rows. */
+  MIN_TALL_RESULTS = 1 << 13,
   MAX_BLOCK_VALUES = 16,
   /* About twice what a large GPU runs at once. More would spend longer combining their results. */
   WANTED_INVOCATIONS = 1 << 17,
@@ -76,8 +78,11 @@ bool tp_pairs_plan(const TpGpu *gpu, const TpPass *pass, TpPairs *pairs) {
   int parts = has_parts ? space->shape[last] : 1;
   bool is_cheap = !has_parts && tp_expr_work(expr) <= MAX_CHEAP_WORK;
   int cheap_rows = CHEAP_BLOCK_WORDS * 4 / (int)tp_max(4, tp_dtype_size(tp_expr_dtype(expr)));
-  pairs->block_rows = has_registers ? (int)tp_max(lanes, is_cheap ? cheap_rows : 1) : 1;
   int64_t rows = (int64_t)pass->reduce->outer * pass->reduce->inner / parts;
+  bool has_keys =
+      tp_expr_dtype(expr) == TP_FLOAT32 && tp_reductions[pass->reduce->reduction].needs_value;
+  if (has_keys && gpu->caps.has_many_registers && rows >= MIN_TALL_RESULTS) cheap_rows *= 2;
+  pairs->block_rows = has_registers ? (int)tp_max(lanes, is_cheap ? cheap_rows : 1) : 1;
   pairs->blocks = tp_divide_up(rows, pairs->block_rows);
 
   int64_t members = tp_min(tp_divide_up(WANTED_INVOCATIONS, pairs->blocks),

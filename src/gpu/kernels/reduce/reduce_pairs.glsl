@@ -1,5 +1,8 @@
-// Reduces an expression of small inputs that are broadcast against each other, in teams of
-// neighbours. Where registers are few, a block is one result, and LANES teams make a texel.
+// Reduces an expression of small inputs that are broadcast against each other. A team of
+// 1 << u_members_shift invocations shares the steps of one block, whose WIDTH results fill whole
+// texels. Where registers are few, a block is one result, and LANES teams make a texel.
+
+shared Partial partials[GROUP_SIZE];
 
 Partial at_step(BITS bits, int step) {
 #if GIVES_INDEX
@@ -18,6 +21,19 @@ Partial extend(Partial a, Partial b) {
 #endif
 }
 
+// The first member gets the result. After the last barrier each member reads only its own place,
+// so the next call may follow at once.
+Partial reduce_team(Partial own, int member, int members) {
+  int id = int(gl_LocalInvocationID.x);
+  partials[id] = own;
+  for (int remaining = members / 2; remaining > 0; remaining /= 2) {
+    barrier();
+    if (member < remaining) partials[id] = combine(partials[id], partials[id + remaining]);
+  }
+  barrier();
+  return partials[id];
+}
+
 void main() {
   int members = 1 << u_members_shift;
   int member = int(gl_LocalInvocationID.x) & (members - 1);
@@ -27,6 +43,7 @@ void main() {
 
   // The identity stands at the first step, which is the answer if no value beats it.
   BITS identity = PICK(uvec4(params[u_identity]), 0);
+  Partial totals[WIDTH];
   FOR_EACH_VALUE(totals[i] = at_step(identity, member))
 #if HAS_KEYS
   // Extremes are exact, and need no runs.
@@ -36,9 +53,9 @@ void main() {
     FOR_EACH_VALUE(totals[i] = extend(totals[i], at_step(values[i], step)))
   }
 #else
+  Partial runs[WIDTH];
   // Short runs of additions keep a sum nearly as accurate as a pairwise one.
   for (int step = member; step < u_length;) {
-    Partial runs[WIDTH];
     FOR_EACH_VALUE(runs[i] = at_step(identity, step))
     for (int end = min(step + u_run * members, u_length); step < end; step += members) {
       BITS values[WIDTH];
@@ -48,7 +65,7 @@ void main() {
     FOR_EACH_VALUE(totals[i] = extend(totals[i], runs[i]))
   }
 #endif
-  FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, 1))
+  FOR_EACH_VALUE(totals[i] = reduce_team(totals[i], member, members))
   if (member != 0) return;
 
 #if WIDTH < LANES
@@ -58,6 +75,12 @@ void main() {
     texel |= PLACE(partial_bits(partials[int(gl_LocalInvocationID.x) + i * members]), i);
   store(block / LANES, texel);
 #else
-  store_totals(block);
+  uvec4 texels[WIDTH / LANES];
+  FOR_EACH_VALUE(texels[i / LANES] = uvec4(0u))
+  FOR_EACH_VALUE(texels[i / LANES] |= PLACE(partial_bits(totals[i]), i % LANES))
+  for (int i = 0; i < WIDTH / LANES; i++) {
+    int texel = block * (WIDTH / LANES) + i;
+    if (texel < u_texels) store(texel, texels[i]);
+  }
 #endif
 }

@@ -23,11 +23,9 @@ enum {
   MIN_FETCH_BOUND_ELEMENTS = 1 << 21,
   /* Loads that a column has in flight, which reduce_columns.glsl writes out. */
   UNROLL = 8,
-  /* The shared form writes out four steps or, past this work for each, two: those compile in half
-   * the time. */
+  /* The shared form writes out four steps or, past this work for each, two: those compile sooner
+   * and run as fast. */
   MAX_UNROLLED_WORK = 4,
-  /* A group has this many teams on neighbouring columns, to read whole sectors of memory. */
-  MIN_COLUMN_TEAMS = 4,
   /* On a GPU a further pass costs as much as this many steps in series. */
   MAX_SERIES = 128,
   /* Steps in series in a one-kernel reduction. More workgroups cost it no further pass, so they can
@@ -75,19 +73,6 @@ static bool takes_eights(const TpGpu *gpu, const TpPass *pass) {
   return reads_narrow;
 }
 
-/* The members of a team that finishes a run of columns in one pass, or 0 if none should. */
-static int64_t column_team_size(const TpGpu *gpu, const TpPass *pass) {
-  const TpReduce *reduce = pass->reduce;
-  if (!pass->is_tuned || tp_caps_has_few_registers(&gpu->caps) || pass->candidates ||
-      reduce->inner % pass->width)
-    return 0;
-  int64_t runs = (int64_t)reduce->outer * reduce->inner / pass->width;
-  int64_t wanted = tp_max(pass->chunks, tp_min(WANTED_INVOCATIONS / runs, pass->steps / UNROLL));
-  int64_t members = tp_min(1LL << tp_log2_up(wanted), gpu->caps.group_size / MIN_COLUMN_TEAMS);
-  int64_t longest = runs * members < FEW_INVOCATIONS ? SEGMENT : MAX_SERIES;
-  return pass->steps <= members * longest ? members : 0;
-}
-
 static void plan_columns(const TpGpu *gpu, TpPass *pass) {
   const TpReduce *reduce = pass->reduce;
   int64_t steps = pass->steps;
@@ -112,13 +97,8 @@ static void plan_columns(const TpGpu *gpu, TpPass *pass) {
   if (lanes >= 4 && reduce->inner % 8 == 0 && takes_eights(gpu, pass)) width = 8;
   pass->width = wide ? width : 1;
   pass->unroll = pass->is_tuned && overlaps_steps(gpu, pass) ? UNROLL : 1;
-  pass->results = pass->chunks;
-  int64_t members = pass->width >= lanes && pass->chunks > 1 ? column_team_size(gpu, pass) : 0;
-  if (members) {
-    pass->chunks = members;
-    pass->results = 1;
-  }
   pass->segment = tp_divide_up(steps, pass->chunks);
+  pass->results = pass->chunks;
 }
 
 /* A group has at least as many teams as a texel has lanes. */

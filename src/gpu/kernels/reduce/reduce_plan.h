@@ -19,9 +19,7 @@ typedef struct {
   int teams_shift;    /* log2 of the teams in a workgroup, in the shared form */
   bool is_one_kernel; /* the last workgroup combines the others' results */
   bool is_tuned;      /* the whole reduction is large, and on a GPU */
-  /* The length of the reduced axis after this pass. Columns with more chunks than that are
-   * combined by teams. */
-  int64_t results;
+  int64_t results;    /* the length of the reduced axis after this pass */
 } TpPass;
 
 /* The dtype of the pass's output. */

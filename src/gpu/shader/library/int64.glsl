@@ -18,7 +18,7 @@ uvec2 multiply_wide_u32(uint a, uint b) {
 
 bool equal_u64(uvec2 a, uvec2 b) { return a == b; }
 bool not_equal_u64(uvec2 a, uvec2 b) { return a != b; }
-bool less_u64(uvec2 a, uvec2 b) { return either(a.y < b.y, both(a.y == b.y, a.x < b.x)); }
+bool less_u64(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : a.y < b.y; }
 bool less_equal_u64(uvec2 a, uvec2 b) { return !less_u64(b, a); }
 bool greater_u64(uvec2 a, uvec2 b) { return less_u64(b, a); }
 bool greater_equal_u64(uvec2 a, uvec2 b) { return !less_u64(a, b); }
@@ -116,16 +116,12 @@ uvec2 gcd_u64(uvec2 a, uvec2 b) {
 }
 
 bool is_negative_i64(uvec2 x) { return int(x.y) < 0; }
-uvec2 negate_if_i64(bool condition, uvec2 x) { return choose(condition, negative_u64(x), x); }
+uvec2 negate_if_i64(bool condition, uvec2 x) { return condition ? negative_u64(x) : x; }
 
 bool signbit_i64(uvec2 x) { return is_negative_i64(x); }
 bool equal_i64(uvec2 a, uvec2 b) { return a == b; }
 bool not_equal_i64(uvec2 a, uvec2 b) { return a != b; }
-
-bool less_i64(uvec2 a, uvec2 b) {
-  return either(int(a.y) < int(b.y), both(a.y == b.y, a.x < b.x));
-}
-
+bool less_i64(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : int(a.y) < int(b.y); }
 bool less_equal_i64(uvec2 a, uvec2 b) { return !less_i64(b, a); }
 bool greater_i64(uvec2 a, uvec2 b) { return less_i64(b, a); }
 bool greater_equal_i64(uvec2 a, uvec2 b) { return !less_i64(a, b); }

@@ -75,24 +75,24 @@ double sign_f64(double x) {
 // A signed 64-bit integer that orders as x does, and is the same for both zeros.
 uvec2 rank_f64(double x) { return negate_if_i64(is_negative_f64(x), magnitude_bits_f64(x)); }
 
-bool are_ordered_f64(double a, double b) { return both(!isnan_f64(a), !isnan_f64(b)); }
+bool are_ordered_f64(double a, double b) { return !isnan_f64(a) && !isnan_f64(b); }
 
-bool equal_f64(double a, double b) { return both(!isnan_f64(a), rank_f64(a) == rank_f64(b)); }
+bool equal_f64(double a, double b) { return !isnan_f64(a) && rank_f64(a) == rank_f64(b); }
 bool not_equal_f64(double a, double b) { return !equal_f64(a, b); }
 
 bool less_f64(double a, double b) {
-  return both(are_ordered_f64(a, b), less_i64(rank_f64(a), rank_f64(b)));
+  return are_ordered_f64(a, b) && less_i64(rank_f64(a), rank_f64(b));
 }
 
 bool less_equal_f64(double a, double b) {
-  return both(are_ordered_f64(a, b), less_equal_i64(rank_f64(a), rank_f64(b)));
+  return are_ordered_f64(a, b) && less_equal_i64(rank_f64(a), rank_f64(b));
 }
 
 bool greater_f64(double a, double b) { return less_f64(b, a); }
 bool greater_equal_f64(double a, double b) { return less_equal_f64(b, a); }
 
-double maximum_f64(double a, double b) { return either(isnan_f64(a), less_f64(b, a)) ? a : b; }
-double minimum_f64(double a, double b) { return either(isnan_f64(a), less_f64(a, b)) ? a : b; }
+double maximum_f64(double a, double b) { return isnan_f64(a) || less_f64(b, a) ? a : b; }
+double minimum_f64(double a, double b) { return isnan_f64(a) || less_f64(a, b) ? a : b; }
 
 double nextafter_f64(double a, double b) {
   uvec2 change = negate_if_i64(less_f64(a, b) == is_negative_f64(a), uvec2(1u, 0u));

@@ -15,16 +15,24 @@ struct ReducedAngle64 {
 // array, which a variable index would put in memory.
 uvec4 two_over_pi_block(uint block) {
   uvec4 words = uvec4(0x00000000u, 0x00000000u, 0xa2f9836eu, 0x4e441529u);
-  words = choose(block == 1u, uvec4(0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u), words);
-  words = choose(block == 2u, uvec4(0xfe5163abu, 0xdebbc561u, 0xb7246e3au, 0x424dd2e0u), words);
-  words = choose(block == 3u, uvec4(0x06492eeau, 0x09d1921cu, 0xfe1deb1cu, 0xb129a73eu), words);
-  words = choose(block == 4u, uvec4(0xe88235f5u, 0x2ebb4484u, 0xe99c7026u, 0xb45f7e41u), words);
-  words = choose(block == 5u, uvec4(0x3991d639u, 0x835339f4u, 0x9c845f8bu, 0xbdf9283bu), words);
-  words = choose(block == 6u, uvec4(0x1ff897ffu, 0xde05980fu, 0xef2f118bu, 0x5a0a6d1fu), words);
-  words = choose(block == 7u, uvec4(0x6d367ecfu, 0x27cb09b7u, 0x4f463f66u, 0x9e5fea2du), words);
-  words = choose(block == 8u, uvec4(0x7527bac7u, 0xebe5f17bu, 0x3d0739f7u, 0x8a5292eau), words);
-  words = choose(block == 9u, uvec4(0x6bfb5fb1u, 0x1f8d5d08u, 0x56033046u, 0xfc7b6babu), words);
+  words = block == 1u ? uvec4(0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u) : words;
+  words = block == 2u ? uvec4(0xfe5163abu, 0xdebbc561u, 0xb7246e3au, 0x424dd2e0u) : words;
+  words = block == 3u ? uvec4(0x06492eeau, 0x09d1921cu, 0xfe1deb1cu, 0xb129a73eu) : words;
+  words = block == 4u ? uvec4(0xe88235f5u, 0x2ebb4484u, 0xe99c7026u, 0xb45f7e41u) : words;
+  words = block == 5u ? uvec4(0x3991d639u, 0x835339f4u, 0x9c845f8bu, 0xbdf9283bu) : words;
+  words = block == 6u ? uvec4(0x1ff897ffu, 0xde05980fu, 0xef2f118bu, 0x5a0a6d1fu) : words;
+  words = block == 7u ? uvec4(0x6d367ecfu, 0x27cb09b7u, 0x4f463f66u, 0x9e5fea2du) : words;
+  words = block == 8u ? uvec4(0x7527bac7u, 0xebe5f17bu, 0x3d0739f7u, 0x8a5292eau) : words;
+  words = block == 9u ? uvec4(0x6bfb5fb1u, 0x1f8d5d08u, 0x56033046u, 0xfc7b6babu) : words;
   return words;
+}
+
+// Four of the eight words of a and b, after skipping up to three.
+uvec4 skip_words(uvec4 a, uvec4 b, uint count) {
+  return count == 0u   ? a
+         : count == 1u ? uvec4(a.yzw, b.x)
+         : count == 2u ? uvec4(a.zw, b.xy)
+                       : uvec4(a.w, b.xyz);
 }
 
 // Adds a * b to a sum of three words, lowest first.
@@ -56,8 +64,8 @@ uvec4 multiply_middle_bits(uvec2 significand, uvec4 high, uvec2 low) {
 ReducedAngle64 reduce_huge_angle_f64(double x) {
   uint position = uint(exponent_f64(x) + 10);
   uvec4 middle = two_over_pi_block((position >> 7) + 1u);
-  uvec4 high = words_from(two_over_pi_block(position >> 7), middle, int(position >> 5));
-  uvec4 low = words_from(middle, two_over_pi_block((position >> 7) + 2u), int(position >> 5));
+  uvec4 high = skip_words(two_over_pi_block(position >> 7), middle, position >> 5 & 3u);
+  uvec4 low = skip_words(middle, two_over_pi_block((position >> 7) + 2u), position >> 5 & 3u);
   uint within = position & 31u;
   high = (high << within) | (uvec4(high.yzw, low.x) >> 1 >> (31u - within));
   low.xy = (low.xy << within) | (low.yz >> 1 >> (31u - within));
