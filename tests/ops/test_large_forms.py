@@ -143,6 +143,17 @@ def test_extremes_of_any_bits(op, rng):
 
 
 @pytest.mark.thorough
+def test_products_of_doubles_keep_every_digit(rng):
+    """The shapes take different tiles."""
+    for m, k, n in [(70, 90, 66), (700, 1100, 40), (1100, 300, 500), (2048, 130, 2050)]:
+        a, b = 2.0**30 + rng.integers(0, 1000, (m, k)), rng.integers(-9, 9, (k, n)).astype(float)
+        for left, right in [(a, b), (b.T, a.T)]:
+            call = functools.partial(tp.matmul, tp.tensor(left), tp.tensor(right))
+            result = compute(call, falls_back=lacks_arithmetic("float64"))
+            assert_same(result, left @ right, zero_signs=False)
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize("op", ["sum", "max", "argmin", "cumsum"])
 def test_doubles_keep_every_digit(op, rng):
     """NVIDIA's compiler rounds doubles to float32 if it keeps an array of them in memory."""

@@ -11,10 +11,22 @@
 #define DOWN (A_QUADS / A_BLOCKS)
 #define ACROSS (B_QUADS / B_BLOCKS)
 
+// A texel as it is multiplied. Doubles as bits would cost NVIDIA's compiler a move for every third
+// product.
+#if KEEPS_DOUBLES
+#define TEXEL dvec2
+#define UNPACK from_bits_c128
+#define PACK to_bits_c128
+#else
+#define TEXEL uvec4
+#define UNPACK(bits) (bits)
+#define PACK(texel) (texel)
+#endif
+
 Layer layer;
 ivec2 corner; // the tile's first row, and its first texel in each row
 ivec2 own;    // the same for this invocation, within the tile
-uvec4 totals[ROWS * B_BLOCKS];
+TEXEL totals[ROWS * B_BLOCKS];
 
 // Whatever lies past the inner axis may be NaN, so it is replaced, not multiplied by zero.
 uvec4 clip_a(uvec4 bits, int k) {
@@ -39,8 +51,8 @@ uvec4 texel_of_b(int k, int column) {
 #define SLAB_STEPS (A_TEXELS * LANES)
 #define A_FETCHES (4 * A_QUADS * A_TEXELS / GROUP_SIZE)
 #define B_FETCHES ((SLAB_STEPS * B_QUADS + GROUP_SIZE - 1) / GROUP_SIZE)
-shared uvec4 slab_a[4 * A_QUADS * (A_TEXELS + 1)];
-shared uvec4 slab_b[SLAB_STEPS * B_QUADS];
+shared TEXEL slab_a[4 * A_QUADS * (A_TEXELS + 1)];
+shared TEXEL slab_b[SLAB_STEPS * B_QUADS];
 uvec4 fetched_a[A_FETCHES], fetched_b[B_FETCHES];
 
 // The (row, texel) of a slab with rows this long that this invocation fetches in a round.
@@ -69,17 +81,17 @@ void put_slab(int k) {
   }
   for (int i = 0; i < A_FETCHES; i++) {
     ivec2 place = own_place(i, A_TEXELS);
-    slab_a[place.x * (A_TEXELS + 1) + place.y] = fetched_a[i];
+    slab_a[place.x * (A_TEXELS + 1) + place.y] = UNPACK(fetched_a[i]);
   }
   for (int i = 0; i < B_FETCHES; i++) {
     ivec2 place = own_place(i, B_QUADS);
-    if (place.x < SLAB_STEPS) slab_b[place.x * B_QUADS + place.y] = fetched_b[i];
+    if (place.x < SLAB_STEPS) slab_b[place.x * B_QUADS + place.y] = UNPACK(fetched_b[i]);
   }
 }
 
 // Here `k` counts from the start of the slab.
-uvec4 read_a(int row, int k) { return slab_a[row * (A_TEXELS + 1) + (k >> PRODUCT_SHIFT)]; }
-uvec4 read_b(int k, int column) { return slab_b[k * B_QUADS + column]; }
+TEXEL read_a(int row, int k) { return slab_a[row * (A_TEXELS + 1) + (k >> PRODUCT_SHIFT)]; }
+TEXEL read_b(int k, int column) { return slab_b[k * B_QUADS + column]; }
 #else
 uvec4 read_a(int row, int k) { return clip_a(texel_of_a(row, k), k); }
 uvec4 read_b(int k, int column) { return clip_b(texel_of_b(k, column), k); }
@@ -87,14 +99,18 @@ uvec4 read_b(int k, int column) { return clip_b(texel_of_b(k, column), k); }
 
 // The steps of the inner axis that lie in one texel of A.
 void multiply_texels(int k) {
-  uvec4 from_b[LANES * B_BLOCKS];
+  TEXEL from_b[LANES * B_BLOCKS];
   for (int i = 0; i < LANES * B_BLOCKS; i++)
     from_b[i] = read_b(k + i / B_BLOCKS, own.y + i % B_BLOCKS * ACROSS);
   for (int row = 0; row < ROWS; row++) {
-    uvec4 from_a = read_a(own.x + row * DOWN, k);
+    TEXEL from_a = read_a(own.x + row * DOWN, k);
     for (int i = 0; i < LANES * B_BLOCKS; i++) {
       int at = row * B_BLOCKS + i % B_BLOCKS;
+#if KEEPS_DOUBLES
+      totals[at] += from_a[i / B_BLOCKS] * from_b[i];
+#else
       totals[at] = MULTIPLY_ADD(PICK(from_a, i / B_BLOCKS), from_b[i], totals[at]);
+#endif
     }
   }
 }
@@ -113,7 +129,7 @@ void main() {
   corner.y = index_peel(number, u_tile_columns) * B_QUADS;
   corner.x = index_peel(number, u_tile_rows) * 4 * A_QUADS;
   layer = locate_layer(number);
-  for (int i = 0; i < ROWS * B_BLOCKS; i++) totals[i] = uvec4(0u);
+  for (int i = 0; i < ROWS * B_BLOCKS; i++) totals[i] = TEXEL(0);
 
 #if SHARES
   fetch_slab(layer.k_begin);
@@ -133,6 +149,6 @@ void main() {
   for (int i = 0; i < ROWS * B_BLOCKS; i++) {
     ivec2 at = corner + own + ivec2(i / B_BLOCKS * DOWN, i % B_BLOCKS * ACROSS);
     if (at.x < u_m && at.y < row_texels)
-      store(output_line(number, at.x) * row_texels + at.y, totals[i]);
+      store(output_line(number, at.x) * row_texels + at.y, PACK(totals[i]));
   }
 }
