@@ -108,7 +108,11 @@ static void add_float32_tiles(TpLaunch *launch, const TpPlan *plan) {
 static void add_tiles_of_any_dtype(TpLaunch *launch, const TpPlan *plan) {
   bool shares = plan->form == TP_FORM_SHARED;
   tp_launch_define(launch, "SHARES", shares);
-  tp_launch_define(launch, "KEEPS_DOUBLES", shares && plan->dtype == TP_FLOAT64);
+  bool keeps_doubles = shares && plan->dtype == TP_FLOAT64;
+  tp_launch_define(launch, "KEEPS_DOUBLES", keeps_doubles);
+  tp_launch_alias(launch, "TEXEL", keeps_doubles ? "dvec2" : "uvec4");
+  tp_launch_alias(launch, "UNPACK", keeps_doubles ? "from_bits_c128" : "uvec4");
+  tp_launch_alias(launch, "PACK", keeps_doubles ? "to_bits_c128" : "uvec4");
   tp_launch_define(launch, "PRODUCT_SHIFT", tp_packing(plan->dtype)->shift);
   tp_launch_alias(launch, "PICK", tp_packing(plan->dtype)->pick);
   tp_launch_alias(launch, "MULTIPLY_ADD", tp_library_find("multiply_add", plan->dtype));

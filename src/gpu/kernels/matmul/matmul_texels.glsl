@@ -11,17 +11,8 @@
 #define DOWN (A_QUADS / A_BLOCKS)
 #define ACROSS (B_QUADS / B_BLOCKS)
 
-// A texel as it is multiplied. Doubles as bits would cost NVIDIA's compiler a move for every third
-// product.
-#if KEEPS_DOUBLES
-#define TEXEL dvec2
-#define UNPACK from_bits_c128
-#define PACK to_bits_c128
-#else
-#define TEXEL uvec4
-#define UNPACK(bits) (bits)
-#define PACK(texel) (texel)
-#endif
+// A TEXEL is multiplied as bits or, with KEEPS_DOUBLES, as doubles: bits would cost NVIDIA's
+// compiler a move for every third product.
 
 Layer layer;
 ivec2 corner; // the tile's first row, and its first texel in each row
