@@ -114,13 +114,12 @@ static int source_for_input(TpLaunch *launch, int first_shared, TpStorage *stora
   return source;
 }
 
-/* For index_divide_by() in texels.glsl. */
-static int64_t reciprocal_of(int64_t divisor) {
+int64_t tp_reciprocal_of(int64_t divisor) {
   return tp_divide_up((int64_t)1 << (31 + tp_log2_up(divisor)), divisor);
 }
 
 void tp_launch_reciprocal(TpLaunch *launch, const char *name, int64_t divisor) {
-  tp_launch_param(launch, name, reciprocal_of(divisor));
+  tp_launch_param(launch, name, tp_reciprocal_of(divisor));
 }
 
 static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
@@ -133,7 +132,7 @@ static void add_expression(TpLaunch *launch, const TpExpr *expr, int width) {
   for (int axis = 0; axis < rank; axis++) {
     const int32_t *divisors = expr->has_target ? expr->space.strides : expr->space.shape;
     add_param(launch, "u_shape", axis, -1, expr->space.shape[axis]);
-    add_param(launch, "u_reciprocal", axis, -1, reciprocal_of(divisors[axis]));
+    add_param(launch, "u_reciprocal", axis, -1, tp_reciprocal_of(divisors[axis]));
     if (expr->has_target) add_param(launch, "u_target_stride", axis, -1, expr->space.strides[axis]);
   }
   if (expr->has_target) tp_launch_param(launch, "u_target_offset", expr->space.offset);

@@ -61,6 +61,7 @@ void tp_launch_alias(TpLaunch *launch, const char *name, const char *text);
 void tp_launch_arithmetic(TpLaunch *launch, TpDType dtype);
 void tp_launch_param(TpLaunch *launch, const char *name, int64_t value);
 /* What `index_divide_by` needs beside this divisor. */
+int64_t tp_reciprocal_of(int64_t divisor);
 void tp_launch_reciprocal(TpLaunch *launch, const char *name, int64_t divisor);
 /* The shader reads row i as `params[name + i]`. */
 void tp_launch_table(TpLaunch *launch, const char *name, const void *rows, int row_count);

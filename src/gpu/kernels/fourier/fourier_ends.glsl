@@ -1,23 +1,9 @@
 // How a pass of the transform reads and writes an element. Arrays are (outer, length, inner), and
 // an inverse pass is a forward one between two conjugations.
 
-// A divisor is its value, then a multiplier and a shift that are exact for any index.
-int quotient_by(int index, ivec4 divisor) {
-#if HAS_ES31
-  uint high, low;
-  umulExtended(2u * uint(index), uint(divisor.y), high, low);
-  return int(high >> divisor.z);
-#else
-  return index_divide(index, divisor.x);
-#endif
-}
-
-// Returns the remainder, and leaves the quotient.
-int peel_by(inout int index, ivec4 divisor) {
-  int whole = index;
-  index = quotient_by(whole, divisor);
-  return whole - index * divisor.x;
-}
+// A divisor is its value, then its reciprocal.
+int quotient_by(int index, ivec4 divisor) { return index_divide_by(index, divisor.x, divisor.y); }
+int peel_by(inout int index, ivec4 divisor) { return index_peel_by(index, divisor.x, divisor.y); }
 
 // After each run of gaps.x elements come gaps.w that are not part of the array.
 int past_gaps(int address, ivec4 gaps) { return address + quotient_by(address, gaps) * gaps.w; }

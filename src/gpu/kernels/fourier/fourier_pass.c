@@ -23,9 +23,7 @@ typedef struct {
 } Row;
 
 static Row divisor(int64_t value) {
-  int shift = tp_log2_up(value);
-  uint64_t multiplier = ((uint64_t)1 << (31 + shift)) / (uint64_t)value + 1;
-  return (Row){{(uint32_t)value, (uint32_t)multiplier, (uint32_t)shift}};
+  return (Row){{(uint32_t)value, (uint32_t)tp_reciprocal_of(value)}};
 }
 
 static Row complex_row(TpDType dtype, double real, double imaginary) {
