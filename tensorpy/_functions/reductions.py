@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _core
 from .._core import Tensor, asarray
 from .._wrapping import with_shortcut
-from .arguments import Integers, axes_of, device_of
-from .results import ABSENT, check_cast, mask_of, store
+from .arguments import MAX_ELEMENTS, Integers, axes_of, device_of
+from .results import ABSENT, check_cast, mask_over, store
 
 __all__ = ["all", "any", "argmax", "argmin", "max", "min", "minmax", "prod", "sum"]
 
@@ -71,8 +71,7 @@ def reduce_with(
     if where is not ABSENT and where is not True:
         if not has_start:
             raise ValueError(f"{op}: has no identity, so where= needs initial=")
-        with x.device:
-            mask = _core.broadcast_to(mask_of(op, where), x.shape)
+        mask = mask_over(op, where, x)
         x = _core.where(mask, x, initial_of(op, initial, x) if identity is None else identity)
     if math.prod(x.shape[each] for each in axes) == 0:
         if not has_start:
@@ -83,6 +82,12 @@ def reduce_with(
     if has_initial:
         result = combine(initial_of(op, initial, result), result)
     return store(op, result, out, casting="unsafe")
+
+
+def count_true(mask: Tensor, axis: Integers | None, keepdims: bool) -> Tensor:
+    """In int32, which is the quicker, unless these are more pairs than that can count."""
+    dtype = _core.int32 if mask.size <= MAX_ELEMENTS else _core.int64
+    return _core.sum(mask, axis, dtype, keepdims=keepdims)
 
 
 @with_shortcut(_core.sum, 1, 3, "axis", "dtype", "keepdims")

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._core import Tensor
+from .arguments import MAX_ELEMENTS
 
 # NumPy's default for an argument for which None means something.
 ABSENT: Any = inspect.signature(np.sum).parameters["keepdims"].default
@@ -21,6 +22,21 @@ def mask_of(op: str, where: Any) -> Tensor:
     if mask.dtype != _core.bool:
         raise TypeError(f"{op}: where= takes bools, not {mask.dtype}")
     return mask
+
+
+def broadcast_like(op: str, value: Tensor, x: Tensor) -> Tensor:
+    """The value in the shape of x, even if that is of more pairs than a view can hold."""
+    if x.size <= MAX_ELEMENTS:
+        return _core.broadcast_to(value, x.shape)
+    if np.broadcast_shapes(value.shape, x.shape) != x.shape:
+        raise ValueError(f"{op}: shape {value.shape} does not broadcast to {x.shape}")
+    return _core.where(_core.asarray(x, _core.bool), value, value)
+
+
+def mask_over(op: str, where: Any, x: Tensor) -> Tensor:
+    """A reduction's `where=`, in the shape of x."""
+    with x.device:
+        return broadcast_like(op, mask_of(op, where), x)
 
 
 def check_cast(op: str, source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:

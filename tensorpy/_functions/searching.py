@@ -22,6 +22,7 @@ from .arguments import (
 from .doubles import ordered_keys
 from .dtypes import astype
 from .manipulation import stack
+from .reductions import count_true
 
 __all__ = [
     "argwhere",
@@ -98,7 +99,7 @@ def count_nonzero(a: ArrayLike, axis: Integers | None = None, *, keepdims: bool 
     """The number of elements that are not zero."""
     mask = astype(a, _core.bool, copy=False)
     axes = axes_of("count_nonzero", axis, mask.ndim)
-    return astype(_core.sum(mask, axes, _core.int32, keepdims=keepdims), _core.int64)
+    return astype(count_true(mask, axes, keepdims), _core.int64)
 
 
 def with_dtype(op: str, x: Any, device: Any) -> Any:

@@ -16,8 +16,8 @@ from .arguments import Integers, along, axes_of, axis_of, check_size, integer_of
 from .arithmetic import distance
 from .dtypes import astype, finfo
 from .manipulation import atleast_2d, expand_dims
-from .reductions import initial_of, reduce_with
-from .results import ABSENT, mask_of, store
+from .reductions import count_true, initial_of, reduce_with
+from .results import ABSENT, mask_over, store
 
 __all__ = [
     "average",
@@ -71,10 +71,7 @@ def stored(op: str, result: Tensor, out: Any) -> Tensor:
 
 def _counted(op: str, x: Tensor, where: Any) -> Tensor | None:
     """The mask of the elements that count, or None if all do. NaN does not in the nan functions."""
-    mask = None
-    if where is not ABSENT and where is not True:
-        with x.device:
-            mask = _core.broadcast_to(mask_of(op, where), x.shape)
+    mask = None if where is ABSENT or where is True else mask_over(op, where, x)
     if op.startswith("nan") and x.dtype.kind in "fc":
         mask = ~_core.isnan(x) if mask is None else mask & ~_core.isnan(x)
     return mask
@@ -83,12 +80,12 @@ def _counted(op: str, x: Tensor, where: Any) -> Tensor | None:
 def _total_and_count(
     x: Tensor, mask: Tensor | None, axis: Integers | None, dtype: np.dtype[Any], keepdims: bool
 ) -> tuple[Tensor, Any]:
-    """With a mask the count is an int32 tensor, since floats would not count a long axis."""
+    """With a mask the count is a tensor of integers, since floats would not count a long axis."""
     if mask is None:
         total = _core.sum(x, axis, dtype, keepdims=keepdims)
         return total, x.size // total.size if total.size else 1
     total = _core.sum(_core.where(mask, x, False), axis, dtype, keepdims=keepdims)
-    return total, _core.sum(mask, axis, _core.int32, keepdims=keepdims)
+    return total, count_true(mask, axis, keepdims)
 
 
 def _quotient(total: Tensor, count: Any) -> Tensor:

@@ -11,8 +11,10 @@ from typing import Any
 
 from .. import _core
 from .._core import Place, Tensor, asarray, broadcast_to, chain, reshape, where
-from .._functions.arguments import along
+from .._functions.arguments import MAX_ELEMENTS, along
+from .._functions.reductions import count_true
 from .._functions.remapping import coordinates
+from .._functions.results import broadcast_like
 from . import convolution, elementwise
 from .backward import Cleared, added_at
 from .checkpoints import view_at
@@ -58,11 +60,14 @@ def _kept(shape: tuple[int, ...], axes: Sequence[int]) -> list[int]:
 
 def _sum(op: str, result: Tensor, x: Tensor, axes: tuple[int, ...]) -> Pulls:
     shape = x.shape
+    if x.size > MAX_ELEMENTS:
+        # Such pairs are never stored, so holding them keeps no memory of their own.
+        return [(x, partial(lambda g: broadcast_like(op, reshape(g, _kept(shape, axes)), x)))]
     return [(x, partial(lambda g: broadcast_to(reshape(g, _kept(shape, axes)), shape)))]
 
 
 def _shared_among(is_chosen: Tensor, axes: Sequence[int], g: Tensor) -> Tensor:
-    counts = _core.sum(is_chosen, axes, _core.int32, keepdims=True)
+    counts = count_true(is_chosen, axes, keepdims=True)
     return where(is_chosen, reshape(g, counts.shape) / asarray(counts, g.dtype), 0)
 
 

@@ -17,7 +17,7 @@ from .._functions.arguments import axis_of, operands_of, tensors_of
 from .._functions.indexing import integer_array, taken
 from .._functions.manipulation import moveaxis
 from .._functions.reductions import dtype_beside, initial_of, reduce_with, reduced_axes
-from .._functions.results import ABSENT, Unsupported, mask_of, store
+from .._functions.results import ABSENT, Unsupported, mask_over, store
 from .._functions.scans import cumulative_prod, cumulative_sum, running_extremes
 from .._indexing import writing
 from .._indexing.along_axis import AxisSelection, selection_of
@@ -159,7 +159,7 @@ def reduce(
             raise Unsupported(f"{op}: no value stands for an element that where= leaves out")
         # Those that have no identity give the same for a value that they have taken already.
         absent = 0 if name == "subtract" else start if neutral is None else neutral
-        x = select(_core.broadcast_to(mask_of(op, where), x.shape), x, absent)
+        x = select(mask_over(op, where, x), x, absent)
     kept = [length for axis, length in enumerate(x.shape) if axis not in axes]
     count = math.prod(x.shape[axis] for axis in axes)
     rows = _core.reshape(moveaxis(x, axes, range(len(axes))), (count, *kept))

@@ -294,6 +294,34 @@ def test_a_count_of_more_pairs_than_the_limit(rng):
     assert (x[:, None] <= x).sum().item() == a.size * (a.size + 1) // 2
 
 
+@pytest.mark.thorough
+def test_functions_that_count_more_pairs_than_the_limit():
+    side = 46_500
+    x = tp.arange(side, dtype="float32")
+    distances, mean = abs(x[:, None] - x), (side**2 - 1) / (3 * side)
+    assert tp.count_nonzero(distances).item() == side * (side - 1)
+    assert tp.nanmean(distances).item() == pytest.approx(mean, rel=1e-5)
+    assert distances.mean(where=x >= 0).item() == pytest.approx(mean, rel=1e-5)
+    shares = tp.grad(lambda x: (x[:, None] + x).max())(tp.ones(side))
+    np.testing.assert_allclose(shares, 2 / side, rtol=1e-5)
+
+
+@pytest.mark.thorough
+def test_the_gradient_of_a_sum_of_more_pairs_than_the_limit(rng):
+    a = rng.random(46_500, "float32")
+    forces = tp.grad(lambda x: ((x[:, None] - x) ** 2).sum())(tp.tensor(a))
+    np.testing.assert_allclose(forces / len(a), 4 * (a - a.mean(dtype="float64")), atol=1e-5)
+
+
+@pytest.mark.thorough
+def test_where_picks_among_more_pairs_than_the_limit():
+    x = 3 * tp.arange(46_500, dtype="float32")
+    distances = abs(x[:, None] - x)
+    assert_same(distances.min(1, where=distances > 0, initial=9), np.full(len(x), 3, "float32"))
+    with pytest.raises(ValueError, match=r"sum: shape \(2, 1, 1\) does not broadcast"):
+        distances.sum(where=tp.ones((2, 1, 1), bool))
+
+
 @pytest.mark.broad
 @pytest.mark.parametrize("op", ["argmin", "max"])
 def test_extremes_of_many_points_against_a_few(op, rng):
