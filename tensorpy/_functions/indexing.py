@@ -81,8 +81,8 @@ def take(
     """The elements at these indices along an axis, or with `axis=None` of the flattened tensor."""
     x, axis = along_or_flat("take", beside(a, indices), axis)
     chosen = by_mode("take", indices, x.shape[axis], mode, x.device)
-    if 0 in x.shape[:axis]:
-        # NumPy checks the indices for each line that it takes from, and there is none.
+    if 0 in x.shape[:axis] or (mode != "raise" and 0 in x.shape[axis + 1 :]):
+        # NumPy checks the indices for each line that it takes from, and only `raise` needs them.
         chosen = InRange(_core.zeros(chosen.shape, _core.int32, device=x.device))
     result = taken(x, chosen, axis)
     return result if out is None else store("take", result, out)

@@ -333,6 +333,13 @@ def test_take_from_no_lines_checks_no_index(shape):
         assert_same(tp.take(tp.tensor(values), indices, 1), np.take(values, np.array(indices), 1))
 
 
+def test_an_empty_take_may_clip_to_an_empty_axis():
+    values = np.zeros((0, 0), np.float32)
+    assert_same(tp.take(tp.tensor(values), [5], 0, mode="clip"), values.take([5], 0, mode="clip"))
+    with pytest.raises(IndexError, match="out of bounds"):
+        tp.take(tp.zeros((0, 2)), [5], 0, mode="clip")
+
+
 def test_put_along_axis():
     x, expected = tp.tensor(numbered(5, 6)), numbered(5, 6)
     indices = np.array([[0, 5], [1, 1], [2, 3], [-1, 0], [4, 2]])
