@@ -20,7 +20,7 @@ from .._jit.steps import guarded
 from . import _rules
 from ._householder import basis_of, in_basis, reflections_of
 from ._lapack import EighResult, SVDResult, lapack, matrices, result_dtypes, square_matrices
-from ._stacks import adjoint, conjugate, diagonals, for_device, stacked, unstacked
+from ._stacks import adjoint, conjugate, diagonals, for_device, identities, stacked, unstacked
 
 LARGEST = 32
 _NUMPYS_CUTOFF = 1e-15
@@ -48,7 +48,10 @@ def _eigh(op: str, a: ArrayLike, triangle: str, wants_vectors: bool) -> list[Ten
     if not (ready := small_for_device(op, a)):
         return lapack(op, np.linalg.eigh if wants_vectors else np.linalg.eigvalsh, a, UPLO=triangle)
     stack, is_upper = stacked(ready[0]), triangle.upper() == "U"
-    values, vectors = _jacobi("eigh", stack.mT if is_upper else stack)
+    if a.shape[-1] == 1:
+        values, vectors = _core.real(stack[:, 0]), identities(stack, 1, 1)
+    else:
+        values, vectors = _jacobi("eigh", stack.mT if is_upper else stack)
     # LAPACK has formulas for the smallest matrices, which pass NaN on.
     if a.shape[-1] > 2 and _core.any(_core.isnan(values)):
         raise LinAlgError(f"{op}: Eigenvalues did not converge, since the input is not finite")

@@ -365,6 +365,13 @@ def test_nan_stays_in_its_matrix_or_raises_as_in_numpy():
 
 
 @broad
+def test_one_element_is_its_own_eigenvalue():
+    a = np.float32([np.inf, -np.inf, np.nan, -3]).reshape(4, 1, 1)
+    for found, expected in zip(tp.linalg.eigh(a), np.linalg.eigh(a), strict=True):
+        assert_same(found, expected)
+
+
+@broad
 @pytest.mark.parametrize("name", ["inv", "det", "cholesky", "qr", "eigh", "svd", "pinv"])
 def test_a_small_matrix_takes_few_kernels_and_reads_only_a_flag(name):
     a = tp.eye(30) + 1
