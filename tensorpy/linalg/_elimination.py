@@ -13,6 +13,10 @@ from ._stacks import PANEL, adjoint, diagonals, largest_whole, substituted
 _ALIGNMENT = 4
 # More bytes of whole blocks would queue for shared memory, which panels in registers do not need.
 _MOST_WHOLE_BYTES = 2**21
+# Each update passes over all that remains, into new memory of a new size. Past these bytes that
+# costs more than the kernels that let a band of panels share one update.
+_MOST_UPDATED_BYTES = 2**24
+_BAND = 16 * PANEL
 
 
 class _Rows(NamedTuple):
@@ -29,38 +33,66 @@ def _last_side(a: Tensor) -> int:
     return PANEL if are_many and _core.panel_rows(a) else side
 
 
-def _eliminate_panel(a: Tensor) -> tuple[_Rows, Tensor]:
+def _factorised(panel: Tensor) -> tuple[Tensor, Tensor]:
+    """L and U with the kernel's notes, and which row of the whole stack each of theirs was."""
+    count, rows, _ = panel.shape
+    factors = _core.factorise("lu", panel)
+    order = asarray(abs(_core.real(factors[:, :, PANEL, None])), _core.int32)
+    return factors, order + (counter(count, panel.device)[:, None, None] * rows - 1)
+
+
+def _eliminate_band(a: Tensor) -> tuple[list[_Rows], Tensor]:
     """The first rows of U, and what remains to be eliminated.
 
     Columns past the square are right sides. They are eliminated too, so L is never needed again.
+    Within the band, rows and columns are brought up to date only as a panel needs them.
     """
-    count, rows, columns = a.shape
-    panel = _core.factorise("lu", a[:, :, :PANEL])
-    order = asarray(abs(_core.real(panel[:, :, PANEL])), _core.int32)
-    starts = ((order + (counter(count, a.device)[:, None] * rows - 1)) * columns)[:, :, None]
-    others = counter(columns, a.device)[PANEL:]
-    top = gather(a, starts[:, :PANEL] + others)
-    right = substituted("lower", panel[:, :PANEL, :PANEL], top)
-    rest = gather(a, starts[:, PANEL:] + others) - panel[:, PANEL:, :PANEL] @ right
-    return _Rows(panel[:, :PANEL], right), rest
+    width = _BAND if a.nbytes > _MOST_UPDATED_BYTES and a.shape[1] > 2 * _BAND else PANEL
+    factors, order = _factorised(a[:, :, :PANEL])
+    starts, others = order * a.shape[2], counter(a.shape[2], a.device)[PANEL:]
+    right = substituted("lower", factors[:, :PANEL, :PANEL], gather(a, starts[:, :PANEL] + others))
+    blocks = [_Rows(factors[:, :PANEL], right)]
+    starts, lower, upper = starts[:, PANEL:], factors[:, PANEL:, :PANEL], right
+    if width > PANEL:
+        # With room for the whole band, these keep their sizes, and the pool can serve them.
+        lower = _with_zeros([lower], 2, width - PANEL)
+        upper = _with_zeros([upper], 1, width - PANEL)
+    for done in range(PANEL, width, PANEL):
+        earlier = lower[:, :, :done] @ upper[:, :done, :PANEL]
+        factors, order = _factorised(gather(a, starts + others[:PANEL]) - earlier)
+        starts = gather(starts, order)
+        lower = gather(lower, order * width + counter(width, a.device))
+        others, upper = others[PANEL:], upper[:, :, PANEL:]
+        top = gather(a, starts[:, :PANEL] + others) - lower[:, :PANEL, :done] @ upper[:, :done]
+        right = substituted("lower", factors[:, :PANEL, :PANEL], top)
+        blocks.append(_Rows(factors[:, :PANEL], right))
+        starts, lower = starts[:, PANEL:], lower[:, PANEL:]
+        lower[:, :, done : done + PANEL] = factors[:, PANEL:, :PANEL]
+        upper[:, done : done + PANEL] = right
+    return blocks, gather(a, starts + others) - lower @ upper
+
+
+def _with_zeros(parts: list[Tensor], axis: int, count: int) -> Tensor:
+    x = parts[0]
+    zeros = _core.zeros((*x.shape[:axis], count, *x.shape[axis + 1 :]), x.dtype, device=x.device)
+    return concat([*parts, zeros], axis)
 
 
 def _joined(a: Tensor, *right_sides: Tensor) -> Tensor:
     columns = sum(x.shape[2] for x in (a, *right_sides))
-    padding = _core.zeros((*a.shape[:2], -columns % _ALIGNMENT), a.dtype, device=a.device)
-    return concat([a, *right_sides, padding], 2)
+    return _with_zeros([a, *right_sides], 2, -columns % _ALIGNMENT)
 
 
 def pivots_of(a: Tensor) -> tuple[Tensor, Tensor]:
     """The diagonal of U, and whether a swap of rows brought each pivot there."""
-    pivots, notes = [], []
-    size = a.shape[1]
-    rest = _joined(a) if size > _last_side(a) else a
-    while size > _last_side(a):
-        rows, rest = _eliminate_panel(rest)
-        pivots.append(diagonals(rows.corner))
-        notes.append(rows.corner[:, :, PANEL])
-        size -= PANEL
+    pivots: list[Tensor] = []
+    notes: list[Tensor] = []
+    rest = _joined(a) if a.shape[1] > _last_side(a) else a
+    while rest.shape[1] > _last_side(a):
+        band, rest = _eliminate_band(rest)
+        pivots += [diagonals(rows.corner) for rows in band]
+        notes += [rows.corner[:, :, PANEL] for rows in band]
+    size = rest.shape[1]
     last = _core.factorise("lu", rest[:, :, :size])
     pivots.append(diagonals(last))
     notes.append(last[:, :, size])
@@ -77,12 +109,11 @@ def solve_stacks(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     if size <= _last_side(a):
         both = _core.factorise("lu", a, b)
         return both[:, :, :columns], both[:, :, columns]
-    blocks = []
+    blocks: list[_Rows] = []
     rest = _joined(a, b)
-    while size > _last_side(a):
-        rows, rest = _eliminate_panel(rest)
-        blocks.append(rows)
-        size -= PANEL
+    while (size := rest.shape[1]) > _last_side(a):
+        band, rest = _eliminate_band(rest)
+        blocks += band
     x = _core.zeros(b.shape, b.dtype, device=b.device)
     x[:, -size:], pivots = solve_stacks(rest[:, :, :size], rest[:, :, size : size + columns])
     for corner, right in reversed(blocks):

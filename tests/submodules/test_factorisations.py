@@ -7,7 +7,7 @@ import pytest
 from support import assert_same, lacks_arithmetic, profiled, random_values, read_like
 
 import tensorpy as tp
-from tensorpy.linalg import LinAlgError
+from tensorpy.linalg import LinAlgError, _elimination
 
 core, broad, thorough = pytest.mark.core, pytest.mark.broad, pytest.mark.thorough
 pytestmark = pytest.mark.gpu
@@ -113,6 +113,28 @@ def test_a_panel_too_tall_for_shared_memory(rng, dtype):
     """Where registers hold it, that takes several rows an invocation, and for complex128 strips."""
     a, b = ill_conditioned(rng, (421, 421), dtype), random_values(rng, (421, 1), dtype)
     assert backward_errors(a, tp.linalg.solve(a, b), b) <= np.finfo(dtype).eps
+
+
+@cases((2, 230, 230), (1, 331, 331), quick=broad)
+def test_panels_that_share_an_update(rng, monkeypatch, shape, dtype):
+    monkeypatch.setattr(_elimination, "_MOST_UPDATED_BYTES", 0)
+    monkeypatch.setattr(_elimination, "_BAND", 96)
+    a, b = ill_conditioned(rng, shape, dtype), random_values(rng, (*shape[:-1], 3), dtype)
+    assert backward_errors(a, tp.linalg.solve(a, b), b).max() <= np.finfo(dtype).eps
+    a = with_values(rng, shape, dtype, np.geomspace(0.5, 2, shape[-1]))
+    tolerance = 4 * shape[-1] * np.finfo(dtype).eps
+    np.testing.assert_allclose(tp.linalg.det(a), np.linalg.det(precise(a)), rtol=tolerance)
+    a[0, :, 40] = 0
+    assert tp.linalg.det(a)[0].item() == 0
+    with pytest.raises(LinAlgError, match="Singular matrix"):
+        tp.linalg.solve(a, b)
+
+
+@thorough
+def test_a_matrix_large_enough_for_panels_to_share_an_update(rng):
+    a, b = random_values(rng, (2100, 2100)), random_values(rng, (2100, 1))
+    assert a.nbytes > _elimination._MOST_UPDATED_BYTES
+    assert backward_errors(a, tp.linalg.solve(a, b), b) <= 4 * np.finfo("float32").eps
 
 
 @broad
