@@ -63,6 +63,14 @@ def test_floats_at_their_edges(name, dtype):
 
 
 @pytest.mark.accuracy
+@pytest.mark.broad
+@pytest.mark.parametrize("name", ["trunc", "floor", "ceil", "rint"])
+def test_doubles_of_every_size_lose_their_fractions(name):
+    values = 2.0 ** np.arange(54) + [[0.25], [0.5], [1.5]]
+    check_exact(name, np.stack([values, -values]))
+
+
+@pytest.mark.accuracy
 @pytest.mark.broad_except("gcd-int32")
 @pytest.mark.parametrize(
     ("name", "dtype"),

@@ -107,7 +107,8 @@ double whole_or_f64(double x, double whole) {
   return exponent_f64(x) < 52 ? copysign_f64(whole, x) : x;
 }
 
-double trunc_f64(double x) { return whole_or_f64(x, trunc(x)); }
+// The trunc of Mesa 26.2's llvmpipe can leave the fraction of a large double.
+double trunc_f64(double x) { return whole_or_f64(x, floor(abs_f64(x))); }
 
 // A sum with 2^52 has no fraction. Mesa's roundEven makes 1 of the double below 0.5, and in its
 // emulation takes some ties away from zero.
